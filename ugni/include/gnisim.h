@@ -1,0 +1,83 @@
+/* What gnisim offers a runtime beyond uGNI. libdmapp is built on gni_pub.h, pmi.h and this. */
+#ifndef GNISIM_H
+#define GNISIM_H
+
+#include <gni_pub.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Memory ---- */
+
+/* Maps zeroed memory that peers can map too, so that transfers to it need no system call. It costs
+ * nothing until touched. With `at` it lies exactly there, or the call gives GNI_RC_ERROR_RESOURCE. */
+gni_return_t gnisim_mem_map(void* at, size_t length, void** memory);
+gni_return_t gnisim_mem_unmap(void* memory);
+
+/* A handle for all of the caller's memory. It is valid only as a post's local_mem_hndl. */
+gni_mem_handle_t gnisim_local_handle(void);
+
+/* ---- Posts ---- */
+
+/* A cq_mode bit: complete the post within the call, or give GNI_RC_NOT_DONE; it can then be posted
+ * again without the bit. There is no source event, and threads need not serialise such posts. */
+#define GNISIM_CQMODE_NOW 0x4000
+
+/* A cq_mode bit for FMA PUT and GET: next_descr points at a gnisim_pieces_t, and the post moves that
+ * many pieces of `length` bytes each. The pieces and their offsets are read during the call. */
+#define GNISIM_CQMODE_PIECES 0x2000
+
+/* A cq_mode bit: a GET need not be aligned. */
+#define GNISIM_CQMODE_ANY_ALIGNMENT 0x1000
+
+#define GNISIM_PIECES_MAX 2048
+#define GNISIM_PIECE_BYTES_MAX 16
+
+typedef struct gnisim_pieces {
+  uint32_t count;
+  uint64_t local_stride;          /* Bytes from one piece to the next. */
+  uint64_t remote_stride;         /* Ignored if there are offsets. */
+  const uint64_t* remote_offsets; /* NULL, or each piece's distance in bytes from remote_addr. */
+} gnisim_pieces_t;
+
+/* ---- Operations ----
+ * Fault rules count operations: calls of the program, however many posts each becomes. A post that
+ * a thread makes outside begin and end is an operation of its own. */
+
+typedef struct gnisim_operation {
+  uint64_t id;      /* 0 at first; begin fills it in. Begin again with it to continue or retry. */
+  uint64_t bytes;   /* The whole payload. The posts give the byte ranges. */
+  uint32_t attempt; /* 0 for the first try. */
+  uint32_t library; /* Nonzero for a runtime's own traffic, which only op=internal matches. */
+} gnisim_operation_t;
+
+void gnisim_operation_begin(gnisim_operation_t* operation);
+void gnisim_operation_end(void);
+/* All of its posts have completed, and no more will come. */
+void gnisim_operation_retire(const gnisim_operation_t* operation);
+
+/* ---- Waiting and explaining ---- */
+
+/* Call after each fruitless poll of memory: gives up the core when others need it. */
+void gnisim_relax(void);
+
+/* Nonzero once that PE has ended and all that it sent has landed. */
+int gnisim_pe_ended(int pe);
+
+/* Ends the job because `call` waits for a PE that has ended. Does not return. */
+void gnisim_stranded(const char* call, int pe);
+
+/* Nonzero if the user asked for refused calls to be explained (--explain). */
+int gnisim_explaining(void);
+
+/* Writes `text` to standard error as one line that names the PE. */
+void gnisim_say(const char* text);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
