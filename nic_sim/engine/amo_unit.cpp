@@ -1,0 +1,55 @@
+#include "nic_sim/engine/amo_unit.hpp"
+
+#include "nic_sim/engine/mover.hpp"
+
+namespace gnisim::engine {
+namespace {
+
+template <class Word>
+Outcome access_word(const Window& window, Stage stage, Direction direction, uint64_t offset, Word& word) {
+  return access(window, stage, direction, offset, sizeof word, reinterpret_cast<std::byte*>(&word));
+}
+
+template <class Word>
+Outcome apply_to_private_word(const Transaction& transaction, const Route& route, Address address,
+                              Word& old) {
+  StripeLock lock;
+  if (!lock.acquire(route.locker, address)) return {Outcome::Kind::busy};
+  const Outcome read =
+      access_word(route.remote, Stage::target_request, Direction::read, transaction.remote_offset, old);
+  if (!read.done()) return read;
+  Word next = combine(AmoCommand(transaction.command).op(), old, static_cast<Word>(transaction.first),
+                      static_cast<Word>(transaction.second));
+  // Writing the same value back could undo a store that the owner has made meanwhile.
+  if (next == old) return {};
+  return access_word(route.remote, Stage::target_request, Direction::write, transaction.remote_offset, next);
+}
+
+template <class Word>
+Outcome apply(const Transaction& transaction, const Route& route) {
+  const Run run = route.remote.from(transaction.remote_offset);
+  if (run.length < sizeof(Word)) return Outcome::failure(Cause::no_page, Stage::target_request);
+  if (run.kind == Run::Kind::unmapped) return {Outcome::Kind::not_mapped};
+  if (!is_word(run.address, sizeof(Word))) return Outcome::failure(Cause::bad_command, Stage::target_request);
+  Word old = 0;
+  if (run.kind == Run::Kind::direct) {
+    old = apply_to_mapped_word<Word>(transaction, pointer_to(run.address));
+  } else if (const Outcome outcome = apply_to_private_word(transaction, route, run.address, old);
+             !outcome.done()) {
+    return outcome;
+  }
+  if (!AmoCommand(transaction.command).fetches()) return {};
+  // The word has changed, so whatever goes wrong now must not lead to a second try.
+  const bool stored =
+      access_word(route.local, Stage::source_response, Direction::write, transaction.local_offset, old)
+          .done();
+  return stored ? Outcome{} : Outcome::failure(Cause::no_page, Stage::source_response);
+}
+
+}  // namespace
+
+Outcome apply_amo_indirectly(Transaction transaction, Route route) {
+  return transaction.length == 8 ? apply<uint64_t>(transaction, route) : apply<uint32_t>(transaction, route);
+}
+
+}  // namespace gnisim::engine

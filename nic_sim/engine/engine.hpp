@@ -1,0 +1,77 @@
+// Carries out one transaction. The posting thread and the daemon both drive this code: each looks the two
+// regions up in its own way and describes them in a Route.
+#pragma once
+
+#include "nic_sim/engine/amo_unit.hpp"
+#include "nic_sim/engine/mover.hpp"
+
+namespace gnisim::engine {
+
+// From the first piece's start to the last byte of any piece; `unlimited` if that overflows.
+inline uint64_t span_of_pieces(uint64_t count, uint64_t bytes, uint64_t stride, const uint64_t* offsets) {
+  uint64_t last = 0;
+  if (offsets != nullptr) {
+    for (uint64_t index = 0; index < count; ++index) last = offsets[index] > last ? offsets[index] : last;
+  } else if (__builtin_mul_overflow(count - 1, stride, &last)) {
+    return unlimited;
+  }
+  return last > unlimited - bytes ? unlimited : last + bytes;
+}
+
+// What the NIC's address translation finds wrong with an access.
+[[gnu::always_inline]] inline Cause translate(const Window& window, uint8_t credential, uint64_t offset,
+                                              uint64_t bytes, bool writes) {
+  if (window.credential != credential) return Cause::wrong_ptag;
+  if (!fits(offset, bytes, window.whole.length)) return Cause::out_of_bounds;
+  return writes && window.read_only ? Cause::read_only : Cause::none;
+}
+
+// Touches no memory.
+[[gnu::always_inline]] inline Outcome check(const Transaction& transaction, const Route& route) {
+  uint64_t local_bytes = transaction.length;
+  uint64_t remote_bytes = transaction.length;
+  if (transaction.pieces != 0) {
+    local_bytes = span_of_pieces(transaction.pieces, transaction.length, transaction.local_stride(), nullptr);
+    remote_bytes =
+        span_of_pieces(transaction.pieces, transaction.length, transaction.remote_stride(), route.offsets);
+  }
+  if (transaction.has(Transaction::response_flag)) local_bytes += sizeof(uint32_t);
+  Cause cause = translate(route.local, transaction.credential, transaction.local_offset, local_bytes,
+                          transaction.writes_local());
+  if (cause != Cause::none)
+    return Outcome::failure(cause,
+                            transaction.writes_local() ? Stage::source_response : Stage::source_request);
+
+  cause = translate(route.remote, transaction.credential, transaction.remote_offset, remote_bytes,
+                    transaction.writes_remote());
+  if (cause == Cause::none && transaction.has(Transaction::sync_flag)) {
+    cause = translate(route.remote, transaction.credential, transaction.first, sizeof(uint64_t), true);
+  }
+  // A mailbox without a queue is simply polled.
+  if (cause == Cause::none && transaction.has(Transaction::remote_event) &&
+      !transaction.has(Transaction::message) && route.queue->id == QueueId{}) {
+    cause = Cause::no_remote_queue;
+  }
+  return cause == Cause::none ? Outcome{} : Outcome::failure(cause, Stage::target_request);
+}
+
+[[gnu::always_inline]] inline Outcome carry_out(const Transaction& transaction, const Route& route) {
+  Outcome outcome = check(transaction, route);
+  if (!outcome.done()) return outcome;
+  if (transaction.action == Action::amo) {
+    outcome = apply_amo(transaction, route);
+  } else if (transaction.action != Action::cq_write) {
+    outcome = move(transaction, route);
+  }
+  if (outcome.done() && transaction.has(Transaction::response_flag))
+    outcome = raise_response_flag(route.local, transaction.local_offset + transaction.length);
+  if (outcome.done() && transaction.has(Transaction::remote_event)) {
+    const EventQueue queue(*route.locker.fabric, *route.queue, route.queue_owner);
+    const auto pushed = queue.push(cq_entry::make(route.chip, arrival_status(route.chip), transaction.event));
+    outcome.remote_overrun = pushed.overran;
+    outcome.fired_channel = pushed.fired_channel;
+  }
+  return outcome;
+}
+
+}  // namespace gnisim::engine

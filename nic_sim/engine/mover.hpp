@@ -1,0 +1,66 @@
+// Moves bytes for the FMA and BTE engines. The inline part is for memory that is mapped at both ends.
+#pragma once
+
+#include <cstring>
+
+#include "nic_sim/engine/route.hpp"
+
+namespace gnisim::engine {
+
+// Copies between a window and a buffer of this process. A hole or a missing page fails at `stage`.
+Outcome access(const Window& window, Stage stage, Direction direction, uint64_t offset, uint64_t bytes,
+               std::byte* buffer);
+
+// Windows, routes and transactions come by value so that the inline callers can keep theirs in registers.
+Outcome move_indirectly(Transaction transaction, Route route);
+Outcome raise_response_flag(Window local, uint64_t offset);
+void move_pieces_directly(Transaction transaction, std::byte* local, std::byte* remote,
+                          const uint64_t* offsets);
+
+// An aligned word of 4 or 8 bytes is moved indivisibly, and coherently with AMOs.
+inline bool is_word(Address address, uint64_t bytes) {
+  return (bytes == 8 || bytes == 4) && (raw(address) & (bytes - 1)) == 0;
+}
+
+template <class Word>
+[[gnu::always_inline]] inline void move_word(bool to_remote, std::byte* local, std::byte* remote) {
+  const std::atomic_ref<Word> shared(*reinterpret_cast<Word*>(remote));
+  Word value = 0;
+  if (to_remote) {
+    std::memcpy(&value, local, sizeof value);
+    shared.store(value, std::memory_order_release);
+  } else {
+    value = shared.load(std::memory_order_acquire);
+    std::memcpy(local, &value, sizeof value);
+  }
+}
+
+[[gnu::always_inline]] inline void move_directly(bool to_remote, std::byte* local, std::byte* remote,
+                                                 uint64_t bytes) {
+  if (is_word(address_of(remote), bytes)) {
+    bytes == 8 ? move_word<uint64_t>(to_remote, local, remote)
+               : move_word<uint32_t>(to_remote, local, remote);
+  } else if (bytes != 0) {
+    to_remote ? std::memmove(remote, local, bytes) : std::memmove(local, remote, bytes);
+  }
+}
+
+// A put or a get, with its pieces or its sync flag.
+[[gnu::always_inline]] inline Outcome move(const Transaction& transaction, const Route& route) {
+  if (!route.local.is_direct() || !route.remote.is_direct()) return move_indirectly(transaction, route);
+  std::byte* local = route.local.at(transaction.local_offset);
+  std::byte* remote = route.remote.at(transaction.remote_offset);
+  if (transaction.pieces != 0) {
+    move_pieces_directly(transaction, local, remote, route.offsets);
+    return {};
+  }
+  move_directly(transaction.action == Action::put, local, remote, transaction.length);
+  if (transaction.has(Transaction::sync_flag)) {
+    uint64_t flag = transaction.second;
+    std::atomic_thread_fence(std::memory_order_release);
+    move_directly(true, reinterpret_cast<std::byte*>(&flag), route.remote.at(transaction.first), sizeof flag);
+  }
+  return {};
+}
+
+}  // namespace gnisim::engine

@@ -1,0 +1,121 @@
+// One unit of work for the NIC, and the order that holds between two of them.
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "nic_sim/model/amo.hpp"
+#include "nic_sim/model/memory_handle.hpp"
+
+namespace gnisim {
+
+enum class Action : uint8_t { put, get, amo, cq_write, reduce };
+enum class Unit : uint8_t { fma, bte };
+
+enum class Order : uint8_t {
+  none,
+  per_address,  // Hashed routing.
+  strict,       // One path.
+  per_mailbox,  // Short messages of one connection.
+};
+
+// The order that a dlvr_mode promises. Open MPI asks for strict order with NO_ADAPT alone.
+constexpr Order order_of(uint16_t delivery_mode) {
+  constexpr uint16_t no_adapt = 0x1;
+  constexpr uint16_t hashed = 0x8 | 0x10;
+  if ((delivery_mode & no_adapt) != 0) return Order::strict;
+  return (delivery_mode & hashed) != 0 ? Order::per_address : Order::none;
+}
+
+// What fault rules tell apart.
+enum class Traffic : uint8_t { put, get, amo, smsg, datagram, cq_write, ce, internal };
+inline constexpr std::array<std::string_view, 8> traffic_names = {"put",      "get",     "amo", "smsg",
+                                                                  "datagram", "cqwrite", "ce",  "internal"};
+
+// A set of Traffic.
+using TrafficMask = uint32_t;
+constexpr TrafficMask mask_of(Traffic traffic) { return 1U << raw(traffic); }
+inline constexpr TrafficMask all_traffic = (1U << traffic_names.size()) - 1;
+
+inline constexpr uint32_t pieces_max = 2048;
+inline constexpr uint32_t piece_bytes_max = 16;
+
+// It crosses shared memory, so it holds no pointers, and the daemon believes none of it unchecked.
+struct Transaction {
+  enum Flag : uint8_t {
+    remote_event = 1 << 0,
+    sync_flag = 1 << 1,      // After the data, the word `second` goes to offset `first`.
+    fence = 1 << 2,          // Later BTE transactions wait for this one and those before it.
+    message = 1 << 3,        // A short message, whose header is the sync flag.
+    indexed = 1 << 4,        // The pieces lie at listed offsets, not at remote_stride.
+    response_flag = 1 << 5,  // After a get's or an AMO's result, a 32-bit 1 goes right behind it.
+  };
+
+  Action action = Action::put;
+  Unit unit = Unit::fma;
+  Order order = Order::none;
+  uint8_t flags = 0;
+  uint8_t credential = 0;  // Which of the job's.
+  RegionSlot local_region = whole_process;
+  RegionSlot remote_region{};
+  uint16_t pieces = 0;  // 0 for one run of `length` bytes; else that many, of `length` bytes each.
+  NicAddress target{};
+  uint32_t command = 0;  // An AMO's or a reduction's; for a message, its mailbox.
+  uint64_t local_offset = 0;
+  uint64_t remote_offset = 0;
+  uint64_t length = 0;
+  uint64_t first = 0;   // An operand, or the local stride of pieces.
+  uint64_t second = 0;  // An operand, or the remote stride of pieces.
+  uint64_t event = 0;   // The body of the remote entry.
+
+  constexpr bool has(Flag flag) const { return (flags & flag) != 0; }
+  constexpr uint64_t local_stride() const { return first; }
+  constexpr uint64_t remote_stride() const { return second; }
+  constexpr uint64_t payload_bytes() const { return pieces != 0 ? pieces * length : length; }
+
+  constexpr bool writes_remote() const { return action == Action::put || action == Action::amo; }
+  constexpr bool writes_local() const {
+    return action == Action::get || (action == Action::amo && AmoCommand(command).fetches());
+  }
+
+  constexpr Traffic traffic() const {
+    switch (action) {
+      case Action::put: return has(message) ? Traffic::smsg : Traffic::put;
+      case Action::get: return Traffic::get;
+      case Action::amo: return Traffic::amo;
+      case Action::cq_write: return Traffic::cq_write;
+      case Action::reduce: return Traffic::ce;
+    }
+    return Traffic::internal;
+  }
+};
+
+// One call of the program, which may become many transactions.
+struct Operation {
+  uint64_t id = 0;  // 0 for a transaction that is an operation by itself.
+  uint64_t bytes = 0;
+  uint32_t attempt = 0;
+  uint32_t library = 0;  // Nonzero for the libraries' own traffic.
+
+  constexpr Traffic traffic(const Transaction& transaction) const {
+    return library != 0 ? Traffic::internal : transaction.traffic();
+  }
+};
+
+// Whether `later` may land only after `earlier`, an ordered transaction of the same process, NIC and unit.
+constexpr bool must_follow(const Transaction& later, const Transaction& earlier) {
+  const bool same_region = later.remote_region == earlier.remote_region;
+  if (later.order == Order::per_mailbox || earlier.order == Order::per_mailbox) {
+    return later.order == earlier.order && same_region && later.command == earlier.command;
+  }
+  if (later.order == Order::strict && earlier.order == Order::strict) return true;
+  if (!same_region) return false;
+  // Pieces and flags lie outside the one range, so take them to overlap.
+  if (later.pieces != 0 || earlier.pieces != 0 ||
+      ((later.flags | earlier.flags) & Transaction::sync_flag) != 0)
+    return true;
+  return later.remote_offset < earlier.remote_offset + earlier.length &&
+         earlier.remote_offset < later.remote_offset + later.length;
+}
+
+}  // namespace gnisim

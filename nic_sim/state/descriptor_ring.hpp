@@ -1,0 +1,98 @@
+// The two ends of the ring that carries descriptors from a process to the daemon.
+#pragma once
+
+#include <cstring>
+#include <span>
+
+#include "nic_sim/state/layout.hpp"
+
+namespace gnisim {
+
+constexpr uint64_t offsets_bytes(const Descriptor& descriptor) {
+  return descriptor.transaction.has(Transaction::indexed) ? descriptor.transaction.pieces * sizeof(uint64_t)
+                                                          : 0;
+}
+
+constexpr uint64_t record_bytes(const Descriptor& descriptor) {
+  return sizeof(Descriptor) + offsets_bytes(descriptor) + round_up(descriptor.payload_bytes, 8);
+}
+
+// For one thread at a time. Nothing shows before publish(), so a writer may die at any point.
+class RingWriter {
+ public:
+  explicit RingWriter(Channel& channel) : channel_(channel) {}
+
+  // Returns where the offsets and the payload go, or null while the ring is too full.
+  std::byte* append(const Descriptor& descriptor) {
+    const uint64_t bytes = record_bytes(descriptor);
+    const uint64_t to_end = ring_bytes - tail_ % ring_bytes;
+    const uint64_t skipped = bytes > to_end ? to_end : 0;
+    const auto has_room = [&] { return tail_ + skipped + bytes - seen_head_ <= ring_bytes; };
+    if (!has_room()) seen_head_ = channel_.ring_head.load(std::memory_order_acquire);
+    if (!has_room()) return nullptr;
+    if (skipped != 0) channel_.ring[tail_ % ring_bytes] = std::byte{raw(Descriptor::Kind::padding)};
+    std::byte* record = &channel_.ring[(tail_ + skipped) % ring_bytes];
+    std::memcpy(record, &descriptor, sizeof descriptor);
+    tail_ += skipped + bytes;
+    return record + sizeof descriptor;
+  }
+
+  uint64_t publish() {
+    channel_.ring_tail.store(tail_);
+    return tail_;
+  }
+
+ private:
+  Channel& channel_;
+  uint64_t tail_ = 0;
+  uint64_t seen_head_ = 0;
+};
+
+class RingReader {
+ public:
+  enum class Result { record, empty, corrupt };
+
+  struct Record {
+    Descriptor descriptor;
+    // Still in the ring: valid until consume(), and open to change by the writer.
+    std::span<const std::byte> offsets;
+    std::span<std::byte> payload;
+  };
+
+  explicit RingReader(Channel& channel) : channel_(channel) {}
+
+  bool empty() const { return channel_.ring_tail.load() == head_; }
+
+  Result peek(Record& record) {
+    if (seen_tail_ == head_) seen_tail_ = channel_.ring_tail.load();
+    if (seen_tail_ == head_) return Result::empty;
+    if (seen_tail_ - head_ > ring_bytes) return Result::corrupt;
+    uint64_t start = head_;
+    if (channel_.ring[start % ring_bytes] == std::byte{raw(Descriptor::Kind::padding)})
+      start = round_up(start + 1, ring_bytes);
+    const uint64_t at = start % ring_bytes;
+    if (!fits(at, sizeof(Descriptor), ring_bytes)) return Result::corrupt;
+    std::memcpy(&record.descriptor, &channel_.ring[at], sizeof(Descriptor));
+    const uint64_t bytes = record_bytes(record.descriptor);
+    if (!fits(at, bytes, ring_bytes) || !fits(start - head_, bytes, seen_tail_ - head_))
+      return Result::corrupt;
+    std::byte* offsets = channel_.ring.data() + at + sizeof(Descriptor);
+    record.offsets = {offsets, offsets_bytes(record.descriptor)};
+    record.payload = {offsets + record.offsets.size(), record.descriptor.payload_bytes};
+    next_ = start + bytes;
+    return Result::record;
+  }
+
+  void consume() {
+    head_ = next_;
+    channel_.ring_head.store(head_, std::memory_order_release);
+  }
+
+ private:
+  Channel& channel_;
+  uint64_t head_ = 0;
+  uint64_t next_ = 0;
+  uint64_t seen_tail_ = 0;
+};
+
+}  // namespace gnisim

@@ -1,0 +1,181 @@
+// Everything that the daemon and the PEs share. All zero is a valid, empty state.
+//
+// The daemon keeps its own copy of whatever it relies on: a PE can scribble over any of this. A change here
+// needs a new protocol_version.
+#pragma once
+
+#include <array>
+#include <atomic>
+
+#include "nic_sim/model/transaction.hpp"
+
+namespace gnisim {
+
+inline constexpr size_t cache_line = 64;
+inline constexpr uint32_t processes_max = 4 * pes_max;
+inline constexpr uint32_t segments_max = 65536;
+
+// ---- The fabric: one for each set of credentials, mapped by all of its processes ----
+
+struct FabricHeader {
+  // Daemon only. By NIC address: 1 + the node's index in the tables, or 0 for a node that is not ours.
+  std::array<std::atomic<uint16_t>, nic_addresses_max> node_numbers;
+  // Daemon only. The host's cores less the attached processes.
+  alignas(cache_line) std::atomic<int32_t> spare_cores;
+  // Daemon only. Counts segments that are gone, so that a process knows when to tidy its mappings.
+  std::atomic<uint32_t> dropped_segments;
+  // Set by the daemon before it sleeps; cleared by the poster that rings the doorbell.
+  alignas(cache_line) std::atomic<uint32_t> daemon_asleep;
+  // A bit for each process. It sets the bit after filling its ring; the daemon clears it before reading.
+  alignas(cache_line) std::array<std::atomic<uint64_t>, processes_max / 64> pending;
+};
+
+struct alignas(cache_line) ProcessSlot {
+  // Daemon only. The token of the process that lives here, or 0.
+  std::atomic<uint32_t> token;
+  // Rung by whoever has news for a sleeping thread of this process.
+  std::atomic<uint32_t> bell;
+};
+
+inline constexpr size_t lock_stripes = 64;
+
+struct NodeSlot {
+  // Guard words of private memory. Each holds its owner's token: see stripe_lock.hpp.
+  std::array<std::atomic<uint32_t>, lock_stripes> stripes;
+};
+
+// Names a piece of mappable memory. Indexes are reused, serials are not.
+struct SegmentId {
+  uint32_t index = 0;
+  uint32_t serial = 0;  // 0 for none.
+};
+
+// Where a completion queue lies in the fabric's arena.
+struct QueuePlace {
+  uint64_t offset = 0;
+  QueueId id{};           // 0 for none.
+  uint32_t capacity = 0;  // A power of two; 0 for a queue that swallows its events.
+};
+
+// A row of a NIC's memory-handle table. The daemon fills it in while no poster is inside.
+struct alignas(cache_line) RegionEntry {
+  enum State : uint8_t {
+    usable = 1 << 0,  // Clear if there is no region, or one that only the daemon can follow.
+    read_only = 1 << 1,
+  };
+
+  // Daemon only. Release: a poster that sees `usable` sees the other fields.
+  std::atomic<uint8_t> state;
+  uint8_t credential;
+  uint16_t owner;  // Index of a ProcessSlot.
+  int32_t pid;
+  Address address;
+  uint64_t length;
+  SegmentId segment;
+  uint64_t segment_offset;
+  QueuePlace queue;
+};
+static_assert(sizeof(RegionEntry) == cache_line);
+
+// Followed by `capacity` slots: see event_queue.hpp.
+struct QueueHeader {
+  enum Watcher : uint32_t { sleeper = 1 << 0, channel = 1 << 1 };
+
+  // Any producer. Only a hint of the next free slot.
+  alignas(cache_line) std::atomic<uint64_t> tail;
+  // Set by the owner before it sleeps; taken by the producer that wakes it.
+  std::atomic<uint32_t> watchers;
+  // Owner only. Release: the slots before it are empty again.
+  alignas(cache_line) std::atomic<uint64_t> head;
+  // Set by a producer that lost an event; cleared by the owner when it reports that.
+  std::atomic<uint32_t> overrun;
+};
+
+// ---- The channel: one for each process, shared with the daemon alone ----
+
+// A transaction on its way to the daemon. Behind it in the ring lie its piece offsets, then its payload.
+struct Descriptor {
+  enum class Kind : uint8_t {
+    post,
+    link,     // A post whose completion is that of the next descriptor.
+    retire,   // Only operation.id counts.
+    padding,  // The next descriptor is at the start of the ring.
+  };
+
+  Kind kind = Kind::post;
+  uint8_t source_events = 0;  // 2 for a local and a global one.
+  uint16_t retransmits = 0;
+  uint32_t payload_bytes = 0;  // 0 if the payload stays with the initiator.
+  DomainId domain{};
+  QueueId queue{};
+  uint64_t source_event = 0;  // The body of the source entries.
+  Operation operation;
+  Transaction transaction;
+};
+static_assert(sizeof(Descriptor) % 8 == 0);
+
+inline constexpr size_t hazard_slots = 64;
+inline constexpr size_t order_lanes = 64;
+inline constexpr size_t ring_bytes = size_t{256} << 10;
+// Room for the largest short message.
+inline constexpr size_t inline_payload_max = (size_t{64} << 10) + 64;
+
+// The regions that one thread is reading or writing right now. A region's slot is not reused, and
+// deregistration does not return, while a hazard names it.
+struct alignas(cache_line) Hazard {
+  static constexpr uint32_t name(uint32_t node, RegionSlot slot) { return (node + 1) << 16 | raw(slot); }
+
+  // Its thread only: the name of the remote region, and above it that of the local one.
+  std::atomic<uint64_t> regions;
+};
+
+struct Channel {
+  // Daemon only. Traffic of these kinds to these NICs must go through the ring.
+  alignas(cache_line) std::atomic<TrafficMask> armed_traffic;
+  // Daemon only. Nonzero if it wants to hear when an operation is retired.
+  std::atomic<uint32_t> follows_operations;
+  // Daemon only. Counts datagrams, messages and error events that it holds for this process.
+  std::atomic<uint32_t> mail;
+  std::array<std::atomic<uint64_t>, nic_addresses_max / 64> armed_targets;
+
+  // Raised by a poster, lowered by the daemon once landed. While one is above 0, ordered traffic to those
+  // NICs, or all BTE traffic, keeps its place by going through the ring too.
+  alignas(cache_line) std::array<std::atomic<uint32_t>, order_lanes> ordered_in_flight;
+  std::atomic<uint32_t> fences_in_flight;
+
+  // The process only. How many hazards have ever been in use.
+  alignas(cache_line) std::atomic<uint32_t> hazards_used;
+  std::array<Hazard, hazard_slots> hazards;
+
+  // The process only. Release: the bytes before it are whole descriptors.
+  alignas(cache_line) std::atomic<uint64_t> ring_tail;
+  // Daemon only. Release: the bytes before it have been read, and so have large FMA payloads.
+  alignas(cache_line) std::atomic<uint64_t> ring_head;
+  alignas(cache_line) std::array<std::byte, ring_bytes> ring;
+
+  std::atomic<uint32_t>& lane_to(NicAddress target) { return ordered_in_flight[raw(target) % order_lanes]; }
+};
+
+// ---- The board: one for each job ----
+
+struct alignas(cache_line) Barrier {
+  // Each member, on arrival. The last one resets it.
+  std::atomic<uint32_t> arrived;
+  // The last to arrive. Release: what the members did before is visible to all.
+  std::atomic<uint32_t> generation;
+  // Members that sleep on `generation`.
+  std::atomic<uint32_t> sleepers;
+};
+
+struct Board {
+  Barrier job_barrier;
+  // Daemon only. Release: all that such a PE sent has landed.
+  std::atomic<uint32_t> ended_count;
+  std::array<std::atomic<uint8_t>, pes_max> ended;
+  // By the node's lowest PE.
+  std::array<Barrier, pes_max> node_barriers;
+};
+
+static_assert(std::atomic<uint64_t>::is_always_lock_free);
+
+}  // namespace gnisim
