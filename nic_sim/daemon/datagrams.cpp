@@ -1,0 +1,196 @@
+#include "nic_sim/daemon/datagrams.hpp"
+
+#include "nic_sim/daemon/refuse.hpp"
+
+namespace gnisim::daemon {
+namespace {
+
+using namespace std::chrono_literals;
+using protocol::DatagramState;
+
+// An instance that has just reaped an exchange is often about to post a bound answer, which must win over its
+// wildcard. A caller that repeats itself is waiting for just that answer; one with new data is streaming.
+constexpr Duration answer_grace = 100us;
+constexpr Duration answer_grace_for_repeat = 20ms;
+// A datagram to oneself is its own answer, unless a wildcard turns up.
+constexpr Duration wildcard_grace = 50ms;
+
+}  // namespace
+
+Datagrams::Name Datagrams::name_of(Process& owner, DomainId domain) {
+  const Domain& found = owner.domain(domain);
+  return {&owner.partition(), found.credential, {owner.nic.address(), found.instance}};
+}
+
+Datagrams::Datagram& Datagrams::owned(const Process& owner, uint64_t ticket) {
+  const auto found = datagrams_.find(ticket);
+  if (found == datagrams_.end() || found->second.owner != &owner)
+    refuse(Code::no_match, "the endpoint has no datagram");
+  return found->second;
+}
+
+uint64_t Datagrams::post(Process& owner, protocol::PostDatagram request) {
+  const Name name = name_of(owner, request.domain);
+  Station& station = stations_[name];
+  if (request.data.size() > datagram_bytes_max)
+    refuse(Code::size_error, "a datagram holds at most {} bytes", datagram_bytes_max);
+  faults::Fate fate;
+  if (request.peer) {
+    if (station.engaged.contains(*request.peer)) {
+      refuse(Code::no_resource, "an exchange with instance {} on node {} has not been reaped; test it first",
+             request.peer->id, raw(request.peer->nic));
+    }
+    const Nic* target = machine_.nic(request.peer->nic);
+    const Pe to = target != nullptr ? target->pe_with_instance(name.credential, request.peer->id) : no_pe;
+    fate = owner.job->injector().decide({owner.pe, to, Traffic::datagram, Unit::fma, request.data.size()});
+  }
+  const uint64_t ticket = ++last_ticket_;
+  const Datagram& posted = datagrams_[ticket] = {&owner,
+                                                 name,
+                                                 request.peer,
+                                                 !request.peer,
+                                                 request.id,
+                                                 std::move(request.data),
+                                                 {},
+                                                 DatagramState::pending,
+                                                 Clock::now() + fate.delay,
+                                                 fate.error.has_value()};
+  if (posted.wildcard) {
+    station.wildcards.insert(ticket);
+    match_callers(name);
+  } else {
+    station.engaged.emplace(*request.peer, ticket);
+    stations_[peer_of(posted)].callers.insert(ticket);
+    match(ticket);
+  }
+  return ticket;
+}
+
+void Datagrams::match_later(uint64_t ticket, Clock::time_point at) {
+  timers_(at - Clock::now(), [this, ticket] { match(ticket); });
+}
+
+void Datagrams::match_callers(const Name& name) {
+  const auto station = stations_.find(name);
+  if (station == stations_.end() || station->second.wildcards.empty()) return;
+  for (const uint64_t ticket : std::set(station->second.callers)) match(ticket);
+}
+
+void Datagrams::match(uint64_t ticket) {
+  const auto found = datagrams_.find(ticket);
+  if (found == datagrams_.end() || found->second.state != DatagramState::pending) return;
+  const Datagram& caller = found->second;
+  const auto now = Clock::now();
+  if (now < caller.leaves_at) return match_later(ticket, caller.leaves_at);
+  if (caller.doomed) return finish(ticket, DatagramState::error);
+
+  Station& callee = stations_[peer_of(caller)];
+  for (auto [engaged, end] = callee.engaged.equal_range(caller.name.instance); engaged != end; ++engaged) {
+    if (engaged->second == ticket) continue;
+    const Datagram& answer = datagrams_.at(engaged->second);
+    if (answer.state == DatagramState::pending && now >= answer.leaves_at && !answer.doomed)
+      exchange(ticket, engaged->second);
+    return;
+  }
+  if (callee.wildcards.empty()) {
+    if (peer_of(caller) != caller.name) return;
+    return now < caller.leaves_at + wildcard_grace ? match_later(ticket, caller.leaves_at + wildcard_grace)
+                                                   : exchange(ticket, ticket);
+  }
+  if (const auto last = callee.last_reaped.find(caller.name.instance); last != callee.last_reaped.end()) {
+    const auto open_at =
+        last->second.at + (last->second.incoming == caller.outgoing ? answer_grace_for_repeat : answer_grace);
+    if (now < open_at) return match_later(ticket, open_at);
+  }
+  const uint64_t wildcard = *callee.wildcards.begin();
+  datagrams_.at(wildcard).peer = caller.name.instance;
+  callee.engaged.emplace(caller.name.instance, wildcard);
+  exchange(ticket, wildcard);
+}
+
+void Datagrams::exchange(uint64_t caller, uint64_t answer) {
+  datagrams_.at(caller).incoming = datagrams_.at(answer).outgoing;
+  datagrams_.at(answer).incoming = datagrams_.at(caller).outgoing;
+  finish(caller, DatagramState::completed);
+  if (answer != caller) finish(answer, DatagramState::completed);
+}
+
+void Datagrams::finish(uint64_t ticket, DatagramState state) {
+  Datagram& datagram = datagrams_.at(ticket);
+  Station& station = stations_[datagram.name];
+  datagram.state = state;
+  station.wildcards.erase(ticket);
+  station.finished.push_back(ticket);
+  if (!datagram.wildcard) stations_[peer_of(datagram)].callers.erase(ticket);
+  datagram.owner->announce_mail();
+}
+
+void Datagrams::erase(uint64_t ticket) {
+  if (datagrams_.at(ticket).state == DatagramState::pending) finish(ticket, DatagramState::terminated);
+  const Datagram datagram = datagrams_.extract(ticket).mapped();
+  Station& station = stations_[datagram.name];
+  station.finished.remove(ticket);
+  std::erase_if(station.engaged, [=](const auto& engaged) { return engaged.second == ticket; });
+  if (datagram.state == DatagramState::completed)
+    station.last_reaped[*datagram.peer] = {Clock::now(), datagram.incoming};
+}
+
+protocol::DatagramSeen Datagrams::test(const Process& owner, uint64_t ticket) {
+  const Datagram& datagram = owned(owner, ticket);
+  protocol::DatagramSeen seen{datagram.state, datagram.peer.value_or(protocol::Instance{}),
+                              datagram.id.value_or(0), datagram.incoming};
+  if (seen.state != DatagramState::pending) {
+    const Name name = datagram.name;
+    erase(ticket);
+    match_callers(name);
+  }
+  return seen;
+}
+
+protocol::DatagramSeen Datagrams::probe(Process& owner, const protocol::ProbeDatagrams& request) {
+  Station& station = stations_[name_of(owner, request.domain)];
+  if (request.waiting && !station.farewells.empty()) {
+    const uint64_t id = station.farewells.front();
+    station.farewells.pop_front();
+    return {DatagramState::terminated, {}, id, {}};
+  }
+  for (const uint64_t ticket : station.finished) {
+    const Datagram& datagram = datagrams_.at(ticket);
+    if (datagram.id || !request.by_id)
+      return {datagram.state, datagram.peer.value_or(protocol::Instance{}), datagram.id.value_or(0), {}};
+  }
+  return {};
+}
+
+void Datagrams::cancel(const Process& owner, const protocol::CancelDatagram& request) {
+  const Datagram& datagram = owned(owner, request.ticket);
+  if (!request.endpoint_gone) {
+    if (datagram.state == DatagramState::pending) finish(request.ticket, DatagramState::terminated);
+    return;
+  }
+  const Name name = datagram.name;
+  // A thread is told to end by a datagram to itself, whose endpoint goes before the thread can look.
+  if (datagram.id && !datagram.wildcard && peer_of(datagram) == name)
+    stations_[name].farewells.push_back(*datagram.id);
+  erase(request.ticket);
+  owner.announce_mail();
+  match_callers(name);
+}
+
+void Datagrams::close_domain(Process& owner, DomainId domain) {
+  const auto found = stations_.find(name_of(owner, domain));
+  if (found == stations_.end()) return;
+  Station& station = found->second;
+  while (!station.wildcards.empty()) erase(*station.wildcards.begin());
+  while (!station.engaged.empty()) erase(station.engaged.begin()->second);
+  while (!station.finished.empty()) erase(station.finished.front());
+  station.last_reaped.clear();
+  station.farewells.clear();
+  std::erase_if(stations_, [](const auto& named) {
+    const Station& idle = named.second;
+    return idle.wildcards.empty() && idle.engaged.empty() && idle.callers.empty() && idle.finished.empty() &&
+           idle.last_reaped.empty() && idle.farewells.empty();
+  });
+}
+
+}  // namespace gnisim::daemon

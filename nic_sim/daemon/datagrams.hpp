@@ -1,0 +1,85 @@
+// Matches datagrams: two-way exchanges between instances that need know nothing of each other beforehand.
+#pragma once
+
+#include <list>
+
+#include "nic_sim/daemon/machine.hpp"
+
+namespace gnisim::daemon {
+
+class Datagrams {
+ public:
+  Datagrams(const Machine& machine, Timers timers) : machine_(machine), timers_(std::move(timers)) {}
+
+  // Returns the datagram's ticket.
+  uint64_t post(Process& owner, protocol::PostDatagram request);
+  protocol::DatagramSeen test(const Process& owner, uint64_t ticket);
+  protocol::DatagramSeen probe(Process& owner, const protocol::ProbeDatagrams& request);
+  void cancel(const Process& owner, const protocol::CancelDatagram& request);
+  void close_domain(Process& owner, DomainId domain);
+
+ private:
+  // Instances hear each other only within one partition and credential.
+  struct Name {
+    const Partition* partition;
+    uint8_t credential;
+    protocol::Instance instance;
+
+    auto operator<=>(const Name&) const = default;
+  };
+
+  struct Datagram {
+    Process* owner;
+    Name name;
+    // For a wildcard, set once it is matched.
+    std::optional<protocol::Instance> peer;
+    bool wildcard;
+    std::optional<uint64_t> id;
+    std::string outgoing;
+    std::string incoming;
+    protocol::DatagramState state;
+    // A rule may keep it back, or doom it.
+    Clock::time_point leaves_at;
+    bool doomed;
+  };
+
+  struct Reaped {
+    Clock::time_point at;
+    std::string incoming;
+  };
+
+  // What is known under one name. It may begin before the instance exists, when others post to it.
+  struct Station {
+    std::set<uint64_t> wildcards;
+    // Unreaped datagrams by their peer; there is at most one to each, or two to the instance itself.
+    std::multimap<protocol::Instance, uint64_t> engaged;
+    // Pending bound datagrams of others that name this instance.
+    std::set<uint64_t> callers;
+    // Oldest first.
+    std::list<uint64_t> finished;
+    std::map<protocol::Instance, Reaped> last_reaped;
+    // Ids of datagrams to itself whose endpoints are gone. They wake a waiting probe once.
+    std::deque<uint64_t> farewells;
+  };
+
+  static Name name_of(Process& owner, DomainId domain);
+  static Name peer_of(const Datagram& datagram) {
+    return {datagram.name.partition, datagram.name.credential, *datagram.peer};
+  }
+
+  Datagram& owned(const Process& owner, uint64_t ticket);
+  void match(uint64_t ticket);
+  void match_later(uint64_t ticket, Clock::time_point at);
+  void match_callers(const Name& name);
+  void exchange(uint64_t caller, uint64_t answer);
+  void finish(uint64_t ticket, protocol::DatagramState state);
+  void erase(uint64_t ticket);
+
+  const Machine& machine_;
+  Timers timers_;
+  uint64_t last_ticket_ = 0;
+  std::map<uint64_t, Datagram> datagrams_;
+  std::map<Name, Station> stations_;
+};
+
+}  // namespace gnisim::daemon

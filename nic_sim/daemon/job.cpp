@@ -1,0 +1,176 @@
+#include "nic_sim/daemon/job.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include "nic_sim/daemon/process.hpp"
+#include "nic_sim/daemon/refuse.hpp"
+#include "nic_sim/host/pipe.hpp"
+
+namespace gnisim::daemon {
+
+std::vector<std::string> Launch::closing_warnings() const {
+  std::vector<std::string> warnings;
+  for (const auto& armed : std::span(rules).subspan(inherited_rules)) {
+    if (armed->hits == 0)
+      warnings.push_back("warning: the rule " + faults::quoted(armed->rule.text) + " matched nothing");
+  }
+  return warnings;
+}
+
+Job::Job(JobId id, const Launch& launch, std::string group, std::string program, Placement placement,
+         std::shared_ptr<Partition> partition)
+    : info_{id,
+            launch.chip,
+            launch.credentials->number,
+            std::move(placement.node_of_pe),
+            std::move(placement.command_sizes),
+            launch.explain},
+      launch_(launch.id),
+      group_(std::move(group)),
+      program_(std::move(program)),
+      no_bypass_(launch.no_bypass),
+      credentials_(launch.credentials),
+      partition_(std::move(partition)),
+      members_(info_.node_of_pe.size()),
+      injector_(launch.chip, launch.rules),
+      board_fd_(create_shared_memory("gnisim-board", sizeof(Board))),
+      board_(board_fd_.get(), sizeof(Board)) {
+  for (uint32_t pe = 0; pe < members_.size(); ++pe) {
+    const NicAddress node = info_.node_of_pe[pe];
+    if (nics_.empty() || nics_.back()->address() != node)
+      nics_.push_back(std::make_unique<Nic>(*partition_, node, Pe{pe}, launch.limits));
+    members_[pe].nic = nics_.back().get();
+  }
+  lifeline_ = make_pipe().input;
+}
+
+Job::Member& Job::member(Pe pe) {
+  if (raw(pe) >= members_.size())
+    refuse(Code::invalid_param, "there is no PE {} in a job of {}", raw(pe), members_.size());
+  return members_[raw(pe)];
+}
+
+bool Job::has_seen_all() const {
+  return std::all_of(members_.begin(), members_.end(), [](const Member& member) { return member.seen; });
+}
+
+uint8_t Job::credential_index(Credential credential) const {
+  constexpr uint8_t any_ptag = 255;
+  const std::array<Credential, credentials_per_job> own = {credential_of(info_.credential_set, 0),
+                                                           credential_of(info_.credential_set, 1)};
+  for (size_t index = 0; index < own.size(); ++index) {
+    const bool chooses = credential.ptag == any_ptag && info_.chip == Chip::aries;
+    if (credential.cookie == own[index].cookie && (credential.ptag == own[index].ptag || chooses))
+      return static_cast<uint8_t>(index);
+  }
+  refuse(Code::no_permission,
+         "ptag {} with cookie {} is not this job's; take {} with {}, or {} with {}, from PMI_GNI_PTAG and "
+         "PMI_GNI_COOKIE",
+         credential.ptag, credential.cookie, own[0].ptag, own[0].cookie, own[1].ptag, own[1].cookie);
+}
+
+UniqueFd Job::open_lifeline() const {
+  // Opened anew for each process, because who gets the signal is a property of the open file.
+  const std::string path = fmt::format("/proc/self/fd/{}", lifeline_.get());
+  return UniqueFd(
+      checked(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC), "cannot open the job's lifeline"));
+}
+
+void Job::add(Process& process) {
+  Member& joining = member(process.pe);
+  joining.processes.push_back(&process);
+  joining.seen = true;
+  ++attached_;
+  // A rank of another launcher may run one program after another.
+  if (is_adopted()) {
+    joining.exited = false;
+    if (std::exchange(joining.ended, false)) {
+      board_.as<Board>().ended.at(raw(process.pe)) = 0;
+      board_.as<Board>().ended_count.fetch_sub(1);
+    }
+  }
+  arm(process);
+}
+
+void Job::remove(Process& process) {
+  Member& leaving = member(process.pe);
+  std::erase(leaving.processes, &process);
+  leaving.detached_at = Clock::now();
+  --attached_;
+  publish_end(process.pe);
+}
+
+void Job::kill_all() const {
+  for (const Member& member : members_) {
+    for (const Process* process : member.processes) process->kill();
+  }
+}
+
+void Job::arm(const Process& process) const {
+  Channel& channel = process.channel();
+  const TrafficMask traffic = no_bypass_ ? all_traffic : injector_.armed_traffic(process.pe);
+  if (traffic == 0) return;
+  // Nodes of other jobs stay armed: no PE number tells them apart.
+  for (auto& targets : channel.armed_targets) targets = ~uint64_t{0};
+  if (!no_bypass_) {
+    const auto set_armed = [&](NicAddress node, bool armed) {
+      auto& word = channel.armed_targets.at(raw(node) / 64);
+      const uint64_t bit = uint64_t{1} << raw(node) % 64;
+      word = armed ? word | bit : word & ~bit;
+    };
+    for (const auto& nic : nics_) set_armed(nic->address(), false);
+    for (uint32_t to = 0; to < members_.size(); ++to) {
+      if (injector_.is_armed(process.pe, Pe{to})) set_armed(info_.node_of_pe[to], true);
+    }
+  }
+  channel.follows_operations = injector_.empty() ? 0 : 1;
+  channel.armed_traffic = traffic;
+}
+
+void Job::note_exit(Pe pe) {
+  member(pe).exited = true;
+  publish_end(pe);
+}
+
+void Job::note_landed(Pe pe) {
+  if (--member(pe).in_flight == 0) publish_end(pe);
+}
+
+void Job::publish_end(Pe pe) {
+  Member& gone = member(pe);
+  if (gone.ended || !gone.exited || !gone.processes.empty() || gone.in_flight != 0) return;
+  gone.ended = true;
+  auto& board = board_.as<Board>();
+  board.ended.at(raw(pe)) = 1;
+  board.ended_count.fetch_add(1);
+  futex_wake_all(board.job_barrier.generation);
+}
+
+// Two contributions are enough: a PE joins gather n + 2 only after all have collected gather n.
+void Job::contribute(Pe pe, protocol::Contribute request) {
+  Member& giver = member(pe);
+  const size_t scope = request.node_only ? 1 : 0;
+  giver.contributions[scope][++giver.gathers[scope] % 2] = std::move(request.bytes);
+}
+
+std::string Job::collect(Pe pe, bool node_only) {
+  const Member& taker = member(pe);
+  const size_t scope = node_only ? 1 : 0;
+  std::string all;
+  for (const Member& giver : members_) {
+    if (!node_only || giver.nic == taker.nic) all += giver.contributions[scope][taker.gathers[scope] % 2];
+    if (all.size() > protocol::reply_bytes_max / 2)
+      refuse(Code::size_error, "a gather may hold at most {} bytes", protocol::reply_bytes_max / 2);
+  }
+  return all;
+}
+
+const std::string& Job::value(const std::string& key) const {
+  const auto found = values_.find(key);
+  if (found == values_.end()) refuse(Code::no_match, "no PE has put the key {}", faults::quoted(key));
+  return found->second;
+}
+
+}  // namespace gnisim::daemon

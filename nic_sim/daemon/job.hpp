@@ -1,0 +1,125 @@
+// A launch is the options that one `gnisim run` gave; a job is one parallel program that runs under them.
+#pragma once
+
+#include "nic_sim/daemon/nic.hpp"
+#include "nic_sim/daemon/timers.hpp"
+#include "nic_sim/faults/injector.hpp"
+
+namespace gnisim::daemon {
+
+class Job;
+
+// One of the machine's sets of credentials, held while any launch uses it.
+struct CredentialSet {
+  uint32_t number = 0;
+  // Set if jobs share it, and with it their fabric.
+  std::string protection_domain;
+  std::weak_ptr<Partition> partition;
+};
+
+struct Launch {
+  LaunchId id{};
+  protocol::OpenLaunch request;
+  // The request's options over the daemon's.
+  Chip chip{};
+  uint32_t pes_per_node = 1;
+  Amounts limits{};
+  bool no_bypass = false;
+  bool explain = false;
+  faults::Rules rules;
+  // How many of the rules, at the front, are the daemon's and not the launch's.
+  size_t inherited_rules = 0;
+  std::shared_ptr<CredentialSet> credentials;
+  // By group: the empty one is the job that gnisim starts itself.
+  std::map<std::string, std::shared_ptr<Job>> jobs;
+  UniqueFd abort_pipe;
+
+  bool is_bare() const { return !request.bare_key.empty(); }
+  std::vector<std::string> closing_warnings() const;
+};
+
+class Job {
+ public:
+  struct Member {
+    Nic* nic = nullptr;
+    std::vector<Process*> processes;
+    bool seen = false;
+    bool pmi_open = false;
+    bool exited = false;
+    bool ended = false;
+    Clock::time_point detached_at;
+    // Transactions of its processes that have yet to land.
+    uint64_t in_flight = 0;
+    // For the job's gathers and for the node's: how many it has joined, and its last two contributions.
+    std::array<uint64_t, 2> gathers{};
+    std::array<std::array<std::string, 2>, 2> contributions;
+  };
+
+  struct Placement {
+    std::vector<NicAddress> node_of_pe;
+    std::vector<uint32_t> command_sizes;
+  };
+
+  Job(JobId id, const Launch& launch, std::string group, std::string program, Placement placement,
+      std::shared_ptr<Partition> partition);
+
+  JobId id() const { return info_.id; }
+  const protocol::JobInfo& info() const { return info_; }
+  LaunchId launch() const { return launch_; }
+  const std::string& group() const { return group_; }
+  // Another launcher started its PEs, so nobody reports how they exit.
+  bool is_adopted() const { return !group_.empty(); }
+  const std::string& program() const { return program_; }
+  Partition& partition() const { return *partition_; }
+  const std::vector<std::unique_ptr<Nic>>& nics() const { return nics_; }
+  faults::Injector& injector() { return injector_; }
+
+  const std::vector<Member>& members() const { return members_; }
+  // Refuses a PE that the job does not have.
+  Member& member(Pe pe);
+  Nic& nic_of(Pe pe) { return *member(pe).nic; }
+  uint32_t attached_processes() const { return attached_; }
+  bool has_seen_all() const;
+
+  // Which of the job's credentials this is; refuses any other.
+  uint8_t credential_index(Credential credential) const;
+
+  int board_fd() const { return board_fd_.get(); }
+  // A pipe that closes when the job or the daemon ends.
+  UniqueFd open_lifeline() const;
+  void cut_lifeline() { lifeline_.reset(); }
+
+  void add(Process& process);
+  void remove(Process& process);
+  void kill_all() const;
+
+  void note_exit(Pe pe);
+  void note_landed(Pe pe);
+
+  void contribute(Pe pe, protocol::Contribute request);
+  std::string collect(Pe pe, bool node_only);
+  void put_value(protocol::PutValue request) { values_[std::move(request.key)] = std::move(request.value); }
+  const std::string& value(const std::string& key) const;
+
+ private:
+  void arm(const Process& process) const;
+  void publish_end(Pe pe);
+
+  protocol::JobInfo info_;
+  LaunchId launch_;
+  std::string group_;
+  std::string program_;
+  bool no_bypass_;
+  std::shared_ptr<CredentialSet> credentials_;
+  std::shared_ptr<Partition> partition_;
+  std::vector<std::unique_ptr<Nic>> nics_;
+  std::vector<Member> members_;
+  uint32_t attached_ = 0;
+  faults::Injector injector_;
+  UniqueFd board_fd_;
+  Mapping board_;
+  UniqueFd lifeline_;
+  std::map<std::string, std::string> values_;
+};
+
+}  // namespace gnisim::daemon

@@ -1,0 +1,262 @@
+#include "nic_sim/daemon/machine.hpp"
+
+#include <sched.h>
+
+#include <algorithm>
+
+#include "nic_sim/daemon/log.hpp"
+#include "nic_sim/daemon/refuse.hpp"
+
+namespace gnisim::daemon {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Not 0, so that a program which mistakes a rank for an address fails here as on a real machine.
+constexpr uint32_t first_node = 8;
+constexpr uint32_t shared_partition_nodes = 1024;
+// Another launcher gets this long to report a failed rank before we speak of the ranks that wait for it.
+constexpr Duration adopted_exit_grace = 1s;
+constexpr Duration late_rank_grace = 2s;
+constexpr Duration first_attach_grace = 10s;
+constexpr Duration abort_grace = 3s;
+
+faults::Rules parse_rules(const std::vector<std::string>& texts) {
+  faults::Rules rules;
+  for (const std::string& text : texts)
+    rules.push_back(std::make_shared<faults::ArmedRule>(faults::ArmedRule{faults::parse_rule(text)}));
+  return rules;
+}
+
+int32_t count_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0
+             ? CPU_COUNT(&cores)
+             : static_cast<int32_t>(sysconf(_SC_NPROCESSORS_ONLN));
+}
+
+uint64_t count_pes(const std::vector<protocol::CommandShape>& commands) {
+  uint64_t pes = 0;
+  for (const auto& command : commands) pes += command.pes;
+  return pes;
+}
+
+}  // namespace
+
+Machine::Machine(protocol::JobOptions defaults, Timers timers)
+    : defaults_(std::move(defaults)),
+      default_rules_(parse_rules(defaults_.rules)),
+      timers_(std::move(timers)),
+      cores_(count_cores()),
+      // Programs name files after their job, so jobs of different daemons should differ.
+      last_job_(static_cast<uint32_t>(getpid()) - 1),
+      nics_(nic_addresses_max) {}
+
+std::shared_ptr<CredentialSet> Machine::credentials_for(const std::string& protection_domain) {
+  for (const auto& held : credentials_) {
+    if (auto set = held.lock();
+        set && !protection_domain.empty() && set->protection_domain == protection_domain)
+      return set;
+  }
+  for (uint32_t number = 0; number < credential_sets; ++number) {
+    if (!credentials_[number].expired()) continue;
+    auto set = std::make_shared<CredentialSet>(CredentialSet{number, protection_domain, {}});
+    credentials_[number] = set;
+    return set;
+  }
+  refuse(Code::no_resource,
+         "this daemon runs {} jobs and has no ptag left; wait for one, or start another daemon",
+         credential_sets);
+}
+
+Launch& Machine::open_launch(protocol::OpenLaunch request) {
+  for (auto& [id, existing] : launches_) {
+    if (existing.is_bare() && existing.request.bare_key == request.bare_key) return existing;
+  }
+  const protocol::JobOptions& options = request.options;
+  Launch opened;
+  opened.chip = options.chip.value_or(defaults_.chip.value_or(Chip::aries)) == Chip::gemini ? Chip::gemini
+                                                                                            : Chip::aries;
+  opened.pes_per_node = options.pes_per_node.value_or(defaults_.pes_per_node.value_or(1));
+  opened.no_bypass = options.no_bypass || defaults_.no_bypass;
+  opened.explain = options.explain || defaults_.explain;
+  opened.limits = job_limits(opened.chip);
+  for (const auto* limits : {&std::as_const(defaults_.limits), &options.limits}) {
+    for (const auto& [resource, amount] : *limits) {
+      const uint64_t most = job_limits(opened.chip).at(raw(resource));
+      if (amount > most)
+        refuse(Code::invalid_param, "--limit {}={}: a limit can only shrink the NIC, and {} has {}",
+               resources[raw(resource)].name, amount, name_of(opened.chip), most);
+      opened.limits[raw(resource)] = amount;
+    }
+  }
+  opened.rules = default_rules_;
+  opened.inherited_rules = default_rules_.size();
+  for (const auto& armed : default_rules_) faults::check_rule(armed->rule, opened.chip, 0);
+  for (auto& armed : parse_rules(options.rules)) {
+    faults::check_rule(armed->rule, opened.chip, static_cast<uint32_t>(count_pes(request.commands)));
+    opened.rules.push_back(std::move(armed));
+  }
+  opened.credentials = credentials_for(options.protection_domain.empty() ? defaults_.protection_domain
+                                                                         : options.protection_domain);
+  opened.id = LaunchId{last_launch_ + 1};
+  opened.request = std::move(request);
+  if (!opened.request.commands.empty() && !opened.request.for_other_launcher)
+    start_job(opened, "", opened.request.program, opened.request.commands);
+  const LaunchId id{++last_launch_};
+  if (opened.is_bare()) timers_(first_attach_grace, [this, id] { close_if_unused(id); });
+  return launches_[id] = std::move(opened);
+}
+
+Launch& Machine::launch(LaunchId id) {
+  const auto found = launches_.find(id);
+  if (found == launches_.end()) refuse(Code::no_match, "the run that this process belongs to has ended");
+  return found->second;
+}
+
+void Machine::close_launch(LaunchId id) {
+  Launch& closing = launch(id);
+  while (!closing.jobs.empty()) end_job(closing, closing.jobs.begin()->first);
+  launches_.erase(id);
+}
+
+void Machine::close_if_unused(LaunchId id) {
+  const auto found = launches_.find(id);
+  if (found == launches_.end() || !found->second.is_bare() || !found->second.jobs.empty()) return;
+  for (const std::string& warning : found->second.closing_warnings()) log_warning(warning);
+  close_launch(id);
+}
+
+Job::Placement Machine::place(const Launch& launch,
+                              const std::vector<protocol::CommandShape>& commands) const {
+  std::vector<NicAddress> candidates = launch.request.allowed_nodes;
+  for (uint32_t node = first_node; launch.request.allowed_nodes.empty() && node < nic_addresses_max; ++node)
+    candidates.push_back(NicAddress{node});
+  std::set<NicAddress> unavailable(launch.request.excluded_nodes.begin(),
+                                   launch.request.excluded_nodes.end());
+  std::erase_if(candidates, [&](NicAddress node) {
+    return raw(node) >= nic_addresses_max || nic(node) != nullptr || !unavailable.insert(node).second;
+  });
+
+  Job::Placement placement;
+  size_t nodes = 0;
+  for (const auto& command : commands) {
+    const uint32_t per_node = std::max(1U, command.pes_per_node.value_or(launch.pes_per_node));
+    for (uint32_t pe = 0; pe < command.pes; ++pe) {
+      if (pe % per_node == 0 && ++nodes > candidates.size()) {
+        refuse(Code::no_resource,
+               "the job needs more than the {} free nodes that it may use; allow more, or raise -N",
+               candidates.size());
+      }
+      placement.node_of_pe.push_back(candidates[nodes - 1]);
+    }
+    placement.command_sizes.push_back(command.pes);
+  }
+  return placement;
+}
+
+std::shared_ptr<Job> Machine::start_job(Launch& launch, const std::string& group, const std::string& program,
+                                        const std::vector<protocol::CommandShape>& commands) {
+  const uint64_t pes = count_pes(commands);
+  if (pes == 0 || pes > pes_max) refuse(Code::invalid_param, "a job has 1 to {} PEs, not {}", pes_max, pes);
+  Job::Placement placement = place(launch, commands);
+  const auto nodes =
+      static_cast<uint32_t>(std::set(placement.node_of_pe.begin(), placement.node_of_pe.end()).size());
+
+  CredentialSet& credentials = *launch.credentials;
+  auto partition = credentials.partition.lock();
+  if (credentials.protection_domain.empty()) {
+    partition = std::make_shared<Partition>(launch.chip, nodes, pes);
+  } else if (!partition) {
+    const uint32_t room = std::max(nodes, shared_partition_nodes);
+    credentials.partition = partition = std::make_shared<Partition>(launch.chip, room, room);
+  } else if (partition->chip() != launch.chip) {
+    refuse(Code::invalid_param, "the protection domain {} runs on {}; give the same --chip",
+           faults::quoted(credentials.protection_domain), name_of(partition->chip()));
+  }
+
+  auto job =
+      std::make_shared<Job>(JobId{++last_job_}, launch, group, program, std::move(placement), partition);
+  for (const auto& added : job->nics()) nics_[raw(added->address())] = added.get();
+  if (std::find(partitions_.begin(), partitions_.end(), partition.get()) == partitions_.end())
+    partitions_.push_back(partition.get());
+  log_info(fmt::format("job {} starts: {} on {} PEs", raw(job->id()), faults::quoted(program), pes));
+  return launch.jobs[group] = job;
+}
+
+void Machine::end_job(
+    Launch& launch,
+    std::string group) {  // NOLINT(performance-unnecessary-value-param): may be the key that it erases
+  const auto job = launch.jobs.extract(group).mapped();
+  job->kill_all();
+  job->cut_lifeline();
+  for (const auto& removed : job->nics()) nics_[raw(removed->address())] = nullptr;
+  const auto shares = [&](const Nic* other) {
+    return other != nullptr && &other->partition() == &job->partition();
+  };
+  if (std::none_of(nics_.begin(), nics_.end(), shares)) std::erase(partitions_, &job->partition());
+  log_info(fmt::format("job {} has ended", raw(job->id())));
+}
+
+void Machine::end_if_deserted(const std::weak_ptr<Job>& job) {
+  const auto deserted = job.lock();
+  if (!deserted || deserted->attached_processes() != 0) return;
+  const auto found = launches_.find(deserted->launch());
+  if (found == launches_.end()) return;
+  const auto& jobs = found->second.jobs;
+  if (const auto running = jobs.find(deserted->group()); running == jobs.end() || running->second != deserted)
+    return;
+  end_job(found->second, deserted->group());
+  close_if_unused(deserted->launch());
+}
+
+std::shared_ptr<Process> Machine::attach(const protocol::Attach& request, pid_t pid, UniqueFd memory_file) {
+  Launch& joined = launch(request.launch);
+  const auto found = joined.jobs.find(request.group);
+  if (found == joined.jobs.end() && request.group.empty())
+    refuse(Code::no_match, "this run has no PEs of its own");
+  if (!request.group.empty() && raw(request.pe) >= request.pes)
+    refuse(Code::invalid_param, "there is no rank {} among {}", raw(request.pe), request.pes);
+  const auto commands = count_pes(joined.request.commands) == request.pes
+                            ? joined.request.commands
+                            : std::vector<protocol::CommandShape>{{request.pes, {}}};
+  auto job = found != joined.jobs.end() ? found->second
+                                        : start_job(joined, request.group, request.program, commands);
+  auto process = std::make_shared<Process>(job, request.pe, pid, std::move(memory_file));
+  job->add(*process);
+  ++attached_;
+  publish_load();
+  return process;
+}
+
+void Machine::detach(Process& process) {
+  Job& job = *process.job;
+  process.detach();
+  job.remove(process);
+  --attached_;
+  publish_load();
+  if (!job.is_adopted()) return;
+  const std::weak_ptr<Job> later = process.job;
+  timers_(adopted_exit_grace, [later, pe = process.pe] {
+    const auto still = later.lock();
+    if (still && still->member(pe).processes.empty() &&
+        Clock::now() - still->member(pe).detached_at >= adopted_exit_grace)
+      still->note_exit(pe);
+  });
+  timers_(job.has_seen_all() ? Duration{} : late_rank_grace, [this, later] { end_if_deserted(later); });
+}
+
+void Machine::abort(const Process& process, int status) {
+  if (!process.job->is_adopted())
+    std::ignore = write(launch(process.job->launch()).abort_pipe.get(), &status, sizeof status);
+  // The launcher should act first, since it reports the status.
+  timers_(abort_grace, [later = std::weak_ptr(process.job)] {
+    if (const auto job = later.lock()) job->kill_all();
+  });
+}
+
+void Machine::publish_load() {
+  for (const Partition* partition : partitions_) partition->fabric().header().spare_cores = spare_cores();
+}
+
+}  // namespace gnisim::daemon

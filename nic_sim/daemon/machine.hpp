@@ -1,0 +1,57 @@
+// The simulated machine: which jobs run, on which nodes, with which credentials.
+#pragma once
+
+#include "nic_sim/daemon/job.hpp"
+#include "nic_sim/daemon/process.hpp"
+
+namespace gnisim::daemon {
+
+class Machine {
+ public:
+  // Throws faults::BadInput for a wrong rule among the defaults.
+  Machine(protocol::JobOptions defaults, Timers timers);
+
+  // Finds the launch with the request's bare key, or makes a new one.
+  Launch& open_launch(protocol::OpenLaunch request);
+  // Refuses one that has ended.
+  Launch& launch(LaunchId id);
+  // Ends its jobs.
+  void close_launch(LaunchId id);
+  const std::map<LaunchId, Launch>& launches() const { return launches_; }
+  // A daemon that was started for one launch ends when this holds.
+  bool has_finished_work() const { return last_launch_ != 0 && launches_.empty(); }
+
+  std::shared_ptr<Process> attach(const protocol::Attach& request, pid_t pid, UniqueFd memory_file);
+  void detach(Process& process);
+  void abort(const Process& process, int status);
+
+  // Null for an address that no job has.
+  Nic* nic(NicAddress address) const { return raw(address) < nics_.size() ? nics_[raw(address)] : nullptr; }
+  // Those of running jobs, each once.
+  const std::vector<Partition*>& partitions() const { return partitions_; }
+  int32_t spare_cores() const { return cores_ - attached_; }
+
+ private:
+  std::shared_ptr<CredentialSet> credentials_for(const std::string& protection_domain);
+  Job::Placement place(const Launch& launch, const std::vector<protocol::CommandShape>& commands) const;
+  std::shared_ptr<Job> start_job(Launch& launch, const std::string& group, const std::string& program,
+                                 const std::vector<protocol::CommandShape>& commands);
+  void end_job(Launch& launch, std::string group);
+  void end_if_deserted(const std::weak_ptr<Job>& job);
+  void close_if_unused(LaunchId id);
+  void publish_load();
+
+  protocol::JobOptions defaults_;
+  faults::Rules default_rules_;
+  Timers timers_;
+  int32_t cores_;
+  int32_t attached_ = 0;
+  uint32_t last_launch_ = 0;
+  uint32_t last_job_;
+  std::array<std::weak_ptr<CredentialSet>, credential_sets> credentials_;
+  std::vector<Nic*> nics_;
+  std::vector<Partition*> partitions_;
+  std::map<LaunchId, Launch> launches_;
+};
+
+}  // namespace gnisim::daemon

@@ -1,0 +1,200 @@
+#include "nic_sim/daemon/nic.hpp"
+
+#include <algorithm>
+
+#include "nic_sim/daemon/process.hpp"
+#include "nic_sim/daemon/refuse.hpp"
+
+namespace gnisim::daemon {
+
+using engine::Run;
+
+Lease::Lease(Nic& nic, Pe holder, Resource resource, uint64_t amount)
+    : holder_(holder), resource_(resource), amount_(amount) {
+  const size_t which = raw(resource);
+  if (!fits(nic.used_[which], amount, nic.limits_[which])) {
+    std::string holders;
+    for (const auto& [pe, held] : nic.held_) {
+      if (held[which] != 0) holders += fmt::format("; PE {} holds {}", raw(pe), held[which]);
+    }
+    refuse(Code::no_resource, "node {} has no room for {} more of its {} (limit {}={}){}", raw(nic.address()),
+           amount, resources[which].meaning, resources[which].name, nic.limits_[which], holders);
+  }
+  nic_ = &nic;
+  nic.used_[which] += amount;
+  nic.held_[holder][which] += amount;
+}
+
+Lease& Lease::operator=(Lease&& other) noexcept {
+  std::swap(nic_, other.nic_);
+  std::swap(holder_, other.holder_);
+  std::swap(resource_, other.resource_);
+  std::swap(amount_, other.amount_);
+  return *this;
+}
+
+Lease::~Lease() {
+  if (nic_ == nullptr) return;
+  nic_->used_[raw(resource_)] -= amount_;
+  nic_->held_.find(holder_)->second[raw(resource_)] -= amount_;
+}
+
+void Region::attach(uint64_t offset, protocol::Range range) {
+  const engine::Window current{{{}, length}, &runs, {}};
+  for (uint64_t done = 0; done < range.length;) {
+    const uint64_t at = offset + done;
+    if (const uint64_t present = current.from(at).length; present != 0) {
+      done += present;
+      continue;
+    }
+    auto [run, segment] = owner->run_at(range.address + done);
+    const auto next = runs.upper_bound(at);
+    run.length =
+        std::min({run.length, range.length - done, next == runs.end() ? unlimited : next->first - at});
+    if (segment) segments.push_back(std::move(segment));
+    runs[at] = run;
+    done += run.length;
+  }
+  // Private pages that were attached bit by bit are one run again.
+  for (auto run = runs.begin(); run != runs.end() && std::next(run) != runs.end();) {
+    const auto& [next_offset, next] = *std::next(run);
+    Run& current_run = run->second;
+    if (current_run.kind == Run::Kind::private_memory && next.kind == current_run.kind &&
+        run->first + current_run.length == next_offset &&
+        current_run.address + current_run.length == next.address) {
+      current_run.length += next.length;
+      runs.erase(std::next(run));
+    } else {
+      ++run;
+    }
+  }
+}
+
+uint64_t Region::attached_bytes() const {
+  uint64_t total = 0;
+  for (const auto& [offset, run] : runs) total += run.length;
+  return total;
+}
+
+engine::Window Region::window() const {
+  ProcessMemory memory = owner->memory();
+  memory.ignores_protection = true;
+  if (is_one_run()) return {runs.begin()->second, nullptr, memory, credential, read_only};
+  return {{{}, length}, &runs, memory, credential, read_only};
+}
+
+Nic::Nic(Partition& partition, NicAddress address, Pe first_pe, const Amounts& limits)
+    : partition_(partition),
+      address_(address),
+      index_(partition.add_node(address)),
+      first_pe_(first_pe),
+      limits_(limits) {}
+
+Nic::~Nic() { partition_.remove_node(address_, index_); }
+
+Region* Nic::region(RegionSlot slot) const {
+  const auto found = regions_.find(slot);
+  return found == regions_.end() ? nullptr : found->second.get();
+}
+
+RegionSlot Nic::free_slot() {
+  // In turn, so that a stale handle finds nothing for as long as possible.
+  for (uint32_t tries = 1; tries < regions_per_block; ++tries) {
+    last_slot_ = last_slot_ % (regions_per_block - 1) + 1;
+    if (is_free(static_cast<RegionSlot>(last_slot_))) return static_cast<RegionSlot>(last_slot_);
+  }
+  refuse(Code::no_resource, "the memory-handle table of node {} is full", raw(address_));
+}
+
+RegionSlot Nic::free_virtual_slot(uint8_t credential, std::optional<uint32_t> index) const {
+  const uint32_t entries = virtual_block(credential);
+  if (entries == 0)
+    refuse(Code::invalid_param, "there is no block of virtual handles; call GNI_SetMddResources first");
+  if (index) {
+    if (*index >= entries)
+      refuse(Code::invalid_param, "virtual handle {} lies outside the block of {}", *index, entries);
+    if (!is_free(virtual_slot(credential, *index)))
+      refuse(Code::no_resource, "virtual handle {} is in use", *index);
+    return virtual_slot(credential, *index);
+  }
+  for (uint32_t candidate = 0; candidate < entries; ++candidate) {
+    if (is_free(virtual_slot(credential, candidate))) return virtual_slot(credential, candidate);
+  }
+  refuse(Code::no_resource, "all {} virtual handles are in use", entries);
+}
+
+void Nic::add(RegionSlot slot, std::shared_ptr<Region> region) {
+  regions_[slot] = std::move(region);
+  publish(slot);
+}
+
+void Nic::publish(RegionSlot slot) {
+  const Region& region = *regions_.at(slot);
+  if (!region.is_one_run() || region.suspended) return;
+  const Run& run = region.runs.begin()->second;
+  RegionEntry& entry = partition_.fabric().region(index_, slot);
+  entry.credential = region.credential;
+  entry.owner = static_cast<uint16_t>(slot_of_token(region.owner->token));
+  entry.pid = region.owner->pid;
+  entry.length = region.length;
+  entry.queue = region.queue ? region.queue->place() : QueuePlace{};
+  entry.address = run.kind == Run::Kind::direct ? region.base : run.address;
+  entry.segment = {};
+  if (run.kind == Run::Kind::direct) {
+    entry.segment = region.segments.front()->id();
+    entry.segment_offset = run.address - address_of(region.segments.front()->mapping().data());
+  }
+  entry.state.store(RegionEntry::usable | (region.read_only ? RegionEntry::read_only : 0));
+}
+
+void Nic::withdraw(RegionSlot slot) {
+  partition_.fabric().region(index_, slot).state.store(0);
+  const auto& region = regions_.at(slot);
+  region->descriptor = {};
+  region->bytes = {};
+  partition_.retire(region, index_, slot, region->owner->token);
+}
+
+void Nic::remove(RegionSlot slot) {
+  withdraw(slot);
+  regions_.erase(slot);
+}
+
+void Nic::set_virtual_block(uint8_t credential, uint32_t entries) {
+  if (entries == 0 || entries > regions_per_block)
+    refuse(Code::invalid_param, "a block holds 1 to {} virtual handles, not {}", regions_per_block, entries);
+  const auto first = regions_.lower_bound(virtual_slot(credential, 0));
+  if (entries != virtual_block(credential) && first != regions_.end() &&
+      first->second->credential == credential) {
+    refuse(Code::invalid_state, "the node's block of {} virtual handles is in use, so it cannot become {}",
+           virtual_block(credential), entries);
+  }
+  virtual_blocks_.at(credential) = entries;
+}
+
+void Nic::add_instance(uint8_t credential, uint32_t id, Pe holder) {
+  if (!instances_.at(credential).emplace(id, holder).second) {
+    refuse(Code::invalid_state,
+           "instance id {} is already attached to node {} with this ptag; give each domain its own", id,
+           raw(address_));
+  }
+}
+
+void Nic::remove_instance(uint8_t credential, uint32_t id) {
+  instances_.at(credential).erase(id);
+  if (instances_.at(credential).empty()) virtual_blocks_.at(credential) = 0;
+}
+
+Pe Nic::pe_with_instance(uint8_t credential, uint32_t id) const {
+  const auto found = instances_.at(credential).find(id);
+  return found == instances_.at(credential).end() ? first_pe_ : found->second;
+}
+
+std::shared_ptr<Lease> Nic::lease_fma(Pe holder, bool shared) {
+  auto lease = shared ? shared_fma_.lock() : nullptr;
+  if (!lease) lease = std::make_shared<Lease>(*this, holder, Resource::fma);
+  if (shared) shared_fma_ = lease;
+  return lease;
+}
+
+}  // namespace gnisim::daemon

@@ -1,0 +1,117 @@
+// One node's NIC: its resources, and the authoritative copy of its memory-handle table.
+#pragma once
+
+#include "nic_sim/daemon/partition.hpp"
+#include "nic_sim/engine/route.hpp"
+#include "nic_sim/protocol/messages.hpp"
+
+namespace gnisim::daemon {
+
+class Nic;
+
+// A share of a NIC's resource, given back when the lease ends.
+class Lease {
+ public:
+  Lease() = default;
+  // Refuses, naming the limit and its holders, if too little is left.
+  Lease(Nic& nic, Pe holder, Resource resource, uint64_t amount = 1);
+  Lease(Lease&& other) noexcept { *this = std::move(other); }
+  Lease& operator=(Lease&& other) noexcept;
+  ~Lease();
+
+ private:
+  Nic* nic_ = nullptr;
+  Pe holder_{};
+  Resource resource_{};
+  uint64_t amount_ = 0;
+};
+
+struct Region {
+  // Valid while the region is in its NIC's table.
+  Process* owner = nullptr;
+  DomainId domain{};
+  uint8_t credential = 0;
+  bool read_only = false;
+  bool reserved = false;
+  bool suspended = false;
+  // What its handle says: 0 for a region of several ranges, which is addressed by offset.
+  Address base{};
+  uint64_t length = 0;
+  engine::Runs runs;
+  std::vector<std::shared_ptr<Segment>> segments;
+  std::shared_ptr<Queue> queue;
+  Lease descriptor;
+  Lease bytes;
+
+  // Makes the owner's `range` appear at `offset`, where nothing does yet.
+  void attach(uint64_t offset, protocol::Range range);
+  bool is_one_run() const { return runs.size() == 1 && runs.begin()->second.length == length; }
+  uint64_t attached_bytes() const;
+  engine::Window window() const;
+};
+
+class Nic {
+ public:
+  Nic(Partition& partition, NicAddress address, Pe first_pe, const Amounts& limits);
+  Nic(const Nic&) = delete;
+  ~Nic();
+
+  Partition& partition() const { return partition_; }
+  NicAddress address() const { return address_; }
+  uint32_t index() const { return index_; }
+  Pe first_pe() const { return first_pe_; }
+  const Amounts& limits() const { return limits_; }
+  const Amounts& used() const { return used_; }
+
+  // Null if there is none.
+  Region* region(RegionSlot slot) const;
+  const std::map<RegionSlot, std::shared_ptr<Region>>& regions() const { return regions_; }
+
+  RegionSlot free_slot();
+  RegionSlot free_virtual_slot(uint8_t credential, std::optional<uint32_t> index) const;
+  void add(RegionSlot slot, std::shared_ptr<Region> region);
+  // Lets posters use the region by themselves, if it is of a kind that they can follow.
+  void publish(RegionSlot slot);
+  // Takes it from the posters, though some may still be inside.
+  void withdraw(RegionSlot slot);
+  void remove(RegionSlot slot);
+
+  uint32_t virtual_block(uint8_t credential) const { return virtual_blocks_.at(credential); }
+  void set_virtual_block(uint8_t credential, uint32_t entries);
+
+  // Claims an instance id, which is unique per NIC and credential.
+  void add_instance(uint8_t credential, uint32_t id, Pe holder);
+  void remove_instance(uint8_t credential, uint32_t id);
+
+  // The PE that has this instance id, or else the node's first.
+  Pe pe_with_instance(uint8_t credential, uint32_t id) const;
+
+  // Returns the serial number of a new error event.
+  uint32_t count_error() { return ++errors_; }
+
+  // One FMA descriptor serves all domains that share.
+  std::shared_ptr<Lease> lease_fma(Pe holder, bool shared);
+
+ private:
+  friend Lease;
+
+  bool is_free(RegionSlot slot) const {
+    return !regions_.contains(slot) && !partition_.is_retiring(index_, slot);
+  }
+
+  Partition& partition_;
+  NicAddress address_;
+  uint32_t index_;
+  Pe first_pe_;
+  Amounts limits_;
+  Amounts used_{};
+  std::map<Pe, Amounts> held_;
+  std::weak_ptr<Lease> shared_fma_;
+  std::array<std::map<uint32_t, Pe>, credentials_per_job> instances_;
+  uint32_t errors_ = 0;
+  std::array<uint32_t, credentials_per_job> virtual_blocks_{};
+  std::map<RegionSlot, std::shared_ptr<Region>> regions_;
+  uint32_t last_slot_ = 0;
+};
+
+}  // namespace gnisim::daemon

@@ -1,0 +1,221 @@
+#include "nic_sim/daemon/process.hpp"
+
+#include <csignal>
+
+#include "nic_sim/daemon/job.hpp"
+#include "nic_sim/daemon/refuse.hpp"
+
+namespace gnisim::daemon {
+
+using engine::Run;
+
+Process::Process(std::shared_ptr<Job> its_job, Pe its_pe, pid_t its_pid, UniqueFd memory_file)
+    : job(std::move(its_job)),
+      nic(job->nic_of(its_pe)),
+      pe(its_pe),
+      pid(its_pid),
+      mem_fd(std::move(memory_file)),
+      channel_fd(create_shared_memory("gnisim-channel", sizeof(Channel))),
+      channel_mapping(channel_fd.get(), sizeof(Channel)),
+      ring(channel()),
+      token(partition().add_process(*this)) {}
+
+void Process::announce_mail() const {
+  channel().mail.fetch_add(1);
+  gnisim::ring(partition().fabric().process(slot_of_token(token)).bell);
+}
+
+void Process::kill() const {
+  if (attached) ::kill(pid, SIGKILL);
+}
+
+void Process::detach() {
+  segments.clear();
+  mem_fd.reset();
+  partition().remove_process(token);
+}
+
+Domain& Process::domain(DomainId id) {
+  const auto found = domains.find(id);
+  if (found == domains.end()) refuse(Code::invalid_param, "the domain is not attached in this process");
+  return found->second;
+}
+
+Process::OwnedQueue& Process::queue(QueueId id) {
+  const auto found = queues.find(id);
+  if (found == queues.end())
+    refuse(Code::invalid_param, "the completion queue does not exist in this process");
+  return found->second;
+}
+
+Region& Process::region(RegionSlot slot) const {
+  Region* found = nic.region(slot);
+  if (found == nullptr || found->owner != this) {
+    refuse(Code::invalid_param, "this process has no region with descriptor {}; was it deregistered already?",
+           raw(slot) % regions_per_block);
+  }
+  return *found;
+}
+
+std::vector<RegionSlot> Process::slots_of(DomainId id) const {
+  std::vector<RegionSlot> slots;
+  for (const auto& [slot, region] : nic.regions()) {
+    if (region->owner == this && region->domain == id) slots.push_back(slot);
+  }
+  return slots;
+}
+
+protocol::DomainOpened Process::open_domain(const protocol::OpenDomain& request) {
+  const uint8_t credential = job->credential_index(request.credential);
+  auto fma = nic.lease_fma(pe, request.shares_fma);
+  nic.add_instance(credential, request.instance, pe);
+  const DomainId id{++last_domain_};
+  domains[id] = {id, request.instance, credential, request.shares_fma, request.kill_mode, std::move(fma)};
+  return {id, credential};
+}
+
+void Process::close_domain(DomainId id) {
+  const Domain& closing = domain(id);
+  for (const RegionSlot slot : slots_of(id)) nic.remove(slot);
+  std::erase_if(queues, [=](const auto& owned) { return owned.second.domain == id; });
+  nic.remove_instance(closing.credential, closing.instance);
+  domains.erase(id);
+}
+
+void Process::suspend_domain(DomainId id) {
+  if (!domain(id).fma) refuse(Code::invalid_state, "the domain is checkpointed already");
+  domain(id).fma.reset();
+  for (const RegionSlot slot : slots_of(id)) {
+    nic.region(slot)->suspended = true;
+    nic.withdraw(slot);
+  }
+  for (auto& [queue_id, owned] : queues) {
+    if (owned.domain == id) owned.lease = {};
+  }
+}
+
+void Process::resume_domain(DomainId id) {
+  Domain& resuming = domain(id);
+  if (resuming.fma) refuse(Code::invalid_state, "the domain is not checkpointed");
+  // All or nothing: a refusal gives back what was leased so far.
+  auto fma = nic.lease_fma(pe, resuming.shares_fma);
+  std::vector<std::pair<Lease*, Lease>> leases;
+  for (auto& [queue_id, owned] : queues) {
+    if (owned.domain == id) leases.emplace_back(&owned.lease, Lease(nic, pe, Resource::cq));
+  }
+  for (const RegionSlot slot : slots_of(id)) {
+    Region& resumed = region(slot);
+    leases.emplace_back(&resumed.descriptor, Lease(nic, pe, Resource::mdd));
+    leases.emplace_back(&resumed.bytes, Lease(nic, pe, Resource::registered, resumed.attached_bytes()));
+  }
+  resuming.fma = std::move(fma);
+  for (auto& [home, lease] : leases) *home = std::move(lease);
+  for (const RegionSlot slot : slots_of(id)) {
+    region(slot).suspended = false;
+    nic.publish(slot);
+  }
+}
+
+protocol::QueueCreated Process::create_queue(const protocol::CreateQueue& request) {
+  const DomainId owner = domain(request.domain).id;
+  if (request.entries > queue_entries_max)
+    refuse(Code::invalid_param, "a completion queue holds at most {} entries, not {}", queue_entries_max,
+           request.entries);
+  Lease lease(nic, pe, Resource::cq);
+  auto created = std::make_shared<Queue>(partition(), slot_of_token(token), request.entries);
+  const QueuePlace place = created->place();
+  queues[place.id] = {std::move(created), owner, std::move(lease)};
+  return {place.id, place.offset, place.capacity};
+}
+
+RegionSlot Process::register_region(const protocol::Register& request) {
+  auto added = std::make_shared<Region>();
+  added->owner = this;
+  added->domain = request.domain;
+  added->credential = domain(request.domain).credential;
+  added->read_only = request.read_only;
+  added->reserved = request.reserve_only;
+  if (request.queue != QueueId{}) added->queue = queue(request.queue).queue;
+  constexpr uint64_t address_space = uint64_t{1} << 57;
+  for (const protocol::Range& range : request.ranges) {
+    if (range.length == 0 || !fits(raw(range.address), range.length, address_space) ||
+        !fits(added->length, range.length, address_space)) {
+      refuse(Code::invalid_param, "{} bytes at {:#x} are no range of memory", range.length,
+             raw(range.address));
+    }
+    const uint64_t offset = std::exchange(added->length, added->length + range.length);
+    if (!request.reserve_only) added->attach(offset, range);
+  }
+  if (request.ranges.empty()) refuse(Code::invalid_param, "a region needs at least one range");
+  if (request.ranges.size() == 1) added->base = request.ranges.front().address;
+
+  added->descriptor = Lease(nic, pe, Resource::mdd);
+  added->bytes = Lease(nic, pe, Resource::registered, added->attached_bytes());
+  partition().reap_retired();
+  const RegionSlot slot =
+      request.use_virtual ? nic.free_virtual_slot(added->credential, request.virtual_index) : nic.free_slot();
+  nic.add(slot, std::move(added));
+  return slot;
+}
+
+void Process::update_region(const protocol::UpdateRegion& request) const {
+  Region& updated = region(request.slot);
+  const uint64_t offset = request.range.address - updated.base;
+  if (!updated.reserved)
+    refuse(Code::invalid_param, "only a region made with GNI_MEM_RESERVE_REGION can be updated");
+  if (!fits(offset, request.range.length, updated.length)) {
+    refuse(Code::invalid_param, "{} bytes at {:#x} lie outside the {} bytes reserved at {:#x}",
+           request.range.length, raw(request.range.address), updated.length, raw(updated.base));
+  }
+  if (updated.is_one_run()) return;
+  const engine::Runs before = updated.runs;
+  const uint64_t bytes_before = updated.attached_bytes();
+  updated.attach(offset, request.range);
+  updated.bytes = {};
+  try {
+    updated.bytes = Lease(nic, pe, Resource::registered, updated.attached_bytes());
+  } catch (const protocol::Refusal&) {
+    updated.runs = before;
+    updated.bytes = Lease(nic, pe, Resource::registered, bytes_before);
+    throw;
+  }
+  nic.publish(request.slot);
+}
+
+void Process::deregister(const protocol::Deregister& request) const {
+  if (const Address base = region(request.slot).base;
+      round_down(raw(base), nic_page_bytes) != raw(request.base) && request.base != Address{}) {
+    refuse(Code::invalid_param,
+           "the handle is for {:#x}, but its descriptor now serves {:#x}; was it deregistered already?",
+           raw(request.base), raw(base));
+  }
+  nic.remove(request.slot);
+}
+
+void Process::share_segment(protocol::Range range, UniqueFd memory) {
+  segments[range.address] = std::make_shared<Segment>(partition(), std::move(memory), range.length);
+}
+
+void Process::drop_segment(Address address) {
+  const auto found = segments.find(address);
+  if (found == segments.end())
+    refuse(Code::invalid_param, "no mappable memory starts at {:#x}", raw(address));
+  // Peers may keep it mapped for a while, which should not keep its pages.
+  discard_shared_memory(found->second->fd(), 0, found->second->mapping().size());
+  segments.erase(found);
+}
+
+std::pair<Run, std::shared_ptr<Segment>> Process::run_at(Address address) const {
+  const auto next = segments.upper_bound(address);
+  if (next != segments.begin()) {
+    const auto& [start, segment] = *std::prev(next);
+    const Mapping& mapping = segment->mapping();
+    if (const uint64_t offset = address - start; offset < mapping.size()) {
+      return {{address_of(mapping.data()) + offset, mapping.size() - offset, Run::Kind::direct}, segment};
+    }
+  }
+  return {{address, next == segments.end() ? unlimited : next->first - address, Run::Kind::private_memory},
+          nullptr};
+}
+
+}  // namespace gnisim::daemon

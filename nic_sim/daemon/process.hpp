@@ -1,0 +1,94 @@
+// An attached process, and what it holds of its NIC. A PE is one process, or several if it has children.
+#pragma once
+
+#include <deque>
+
+#include "nic_sim/daemon/nic.hpp"
+#include "nic_sim/state/descriptor_ring.hpp"
+
+namespace gnisim::daemon {
+
+class Job;
+
+struct Domain {
+  DomainId id{};
+  uint32_t instance = 0;
+  uint8_t credential = 0;
+  bool shares_fma = false;
+  protocol::KillMode kill_mode{};
+  // Null while the domain is suspended.
+  std::shared_ptr<Lease> fma;
+  uint64_t retransmits = 0;
+};
+
+struct Subscription {
+  protocol::Subscribe terms;
+  std::deque<protocol::ErrorEvent> events;
+};
+
+struct Process : std::enable_shared_from_this<Process> {
+  struct OwnedQueue {
+    std::shared_ptr<Queue> queue;
+    DomainId domain{};
+    Lease lease;
+  };
+
+  Process(std::shared_ptr<Job> its_job, Pe its_pe, pid_t its_pid, UniqueFd memory_file);
+  Process(const Process&) = delete;
+
+  Channel& channel() const { return channel_mapping.as<Channel>(); }
+  Partition& partition() const { return nic.partition(); }
+  ProcessMemory memory() const { return {pid, mem_fd.get()}; }
+
+  // Tells the process that a datagram, a message or an error event is waiting.
+  void announce_mail() const;
+  void kill() const;
+  // Gives back what is left once its domains are closed. Transactions in flight may keep the object a while
+  // longer.
+  void detach();
+
+  // These refuse an id that the process does not hold.
+  Domain& domain(DomainId id);
+  OwnedQueue& queue(QueueId id);
+  Region& region(RegionSlot slot) const;
+
+  protocol::DomainOpened open_domain(const protocol::OpenDomain& request);
+  void close_domain(DomainId id);
+  void suspend_domain(DomainId id);
+  void resume_domain(DomainId id);
+  protocol::QueueCreated create_queue(const protocol::CreateQueue& request);
+
+  RegionSlot register_region(const protocol::Register& request);
+  void update_region(const protocol::UpdateRegion& request) const;
+  void deregister(const protocol::Deregister& request) const;
+  void share_segment(protocol::Range range, UniqueFd memory);
+  void drop_segment(Address address);
+
+  // From `address` up to the next change between mappable and private memory, as the daemon reaches it.
+  std::pair<engine::Run, std::shared_ptr<Segment>> run_at(Address address) const;
+
+  // First, so that the NIC outlives all that is leased from it.
+  std::shared_ptr<Job> job;
+  Nic& nic;
+  Pe pe;
+  pid_t pid;
+  UniqueFd mem_fd;
+  // Only until the process has been sent its copy.
+  UniqueFd channel_fd;
+  Mapping channel_mapping;
+  RingReader ring;
+  uint32_t token;
+  bool attached = true;
+
+  std::map<DomainId, Domain> domains;
+  std::map<QueueId, OwnedQueue> queues;
+  std::map<Address, std::shared_ptr<Segment>> segments;
+  std::map<uint64_t, Subscription> subscriptions;
+
+ private:
+  std::vector<RegionSlot> slots_of(DomainId id) const;
+
+  uint32_t last_domain_ = 0;
+};
+
+}  // namespace gnisim::daemon

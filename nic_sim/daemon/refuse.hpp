@@ -1,0 +1,15 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include "nic_sim/protocol/frame.hpp"
+
+namespace gnisim::daemon {
+
+// Turns the current request down. The text reaches the user, so it names the values.
+template <class... Values>
+[[noreturn]] void refuse(Code code, fmt::format_string<Values...> text, Values&&... values) {
+  throw protocol::Refusal(code, fmt::format(text, std::forward<Values>(values)...));
+}
+
+}  // namespace gnisim::daemon

@@ -1,0 +1,23 @@
+// The daemon's way to find the two ends of a transaction: in its own tables, never in shared ones.
+#pragma once
+
+#include "nic_sim/daemon/machine.hpp"
+
+namespace gnisim::daemon {
+
+// Whether an honest library could have sent this. The engine checks bounds and permissions.
+bool is_well_formed(const Transaction& transaction, Chip chip);
+
+// Fills in `route`, or says why the transaction fails. With a `payload`, that stands for the local memory,
+// and the transaction is changed to suit.
+engine::Outcome find_route(const Machine& machine, const Process& initiator, Transaction& transaction,
+                           std::span<std::byte> payload, engine::Route& route);
+
+// The initiator's end alone.
+engine::Outcome find_local_window(const Process& initiator, const Transaction& transaction,
+                                  engine::Window& window);
+
+// The PE that fault rules take for the target.
+Pe target_pe(const Machine& machine, const Transaction& transaction);
+
+}  // namespace gnisim::daemon

@@ -1,0 +1,223 @@
+#include "nic_sim/daemon/server.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/eventfd.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/posix/stream_descriptor.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/signal_set.hpp>
+#include <boost/asio/steady_timer.hpp>
+
+#include "nic_sim/daemon/log.hpp"
+#include "nic_sim/daemon/session.hpp"
+#include "nic_sim/host/system_error.hpp"
+#include "nic_sim/protocol/codec.hpp"
+
+namespace gnisim::daemon {
+namespace {
+
+namespace asio = boost::asio;
+using namespace std::chrono_literals;
+using Watched = asio::posix::stream_descriptor;
+using boost::system::error_code;
+
+// How long the daemon looks for more work before it sleeps, if a core is to spare.
+constexpr Duration spin_time = 200us;
+// A daemon that was started for a launch which never comes ends by itself.
+constexpr Duration first_launch_grace = 10s;
+
+class Connection : public std::enable_shared_from_this<Connection> {
+ public:
+  Connection(asio::io_context& io, UniqueFd socket, pid_t peer, World& world)
+      : socket_(io, socket.release()), process_(io), peer_(peer), session_(world, peer) {}
+
+  void serve() {
+    if (!socket_.is_open()) return;
+    try {
+      protocol::FrameReader::Frame request;
+      while (flush()) {
+        if (reader_.next(request)) {
+          answer_ = session_.answer(std::move(request));
+          watch_process();
+          continue;
+        }
+        const auto read = reader_.read_from(socket_.native_handle());
+        if (read == protocol::FrameReader::Read::closed) return close();
+        if (read == protocol::FrameReader::Read::would_block) return wait(Watched::wait_read);
+        // Others get their turn between two reads of a long or endless stream.
+        if (++reads_ % 16 == 0)
+          return asio::post(socket_.get_executor(), [self = shared_from_this()] { self->serve(); });
+      }
+      if (errno != EAGAIN) return close();
+      wait(Watched::wait_write);
+    } catch (const protocol::Malformed& error) {
+      log_warning(fmt::format("hung up on process {}: {}", peer_, error.what()));
+      protocol::send_some(socket_.native_handle(),
+                          protocol::make_frame(raw(Code::invalid_param), error.what()), {});
+      close();
+    }
+  }
+
+ private:
+  void wait(Watched::wait_type event) {
+    socket_.async_wait(event, [self = shared_from_this()](error_code /*error*/) { self->serve(); });
+  }
+
+  // False, with errno set, if some of the answer is left.
+  bool flush() {
+    while (sent_ < answer_.frame.size()) {
+      std::vector<int> fds;
+      for (const UniqueFd& fd : answer_.fds) fds.push_back(fd.get());
+      const ssize_t count =
+          protocol::send_some(socket_.native_handle(), std::string_view(answer_.frame).substr(sent_), fds);
+      if (count < 0) return false;
+      sent_ += static_cast<size_t>(count);
+      answer_.fds.clear();
+    }
+    std::string().swap(answer_.frame);
+    sent_ = 0;
+    return true;
+  }
+
+  // A child may keep the socket open after the process has gone, so watch the process too.
+  void watch_process() {
+    if (!session_.is_process() || process_.is_open()) return;
+    const auto pidfd = static_cast<int>(syscall(SYS_pidfd_open, peer_, 0));
+    if (pidfd < 0) return;
+    process_.assign(pidfd);
+    process_.async_wait(Watched::wait_read,
+                        [self = shared_from_this()](error_code /*error*/) { self->close(); });
+  }
+
+  void close() {
+    if (!socket_.is_open()) return;
+    session_.close();
+    error_code ignored;
+    socket_.close(ignored);
+    process_.close(ignored);
+  }
+
+  Watched socket_;
+  Watched process_;
+  pid_t peer_;
+  Session session_;
+  protocol::FrameReader reader_{protocol::request_bytes_max};
+  Session::Answer answer_;
+  size_t sent_ = 0;
+  uint64_t reads_ = 0;
+};
+
+class Server {
+ public:
+  Server(UniqueFd listener, const ServerSettings& settings)
+      : standing_(settings.standing),
+        listener_(io_, listener.release()),
+        doorbell_(io_, checked(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "cannot make the doorbell")),
+        signals_(io_, SIGINT, SIGTERM, SIGHUP),
+        world_(
+            settings.name, settings.defaults,
+            [this](Duration delay, std::function<void()> work) { later(delay, std::move(work)); },
+            doorbell_.native_handle()) {
+    listener_.non_blocking(true);
+    signals_.async_wait([this](error_code /*error*/, int /*signal*/) { world_.stop_requested = true; });
+    if (!standing_)
+      later(first_launch_grace, [this] { world_.stop_requested |= world_.machine.launches().empty(); });
+    accept();
+    hear_doorbell();
+  }
+
+  void run() {
+    auto last_work = Clock::now();
+    while (!world_.stop_requested && (standing_ || !world_.machine.has_finished_work())) {
+      if (world_.scheduler.pump()) last_work = Clock::now();
+      const Duration idle = Clock::now() - last_work;
+      if (idle < spin_time && world_.machine.spare_cores() > 0) {
+        io_.poll();
+      } else {
+        world_.scheduler.prepare_to_sleep() ? io_.run_one() : io_.poll();
+        world_.scheduler.wake_up();
+      }
+    }
+  }
+
+ private:
+  void later(Duration delay, std::function<void()> work) {
+    auto timer = std::make_shared<asio::steady_timer>(io_, delay);
+    timer->async_wait([timer, work = std::move(work)](error_code /*error*/) { work(); });
+  }
+
+  void accept() {
+    for (;;) {
+      UniqueFd socket(accept4(listener_.native_handle(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
+      if (socket) {
+        admit(std::move(socket));
+      } else if (errno == EAGAIN) {
+        return listener_.async_wait(Watched::wait_read, [this](error_code /*error*/) { accept(); });
+      } else if (errno != ECONNABORTED && errno != EINTR) {
+        return turn_away();
+      }
+    }
+  }
+
+  void admit(UniqueFd socket) {
+    ucred peer{};
+    socklen_t size = sizeof peer;
+    if (getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 || peer.uid != geteuid()) {
+      return log_warning(fmt::format(
+          "refused a connection from user {}: a daemon serves only the user who started it", peer.uid));
+    }
+    std::make_shared<Connection>(io_, std::move(socket), peer.pid, world_)->serve();
+  }
+
+  // Out of descriptors. The spare one lets us tell the caller, who would otherwise wait for ever.
+  void turn_away() {
+    spare_.reset();
+    const std::string why = "the daemon has too many open files; raise the hard limit with ulimit -Hn";
+    if (const UniqueFd socket(
+            accept4(listener_.native_handle(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
+        socket) {
+      protocol::send_some(socket.get(), protocol::make_frame(raw(Code::no_resource), why), {});
+    }
+    spare_ = UniqueFd(open("/dev/null", O_RDONLY | O_CLOEXEC));
+    later(10ms, [this] { accept(); });
+  }
+
+  void hear_doorbell() {
+    doorbell_.async_read_some(asio::buffer(&rings_, sizeof rings_),
+                              [this](error_code /*error*/, size_t /*bytes*/) { hear_doorbell(); });
+  }
+
+  bool standing_;
+  asio::io_context io_{BOOST_ASIO_CONCURRENCY_HINT_UNSAFE_IO};
+  Watched listener_;
+  Watched doorbell_;
+  uint64_t rings_ = 0;
+  UniqueFd spare_{open("/dev/null", O_RDONLY | O_CLOEXEC)};
+  asio::signal_set signals_;
+  World world_;
+};
+
+}  // namespace
+
+void serve(UniqueFd listener, const ServerSettings& settings,
+           const std::function<void()>& before_hanging_up) {
+  start_log(settings.standing);
+  // A job takes four descriptors a PE here, and none in its PEs.
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
+  signal(SIGPIPE, SIG_IGN);
+  // Delays should not be rounded up to save power.
+  prctl(PR_SET_TIMERSLACK, 1);
+  Server server(std::move(listener), settings);
+  server.run();
+  before_hanging_up();
+}
+
+}  // namespace gnisim::daemon

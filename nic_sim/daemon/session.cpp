@@ -1,0 +1,286 @@
+#include "nic_sim/daemon/session.hpp"
+
+#include <fcntl.h>
+
+#include "nic_sim/daemon/error_events.hpp"
+#include "nic_sim/daemon/refuse.hpp"
+#include "nic_sim/daemon/router.hpp"
+#include "nic_sim/daemon/status_report.hpp"
+#include "nic_sim/engine/engine.hpp"
+#include "nic_sim/host/pipe.hpp"
+#include "nic_sim/protocol/codec.hpp"
+
+namespace gnisim::daemon {
+
+using namespace protocol;  // NOLINT(google-build-using-namespace): this file is the protocol's other half
+
+// One `on` for each request. One that returns nothing answers Done.
+class Session::Handler {
+ public:
+  Handler(Session& session, Fds received)
+      : session_(session), world_(session.world_), received_(std::move(received)) {}
+
+  template <size_t... Numbers>
+  Answer dispatch(uint16_t number, std::string_view body, std::index_sequence<Numbers...> /*unused*/) {
+    static constexpr std::array handlers = {
+        &Handler::handle<std::variant_alternative_t<Numbers, Request>>...};
+    if (number >= handlers.size()) throw Malformed(fmt::format("there is no request number {}", number));
+    const std::string reply = (this->*handlers[number])(body);
+    return {make_frame(raw(Code::success), reply), std::move(sent_)};
+  }
+
+ private:
+  template <class Message>
+  std::string handle(std::string_view body) {
+    std::string reply;
+    if constexpr (std::is_same_v<typename Message::Reply, Done>) {
+      on(decode_whole<Message>(body));
+    } else {
+      encode<typename Message::Reply>(reply, on(decode_whole<Message>(body)));
+    }
+    return reply;
+  }
+
+  Process& process() const {
+    if (!session_.process_) refuse(Code::invalid_state, "this connection is not attached to a job");
+    return *session_.process_;
+  }
+
+  Launch& launch() const { return world_.machine.launch(session_.launch_.value_or(LaunchId{})); }
+
+  UniqueFd received() { return received_.empty() ? UniqueFd() : std::move(received_.front()); }
+  void send_copy(int fd) {
+    sent_.emplace_back(checked(fcntl(fd, F_DUPFD_CLOEXEC, 0), "the daemon cannot open another file"));
+  }
+
+  Quiet quiet() const {
+    process().partition().reap_retired();
+    return {!process().partition().has_retiring(process().token)};
+  }
+
+  // ---- From the gnisim command ----
+
+  LaunchOpened on(OpenLaunch request) {
+    if (session_.launch_) refuse(Code::invalid_state, "this connection has a launch already");
+    Pipe abort_pipe = make_pipe(O_NONBLOCK);
+    sent_.push_back(std::move(abort_pipe.output));
+    Launch& opened = world_.machine.open_launch(std::move(request));
+    if (!opened.is_bare()) {
+      session_.launch_ = opened.id;
+      opened.abort_pipe = std::move(abort_pipe.input);
+    }
+    const auto job = opened.jobs.find("");
+    if (job == opened.jobs.end()) return {opened.id, {}, opened.credentials->number, {}};
+    return {opened.id, job->second->id(), opened.credentials->number, job->second->info().node_of_pe};
+  }
+
+  ExitNoted on(const NoteExit& request) const {
+    Job& job = *launch().jobs.at("");
+    job.note_exit(request.pe);
+    return {job.member(request.pe).pmi_open};
+  }
+
+  LaunchClosed on(const CloseLaunch& /*request*/) const {
+    // A PE may have posted and exited without our having looked.
+    for (const auto& [group, job] : launch().jobs) {
+      for (const Job::Member& member : job->members()) {
+        for (Process* poster : member.processes) world_.scheduler.drain(*poster);
+      }
+    }
+    LaunchClosed closed{launch().closing_warnings()};
+    world_.machine.close_launch(*std::exchange(session_.launch_, std::nullopt));
+    return closed;
+  }
+
+  Text on(const AskStatus& /*request*/) const { return {status_report(world_.machine, world_.name)}; }
+  void on(const Stop& /*request*/) const { world_.stop_requested = true; }
+
+  // ---- Joining, and process management ----
+
+  Attached on(const Attach& request) {
+    if (session_.process_) refuse(Code::invalid_state, "this connection is attached already");
+    session_.process_ = world_.machine.attach(request, session_.peer_, received());
+    const Job& job = *process().job;
+    send_copy(job.partition().fd());
+    sent_.push_back(std::move(process().channel_fd));
+    send_copy(job.board_fd());
+    send_copy(world_.doorbell);
+    sent_.push_back(job.open_lifeline());
+    const FabricShape& shape = job.partition().fabric().shape();
+    return {job.info(),        shape.nodes,     shape.processes,
+            shape.arena_bytes, process().token, process().nic.index()};
+  }
+
+  void on(const AbortJob& request) const { world_.machine.abort(process(), request.status); }
+  void on(const NotePmi& request) const { process().job->member(process().pe).pmi_open = request.open; }
+  void on(Contribute request) const { process().job->contribute(process().pe, std::move(request)); }
+  Text on(const Collect& request) const { return {process().job->collect(process().pe, request.node_only)}; }
+  void on(PutValue request) const { process().job->put_value(std::move(request)); }
+  Text on(const GetValue& request) const { return {process().job->value(request.key)}; }
+
+  // ---- Domains, queues and resources ----
+
+  DomainOpened on(const OpenDomain& request) const { return process().open_domain(request); }
+  void on(const CloseDomain& request) const { session_.close_domain(process().domain(request.domain).id); }
+  void on(const SuspendDomain& request) const {
+    request.suspend ? process().suspend_domain(request.domain) : process().resume_domain(request.domain);
+  }
+  QueueCreated on(const CreateQueue& request) const { return process().create_queue(request); }
+  void on(const DestroyQueue& request) const { process().queues.erase(request.queue); }
+  void on(const AttachChannel& request) { process().queue(request.queue).queue->attach_channel(received()); }
+
+  void on(const FireChannel& request) const {
+    if (const Queue* queue = process().partition().find_queue(request.queue)) queue->fire_channel();
+  }
+
+  ResourceUse on(const AskResources& /*request*/) const {
+    const Nic& nic = process().nic;
+    return {nic.limits(), nic.used()};
+  }
+
+  Count on(const AskRetransmits& request) const { return {process().domain(request.domain).retransmits}; }
+
+  // ---- Memory ----
+
+  Registered on(const Register& request) const { return {process().register_region(request)}; }
+  void on(const UpdateRegion& request) const { process().update_region(request); }
+
+  Quiet on(const Deregister& request) const {
+    process().deregister(request);
+    return quiet();
+  }
+
+  Quiet on(const AskQuiet& /*request*/) const { return quiet(); }
+  void on(const SetVirtualBlock& request) const {
+    process().nic.set_virtual_block(process().domain(request.domain).credential, request.entries);
+  }
+
+  std::optional<RegionFound> on(const FindRegion& request) const {
+    const auto& regions = process().nic.regions();
+    for (auto found = regions.lower_bound(request.from); found != regions.end(); ++found) {
+      const Region& region = *found->second;
+      const bool wanted = request.domain == DomainId{}
+                              ? found->first == request.from
+                              : region.owner == &process() && region.domain == request.domain;
+      if (wanted)
+        return RegionFound{
+            found->first, {region.base, region.length}, region.read_only, !region.runs.empty()};
+    }
+    return std::nullopt;
+  }
+
+  void on(const ShareSegment& request) { process().share_segment(request.range, received()); }
+  void on(const DropSegment& request) const { process().drop_segment(request.address); }
+
+  Count on(const OpenSegment& request) {
+    const Segment* segment = process().partition().find_segment(request.serial);
+    if (segment == nullptr) refuse(Code::no_match, "that memory is gone");
+    send_copy(segment->fd());
+    return {segment->mapping().size()};
+  }
+
+  Serials on(AskDropped request) const {
+    std::erase_if(request.serials,
+                  [&](uint32_t serial) { return process().partition().find_segment(serial) != nullptr; });
+    return {std::move(request.serials)};
+  }
+
+  Count on(const PeekWord& request) const {
+    Count word;
+    Transaction get;
+    get.credential = request.credential;
+    get.target = request.target;
+    get.remote_region = request.slot;
+    engine::Route route;
+    auto* buffer = reinterpret_cast<std::byte*>(&word.count);
+    if (!find_route(world_.machine, process(), get, {}, route).done() ||
+        engine::translate(route.remote, request.credential, request.offset, sizeof word.count, false) !=
+            Cause::none ||
+        !engine::access(route.remote, Stage::target_request, Direction::read, request.offset,
+                        sizeof word.count, buffer)
+             .done()) {
+      refuse(Code::not_done, "the mailbox on node {} is gone", raw(request.target));
+    }
+    return word;
+  }
+
+  // ---- Datagrams, collectives, message queues and error events ----
+
+  Count on(PostDatagram request) const { return {world_.datagrams.post(process(), std::move(request))}; }
+  DatagramSeen on(const TestDatagram& request) const {
+    return world_.datagrams.test(process(), request.ticket);
+  }
+  DatagramSeen on(const ProbeDatagrams& request) const { return world_.datagrams.probe(process(), request); }
+  void on(const CancelDatagram& request) const { world_.datagrams.cancel(process(), request); }
+
+  Count on(const CreateChannel& request) const {
+    return {world_.collectives.create(process(), request.domain)};
+  }
+  void on(const ConfigureChannel& request) const { world_.collectives.configure(process(), request); }
+  void on(const DestroyChannel& request) const { world_.collectives.destroy(process(), request.channel); }
+
+  void on(const OpenInbox& request) const { world_.inboxes.open(process(), request); }
+  void on(const CloseInbox& request) const { world_.inboxes.close(process(), request.domain, request.kind); }
+  Instances on(const StepConnection& request) const {
+    return world_.inboxes.step_connection(process(), request);
+  }
+  void on(SendLetter request) const { world_.inboxes.send(process(), std::move(request)); }
+  std::optional<Letter> on(const FetchLetter& request) const {
+    return world_.inboxes.fetch(process(), request);
+  }
+
+  void on(const Subscribe& request) const { subscribe(process(), request); }
+  std::optional<ErrorEvent> on(const FetchError& request) const { return fetch_error(process(), request.id); }
+
+  Session& session_;
+  World& world_;
+  Fds received_;
+  Fds sent_;
+};
+
+Session::Answer Session::answer(FrameReader::Frame request) {
+  const auto refusal = [](Code code, std::string_view text) {
+    return Answer{make_frame(static_cast<uint16_t>(code), text), {}};
+  };
+  try {
+    if (request.lost_fds)
+      refuse(Code::no_resource, "the daemon has too many open files; raise the hard limit with ulimit -Hn");
+    // A request comes after the posts that its process made before it.
+    if (process_) world_.scheduler.drain(*process_);
+    return Handler(*this, std::move(request.fds))
+        .dispatch(request.kind, request.body, std::make_index_sequence<std::variant_size_v<Request>>());
+  } catch (const Malformed&) {
+    throw;
+  } catch (const Refusal& refused) {
+    return refusal(refused.code, refused.what());
+  } catch (const std::bad_alloc&) {
+    return refusal(Code::no_memory, "the daemon is out of memory");
+  } catch (const std::system_error& error) {
+    return refusal(error.code() == std::errc::not_enough_memory ? Code::no_memory : Code::no_resource,
+                   error.what());
+  } catch (const std::exception& error) {
+    return refusal(Code::invalid_param, error.what());
+  }
+}
+
+void Session::close_domain(DomainId domain) {
+  world_.datagrams.close_domain(*process_, domain);
+  world_.collectives.close_domain(*process_, domain);
+  for (const InboxKind kind : {InboxKind::msgq, InboxKind::dqueue})
+    world_.inboxes.close(*process_, domain, kind);
+  process_->close_domain(domain);
+}
+
+void Session::close() {
+  if (process_) {
+    process_->attached = false;
+    world_.scheduler.drain(*process_);
+    world_.scheduler.forget(*process_);
+    while (!process_->domains.empty()) close_domain(process_->domains.begin()->first);
+    world_.machine.detach(*process_);
+    process_.reset();
+  }
+  if (launch_) world_.machine.close_launch(*std::exchange(launch_, std::nullopt));
+}
+
+}  // namespace gnisim::daemon

@@ -1,0 +1,60 @@
+// Answers the requests of one connection. It knows nothing of sockets.
+#pragma once
+
+#include "nic_sim/daemon/datagrams.hpp"
+#include "nic_sim/daemon/inboxes.hpp"
+#include "nic_sim/daemon/scheduler.hpp"
+#include "nic_sim/protocol/frame.hpp"
+
+namespace gnisim::daemon {
+
+// All that the daemon models.
+struct World {
+  World(std::string its_name, protocol::JobOptions defaults, const Timers& timers, int its_doorbell)
+      : name(std::move(its_name)),
+        doorbell(its_doorbell),
+        machine(std::move(defaults), timers),
+        collectives(machine),
+        datagrams(machine, timers),
+        inboxes(machine),
+        scheduler(machine, collectives, timers) {}
+
+  std::string name;
+  // The eventfd with which a poster wakes the daemon.
+  int doorbell;
+  bool stop_requested = false;
+  Machine machine;
+  Collectives collectives;
+  Datagrams datagrams;
+  Inboxes inboxes;
+  Scheduler scheduler;
+};
+
+class Session {
+ public:
+  struct Answer {
+    std::string frame;
+    protocol::Fds fds;
+  };
+
+  Session(World& world, pid_t peer) : world_(world), peer_(peer) {}
+  Session(const Session&) = delete;
+
+  // Throws protocol::Malformed; any other failure is an answer.
+  Answer answer(protocol::FrameReader::Frame request);
+  bool is_process() const { return process_ != nullptr; }
+  // The connection has ended: gives back all that it held.
+  void close();
+
+ private:
+  class Handler;
+
+  void close_domain(DomainId domain);
+
+  World& world_;
+  pid_t peer_;
+  std::shared_ptr<Process> process_;
+  std::optional<LaunchId> launch_;
+};
+
+}  // namespace gnisim::daemon

@@ -1,0 +1,50 @@
+#include "nic_sim/protocol/client.hpp"
+
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include "nic_sim/host/system_error.hpp"
+
+namespace gnisim::protocol {
+
+Client::Client(const std::string& socket_path)
+    : socket_(checked(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), "cannot make a socket")) {
+  sockaddr_un address{};
+  address.sun_family = AF_UNIX;
+  socket_path.copy(address.sun_path, sizeof address.sun_path - 1);
+  checked(TEMP_FAILURE_RETRY(connect(fd(), reinterpret_cast<sockaddr*>(&address), sizeof address)),
+          "cannot reach the daemon at " + socket_path);
+  ucred daemon{};
+  socklen_t size = sizeof daemon;
+  checked(getsockopt(fd(), SOL_SOCKET, SO_PEERCRED, &daemon, &size), "cannot identify the daemon");
+  if (daemon.uid != geteuid())
+    throw std::system_error(EACCES, std::generic_category(),
+                            "the daemon at " + socket_path + " is another user's");
+  daemon_pid_ = daemon.pid;
+}
+
+std::string Client::exchange(uint16_t number, std::string_view body, int sent, Fds* received) {
+  if (body.size() > request_bytes_max) {
+    throw Refusal(Code::size_error, "a request of " + std::to_string(body.size()) +
+                                        " bytes is over the limit of " + std::to_string(request_bytes_max));
+  }
+  const std::string request = make_frame(number, body);
+  for (std::string_view rest = request; !rest.empty();) {
+    const size_t fd_count = sent >= 0 && rest.size() == request.size() ? 1 : 0;
+    const ssize_t count = TEMP_FAILURE_RETRY(send_some(fd(), rest, {&sent, fd_count}));
+    // A daemon that hung up may have said why first.
+    if (count < 0) break;
+    rest.remove_prefix(static_cast<size_t>(count));
+  }
+  FrameReader::Frame reply;
+  while (!reader_.next(reply)) {
+    if (reader_.read_from(fd()) == FrameReader::Read::closed) throw DaemonGone();
+  }
+  if (reply.kind != raw(Code::success)) throw Refusal(static_cast<Code>(reply.kind), reply.body);
+  if (reply.lost_fds)
+    throw Refusal(Code::no_resource, "this process has too many open files; raise the limit with ulimit -n");
+  if (received != nullptr) *received = std::move(reply.fds);
+  return std::move(reply.body);
+}
+
+}  // namespace gnisim::protocol

@@ -1,0 +1,49 @@
+// The asking end of the control socket. For one thread at a time.
+#pragma once
+
+#include <sys/types.h>
+
+#include "nic_sim/protocol/codec.hpp"
+#include "nic_sim/protocol/frame.hpp"
+#include "nic_sim/protocol/messages.hpp"
+
+namespace gnisim::protocol {
+
+struct DaemonGone : std::runtime_error {
+  DaemonGone() : std::runtime_error("the daemon has ended") {}
+};
+
+template <class Message, size_t Number = 0>
+constexpr uint16_t number_of() {
+  if constexpr (std::is_same_v<Message, std::variant_alternative_t<Number, Request>>) {
+    return Number;
+  } else {
+    return number_of<Message, Number + 1>();
+  }
+}
+
+class Client {
+ public:
+  // Throws std::system_error.
+  explicit Client(const std::string& socket_path);
+
+  pid_t daemon_pid() const { return daemon_pid_; }
+  int fd() const { return socket_.get(); }
+
+  // Throws Refusal, DaemonGone or Malformed. `sent` goes along unless it is -1.
+  template <class Message>
+  typename Message::Reply ask(const Message& message, int sent = -1, Fds* received = nullptr) {
+    std::string body;
+    encode(body, message);
+    return decode_whole<typename Message::Reply>(exchange(number_of<Message>(), body, sent, received));
+  }
+
+  std::string exchange(uint16_t number, std::string_view body, int sent, Fds* received);
+
+ private:
+  UniqueFd socket_;
+  pid_t daemon_pid_ = 0;
+  FrameReader reader_{reply_bytes_max};
+};
+
+}  // namespace gnisim::protocol

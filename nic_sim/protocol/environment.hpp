@@ -1,0 +1,56 @@
+// How a process learns which job it belongs to.
+#pragma once
+
+#include <array>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "nic_sim/model/types.hpp"
+
+namespace gnisim::protocol {
+
+inline constexpr const char* socket_variable = "GNISIM_SOCKET";
+inline constexpr const char* launch_variable = "GNISIM_LAUNCH";
+// Set for a PE that gnisim started itself.
+inline constexpr const char* pe_variable = "GNISIM_PE";
+// Set by a process that is a job of its own, so that its children join it.
+inline constexpr const char* group_variable = "GNISIM_GROUP";
+// Set when the user has said that PEs which load an MPI library are not to be its ranks.
+inline constexpr const char* no_mpi_variable = "GNISIM_WITHOUT_MPI";
+inline constexpr const char* explain_variable = "GNISIM_EXPLAIN";
+inline constexpr const char* options_variable = "GNISIM_OPTIONS";
+
+// What other launchers tell their ranks.
+struct RankVariables {
+  const char* rank;
+  const char* size;
+  const char* local_size;
+};
+
+inline constexpr std::array<RankVariables, 2> other_launchers = {{
+    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE"},
+    {"PMI_RANK", "PMI_SIZE", "MPI_LOCALNRANKS"},
+}};
+
+using Variables = std::vector<std::pair<std::string, std::string>>;
+
+// What Cray's launcher tells all PEs of a job.
+inline Variables credential_variables(uint32_t credential_set) {
+  const Credential first = credential_of(credential_set, 0);
+  const Credential second = credential_of(credential_set, 1);
+  return {{"PMI_GNI_PTAG", std::to_string(first.ptag) + ':' + std::to_string(second.ptag)},
+          {"PMI_GNI_COOKIE", std::to_string(first.cookie) + ':' + std::to_string(second.cookie)}};
+}
+
+// What it tells one of them.
+inline Variables pe_variables(JobId job, Pe pe, NicAddress node) {
+  const std::string address = std::to_string(raw(node));
+  return {{"PMI_GNI_DEV_ID", "0:0"},
+          {"PMI_GNI_LOC_ADDR", address + ':' + address},
+          {"ALPS_APP_ID", std::to_string(raw(job))},
+          {"ALPS_APP_PE", std::to_string(raw(pe))},
+          {"PMI_FORK_RANK", std::to_string(raw(pe))}};
+}
+
+}  // namespace gnisim::protocol

@@ -1,0 +1,92 @@
+#include "nic_sim/protocol/frame.hpp"
+
+#include <sys/socket.h>
+
+#include "nic_sim/protocol/codec.hpp"
+#include "nic_sim/protocol/messages.hpp"
+
+namespace gnisim::protocol {
+namespace {
+
+constexpr std::array<char, 4> frame_magic = {'g', 'n', 'i', 's'};
+constexpr size_t fds_max = 8;
+
+struct alignas(cmsghdr) ControlBuffer {
+  std::array<char, CMSG_SPACE(fds_max * sizeof(int))> bytes{};
+};
+
+}  // namespace
+
+std::string make_frame(uint16_t kind, std::string_view body) {
+  std::string frame;
+  encode(frame, FrameHeader{frame_magic, protocol_version, kind, body.size()});
+  frame += body;
+  return frame;
+}
+
+FrameReader::Read FrameReader::read_from(int socket) {
+  // Small, because it lies on the stack of a user's thread.
+  std::array<char, 8192> chunk;
+  iovec piece{chunk.data(), chunk.size()};
+  ControlBuffer control;
+  msghdr message{};
+  message.msg_iov = &piece;
+  message.msg_iovlen = 1;
+  message.msg_control = control.bytes.data();
+  message.msg_controllen = control.bytes.size();
+  const ssize_t got = recvmsg(socket, &message, MSG_CMSG_CLOEXEC);
+  if (got < 0 && (errno == EAGAIN || errno == EINTR)) return Read::would_block;
+  if (got <= 0) return Read::closed;
+  buffer_.append(chunk.data(), static_cast<size_t>(got));
+  lost_fds_ |= (message.msg_flags & MSG_CTRUNC) != 0;
+  const cmsghdr* header = CMSG_FIRSTHDR(&message);
+  if (header == nullptr || header->cmsg_type != SCM_RIGHTS) return Read::data;
+  for (size_t at = 0; CMSG_LEN(at + sizeof(int)) <= header->cmsg_len; at += sizeof(int)) {
+    int fd = -1;
+    std::memcpy(&fd, CMSG_DATA(header) + at, sizeof fd);
+    UniqueFd owned(fd);
+    if (fds_.size() < fds_max) fds_.push_back(std::move(owned));
+  }
+  return Read::data;
+}
+
+bool FrameReader::next(Frame& frame) {
+  if (buffer_.size() < sizeof(FrameHeader)) return false;
+  const auto header = decode_whole<FrameHeader>(std::string_view(buffer_).substr(0, sizeof(FrameHeader)));
+  if (header.magic != frame_magic) throw Malformed("the other end does not speak gnisim's protocol");
+  if (header.version != protocol_version) {
+    throw Malformed("protocol version " + std::to_string(header.version) + " met version " +
+                    std::to_string(protocol_version) +
+                    "; use the daemon and the libraries of one installation of gnisim");
+  }
+  if (header.body_bytes > body_bytes_max_) {
+    throw Malformed("a message of " + std::to_string(header.body_bytes) + " bytes is over the limit of " +
+                    std::to_string(body_bytes_max_));
+  }
+  if (buffer_.size() - sizeof header < header.body_bytes) return false;
+  frame = {header.kind, buffer_.substr(sizeof header, header.body_bytes), std::exchange(fds_, {}),
+           std::exchange(lost_fds_, false)};
+  // A copy, so that one large message does not keep its memory.
+  std::string(buffer_, sizeof header + header.body_bytes).swap(buffer_);
+  return true;
+}
+
+ssize_t send_some(int socket, std::string_view bytes, std::span<const int> fds) {
+  iovec piece{const_cast<char*>(bytes.data()), bytes.size()};
+  ControlBuffer control;
+  msghdr message{};
+  message.msg_iov = &piece;
+  message.msg_iovlen = 1;
+  if (!fds.empty()) {
+    message.msg_control = control.bytes.data();
+    message.msg_controllen = CMSG_SPACE(fds.size_bytes());
+    cmsghdr* header = CMSG_FIRSTHDR(&message);
+    header->cmsg_level = SOL_SOCKET;
+    header->cmsg_type = SCM_RIGHTS;
+    header->cmsg_len = CMSG_LEN(fds.size_bytes());
+    std::memcpy(CMSG_DATA(header), fds.data(), fds.size_bytes());
+  }
+  return sendmsg(socket, &message, MSG_NOSIGNAL);
+}
+
+}  // namespace gnisim::protocol
