@@ -1,0 +1,64 @@
+# What both the daemon and a user's process contain.
+core_lib = static_library(
+  'core',
+  'engine/amo_unit.cpp',
+  'engine/mover.cpp',
+  'host/futex.cpp',
+  'host/proc.cpp',
+  'model/reduction.cpp',
+  'model/status.cpp',
+  'protocol/client.cpp',
+  'protocol/frame.cpp',
+  'state/process_memory.cpp',
+  'state/shared_memory.cpp',
+  'state/stripe_lock.cpp',
+  include_directories: root_include,
+  dependencies: boost_dep,
+  pic: true,
+)
+core_dep = declare_dependency(link_with: core_lib, include_directories: root_include, dependencies: [boost_dep, threads_dep])
+
+port_lib = static_library(
+  'port',
+  'port/drive.cpp',
+  'port/job_control.cpp',
+  'port/lifeline.cpp',
+  'port/page_access.cpp',
+  'port/peer_mappings.cpp',
+  'port/port.cpp',
+  'port/rendezvous.cpp',
+  'port/submit.cpp',
+  'port/voice.cpp',
+  'port/wait.cpp',
+  cpp_args: path_defines,
+  dependencies: core_dep,
+  pic: true,
+)
+port_dep = declare_dependency(link_with: port_lib, dependencies: [core_dep, dl_dep])
+
+faults_lib = static_library('faults', 'faults/injector.cpp', 'faults/rule.cpp', 'faults/values.cpp', dependencies: core_dep)
+faults_dep = declare_dependency(link_with: faults_lib, dependencies: core_dep)
+
+fmt_dep = dependency('fmt', include_type: 'system')
+json_dep = dependency('nlohmann_json', include_type: 'system')
+daemon_deps = [faults_dep, fmt_dep, json_dep, dependency('spdlog', include_type: 'system')]
+daemon_lib = static_library(
+  'daemon',
+  'daemon/collectives.cpp',
+  'daemon/datagrams.cpp',
+  'daemon/error_events.cpp',
+  'daemon/inboxes.cpp',
+  'daemon/job.cpp',
+  'daemon/log.cpp',
+  'daemon/machine.cpp',
+  'daemon/nic.cpp',
+  'daemon/partition.cpp',
+  'daemon/process.cpp',
+  'daemon/router.cpp',
+  'daemon/scheduler.cpp',
+  'daemon/server.cpp',
+  'daemon/session.cpp',
+  'daemon/status_report.cpp',
+  dependencies: daemon_deps,
+)
+daemon_dep = declare_dependency(link_with: daemon_lib, dependencies: daemon_deps)

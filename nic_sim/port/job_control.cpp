@@ -1,0 +1,62 @@
+#include "nic_sim/port/job_control.hpp"
+
+#include <algorithm>
+#include <cstdio>
+
+#include "nic_sim/port/voice.hpp"
+#include "nic_sim/port/wait.hpp"
+
+namespace gnisim::port {
+
+PeRange pes_on_node(const Port& port) {
+  const auto& nodes = port.job().node_of_pe;
+  const auto first = std::find(nodes.begin(), nodes.end(), port.address());
+  return {static_cast<uint32_t>(first - nodes.begin()),
+          static_cast<uint32_t>(std::count(first, nodes.end(), port.address()))};
+}
+
+bool has_ended(const Port& port, Pe pe) {
+  return raw(pe) < port.job().node_of_pe.size() && port.board().ended[raw(pe)].load() != 0;
+}
+
+void barrier(Port& port, bool node_only, const char* call) {
+  Board& board = port.board();
+  const PeRange members =
+      node_only ? pes_on_node(port) : PeRange{0, static_cast<uint32_t>(port.job().node_of_pe.size())};
+  Barrier& shared = node_only ? board.node_barriers.at(members.first) : board.job_barrier;
+  const uint32_t generation = shared.generation.load();
+  if (shared.arrived.fetch_add(1) + 1 == members.count) {
+    shared.arrived.store(0);
+    shared.generation.fetch_add(1);
+    if (shared.sleepers.load() != 0) futex_wake_all(shared.generation);
+    return;
+  }
+  for (uint32_t round = 0; shared.generation.load() == generation; ++round) {
+    if (keep_spinning(port, round)) continue;
+    for (uint32_t pe = members.first; board.ended_count.load() != 0 && pe < members.first + members.count;
+         ++pe) {
+      // It may have passed this very barrier and then ended.
+      if (has_ended(port, Pe{pe}) && shared.generation.load() == generation) end_stranded(port, call, Pe{pe});
+    }
+    shared.sleepers.fetch_add(1);
+    sleep_on(shared.generation, generation, never);
+    shared.sleepers.fetch_sub(1);
+  }
+}
+
+void end_stranded(Port& port, const char* call, Pe awaited) {
+  say("%s waits for PE %u, which has ended; ending the job", call, raw(awaited));
+  abort_job(port, EXIT_FAILURE);
+}
+
+void abort_job(Port& port, int status) {
+  std::fflush(nullptr);
+  try {
+    port.ask(protocol::AbortJob{status & 0xFF});
+  } catch (const std::exception& error) {
+    say("cannot end the other PEs: %s", error.what());
+  }
+  _exit(status);
+}
+
+}  // namespace gnisim::port

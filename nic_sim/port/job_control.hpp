@@ -1,0 +1,24 @@
+// What the PEs of a job do together outside the network: barriers, and ending the job.
+#pragma once
+
+#include "nic_sim/port/port.hpp"
+
+namespace gnisim::port {
+
+struct PeRange {
+  uint32_t first = 0;
+  uint32_t count = 0;
+};
+
+// A node's PEs are consecutive.
+PeRange pes_on_node(const Port& port);
+
+// Ends the job, naming `call`, if a member has ended without arriving.
+void barrier(Port& port, bool node_only, const char* call);
+
+bool has_ended(const Port& port, Pe pe);
+
+[[noreturn]] void end_stranded(Port& port, const char* call, Pe awaited);
+[[noreturn]] void abort_job(Port& port, int status);
+
+}  // namespace gnisim::port

@@ -1,0 +1,18 @@
+// Ends this process, with a message, when its daemon or its job has ended. The kernel raises a signal when
+// the pipe closes, so it works while the program spins on plain memory, and needs no thread.
+#pragma once
+
+#include "nic_sim/host/unique_fd.hpp"
+#include "nic_sim/model/types.hpp"
+
+namespace gnisim::port {
+
+void hold_lifeline(UniqueFd pipe, Pe pe);
+void drop_lifeline();
+
+// For waits, in case the program blocks the signal or has taken it over.
+void check_lifeline();
+
+[[noreturn]] void end_without_daemon();
+
+}  // namespace gnisim::port

@@ -1,0 +1,153 @@
+// Joining a job, and leaving it to the parent after a fork.
+#include "nic_sim/port/port.hpp"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+
+#include "nic_sim/port/lifeline.hpp"
+#include "nic_sim/port/rendezvous.hpp"
+#include "nic_sim/port/voice.hpp"
+#include "nic_sim/protocol/environment.hpp"
+
+namespace gnisim::port {
+namespace {
+
+enum SentFile : size_t { fabric_file, channel_file, board_file, doorbell_file, lifeline_file };
+
+FabricShape shape_in(const protocol::Attached& attached) {
+  return {attached.fabric_nodes, attached.fabric_processes, attached.fabric_arena_bytes};
+}
+
+std::mutex open_mutex;
+pthread_key_t hazard_key;
+
+}  // namespace
+
+constinit thread_local ThreadState this_thread{};
+std::atomic<Port*> Port::current{nullptr};
+
+Port::Port(protocol::Client client, const Invitation& invitation, protocol::Attached attached,
+           protocol::Fds fds)
+    : token_(attached.token),
+      node_index_(attached.node_index),
+      job_(std::move(attached.job)),
+      pe_(invitation.request.pe),
+      own_job_(invitation.request.group.empty()),
+      fabric_mapping_(fds.at(fabric_file).get(), shape_in(attached).bytes()),
+      channel_mapping_(fds.at(channel_file).get(), sizeof(Channel)),
+      board_mapping_(fds.at(board_file).get(), sizeof(Board)),
+      doorbell_(std::move(fds.at(doorbell_file))),
+      client_(std::move(client)),
+      ring_(channel_mapping_.as<Channel>()) {
+  channel_ = &channel_mapping_.as<Channel>();
+  fabric_ = Fabric(fabric_mapping_.data(), shape_in(attached));
+  set_voice(pe_, job_.explain);
+  hold_lifeline(std::move(fds.at(lifeline_file)), pe_);
+  export_job(invitation, job_);
+  if (own_job_ && job_.node_of_pe.size() > 1 && has_mpi() && getenv(protocol::no_mpi_variable) == nullptr) {
+    say("this program uses MPI, which its command did not show, so each PE would be an MPI job of its own; "
+        "give --mpi openmpi or --mpi mpich");
+    _exit(own_error_status);
+  }
+}
+
+Port* Port::attach() {
+  for (int tries_left = 3;;) {
+    const Invitation invitation = find_job();
+    try {
+      protocol::Client client(invitation.socket_path);
+      // Under Yama this lets the daemon, and only the daemon, reach our memory. MPI needs the setting for
+      // itself, and then the file below serves instead.
+      if (!has_mpi()) prctl(PR_SET_PTRACER, client.daemon_pid());
+      const UniqueFd memory(::open("/proc/self/mem", O_RDWR | O_CLOEXEC));
+      protocol::Fds fds;
+      auto attached = client.ask(invitation.request, memory.get(), &fds);
+      return new Port(std::move(client), invitation, std::move(attached), std::move(fds));
+    } catch (const std::exception&) {
+      if (!invitation.is_bare || --tries_left == 0) throw;
+    }
+  }
+}
+
+Port& Port::open() {
+  if (Port* port = if_open()) return *port;
+  const NoCancel no_cancel;
+  [[maybe_unused]] static const bool hooked = [] {
+    pthread_key_create(&hazard_key, return_hazard);
+    return pthread_atfork([] { open_mutex.lock(); }, [] { open_mutex.unlock(); }, leave_to_parent) == 0;
+  }();
+  const std::lock_guard lock(open_mutex);
+  try {
+    if (if_open() == nullptr) current = attach();
+  } catch (const std::exception& error) {
+    say("cannot join a job: %s", error.what());
+    throw protocol::Refusal(Code::no_resource, "this process is not part of a job");
+  }
+  return *if_open();
+}
+
+// The child of a fork is a new process to the daemon. It opens a port of its own if it makes a call.
+void Port::leave_to_parent() {
+  open_mutex.unlock();
+  this_thread = {};
+  pthread_setspecific(hazard_key, nullptr);
+  Port* inherited = current.exchange(nullptr);
+  if (inherited == nullptr) return;
+  inherited->client_.reset();
+  inherited->doorbell_.reset();
+  drop_lifeline();
+}
+
+void Port::check_process() const {
+  if (this != if_open())
+    throw protocol::Refusal(Code::invalid_state,
+                            "the handle belongs to the parent of this process; make new ones after a fork");
+}
+
+std::string Port::exchange(uint16_t number, std::string_view body, int sent, protocol::Fds* received) {
+  check_process();
+  const NoCancel no_cancel;
+  const std::lock_guard lock(client_mutex_);
+  try {
+    return client_->exchange(number, body, sent, received);
+  } catch (const protocol::DaemonGone&) {
+    end_without_daemon();
+  }
+}
+
+Hazard* Port::claim_hazard() {
+  if (this != if_open()) return nullptr;
+  const std::lock_guard lock(hazard_mutex_);
+  for (uint32_t index = 0; index < hazard_slots; ++index) {
+    if (hazards_taken_[index]) continue;
+    hazards_taken_[index] = true;
+    if (channel_->hazards_used <= index) channel_->hazards_used = index + 1;
+    pthread_setspecific(hazard_key, &channel_->hazards[index]);
+    return this_thread.hazard = &channel_->hazards[index];
+  }
+  return nullptr;
+}
+
+void Port::return_hazard(void* hazard) {
+  Port& port = *if_open();
+  auto* returned = static_cast<Hazard*>(hazard);
+  returned->regions = 0;
+  this_thread.hazard = nullptr;
+  const std::lock_guard lock(port.hazard_mutex_);
+  port.hazards_taken_[static_cast<size_t>(returned - port.channel_->hazards.data())] = false;
+}
+
+bool Port::holds_region(RegionSlot region) const {
+  const RegionEntry& entry = fabric_.region(node_index_, region);
+  return (entry.state.load() & RegionEntry::usable) != 0 && entry.owner == slot();
+}
+
+void Port::fire_channel(QueueId queue) {
+  try {
+    ask(protocol::FireChannel{queue});
+  } catch (const std::exception& error) {
+    say("cannot signal a completion channel: %s", error.what());
+  }
+}
+
+}  // namespace gnisim::port

@@ -1,0 +1,141 @@
+// A process's one door to its NIC. It is opened on first use and stays open until the process ends.
+#pragma once
+
+#include <pthread.h>
+
+#include <bitset>
+
+#include "nic_sim/engine/route.hpp"
+#include "nic_sim/port/peer_mappings.hpp"
+#include "nic_sim/protocol/client.hpp"
+#include "nic_sim/state/descriptor_ring.hpp"
+
+namespace gnisim::port {
+
+struct Invitation;
+
+struct ThreadState {
+  // Null until the thread first drives the engine.
+  Hazard* hazard;
+  // The call of the program that its posts belong to; all zero outside one.
+  Operation operation;
+  uint32_t empty_polls;
+};
+
+extern constinit thread_local ThreadState this_thread [[gnu::tls_model("initial-exec")]];
+
+// Keeps pthread_cancel away from a stretch that holds a lock.
+class NoCancel {
+ public:
+  NoCancel() { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &previous_); }
+  NoCancel(const NoCancel&) = delete;
+  ~NoCancel() { pthread_setcancelstate(previous_, nullptr); }
+
+ private:
+  int previous_ = 0;
+};
+
+class Port {
+ public:
+  // Throws protocol::Refusal, having said why, if this process cannot join a job.
+  static Port& open();
+  // Null before that, and in the child of a fork.
+  static Port* if_open() { return current.load(std::memory_order_acquire); }
+
+  const protocol::JobInfo& job() const { return job_; }
+  Chip chip() const { return job_.chip; }
+  Pe pe() const { return pe_; }
+  NicAddress address() const { return job_.node_of_pe[raw(pe_)]; }
+  // Whether gnisim started the job's PEs itself.
+  bool is_own_job() const { return own_job_; }
+
+  const Fabric& fabric() const { return fabric_; }
+  Channel& channel() const { return *channel_; }
+  Board& board() const { return board_mapping_.as<Board>(); }
+  uint32_t slot() const { return slot_of_token(token_); }
+  std::atomic<uint32_t>& bell() const { return fabric_.process(slot()).bell; }
+
+  // Throws protocol::Refusal. If the daemon is gone, ends the process.
+  template <class Message>
+  typename Message::Reply ask(const Message& message, int sent = -1, protocol::Fds* received = nullptr) {
+    std::string body;
+    protocol::encode(body, message);
+    return protocol::decode_whole<typename Message::Reply>(
+        exchange(protocol::number_of<Message>(), body, sent, received));
+  }
+
+  // Carries the transaction out in this thread, if nothing speaks against that. Whatever is not done,
+  // failures included, has had no effect and is for submit(). Defined in drive.hpp.
+  engine::Outcome drive(const Transaction& transaction, const uint64_t* offsets = nullptr);
+
+  // Hands posts to the daemon; several make a chain. An FMA source has been read when this returns.
+  void submit(std::span<Descriptor> descriptors, const uint64_t* offsets = nullptr);
+
+  uint64_t new_operation_id() { return last_operation_.fetch_add(1, std::memory_order_relaxed) + 1; }
+  void retire_operation(uint64_t id);
+
+  // Whether the region is this process's, and still registered as one run.
+  bool holds_region(RegionSlot region) const;
+
+  // Tells the queue's completion channel, which another thread or process has armed.
+  void fire_channel(QueueId queue);
+
+ private:
+  // A usable region, on which the thread holds a hazard.
+  struct Target {
+    const RegionEntry& entry;
+    uint32_t node;
+    bool read_only;
+  };
+
+  Port(protocol::Client client, const Invitation& invitation, protocol::Attached attached, protocol::Fds fds);
+
+  static Port* attach();
+  static void leave_to_parent();
+  static void return_hazard(void* hazard);
+
+  std::string exchange(uint16_t number, std::string_view body, int sent, protocol::Fds* received);
+  void check_process() const;
+
+  bool must_use_daemon(const Transaction& transaction) const;
+  Hazard* claim_hazard();
+  engine::Outcome carry_out(const Transaction& transaction, const Target& target, engine::Run remote,
+                            const uint64_t* offsets);
+  // Out of line and by value, so that the path for mapped memory keeps everything in registers.
+  engine::Outcome carry_out_by_copying(Transaction transaction, Target target, const uint64_t* offsets);
+
+  std::byte* append(const Descriptor& descriptor);
+  uint64_t publish();
+
+  static std::atomic<Port*> current;
+
+  // What drive() reads comes first.
+  Channel* channel_;
+  Fabric fabric_;
+  uint32_t token_;
+  uint32_t node_index_;
+  // Set once the system has refused this process access to another's memory.
+  std::atomic<bool> confined_{false};
+  protocol::JobInfo job_;
+  PeerMappings mappings_;
+
+  Pe pe_;
+  bool own_job_;
+  Mapping fabric_mapping_;
+  Mapping channel_mapping_;
+  Mapping board_mapping_;
+  UniqueFd doorbell_;
+  std::atomic<uint64_t> last_operation_{0};
+
+  std::mutex client_mutex_;
+  // Empty in the child of a fork.
+  std::optional<protocol::Client> client_;
+
+  std::mutex ring_mutex_;
+  RingWriter ring_;
+
+  std::mutex hazard_mutex_;
+  std::bitset<hazard_slots> hazards_taken_;
+};
+
+}  // namespace gnisim::port

@@ -1,0 +1,154 @@
+#include "nic_sim/port/rendezvous.hpp"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <charconv>
+#include <cstring>
+
+#include "nic_sim/host/pipe.hpp"
+#include "nic_sim/host/proc.hpp"
+#include "nic_sim/host/unique_fd.hpp"
+#include "nic_sim/port/voice.hpp"
+#include "nic_sim/protocol/environment.hpp"
+
+namespace gnisim::port {
+namespace {
+
+constexpr std::string_view solo_prefix = "solo-";
+
+std::optional<uint32_t> number_in(const char* variable) {
+  const char* text = getenv(variable);
+  if (text == nullptr) return std::nullopt;
+  uint32_t number = 0;
+  const char* end = text + std::strlen(text);
+  if (const auto [rest, error] = std::from_chars(text, end, number); error != std::errc() || rest != end) {
+    throw std::runtime_error(std::string(variable) + " is '" + text + "', not a number; unset it");
+  }
+  return number;
+}
+
+// A process id and its start time, which together are never reused.
+std::string identity_of(pid_t pid) { return std::to_string(pid) + '-' + process_status(pid).start_time; }
+
+// The launcher is the nearest ancestor that is not itself a rank.
+std::string launcher_identity(const char* rank_variable) {
+  const std::string setting = '\0' + std::string(rank_variable) + '=';
+  pid_t ancestor = getppid();
+  while (ancestor > 1 && ('\0' + read_file("/proc/" + std::to_string(ancestor) + "/environ")).find(setting) !=
+                             std::string::npos) {
+    ancestor = process_status(ancestor).parent;
+  }
+  return identity_of(ancestor);
+}
+
+protocol::Attach identify() {
+  protocol::Attach request;
+  request.program = program_invocation_name;
+  for (const auto& launcher : protocol::other_launchers) {
+    const auto rank = number_in(launcher.rank);
+    const auto size = number_in(launcher.size);
+    if (!rank || !size) continue;
+    if (number_in(launcher.local_size).value_or(*size) != *size)
+      throw std::runtime_error("the ranks are on several hosts, and a job must run on one");
+    request.group = "ranks-" + launcher_identity(launcher.rank);
+    request.pe = Pe{*rank};
+    request.pes = *size;
+    return request;
+  }
+  if (const auto pe = number_in(protocol::pe_variable)) {
+    request.pe = Pe{*pe};
+    return request;
+  }
+  const char* inherited = getenv(protocol::group_variable);
+  request.group = inherited != nullptr ? inherited : std::string(solo_prefix) + identity_of(getpid());
+  request.pes = 1;
+  return request;
+}
+
+// Beside this library if that is a shared one; else where it was meant to be installed, or on the path.
+std::string find_command() {
+  Dl_info library{};
+  if (dladdr(reinterpret_cast<void*>(&find_command), &library) != 0 && library.dli_fname != nullptr) {
+    const std::string path = library.dli_fname;
+    for (const char* relative : {GNISIM_LIBDIR_TO_BINDIR "/gnisim", "../sdk/bin/gnisim"}) {
+      std::string candidate = path.substr(0, path.rfind('/') + 1) + relative;
+      if (access(candidate.c_str(), X_OK) == 0) return candidate;
+    }
+  }
+  return access(GNISIM_BINDIR "/gnisim", X_OK) == 0 ? GNISIM_BINDIR "/gnisim" : "gnisim";
+}
+
+// `gnisim adopt` reads GNISIM_OPTIONS, finds or starts the daemon, and prints the launch and the socket.
+void adopt(Invitation& invitation) {
+  auto [output, input] = make_pipe();
+  std::string command = find_command();
+  std::string verb = "adopt";
+  std::array<char*, 4> arguments = {command.data(), verb.data(), invitation.request.group.data(), nullptr};
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, input.get(), STDOUT_FILENO);
+  pid_t child = 0;
+  errno = posix_spawnp(&child, command.c_str(), &actions, nullptr, arguments.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  checked(-errno, "cannot start " + command + ", which runs the daemon");
+  input.reset();
+
+  const std::string answer = read_all(output.get());
+  TEMP_FAILURE_RETRY(waitpid(child, nullptr, 0));
+  const size_t blank = answer.find(' ');
+  // It has said what is wrong, and the program must not run without the options that it was given.
+  if (blank == std::string::npos) _exit(own_error_status);
+  invitation.request.launch = LaunchId{static_cast<uint32_t>(std::stoul(answer))};
+  invitation.socket_path = answer.substr(blank + 1);
+  invitation.is_bare = true;
+}
+
+// Only what differs, since other threads may be reading the environment.
+void export_all(const protocol::Variables& variables) {
+  for (const auto& [name, value] : variables) {
+    const char* current = getenv(name.c_str());
+    if (current == nullptr || value != current) setenv(name.c_str(), value.c_str(), 1);
+  }
+}
+
+}  // namespace
+
+bool has_mpi() { return dlsym(RTLD_DEFAULT, "PMPI_Init") != nullptr; }
+
+Invitation find_job() {
+  Invitation invitation{{}, identify()};
+  const char* socket_path = getenv(protocol::socket_variable);
+  const auto launch = number_in(protocol::launch_variable);
+  if (socket_path != nullptr && launch) {
+    invitation.socket_path = socket_path;
+    invitation.request.launch = LaunchId{*launch};
+  } else if (invitation.request.group.empty()) {
+    throw std::runtime_error(std::string(protocol::pe_variable) +
+                             " is set, but this process is not part of a run; unset it");
+  } else {
+    adopt(invitation);
+  }
+  return invitation;
+}
+
+void export_job(const Invitation& invitation, const protocol::JobInfo& job) {
+  const protocol::Attach& request = invitation.request;
+  if (request.group.empty()) return;
+  export_all(protocol::credential_variables(job.credential_set));
+  export_all(protocol::pe_variables(job.id, request.pe, job.node_of_pe.at(raw(request.pe))));
+  if (request.group.starts_with(solo_prefix)) export_all({{protocol::group_variable, request.group}});
+}
+
+void export_bare_credentials() {
+  const char* options = getenv(protocol::options_variable);
+  const bool has_own_daemon = options == nullptr || std::strstr(options, "--daemon") == nullptr;
+  if (has_own_daemon && getenv(protocol::socket_variable) == nullptr && getenv("PMI_GNI_COOKIE") == nullptr) {
+    export_all(protocol::credential_variables(0));
+  }
+}
+
+}  // namespace gnisim::port

@@ -1,0 +1,50 @@
+#include "nic_sim/port/voice.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <tuple>
+
+#include "nic_sim/protocol/environment.hpp"
+
+namespace gnisim::port {
+namespace {
+
+std::atomic<Pe> own_pe{no_pe};
+std::atomic<bool> job_explains{false};
+
+bool is_asked_for() {
+  const char* value = getenv(protocol::explain_variable);
+  return value != nullptr && *value != '\0' && std::strcmp(value, "0") != 0;
+}
+
+}  // namespace
+
+void set_voice(Pe pe, bool explain) {
+  own_pe = pe;
+  job_explains = explain;
+}
+
+bool explaining() { return job_explains || is_asked_for(); }
+
+void say(const char* format, ...) {
+  std::array<char, 1024> line{};
+  const Pe pe = own_pe;
+  auto used =
+      static_cast<size_t>(pe == no_pe ? snprintf(line.data(), line.size(), "gnisim: ")
+                                      : snprintf(line.data(), line.size(), "gnisim: PE %u: ", raw(pe)));
+  va_list values;
+  va_start(values, format);
+  vsnprintf(&line[used], line.size() - used, format, values);
+  va_end(values);
+  used = std::strlen(line.data());
+  line[used] = '\n';
+  std::ignore = write(STDERR_FILENO, line.data(), used + 1);
+}
+
+}  // namespace gnisim::port

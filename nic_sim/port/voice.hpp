@@ -1,0 +1,20 @@
+// What the libraries write to standard error. It never allocates, so it works in any state.
+#pragma once
+
+#include <cstdarg>
+
+#include "nic_sim/model/types.hpp"
+
+namespace gnisim::port {
+
+inline constexpr int own_error_status = 125;
+
+void set_voice(Pe pe, bool explain);
+
+// Whether the user wants refused calls explained.
+bool explaining();
+
+// One line, which starts with "gnisim:" and names the PE.
+[[gnu::format(printf, 1, 2)]] void say(const char* format, ...);
+
+}  // namespace gnisim::port

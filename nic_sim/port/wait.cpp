@@ -1,0 +1,77 @@
+#include "nic_sim/port/wait.hpp"
+
+#include <sched.h>
+
+#include "nic_sim/port/lifeline.hpp"
+
+namespace gnisim::port {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration lifeline_period = 250ms;
+
+int32_t spare_cores(const Port& port) {
+  return port.fabric().header().spare_cores.load(std::memory_order_relaxed);
+}
+
+}  // namespace
+
+void relax(const Port& port, bool on_daemon) {
+  // A progress loop polls several things, so even a crowded host lets a few polls pass.
+  constexpr uint32_t polls_when_crowded = 4;
+  constexpr uint32_t polls_otherwise = 512;
+  constexpr uint32_t polls_per_lifeline_check = 1U << 16;
+  const uint32_t polls = ++this_thread.empty_polls;
+  const bool crowded = spare_cores(port) < (on_daemon ? 1 : 0);
+  if (polls % (crowded ? polls_when_crowded : polls_otherwise) == 0) sched_yield();
+  if (polls % polls_per_lifeline_check == 0) check_lifeline();
+}
+
+bool keep_spinning(const Port& port, uint32_t round) {
+  constexpr uint32_t spins = 256;
+  constexpr uint32_t yields = 4;
+  const uint32_t spins_allowed = spare_cores(port) >= 0 ? spins : 0;
+  if (round < spins_allowed) {
+    cpu_relax();
+  } else if (round < spins_allowed + yields) {
+    sched_yield();
+  }
+  return round < spins_allowed + yields;
+}
+
+bool sleep_on(const std::atomic<uint32_t>& word, uint32_t seen, Clock::time_point deadline) {
+  const Duration left =
+      deadline == never ? lifeline_period : std::min<Duration>(deadline - Clock::now(), lifeline_period);
+  if (left <= Duration{}) return true;
+  int previous = 0;
+  pthread_setcanceltype(
+      PTHREAD_CANCEL_ASYNCHRONOUS,
+      &previous);  // NOLINT(concurrency-thread-canceltype-asynchronous): as libc's own waits
+  const bool undisturbed = futex_wait(word, seen, left);
+  pthread_setcanceltype(previous, nullptr);
+  if (word.load() == seen) check_lifeline();
+  return undisturbed;
+}
+
+bool wait_for_mail(const Port& port, uint32_t seen, Clock::time_point deadline) {
+  Waited waited = Waited::interrupted;
+  while (waited == Waited::interrupted) {
+    waited = wait_for_bell(
+        port, deadline, [&] { return port.channel().mail.load() != seen; }, [] {});
+  }
+  return waited == Waited::ready;
+}
+
+void back_off(uint32_t round) {
+  constexpr uint32_t yields = 200;
+  constexpr timespec nap{0, 200'000};
+  if (round < yields) {
+    sched_yield();
+    return;
+  }
+  nanosleep(&nap, nullptr);
+  check_lifeline();
+}
+
+}  // namespace gnisim::port

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "ugni/completion_queue.hpp"
+#include "ugni/mailbox_ends.hpp"
+
+struct gni_ep : gnisim::ugni::Handle<gnisim::ugni::Tag::ep> {
+  struct Datagram {
+    uint64_t ticket = 0;
+    std::optional<uint64_t> id;
+    void* reply = nullptr;
+    uint16_t reply_capacity = 0;
+    // 1 + the count of mail at which it was last found pending.
+    uint64_t seen_pending = 0;
+  };
+
+  struct Seat {
+    uint32_t channel = 0;
+    uint32_t child = 0;
+  };
+
+  struct Mailboxes {
+    gnisim::ugni::MailboxReader reader;
+    gnisim::ugni::MailboxWriter writer;
+    bool retransmits = false;
+  };
+
+  bool is_idle() const {
+    return posted.load(std::memory_order_acquire) == retired.load(std::memory_order_acquire);
+  }
+
+  // Takes a request slot, which the queue must have. Returns the body of the post's source entries.
+  uint64_t open_request(gni_cq& queue, gni_post_descriptor_t* descriptor, uint16_t events,
+                        gnisim::cq_entry::Kind kind, uint32_t id) {
+    namespace entry = gnisim::cq_entry;
+    gnisim::ugni::count(posted);
+    return entry::body(kind,
+                       entry::Tid::of(queue.requests.open({descriptor, this, serial, events, events})) | id);
+  }
+
+  bool bound = false;
+  bool has_event_data = false;
+  gnisim::NicAddress target{};
+  uint32_t remote_id = 0;
+  uint32_t local_event = 0;
+  uint32_t remote_event = 0;
+  gni_nic* nic = nullptr;
+  gni_cq* cq = nullptr;
+  // Tells `cq` from a later queue in the same memory.
+  gnisim::QueueId cq_id{};
+  uint64_t serial = 0;
+  // Requests that it has opened, and those of them that are closed.
+  std::atomic<uint32_t> posted{0};
+  std::atomic<uint32_t> retired{0};
+
+  std::unique_ptr<Mailboxes> mailboxes;
+  std::optional<Datagram> datagram;
+  std::optional<Seat> seat;
+};

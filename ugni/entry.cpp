@@ -1,0 +1,63 @@
+#include "ugni/entry.hpp"
+
+#include <cstdio>
+#include <cstring>
+
+#include "nic_sim/port/rendezvous.hpp"
+#include "nic_sim/port/voice.hpp"
+#include "ugni/handles.hpp"
+
+const char* gni_err_str[] = {"GNI_RC_SUCCESS",          "GNI_RC_NOT_DONE",        "GNI_RC_INVALID_PARAM",
+                             "GNI_RC_ERROR_RESOURCE",   "GNI_RC_TIMEOUT",         "GNI_RC_PERMISSION_ERROR",
+                             "GNI_RC_DESCRIPTOR_ERROR", "GNI_RC_ALIGNMENT_ERROR", "GNI_RC_INVALID_STATE",
+                             "GNI_RC_NO_MATCH",         "GNI_RC_SIZE_ERROR",      "GNI_RC_TRANSACTION_ERROR",
+                             "GNI_RC_ILLEGAL_OP",       "GNI_RC_ERROR_NOMEM"};
+
+namespace gnisim::ugni {
+namespace {
+
+static_assert(raw(Code::no_memory) == GNI_RC_ERROR_NOMEM && raw(Code::no_match) == GNI_RC_NO_MATCH);
+
+[[gnu::constructor]] void on_load() { port::export_bare_credentials(); }
+
+}  // namespace
+
+gni_return_t reject(const char* call, gni_return_t code, const char* format, ...) {
+  if (!port::explaining()) return code;
+  std::array<char, 768> text{};
+  va_list values;
+  va_start(values, format);
+  vsnprintf(text.data(), text.size(), format, values);
+  va_end(values);
+  port::say("%s: %s: %s", call, gni_err_str[code], text.data());
+  return code;
+}
+
+gni_return_t reject_null(const char* call, const char* parameter) {
+  return reject(call, GNI_RC_INVALID_PARAM, "%s is NULL", parameter);
+}
+
+gni_return_t reject_handle(const char* call, const char* parameter, const void* handle) {
+  if (handle == nullptr) return reject_null(call, parameter);
+  return reject(call, GNI_RC_INVALID_PARAM, "%s (%p) has been destroyed, or is a handle of another kind",
+                parameter, handle);
+}
+
+gni_return_t reject_device(const char* call, gni_return_t code, uint32_t device) {
+  return reject(call, code, "there is no device %u, only device 0", device);
+}
+
+gni_return_t reject_exception(const char* call, const std::exception& error) {
+  const auto* refusal = dynamic_cast<const protocol::Refusal*>(&error);
+  if (refusal == nullptr) {
+    return reject(
+        call,
+        dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? GNI_RC_ERROR_NOMEM : GNI_RC_ERROR_RESOURCE,
+        "%s", error.what());
+  }
+  const auto code = static_cast<gni_return_t>(std::min(refusal->code, Code::no_memory));
+  // Not an error: the caller polls.
+  return code == GNI_RC_NOT_DONE ? code : reject(call, code, "%s", error.what());
+}
+
+}  // namespace gnisim::ugni

@@ -1,0 +1,46 @@
+// What every C entry point of libugni needs: explaining a refusal, and keeping exceptions in.
+#pragma once
+
+#include <gni_pub.h>
+
+#include <exception>
+
+#include "nic_sim/port/port.hpp"
+
+namespace gnisim::ugni {
+
+using port::Port;
+
+// Returns `code`, and under --explain writes one line that names the call and the values.
+[[gnu::cold, gnu::format(printf, 3, 4)]] gni_return_t reject(const char* call, gni_return_t code,
+                                                             const char* format, ...);
+
+[[gnu::cold]] gni_return_t reject_null(const char* call, const char* parameter);
+[[gnu::cold]] gni_return_t reject_exception(const char* call, const std::exception& error);
+
+// Catches no more than std::exception, so that a thread's cancellation passes through.
+template <class Body>
+gni_return_t guarded(const char* call, Body body) {
+  try {
+    if constexpr (std::is_void_v<decltype(body())>) {
+      body();
+      return GNI_RC_SUCCESS;
+    } else {
+      return body();
+    }
+  } catch (const std::exception& error) {
+    return reject_exception(call, error);
+  }
+}
+
+// There is one NIC to a node.
+inline constexpr uint32_t only_device = 0;
+gni_return_t reject_device(const char* call, gni_return_t code, uint32_t device);
+
+}  // namespace gnisim::ugni
+
+// These return from the calling entry point.
+#define GNISIM_REQUIRE(pointer) \
+  if ((pointer) == nullptr) return gnisim::ugni::reject_null(__func__, #pointer)
+#define GNISIM_REQUIRE_HANDLE(handle) \
+  if (!gnisim::ugni::is_live(handle)) return gnisim::ugni::reject_handle(__func__, #handle, handle)

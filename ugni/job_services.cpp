@@ -1,0 +1,87 @@
+#include "ugni/job_services.hpp"
+
+#include <cstdio>
+#include <numeric>
+
+#include "nic_sim/port/job_control.hpp"
+#include "nic_sim/port/voice.hpp"
+#include "ugni/entry.hpp"
+
+using namespace gnisim;
+using namespace gnisim::ugni;
+
+namespace {
+
+template <class Body>
+bool with_port(Body body) {
+  try {
+    body(Port::open());
+    return true;
+  } catch (const std::exception& error) {
+    if (Port::if_open() != nullptr) port::say("%s", error.what());
+    return false;
+  }
+}
+
+}  // namespace
+
+bool gnisim_job_join(gnisim_job* job) {
+  return with_port([&](const Port& port) {
+    const protocol::JobInfo& info = port.job();
+    const port::PeRange here = port::pes_on_node(port);
+    *job = {raw(info.id),
+            static_cast<int>(port.pe()),
+            static_cast<int>(info.node_of_pe.size()),
+            static_cast<int>(here.first),
+            static_cast<int>(here.count),
+            static_cast<int>(info.command_sizes.size()),
+            reinterpret_cast<const int*>(info.node_of_pe.data()),
+            reinterpret_cast<const int*>(info.command_sizes.data()),
+            info.credential_set,
+            info.chip == Chip::aries,
+            port.is_own_job()};
+  });
+}
+
+bool gnisim_job_note_pmi(bool open) {
+  return with_port([&](Port& port) { port.ask(protocol::NotePmi{open}); });
+}
+
+bool gnisim_job_barrier(const char* call) {
+  return with_port([&](Port& port) { port::barrier(port, false, call); });
+}
+
+bool gnisim_job_gather(const char* call, bool node_only, const void* own, size_t own_bytes, void* all,
+                       size_t all_bytes) {
+  return with_port([&](Port& port) {
+    port.ask(protocol::Contribute{
+        node_only, own_bytes != 0 ? std::string(static_cast<const char*>(own), own_bytes) : std::string()});
+    port::barrier(port, node_only, call);
+    const std::string gathered = port.ask(protocol::Collect{node_only}).text;
+    if (gathered.size() != all_bytes) {
+      throw std::runtime_error(std::string(call) + " expected " + std::to_string(all_bytes) +
+                               " bytes and got " + std::to_string(gathered.size()) +
+                               "; all PEs must make the same call with the same lengths");
+    }
+    gathered.copy(static_cast<char*>(all), all_bytes);
+  });
+}
+
+bool gnisim_job_put_value(const char* key, const char* value) {
+  return with_port([&](Port& port) { port.ask(protocol::PutValue{key, value}); });
+}
+
+long gnisim_job_get_value(const char* key, char* value, size_t capacity) {
+  long length = -1;
+  guarded("PMI", [&] {
+    length = snprintf(value, capacity, "%s", Port::open().ask(protocol::GetValue{key}).text.c_str());
+  });
+  return length;
+}
+
+void gnisim_job_abort(int status, const char* message) {
+  port::say("aborts the job with status %d: %s", status & 0xFF,
+            message != nullptr ? message : "no reason given");
+  with_port([&](Port& port) { port::abort_job(port, status); });
+  _exit(status);
+}

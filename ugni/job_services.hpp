@@ -1,0 +1,38 @@
+// What the companion libraries under cray/ need of the process's one port, which lives in libugni. Exported,
+// but not installed: it changes with them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+extern "C" {
+
+struct gnisim_job {
+  uint32_t id;
+  int pe;
+  int pes;
+  int first_pe_here;
+  int pes_here;
+  int commands;
+  // These last as long as the process.
+  const int* node_of_pe;
+  const int* command_sizes;
+  uint32_t credential_set;
+  bool on_aries;
+  // gnisim started the PEs itself, and not through another launcher.
+  bool is_own;
+};
+
+// Those that return bool have said why when they give false.
+bool gnisim_job_join(gnisim_job* job);
+bool gnisim_job_note_pmi(bool open);
+// `call` is named if a PE has ended that the call waits for.
+bool gnisim_job_barrier(const char* call);
+// `all` gets the contributions in the order of the PEs; they must add up to `all_bytes`.
+bool gnisim_job_gather(const char* call, bool node_only, const void* own, size_t own_bytes, void* all,
+                       size_t all_bytes);
+bool gnisim_job_put_value(const char* key, const char* value);
+// Copies as much as fits, with a final NUL. Returns the value's length, or -1 if there is no such key.
+long gnisim_job_get_value(const char* key, char* value, size_t capacity);
+[[noreturn]] void gnisim_job_abort(int status, const char* message);
+}

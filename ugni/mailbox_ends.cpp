@@ -1,0 +1,117 @@
+#include "ugni/mailbox_ends.hpp"
+
+#include "nic_sim/port/wait.hpp"
+#include "ugni/transfer.hpp"
+
+namespace gnisim::ugni {
+
+using mailbox::footprint;
+using mailbox::ring_offset;
+using mailbox::word_bytes;
+
+std::optional<MailboxReader::Message> MailboxReader::peek() {
+  while (header_ == 0) {
+    header_ = word(header_offset_).load(std::memory_order_acquire);
+    if (header_ == 0) return std::nullopt;
+    if (mailbox::Lost::get(header_) != 0) release();
+  }
+  return Message{mailbox_ + body_offset(), static_cast<uint8_t>(mailbox::Tag::get(header_))};
+}
+
+bool MailboxReader::release() {
+  if (header_ == 0) return false;
+  // The one word that a later connection would take for its own.
+  if (header_offset_ == mailbox::first_header_offset)
+    word(header_offset_).store(0, std::memory_order_relaxed);
+  header_offset_ = body_offset() + round_up(mailbox::Length::get(header_), word_bytes);
+  word(mailbox::released_offset)
+      .store(mailbox::Nonce::of(mailbox::Nonce::get(header_)) | ++released_, std::memory_order_release);
+  header_ = 0;
+  return true;
+}
+
+void MailboxReader::leave(const Port& port) const {
+  if (header_offset_ != mailbox::first_header_offset || !port.holds_region(region_)) return;
+  // By system call, because the program may have unmapped the mailbox already.
+  uint64_t zero = 0;
+  ProcessMemory{getpid()}.transfer(Direction::write, address_of(mailbox_) + header_offset_, sizeof zero,
+                                   reinterpret_cast<std::byte*>(&zero));
+}
+
+MailboxWriter::MailboxWriter(const Transaction& to_mailbox, uint32_t credits, uint32_t length_max)
+    : to_mailbox_(to_mailbox),
+      length_max_(length_max),
+      ring_bytes_(mailbox::bytes_needed(credits, length_max) - ring_offset),
+      // It need only differ from that of the last connection to this mailbox.
+      nonce_(static_cast<uint32_t>(port::Clock::now().time_since_epoch().count())),
+      ends_(credits) {}
+
+uint64_t MailboxWriter::length_that_fits() const {
+  return std::min<uint64_t>(round_down((ring_bytes_ - word_bytes) / 2, word_bytes) - word_bytes,
+                            mailbox::message_bytes_max);
+}
+
+uint64_t MailboxWriter::start_of_next(uint64_t length) const {
+  return position_ % ring_bytes_ + footprint(length) <= ring_bytes_ ? position_
+                                                                    : round_up(position_, ring_bytes_);
+}
+
+MailboxWriter::Room MailboxWriter::room_for(uint64_t length) const {
+  if (sent_ - released_ >= ends_.size()) return Room::no_credit;
+  return start_of_next(length) + footprint(length) - oldest_needed_ <= ring_bytes_ ? Room::enough
+                                                                                   : Room::no_space;
+}
+
+MailboxWriter::Room MailboxWriter::find_room(Port& port, uint64_t length) {
+  if (room_for(length) == Room::enough) return Room::enough;
+  read_released(port);
+  return room_for(length);
+}
+
+void MailboxWriter::read_released(Port& port) {
+  uint64_t word = 0;
+  Transaction get;
+  get.action = Action::get;
+  get.credential = to_mailbox_.credential;
+  get.target = to_mailbox_.target;
+  get.remote_region = to_mailbox_.remote_region;
+  get.remote_offset = to_mailbox_.remote_offset + mailbox::released_offset;
+  get.local_offset = raw(address_of(&word));
+  get.length = sizeof word;
+  const uint32_t was_library = std::exchange(port::this_thread.operation.library, 1);
+  bool overrun = false;
+  const bool done = drive(port, get, nullptr, overrun);
+  port::this_thread.operation.library = was_library;
+  if (!done)
+    word =
+        port.ask(protocol::PeekWord{get.credential, get.target, get.remote_region, get.remote_offset}).count;
+
+  const auto news = static_cast<uint32_t>(mailbox::ReleasedCount::get(word) - released_);
+  if (mailbox::Nonce::get(word) != nonce_ || news == 0 || news > sent_ - released_) return;
+  released_ += news;
+  oldest_needed_ = ends_[(released_ - 1) % ends_.size()] - word_bytes;
+}
+
+Transaction MailboxWriter::pack(std::span<const std::byte> header, std::span<const std::byte> data,
+                                uint8_t tag) {
+  const uint64_t length = header.size() + data.size();
+  const uint64_t bytes = footprint(length);
+  if (packed_.size() < bytes) packed_.resize(bytes);
+  std::fill(std::copy(data.begin(), data.end(), std::copy(header.begin(), header.end(), packed_.data())),
+            packed_.data() + bytes, std::byte{0});
+
+  const uint64_t start = start_of_next(length);
+  const uint64_t body_offset = ring_offset + start % ring_bytes_;
+  Transaction put = to_mailbox_;
+  put.local_offset = raw(address_of(packed_.data()));
+  put.length = bytes;
+  put.remote_offset += body_offset;
+  put.first = to_mailbox_.remote_offset + header_offset_;
+  put.second = mailbox::Present::of(1) | mailbox::Length::of(length) | mailbox::Tag::of(tag) |
+               mailbox::Nonce::of(nonce_) | mailbox::Wrapped::of(body_offset == ring_offset ? 1 : 0);
+  header_offset_ = body_offset + bytes - word_bytes;
+  position_ = ends_[sent_++ % ends_.size()] = start + bytes;
+  return put;
+}
+
+}  // namespace gnisim::ugni

@@ -1,0 +1,81 @@
+// The two ends of a short-message connection. model/mailbox.hpp has the layout.
+#pragma once
+
+#include <vector>
+
+#include "nic_sim/model/mailbox.hpp"
+#include "ugni/entry.hpp"
+
+namespace gnisim::ugni {
+
+class MailboxReader {
+ public:
+  struct Message {
+    void* body;
+    uint8_t tag;
+  };
+
+  MailboxReader(std::byte* mailbox, RegionSlot region) : mailbox_(mailbox), region_(region) {}
+
+  // The same message until it is released.
+  std::optional<Message> peek();
+  // False if there is no current message.
+  bool release();
+  // Empties a mailbox that holds only unread messages, since programs reuse mailboxes without zeroing them.
+  void leave(const Port& port) const;
+
+ private:
+  std::atomic_ref<uint64_t> word(uint64_t offset) const {
+    return std::atomic_ref(*reinterpret_cast<uint64_t*>(mailbox_ + offset));
+  }
+  uint64_t body_offset() const {
+    return mailbox::Wrapped::get(header_) != 0 ? mailbox::ring_offset : header_offset_ + mailbox::word_bytes;
+  }
+
+  std::byte* mailbox_;
+  RegionSlot region_;
+  uint64_t header_offset_ = mailbox::first_header_offset;
+  // Of the current message; 0 if there is none.
+  uint64_t header_ = 0;
+  uint32_t released_ = 0;
+};
+
+class MailboxWriter {
+ public:
+  enum class Room { enough, no_credit, no_space };
+
+  // `to_mailbox` is a put aimed at the start of the peer's mailbox.
+  MailboxWriter(const Transaction& to_mailbox, uint32_t credits, uint32_t length_max);
+
+  uint32_t length_max() const { return length_max_; }
+  // What still fits wherever the ring stands, which is a little more.
+  uint64_t length_that_fits() const;
+
+  // Asks the receiver what it has released, if it must.
+  Room find_room(Port& port, uint64_t length);
+
+  // Takes the room. The transaction's source is valid until the next call.
+  Transaction pack(std::span<const std::byte> header, std::span<const std::byte> data, uint8_t tag);
+
+ private:
+  Room room_for(uint64_t length) const;
+  // Positions count bytes of the ring for ever, without wrapping.
+  uint64_t start_of_next(uint64_t length) const;
+  void read_released(Port& port);
+
+  Transaction to_mailbox_;
+  uint32_t length_max_;
+  uint64_t ring_bytes_;
+  uint32_t nonce_;
+  uint64_t header_offset_ = mailbox::first_header_offset;
+  uint64_t position_ = 0;
+  // The start of the oldest header that the receiver may still look at.
+  uint64_t oldest_needed_ = 0;
+  uint64_t sent_ = 0;
+  uint64_t released_ = 0;
+  // Where each unreleased message ends, by its number modulo the credits.
+  std::vector<uint64_t> ends_;
+  std::vector<std::byte> packed_;
+};
+
+}  // namespace gnisim::ugni

@@ -1,0 +1,39 @@
+ugni_include = include_directories('include')
+install_headers('include/gni_pub.h', 'include/gnisim.h')
+
+ugni_lib = shared_library(
+  'ugni',
+  'chain.cpp',
+  'collective.cpp',
+  'completion_channel.cpp',
+  'completion_queue.cpp',
+  'cq_entry.cpp',
+  'datagram.cpp',
+  'device.cpp',
+  'domain.cpp',
+  'endpoint.cpp',
+  'entry.cpp',
+  'error_subscription.cpp',
+  'extensions.cpp',
+  'job_services.cpp',
+  'mailbox_ends.cpp',
+  'memory.cpp',
+  'message_queue.cpp',
+  'post.cpp',
+  'resources.cpp',
+  'short_message.cpp',
+  'transfer.cpp',
+  include_directories: ugni_include,
+  dependencies: port_dep,
+  kwargs: sdk_library_settings,
+)
+ugni_dep = declare_dependency(link_with: ugni_lib, include_directories: ugni_include)
+sdk_libraries += ugni_lib
+
+# Cray's pkg-config names, each with what it links and its description.
+sdk_packages = {
+  'cray-gni-headers': [[], 'The header of uGNI'],
+  'cray-ugni': [['-lugni'], 'uGNI, the user-level interface of Gemini and Aries'],
+}
+
+subdir('cray')

@@ -1,0 +1,166 @@
+// GNI_PostFma, GNI_PostRdma and GNI_PostCqWrite.
+#include "nic_sim/port/drive.hpp"
+#include "ugni/transfer.hpp"
+
+using namespace gnisim;
+using namespace gnisim::ugni;
+
+namespace {
+
+static_assert(GNISIM_PIECES_MAX == pieces_max && GNISIM_PIECE_BYTES_MAX == piece_bytes_max);
+
+// With its flag, a response fills at most one line.
+constexpr uint64_t flagged_bytes_max = 64 - GNI_FMA_FLAGGED_RESPONSE_SIZE;
+
+[[gnu::cold]] gni_return_t reject_type(const char* call, uint32_t type) {
+  return reject(call, GNI_RC_INVALID_PARAM, "it takes no post of type %u", type);
+}
+
+template <Action Kind>
+[[gnu::always_inline]] inline gni_return_t translate(const PostContext& context,
+                                                     const gni_post_descriptor_t& descriptor,
+                                                     Transaction& transaction) {
+  if constexpr (Kind == Action::put) return translate_put(context, descriptor, transaction);
+  if constexpr (Kind == Action::get) return translate_get(context, descriptor, transaction);
+  if constexpr (Kind == Action::amo) return translate_amo(context, descriptor, transaction);
+}
+
+// The path of a plain post that is to complete at once: a copy of the engine of its own, cut down to one
+// action.
+template <Action Kind>
+[[gnu::noinline]] gni_return_t post_now(const char* call, const gni_ep& endpoint,
+                                        const gni_post_descriptor_t& descriptor) {
+  constexpr uint16_t plain = GNISIM_CQMODE_NOW | GNISIM_CQMODE_ANY_ALIGNMENT;
+  const PostContext context{call, endpoint, Unit::fma, plain, descriptor.dlvr_mode};
+  Transaction transaction = begin_transaction(context, endpoint, Kind);
+  if (const gni_return_t result = translate<Kind>(context, descriptor, transaction); result != GNI_RC_SUCCESS)
+    return result;
+  return endpoint.nic->port->drive(transaction).done() ? GNI_RC_SUCCESS : GNI_RC_NOT_DONE;
+}
+
+gni_return_t add_pieces(PostContext& context, const gni_post_descriptor_t& descriptor,
+                        Transaction& transaction) {
+  const auto* pieces = static_cast<const gnisim_pieces_t*>(descriptor.next_descr);
+  if (pieces == nullptr || pieces->count == 0 || pieces->count > pieces_max || descriptor.length == 0 ||
+      descriptor.length > piece_bytes_max) {
+    return reject(context.call, GNI_RC_INVALID_PARAM, "a post has 1 to %u pieces of 1 to %u bytes",
+                  pieces_max, piece_bytes_max);
+  }
+  transaction.pieces = static_cast<uint16_t>(pieces->count);
+  transaction.first = pieces->local_stride;
+  transaction.second = pieces->remote_stride;
+  if (pieces->remote_offsets != nullptr) transaction.flags |= Transaction::indexed;
+  context.local_span =
+      engine::span_of_pieces(pieces->count, descriptor.length, pieces->local_stride, nullptr);
+  context.remote_span =
+      engine::span_of_pieces(pieces->count, descriptor.length, pieces->remote_stride, pieces->remote_offsets);
+  return GNI_RC_SUCCESS;
+}
+
+gni_return_t add_sync_flag(const PostContext& context, const gni_post_descriptor_t& descriptor,
+                           Transaction& transaction) {
+  if (descriptor.sync_flag_addr % sizeof(uint64_t) != 0)
+    return reject(context.call, GNI_RC_ALIGNMENT_ERROR, "the sync flag at %#" PRIx64 " is not 8-byte aligned",
+                  descriptor.sync_flag_addr);
+  transaction.flags |= Transaction::sync_flag;
+  transaction.second = descriptor.sync_flag_value;
+  return locate(context, "sync flag's", descriptor.remote_mem_hndl, descriptor.sync_flag_addr,
+                sizeof(uint64_t), transaction.remote_region, transaction.first);
+}
+
+gni_return_t add_response_flag(const PostContext& context, const gni_post_descriptor_t& descriptor,
+                               Transaction& transaction) {
+  if (descriptor.length > flagged_bytes_max || !transaction.writes_local() ||
+      transaction.local_region == whole_process) {
+    return reject(context.call, GNI_RC_INVALID_PARAM,
+                  "a flagged post fetches 1 to %" PRIu64 " bytes into registered memory", flagged_bytes_max);
+  }
+  transaction.flags |= Transaction::response_flag;
+  return locate_local(context, descriptor, descriptor.length + GNI_FMA_FLAGGED_RESPONSE_SIZE, transaction);
+}
+
+template <Action Kind>
+gni_return_t post_fma(const char* call, gni_ep& endpoint, gni_post_descriptor_t& descriptor, bool flagged) {
+  PostContext context{call, endpoint, Unit::fma, descriptor.cq_mode, descriptor.dlvr_mode};
+  Transaction transaction = begin_transaction(context, endpoint, Kind);
+  gni_return_t result = GNI_RC_SUCCESS;
+  if (context.has(GNISIM_CQMODE_PIECES)) {
+    if (Kind == Action::amo || flagged)
+      return reject(call, GNI_RC_INVALID_PARAM, "only a plain PUT or GET can have pieces");
+    result = add_pieces(context, descriptor, transaction);
+  }
+  if (result == GNI_RC_SUCCESS) result = translate<Kind>(context, descriptor, transaction);
+  if (result == GNI_RC_SUCCESS && flagged)
+    result = (Kind == Action::put ? add_sync_flag : add_response_flag)(context, descriptor, transaction);
+  if (result != GNI_RC_SUCCESS) return result;
+  const uint64_t* offsets = transaction.has(Transaction::indexed)
+                                ? static_cast<const gnisim_pieces_t*>(descriptor.next_descr)->remote_offsets
+                                : nullptr;
+  return launch(call, endpoint, endpoint.cq, descriptor, {&transaction, 1}, offsets);
+}
+
+[[gnu::noinline]] gni_return_t post_any_fma(const char* call, gni_ep& endpoint,
+                                            gni_post_descriptor_t& descriptor) {
+  const uint32_t type = type_of(descriptor);
+  switch (type) {
+    case GNI_POST_FMA_PUT:
+    case GNI_POST_FMA_PUT_W_SYNCFLAG:
+      return post_fma<Action::put>(call, endpoint, descriptor, type != GNI_POST_FMA_PUT);
+    case GNI_POST_FMA_GET:
+    case GNI_POST_FMA_GET_W_FLAG:
+      return post_fma<Action::get>(call, endpoint, descriptor, type != GNI_POST_FMA_GET);
+    case GNI_POST_AMO:
+    case GNI_POST_AMO_W_FLAG: return post_fma<Action::amo>(call, endpoint, descriptor, type != GNI_POST_AMO);
+    case GNI_POST_CE: return post_reduction(call, endpoint, descriptor);
+    default: return reject_type(call, type);
+  }
+}
+
+}  // namespace
+
+gni_return_t GNI_PostFma(gni_ep_handle_t ep_hndl, gni_post_descriptor_t* post_descr) {
+  if (!can_post(ep_hndl)) return reject_endpoint(__func__, ep_hndl);
+  GNISIM_REQUIRE(post_descr);
+  if (post_descr->cq_mode == (GNISIM_CQMODE_NOW | GNISIM_CQMODE_ANY_ALIGNMENT)) {
+    const uint32_t type = type_of(*post_descr);
+    if (type == GNI_POST_FMA_PUT) return post_now<Action::put>(__func__, *ep_hndl, *post_descr);
+    if (type == GNI_POST_FMA_GET) return post_now<Action::get>(__func__, *ep_hndl, *post_descr);
+    if (type == GNI_POST_AMO) return post_now<Action::amo>(__func__, *ep_hndl, *post_descr);
+  }
+  return post_any_fma(__func__, *ep_hndl, *post_descr);
+}
+
+gni_return_t GNI_PostRdma(gni_ep_handle_t ep_hndl, gni_post_descriptor_t* post_descr) {
+  if (!can_post(ep_hndl)) return reject_endpoint(__func__, ep_hndl);
+  GNISIM_REQUIRE(post_descr);
+  const uint32_t type = type_of(*post_descr);
+  if (type != GNI_POST_RDMA_PUT && type != GNI_POST_RDMA_GET) return reject_type(__func__, type);
+  const bool is_put = type == GNI_POST_RDMA_PUT;
+  const PostContext context{__func__, *ep_hndl, Unit::bte, post_descr->cq_mode, post_descr->dlvr_mode};
+  Transaction transaction = begin_transaction(context, *ep_hndl, is_put ? Action::put : Action::get);
+  gni_return_t result = is_put ? translate_put(context, *post_descr, transaction)
+                               : translate_get(context, *post_descr, transaction);
+  if (result == GNI_RC_SUCCESS && is_put)
+    result = locate_local(context, *post_descr, post_descr->length, transaction);
+  if (result != GNI_RC_SUCCESS) return result;
+  if (!is_put && handle_of(post_descr->local_mem_hndl).has(MemoryHandle::read_only)) {
+    return reject(__func__, GNI_RC_PERMISSION_ERROR,
+                  "a GET cannot write to %#" PRIx64 ", which is registered read-only",
+                  post_descr->local_addr);
+  }
+  if ((post_descr->rdma_mode & GNI_RDMAMODE_FENCE) != 0) transaction.flags |= Transaction::fence;
+  return launch(__func__, *ep_hndl,
+                post_descr->src_cq_hndl != nullptr ? post_descr->src_cq_hndl : ep_hndl->cq, *post_descr,
+                {&transaction, 1});
+}
+
+gni_return_t GNI_PostCqWrite(gni_ep_handle_t ep_hndl, gni_post_descriptor_t* post_descr) {
+  if (!can_post(ep_hndl)) return reject_endpoint(__func__, ep_hndl);
+  GNISIM_REQUIRE(post_descr);
+  if (type_of(*post_descr) != GNI_POST_CQWRITE) return reject_type(__func__, type_of(*post_descr));
+  const PostContext context{__func__, *ep_hndl, Unit::fma, post_descr->cq_mode, post_descr->dlvr_mode};
+  Transaction transaction = begin_transaction(context, *ep_hndl, Action::cq_write);
+  const gni_return_t result = translate_cq_write(context, *post_descr, transaction);
+  return result != GNI_RC_SUCCESS ? result
+                                  : launch(__func__, *ep_hndl, ep_hndl->cq, *post_descr, {&transaction, 1});
+}

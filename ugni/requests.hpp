@@ -1,0 +1,117 @@
+// The source side of a completion queue: its request slots, and the entries of posts that completed within
+// their call. One thread may post while another takes entries; beyond that the program serialises, as on a
+// Cray.
+#pragma once
+
+#include <gni_pub.h>
+
+#include <algorithm>
+#include <atomic>
+#include <bit>
+#include <memory>
+#include <optional>
+
+namespace gnisim::ugni {
+
+// From one thread to another. The caller never has more than `capacity` items inside.
+template <class Item>
+class Handover {
+ public:
+  Handover() = default;
+
+  void reserve(uint32_t capacity) {
+    mask_ = std::bit_ceil(capacity) - 1;
+    items_ = std::make_unique_for_overwrite<Item[]>(mask_ + 1);
+  }
+
+  uint32_t size() const {
+    return tail_.load(std::memory_order_acquire) - head_.load(std::memory_order_relaxed);
+  }
+
+  void push(Item item) {
+    const uint32_t tail = tail_.load(std::memory_order_relaxed);
+    items_[tail & mask_] = item;
+    tail_.store(tail + 1, std::memory_order_release);
+  }
+
+  // Only if size() is above 0.
+  Item pop() {
+    const uint32_t head = head_.load(std::memory_order_relaxed);
+    const Item item = items_[head & mask_];
+    head_.store(head + 1, std::memory_order_release);
+    return item;
+  }
+
+ private:
+  std::unique_ptr<Item[]> items_;
+  uint32_t mask_ = 0;
+  std::atomic<uint32_t> head_{0};
+  std::atomic<uint32_t> tail_{0};
+};
+
+struct Request {
+  // Null for a message.
+  gni_post_descriptor_t* descriptor;
+  gni_ep* endpoint;
+  // Tells the endpoint from a later one in the same memory.
+  uint64_t endpoint_serial;
+  // Of LOCAL and GLOBAL: those asked for, and those not yet completed.
+  uint16_t events;
+  uint16_t events_left;
+};
+
+class Requests {
+ public:
+  // A transaction id has 16 bits.
+  static constexpr uint32_t slots_max = 1U << 16;
+
+  void reserve(uint32_t slots) {
+    slots_ = std::min(slots, slots_max);
+    requests_ = std::make_unique_for_overwrite<Request[]>(slots_);
+    freed_.reserve(slots_);
+    entries_.reserve(2 * slots_);
+  }
+
+  uint32_t slots() const { return slots_; }
+  bool has_room() const { return freed_.size() != 0 || used_.load(std::memory_order_relaxed) < slots_; }
+  bool is_idle() const { return freed_.size() == used_.load(std::memory_order_relaxed); }
+
+  bool has_open_message() const {
+    return std::any_of(requests_.get(), requests_.get() + used_.load(), [](const Request& request) {
+      return request.events_left != 0 && request.descriptor == nullptr;
+    });
+  }
+
+  // Only if has_room(). Returns the transaction id.
+  uint32_t open(const Request& request) {
+    const uint32_t used = used_.load(std::memory_order_relaxed);
+    const uint32_t tid = freed_.size() != 0 ? freed_.pop() : used;
+    requests_[tid] = request;
+    if (tid == used) used_.store(used + 1, std::memory_order_release);
+    return tid;
+  }
+
+  // Null unless the request is open.
+  Request* find(uint64_t tid) const {
+    return tid < used_.load(std::memory_order_acquire) && requests_[tid].events_left != 0 ? &requests_[tid]
+                                                                                          : nullptr;
+  }
+
+  void close(uint32_t tid) {
+    requests_[tid].events_left = 0;
+    freed_.push(static_cast<uint16_t>(tid));
+  }
+
+  Handover<uint64_t>& entries() { return entries_; }
+  const Handover<uint64_t>& entries() const { return entries_; }
+
+ private:
+  std::unique_ptr<Request[]> requests_;
+  uint32_t slots_ = 0;
+  // Slots beyond this have never been touched, and so cost no memory.
+  std::atomic<uint32_t> used_{0};
+  Handover<uint16_t> freed_;
+  Handover<uint64_t> entries_;
+};
+
+}  // namespace gnisim::ugni

@@ -1,0 +1,109 @@
+#include "ugni/transfer.hpp"
+
+#include <vector>
+
+#include "nic_sim/port/drive.hpp"
+
+namespace gnisim::ugni {
+namespace {
+
+// From this size the daemon drives a BTE transfer, so that the post returns at once.
+constexpr uint64_t overlap_bytes_min = uint64_t{512} << 10;
+
+bool is_for_daemon(const Transaction& transaction) {
+  return transaction.action == Action::reduce ||
+         (transaction.unit == Unit::bte && transaction.length >= overlap_bytes_min);
+}
+
+[[gnu::noinline]] gni_return_t submit(const char* call, Port& port, const Descriptor& completion,
+                                      std::span<const Transaction> transactions, const uint64_t* offsets) {
+  return guarded(call, [&] {
+    Descriptor only = completion;
+    std::vector<Descriptor> several(transactions.size() > 1 ? transactions.size() : 0, completion);
+    const std::span<Descriptor> descriptors = several.empty() ? std::span(&only, 1) : several;
+    for (size_t index = 0; index < transactions.size(); ++index)
+      descriptors[index].transaction = transactions[index];
+    port.submit(descriptors, offsets);
+  });
+}
+
+}  // namespace
+
+gni_return_t reject_range(const char* call, const char* end, MemoryHandle handle, uint64_t address,
+                          uint64_t bytes) {
+  if (handle.second() == 0)
+    return reject(call, GNI_RC_INVALID_PARAM, "the %s memory handle was never filled in", end);
+  if (bytes == 0 || handle.covers(Address{address}, bytes))
+    return reject(call, GNI_RC_INVALID_PARAM, "the %s memory handle fails its checksum", end);
+  return reject(call, GNI_RC_INVALID_PARAM,
+                "%" PRIu64 " bytes at %#" PRIx64 " lie outside the %s handle's %" PRIu64
+                " bytes at %#" PRIx64,
+                bytes, address, end, handle.length(), raw(handle.base()));
+}
+
+gni_return_t reject_endpoint(const char* call, const gni_ep* endpoint) {
+  if (!is_live(endpoint)) return reject_handle(call, "ep_hndl", endpoint);
+  if (!endpoint->bound)
+    return reject(call, GNI_RC_INVALID_PARAM, "the endpoint is not bound; call GNI_EpBind first");
+  return reject(call, GNI_RC_INVALID_STATE, "the domain is checkpointed; call GNI_CdmResume first");
+}
+
+bool drive(Port& port, const Transaction& transaction, const uint64_t* offsets, bool& remote_overrun) {
+  const engine::Outcome outcome = port.drive(transaction, offsets);
+  remote_overrun |= outcome.remote_overrun;
+  return outcome.done();
+}
+
+gni_return_t launch(const char* call, gni_ep& endpoint, gni_cq* queue, gni_post_descriptor_t& descriptor,
+                    std::span<const Transaction> transactions, const uint64_t* offsets) {
+  gni_nic& nic = *endpoint.nic;
+  Port& port = *nic.port;
+  bool remote_overrun = false;
+  if ((descriptor.cq_mode & GNISIM_CQMODE_NOW) != 0) {
+    if (transactions.size() != 1)
+      return reject(call, GNI_RC_INVALID_PARAM, "a chain cannot have GNISIM_CQMODE_NOW");
+    return transactions[0].action != Action::reduce && drive(port, transactions[0], offsets, remote_overrun)
+               ? GNI_RC_SUCCESS
+               : GNI_RC_NOT_DONE;
+  }
+
+  const auto events = static_cast<uint16_t>(descriptor.cq_mode & GNI_CQMODE_DUAL_EVENTS);
+  const auto event_count = static_cast<uint8_t>(std::popcount(events));
+  uint64_t body = 0;
+  if (events != 0) {
+    if (!is_live(queue)) return reject_handle(call, "the source queue", queue);
+    if (event_count == 2 && !queue->nic->has_mode(GNI_CDM_MODE_DUAL_EVENTS)) {
+      return reject(call, GNI_RC_INVALID_PARAM,
+                    "a local and a global event together need a domain with GNI_CDM_MODE_DUAL_EVENTS");
+    }
+    if (!queue->requests.has_room()) {
+      return reject(call, GNI_RC_ERROR_RESOURCE,
+                    "all %u request slots of the source queue are taken; complete some posts first",
+                    queue->requests.slots());
+    }
+    body = endpoint.open_request(*queue, &descriptor, events, cq_entry::Kind::post, endpoint.local_event);
+  }
+  if (transactions[0].unit == Unit::fma)
+    count(nic.statistics.fma_launches, static_cast<uint32_t>(transactions.size()));
+
+  while (!transactions.empty() && !is_for_daemon(transactions[0]) &&
+         drive(port, transactions[0], offsets, remote_overrun))
+    transactions = transactions.subspan(1);
+  if (transactions.empty()) {
+    const uint64_t entry = cq_entry::make(port.chip(), success_status(port.chip()), body);
+    if (event_count == 2) queue->add_own_entry(entry);
+    if (event_count != 0) queue->add_own_entry(entry | cq_entry::RemoteOverrun::of(remote_overrun ? 1 : 0));
+    return GNI_RC_SUCCESS;
+  }
+  Descriptor completion;
+  completion.domain = nic.domain;
+  if (events != 0) {
+    completion.source_events = event_count;
+    completion.queue = queue->id;
+    completion.source_event = body;
+    count(queue->shared_expected, event_count);
+  }
+  return submit(call, port, completion, transactions, offsets);
+}
+
+}  // namespace gnisim::ugni
