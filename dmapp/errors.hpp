@@ -1,0 +1,45 @@
+// Explaining a refusal, and keeping exceptions inside the library.
+#pragma once
+
+#include <dmapp.h>
+
+#include <exception>
+#include <type_traits>
+
+namespace gnisim::dmapp {
+
+// Returns `code`. Under --explain it writes one line with the values; with DMAPP_ABORT_ON_ERROR it then
+// aborts.
+[[gnu::cold, gnu::format(printf, 3, 4)]] dmapp_return_t reject(const char* call, dmapp_return_t code,
+                                                               const char* format, ...);
+
+// The same for a failure that the user always hears of.
+[[gnu::cold, gnu::format(printf, 3, 4)]] dmapp_return_t complain(const char* call, dmapp_return_t code,
+                                                                 const char* format, ...);
+
+[[gnu::cold]] dmapp_return_t reject_null(const char* call, const char* parameter);
+[[gnu::cold]] dmapp_return_t reject_uninitialized(const char* call);
+// For a call of uGNI that failed.
+[[gnu::cold]] dmapp_return_t reject_ugni(const char* call, gni_return_t result);
+
+// Catches no more than std::exception, so that a thread's cancellation passes through.
+template <class Body>
+[[gnu::always_inline]] inline dmapp_return_t guarded(const char* call, Body body) {
+  try {
+    return body();
+  } catch (const std::exception& error) {
+    return reject(call, DMAPP_RC_RESOURCE_ERROR, "%s", error.what());
+  }
+}
+
+// The value of an enum parameter, where C programs pass any int.
+template <class Enum>
+uint32_t number_of(const Enum& value) {
+  return __builtin_bit_cast(uint32_t, value);
+}
+
+}  // namespace gnisim::dmapp
+
+// Returns from the calling entry point.
+#define GNISIM_REQUIRE(pointer) \
+  if ((pointer) == nullptr) return gnisim::dmapp::reject_null(__func__, #pointer)

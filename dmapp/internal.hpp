@@ -1,0 +1,36 @@
+// The library's own traffic, for collectives, locks and queues.
+#pragma once
+
+#include <span>
+
+#include "transport.hpp"
+
+namespace gnisim::dmapp {
+
+struct Runtime;
+
+// Posts that are waited for together. Their buffers must last until then.
+class InternalPosts {
+ public:
+  explicit InternalPosts(Runtime& runtime) : runtime_(runtime) {}
+
+  void get(const char* call, const Remote& remote, void* local, uint64_t bytes);
+  // Writes the data, then the flag, and wakes the target.
+  void signal(const char* call, const Remote& remote, std::span<const std::byte> data, uint64_t flag_address,
+              uint64_t flag);
+  void fetch(const char* call, gni_fma_cmd_type_t command, const Remote& word, uint64_t first,
+             uint64_t second, uint64_t& old);
+
+  bool is_finished() const { return tracker_.is_finished(); }
+  bool has_failed() const { return tracker_.failed; }
+  dmapp_return_t take_result() { return tracker_.take_result(); }
+  dmapp_return_t wait();
+
+ private:
+  void post(const char* call, const Remote& remote, gni_post_descriptor_t& descriptor);
+
+  Runtime& runtime_;
+  Tracker tracker_;
+};
+
+}  // namespace gnisim::dmapp

@@ -1,0 +1,234 @@
+#include "locks.hpp"
+
+#include <link.h>
+
+#include <algorithm>
+#include <optional>
+#include <string_view>
+
+#include "runtime.hpp"
+
+namespace gnisim::dmapp {
+namespace {
+
+constexpr uint64_t places_per_pe = locks_max + 1;
+
+dmapp_pe_t pe_of(uint64_t waiter) { return static_cast<dmapp_pe_t>((waiter - 1) / places_per_pe); }
+
+// For a variable of a shared library, a number that is the same in every process and not 0.
+std::optional<uint64_t> key_in_library(const void* variable) {
+  struct Search {
+    uint64_t address;
+    std::optional<uint64_t> key;
+  } search{address_of(variable), {}};
+  dl_iterate_phdr(
+      [](dl_phdr_info* library, size_t /*size*/, void* context) {
+        auto& [address, key] = *static_cast<Search*>(context);
+        const uint64_t offset = address - library->dlpi_addr;
+        for (const auto& header : std::span(library->dlpi_phdr, library->dlpi_phnum)) {
+          if (header.p_type != PT_LOAD || (header.p_flags & PF_W) == 0 ||
+              offset - header.p_vaddr >= header.p_memsz)
+            continue;
+          const std::string_view path = library->dlpi_name;
+          key = (std::hash<std::string_view>()(path.substr(path.rfind('/') + 1)) +
+                 offset / sizeof(dmapp_lock_desc_t)) |
+                uint64_t{1} << 63;
+        }
+        return key ? 1 : 0;
+      },
+      &search);
+  return search.key;
+}
+
+dmapp_return_t check_flags(const char* call, uint64_t flags) {
+  return flags == 0 ? DMAPP_RC_SUCCESS
+                    : reject(call, DMAPP_RC_INVALID_PARAM, "the flags are %#" PRIx64 ", not 0", flags);
+}
+
+}  // namespace
+
+uint64_t Locks::name_of(size_t index) const {
+  return static_cast<uint64_t>(runtime_.network.job().pe) * places_per_pe + index + 1;
+}
+
+dmapp_return_t Locks::find_stand_in(const char* call, uint64_t key, dmapp_pe_t host, Remote& word) {
+  InternalPosts posts(runtime_);
+  for (size_t probe = 0; probe < stand_in_locks; ++probe) {
+    // The odd step spreads the locks of one array.
+    const Control::StandIn& stand_in =
+        runtime_.network.control().stand_ins[(key + probe * (key >> 20 | 1)) % stand_in_locks];
+    uint64_t holder = 0;
+    posts.fetch(call, GNI_FMA_ATOMIC_CSWAP, runtime_.network.in_control(host, &stand_in.key), 0, key, holder);
+    if (const dmapp_return_t result = posts.wait(); result != DMAPP_RC_SUCCESS) return result;
+    if (holder != 0 && holder != key) continue;
+    word = runtime_.network.in_control(host, &stand_in.lock);
+    return DMAPP_RC_SUCCESS;
+  }
+  return reject(call, DMAPP_RC_NO_SPACE, "PE %d hosts %zu locks of shared libraries already", host,
+                stand_in_locks);
+}
+
+dmapp_return_t Locks::locate(const char* call, dmapp_lock_desc_t* lock, const dmapp_seg_desc_t* segment,
+                             dmapp_pe_t host, Remote& word) {
+  const Network& network = runtime_.network;
+  if (const dmapp_return_t result = network.check_pe(call, host); result != DMAPP_RC_SUCCESS) return result;
+  if (address_of(lock) % sizeof *lock != 0)
+    return reject(call, DMAPP_RC_ALIGNMENT_ERROR, "the lock at %p is not 8-byte aligned",
+                  static_cast<void*>(lock));
+  // Programs pass the data segment for any static variable, as they could when all was linked statically.
+  const bool is_outside_data = segment != nullptr &&
+                               static_cast<SegmentKind>(segment->flags) == SegmentKind::data &&
+                               address_of(lock) - address_of(segment->addr) >= segment->len;
+  if (is_outside_data) {
+    std::unique_lock guard(mutex_);
+    if (const auto known = stand_ins_.find({lock, host}); known != stand_ins_.end()) {
+      word = known->second;
+      return DMAPP_RC_SUCCESS;
+    }
+    guard.unlock();
+    if (const auto key = key_in_library(lock)) {
+      const dmapp_return_t result = find_stand_in(call, *key, host, word);
+      guard.lock();
+      if (result == DMAPP_RC_SUCCESS) stand_ins_[{lock, host}] = word;
+      return result;
+    }
+  }
+  return network.locate(call, lock, sizeof *lock, segment, host, word);
+}
+
+dmapp_return_t Locks::tell(const char* call, uint64_t waiter,
+                           std::atomic<uint64_t> Control::LockWaiter::*field, uint64_t value) {
+  if (waiter > static_cast<uint64_t>(runtime_.network.job().npes) * places_per_pe ||
+      (waiter - 1) % places_per_pe >= locks_max) {
+    return reject(call, DMAPP_RC_INVALID_PARAM,
+                  "the lock holds %#" PRIx64
+                  "; a lock must start as zero and be changed only by the lock calls",
+                  waiter);
+  }
+  const auto* word = &(runtime_.network.control().lock_waiters[(waiter - 1) % places_per_pe].*field);
+  InternalPosts posts(runtime_);
+  posts.signal(call, runtime_.network.in_control(pe_of(waiter), word), {}, address_of(word), value);
+  return posts.wait();
+}
+
+dmapp_return_t Locks::join_line(const char* call, size_t index, bool may_wait) {
+  Control::LockWaiter& own = runtime_.network.control().lock_waiters[index];
+  own.successor = 0;
+  own.granted = 0;
+  uint64_t predecessor = 0;
+  InternalPosts posts(runtime_);
+  // And-xor with a mask of 0 is a swap.
+  posts.fetch(call, may_wait ? GNI_FMA_ATOMIC_FAX : GNI_FMA_ATOMIC_CSWAP, places_[index].word, 0,
+              name_of(index), predecessor);
+  if (const dmapp_return_t result = posts.wait(); result != DMAPP_RC_SUCCESS || predecessor == 0)
+    return result;
+  if (!may_wait) {
+    runtime_.progress.poll([] { return false; });
+    return DMAPP_RC_NOT_DONE;
+  }
+  const dmapp_return_t result = tell(call, predecessor, &Control::LockWaiter::successor, name_of(index));
+  if (result == DMAPP_RC_SUCCESS)
+    runtime_.progress.wait_for_pe(call, pe_of(predecessor), [&] { return own.granted != 0; });
+  return result;
+}
+
+dmapp_return_t Locks::hand_over(const char* call, size_t index) {
+  const Control::LockWaiter& own = runtime_.network.control().lock_waiters[index];
+  if (own.successor == 0) {
+    uint64_t last = 0;
+    InternalPosts posts(runtime_);
+    posts.fetch(call, GNI_FMA_ATOMIC_CSWAP, places_[index].word, name_of(index), 0, last);
+    if (const dmapp_return_t result = posts.wait(); result != DMAPP_RC_SUCCESS || last == name_of(index))
+      return result;
+    if (last == 0) return reject(call, DMAPP_RC_INVALID_PARAM, "the lock was zeroed while it was held");
+    runtime_.progress.wait_until([&] { return own.successor != 0; });
+  }
+  return tell(call, own.successor, &Control::LockWaiter::granted, 1);
+}
+
+dmapp_return_t Locks::acquire(const char* call, dmapp_lock_desc_t* lock, const dmapp_seg_desc_t* segment,
+                              dmapp_pe_t host, bool may_wait, dmapp_lock_handle_t& handle) {
+  Remote word{};
+  if (const dmapp_return_t result = locate(call, lock, segment, host, word); result != DMAPP_RC_SUCCESS)
+    return result;
+  std::unique_lock guard(mutex_);
+  const auto place =
+      std::find_if(places_.begin(), places_.end(), [](const Place& known) { return !known.in_use; });
+  if (place == places_.end())
+    return reject(call, DMAPP_RC_NO_SPACE, "this PE holds or awaits %zu locks; raise DMAPP_MAX_LOCKS",
+                  places_.size());
+  *place = {true, nullptr, lock, host, word};
+  const auto index = static_cast<size_t>(place - places_.begin());
+  guard.unlock();
+  const dmapp_return_t result = join_line(call, index, may_wait);
+  guard.lock();
+  place->in_use = result == DMAPP_RC_SUCCESS;
+  if (place->in_use)
+    handle = place->handle = reinterpret_cast<dmapp_lock_handle_t>(++last_serial_ * places_per_pe + index);
+  return result;
+}
+
+dmapp_return_t Locks::release(const char* call, dmapp_lock_handle_t handle) {
+  const size_t index = address_of(handle) % places_per_pe;
+  std::unique_lock guard(mutex_);
+  if (handle == nullptr || index >= places_.size() || places_[index].handle != handle)
+    return reject(call, DMAPP_RC_INVALID_PARAM, "this PE does not hold that lock");
+  places_[index].handle = nullptr;
+  guard.unlock();
+  const dmapp_return_t result = hand_over(call, index);
+  guard.lock();
+  places_[index].in_use = false;
+  return result;
+}
+
+dmapp_lock_handle_t Locks::find_held(const dmapp_lock_desc_t* lock, dmapp_pe_t host) {
+  const std::lock_guard guard(mutex_);
+  const auto place = std::find_if(places_.begin(), places_.end(), [&](const Place& known) {
+    return known.handle != nullptr && known.lock == lock && known.host == host;
+  });
+  return place != places_.end() ? place->handle : nullptr;
+}
+
+}  // namespace gnisim::dmapp
+
+using namespace gnisim::dmapp;
+
+namespace {
+
+template <class Body>
+dmapp_return_t with_locks(const char* call, uint64_t flags, Body body) {
+  const dmapp_return_t result = check_flags(call, flags);
+  return result != DMAPP_RC_SUCCESS ? result
+                                    : with_runtime(call, [&](const char* /*name*/, Runtime& runtime) {
+                                        return body(call, runtime.locks);
+                                      });
+}
+
+}  // namespace
+
+dmapp_return_t dmapp_lock_acquire(dmapp_lock_desc_t* lock_addr, dmapp_seg_desc_t* lock_seg,
+                                  dmapp_pe_t lock_host, uint64_t flags, dmapp_lock_handle_t* handle) {
+  GNISIM_REQUIRE(handle);
+  return with_locks(__func__, flags, [&](const char* call, Locks& locks) {
+    return locks.acquire(call, lock_addr, lock_seg, lock_host, true, *handle);
+  });
+}
+
+dmapp_return_t dmapp_lock_try(dmapp_lock_desc_t* lock_addr, dmapp_seg_desc_t* lock_seg, dmapp_pe_t lock_host,
+                              uint64_t flags, dmapp_lock_handle_t* handle) {
+  GNISIM_REQUIRE(handle);
+  return with_locks(__func__, flags, [&](const char* call, Locks& locks) {
+    return locks.acquire(call, lock_addr, lock_seg, lock_host, false, *handle);
+  });
+}
+
+dmapp_return_t dmapp_lock_release(dmapp_lock_handle_t handle, uint64_t flags) {
+  return with_locks(__func__, flags,
+                    [&](const char* call, Locks& locks) { return locks.release(call, handle); });
+}
+
+dmapp_return_t dmapp_lock_release_addr(dmapp_lock_desc_t* lock_addr, dmapp_pe_t lock_host, uint64_t flags) {
+  return with_locks(__func__, flags, [&](const char* call, Locks& locks) {
+    return locks.release(call, locks.find_held(lock_addr, lock_host));
+  });
+}

@@ -1,0 +1,32 @@
+dmapp_include = include_directories('include')
+install_headers('include/dmapp.h', 'include/dmapp_rev.h')
+
+# It is given the installed headers of ugni/ and no others.
+dmapp_lib = shared_library(
+  'dmapp',
+  'atomics.cpp',
+  'attributes.cpp',
+  'completion.cpp',
+  'contiguous.cpp',
+  'errors.cpp',
+  'heap.cpp',
+  'internal.cpp',
+  'lifecycle.cpp',
+  'locks.cpp',
+  'network.cpp',
+  'progress.cpp',
+  'pset.cpp',
+  'pset_calls.cpp',
+  'queue.cpp',
+  'reduction.cpp',
+  'registration.cpp',
+  'request.cpp',
+  'scattered.cpp',
+  'transport.cpp',
+  include_directories: dmapp_include,
+  dependencies: [ugni_dep, cray_deps['pmi'], boost_dep, threads_dep],
+  kwargs: sdk_library_settings,
+)
+dmapp_dep = declare_dependency(link_with: dmapp_lib, include_directories: dmapp_include, dependencies: ugni_dep)
+sdk_libraries += dmapp_lib
+sdk_packages += {'cray-dmapp': [['-ldmapp', '-lpmi', '-lugni'], 'DMAPP, one-sided communication for Gemini and Aries']}

@@ -1,0 +1,179 @@
+#include "network.hpp"
+
+#include <link.h>
+#include <pmi.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <span>
+#include <string>
+
+#include "transport.hpp"
+
+namespace gnisim::dmapp {
+namespace {
+
+// Far from where Linux puts things. The first two suit AddressSanitizer, the others ThreadSanitizer, Valgrind
+// and small address spaces.
+constexpr std::array<uint64_t, 6> heap_addresses = {0x2000'0000'0000, 0x3000'0000'0000, 0x10'0000'0000,
+                                                    0x30'0000'0000,   0x18'0000'0000,   0x2'0000'0000};
+// Out of the way of a program that uses the same credential, and likely numbers its domains from 0.
+constexpr uint32_t first_instance = 0xD3A9'0000;
+constexpr uint32_t event_entries = 64;
+
+// The heap stays after dmapp_finalize, for programs that still read it, until the next init.
+void* last_mapping = nullptr;
+
+void require(gni_return_t result, const char* what) {
+  if (result != GNI_RC_SUCCESS)
+    throw Network::Failure(std::string("cannot ") + what + ": " + gni_err_str[result] +
+                           "; run with --explain for the cause");
+}
+
+template <class Item>
+std::vector<Item> gather(Item own, int pes) {
+  std::vector<Item> all(static_cast<size_t>(pes));
+  if (PMI_Allgather(&own, all.data(), sizeof own) != PMI_SUCCESS)
+    throw Network::Failure("the PEs cannot reach each other");
+  return all;
+}
+
+uint32_t first_number_in(const char* variable) {
+  const char* text = std::getenv(variable);
+  if (text == nullptr)
+    throw Network::Failure(std::string(variable) + " is not set; do not clear it from the environment");
+  return static_cast<uint32_t>(std::strtoul(text, nullptr, 10));
+}
+
+// The executable's writable data and zero-initialised variables, without what the loader has made read-only.
+std::span<std::byte> find_data_segment() {
+  std::span<std::byte> found;
+  dl_iterate_phdr(
+      [](dl_phdr_info* program, size_t /*size*/, void* result) {
+        const std::span headers(program->dlpi_phdr, program->dlpi_phnum);
+        uint64_t relro_end = 0;
+        for (const auto& header : headers)
+          relro_end = header.p_type == PT_GNU_RELRO ? header.p_vaddr + header.p_memsz : relro_end;
+        for (const auto& header : headers) {
+          const uint64_t start = std::max<uint64_t>(header.p_vaddr, relro_end);
+          const uint64_t end = header.p_vaddr + header.p_memsz;
+          if (header.p_type != PT_LOAD || (header.p_flags & PF_W) == 0 || start >= end) continue;
+          *static_cast<std::span<std::byte>*>(result) = {
+              reinterpret_cast<std::byte*>(program->dlpi_addr + start), end - start};
+          break;
+        }
+        // The executable comes first.
+        return 1;
+      },
+      &found);
+  return found;
+}
+
+}  // namespace
+
+Network::Network(const dmapp_rma_attrs_ext_t& attributes, size_t heap_bytes) {
+  gni_nic_device_t device = GNI_DEVICE_ARIES;
+  require(GNI_GetDeviceType(&device), "find the NIC");
+  job_.version = DMAPP_VERSION;
+  job_.hw_version = device;
+  PMI_Get_size(&job_.npes);
+  PMI_Get_rank(&job_.pe);
+  map_heap(heap_bytes);
+
+  // A PE that fails still takes part, so that the others fail too instead of waiting.
+  Peer own{};
+  own.pe = -1;
+  std::exception_ptr failure;
+  try {
+    own = attach(attributes);
+  } catch (const Failure&) {
+    failure = std::current_exception();
+  }
+  peers_ = gather(own, job_.npes);
+  if (failure) std::rethrow_exception(failure);
+  std::sort(peers_.begin(), peers_.end(), [](const Peer& a, const Peer& b) { return a.pe < b.pe; });
+  if (peers_.front().pe < 0) throw Failure("another PE could not start");
+  connect();
+}
+
+void Network::map_heap(size_t heap_bytes) {
+  if (last_mapping != nullptr) gnisim_mem_unmap(std::exchange(last_mapping, nullptr));
+  for (const uint64_t address : heap_addresses) {
+    void* memory = nullptr;
+    const bool mapped = gnisim_mem_map(reinterpret_cast<void*>(address), sizeof(Control) + heap_bytes,
+                                       &memory) == GNI_RC_SUCCESS;
+    if (const auto all = gather(static_cast<char>(mapped), job_.npes);
+        std::count(all.begin(), all.end(), 0) == 0) {
+      last_mapping = memory;
+      control_ = static_cast<Control*>(memory);
+      job_.sheap_seg.addr = control_ + 1;
+      job_.sheap_seg.len = heap_bytes;
+      return;
+    }
+    if (mapped) gnisim_mem_unmap(memory);
+  }
+  throw Failure("no address has room on all PEs for a symmetric heap of " + std::to_string(heap_bytes) +
+                " bytes; lower XT_SYMMETRIC_HEAP_SIZE, or raise ulimit -v");
+}
+
+Network::Peer Network::attach(const dmapp_rma_attrs_ext_t& attributes) {
+  Peer own{};
+  own.pe = job_.pe;
+  own.queue_depth = attributes.queue_depth;
+  own.queue_nelems = attributes.queue_nelems;
+  gni_cdm_handle_t domain = nullptr;
+  // Sharing the FMA descriptor lets a node have more PEs than descriptors.
+  require(
+      GNI_CdmCreate(first_instance + static_cast<uint32_t>(job_.pe),
+                    static_cast<uint8_t>(first_number_in("PMI_GNI_PTAG")), first_number_in("PMI_GNI_COOKIE"),
+                    GNI_CDM_MODE_ERR_NO_KILL | GNI_CDM_MODE_FMA_SHARED, &domain),
+      "create a domain");
+  domain_.reset(domain);
+  require(GNI_CdmAttach(domain, 0, &own.nic_address, &nic_), "attach to the NIC");
+  for (const auto& [queue, entries] : {std::pair{&completions_, Transport::posts_max},
+                                       {&control_events_, event_entries},
+                                       {&queue_events_, event_entries}}) {
+    require(GNI_CqCreate(nic_, entries, 0, GNI_CQ_BLOCKING, nullptr, nullptr, queue),
+            "create a completion queue");
+  }
+
+  constexpr std::array<uint32_t, 3> ordering_flags = {GNI_MEM_STRICT_PI_ORDERING, 0,
+                                                      GNI_MEM_RELAXED_PI_ORDERING};
+  memory_flags_ = ordering_flags.at(attributes.PI_ordering);
+  const std::span<std::byte> data = find_data_segment();
+  own.data_start = address_of(data.data());
+  require(register_memory(job_.sheap_seg.addr, job_.sheap_seg.len, nullptr, own.heap),
+          "register the symmetric heap");
+  require(register_memory(data.data(), data.size(), nullptr, own.data), "register the data segment");
+  require(register_memory(&control_->queue + 1, sizeof(Control) - sizeof(Control::Queue), control_events_,
+                          own.control),
+          "register the library's memory");
+  require(register_memory(&control_->queue, sizeof(Control::Queue), queue_events_, own.queue),
+          "register the queue");
+  job_.sheap_seg =
+      describe_segment(SegmentKind::heap, job_.sheap_seg.addr, job_.sheap_seg.len, own.heap, job_.pe);
+  job_.data_seg = describe_segment(SegmentKind::data, data.data(), data.size(), own.data, job_.pe);
+  return own;
+}
+
+void Network::connect() {
+  for (Peer& other : peers_) {
+    require(GNI_EpCreate(nic_, completions_, &other.endpoint), "create an endpoint");
+    require(GNI_EpBind(other.endpoint, other.nic_address, first_instance + static_cast<uint32_t>(other.pe)),
+            "bind an endpoint");
+    // A source entry then names the PE.
+    require(GNI_EpSetEventData(other.endpoint, static_cast<uint32_t>(other.pe), 0), "label an endpoint");
+  }
+}
+
+gni_return_t Network::register_memory(const void* start, size_t length, gni_cq_handle_t events,
+                                      gni_mem_handle_t& handle) const {
+  const gni_return_t result =
+      GNI_MemRegister(nic_, address_of(start), length, events, memory_flags_, ~0U, &handle);
+  // Constants can still be the source of a get.
+  return result != GNI_RC_PERMISSION_ERROR ? result
+                                           : GNI_MemRegister(nic_, address_of(start), length, events,
+                                                             memory_flags_ | GNI_MEM_READ_ONLY, ~0U, &handle);
+}
+
+}  // namespace gnisim::dmapp

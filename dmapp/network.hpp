@@ -1,0 +1,149 @@
+// This PE's hold on the NIC, and what it knows of all PEs.
+#pragma once
+
+#include <gnisim.h>
+
+#include <cinttypes>
+#include <memory>
+#include <stdexcept>
+#include <utility>
+#include <vector>
+
+#include "control.hpp"
+#include "errors.hpp"
+
+namespace gnisim::dmapp {
+
+// The flags of a dmapp_seg_desc_t. Its `reserved` holds the owner's PE and, above that, a serial number.
+enum class SegmentKind : uint16_t { heap = 0xD501, data, registered };
+
+inline uint64_t address_of(const void* pointer) { return reinterpret_cast<uintptr_t>(pointer); }
+inline dmapp_pe_t owner_of(const dmapp_seg_desc_t& segment) {
+  return static_cast<dmapp_pe_t>(address_of(segment.reserved));
+}
+
+inline dmapp_seg_desc_t describe_segment(SegmentKind kind, void* start, size_t length,
+                                         gni_mem_handle_t handle, dmapp_pe_t owner, uint64_t serial = 0) {
+  // The padding too, since descriptors travel and are compared as bytes.
+  dmapp_seg_desc_t segment;
+  __builtin_memset(&segment, 0, sizeof segment);
+  segment.addr = start;
+  segment.len = length;
+  segment.memhndl = handle;
+  segment.flags = static_cast<uint16_t>(kind);
+  segment.reserved = reinterpret_cast<void*>(serial << 32 | static_cast<uint32_t>(owner));
+  return segment;
+}
+
+// A place in some PE's memory, as a post names it.
+struct Remote {
+  gni_ep_handle_t endpoint;
+  uint64_t address;
+  gni_mem_handle_t handle;
+
+  Remote operator+(uint64_t bytes) const { return {endpoint, address + bytes, handle}; }
+};
+
+class Network {
+ public:
+  // What each PE tells all others at init.
+  struct Peer {
+    gni_mem_handle_t heap;
+    gni_mem_handle_t data;
+    uint64_t data_start;
+    gni_mem_handle_t control;
+    gni_mem_handle_t queue;
+    uint32_t queue_depth;
+    uint32_t queue_nelems;
+    uint32_t nic_address;
+    int32_t pe;
+    // Filled in by the one who is told.
+    gni_ep_handle_t endpoint;
+  };
+
+  // Its text is for the user.
+  struct Failure : std::runtime_error {
+    using std::runtime_error::runtime_error;
+  };
+
+  // Collective. If any PE fails, all throw Failure.
+  Network(const dmapp_rma_attrs_ext_t& attributes, size_t heap_bytes);
+
+  const dmapp_jobinfo_t& job() const { return job_; }
+  const Peer& peer(dmapp_pe_t pe) const { return peers_[static_cast<size_t>(pe)]; }
+  Control& control() const { return *control_; }
+  gni_mem_handle_t local_handle() const { return local_handle_; }
+
+  gni_cdm_handle_t domain() const { return domain_.get(); }
+  gni_nic_handle_t nic() const { return nic_; }
+  gni_cq_handle_t completions() const { return completions_; }
+  // These two only wake a sleeper: the news itself is in Control.
+  gni_cq_handle_t control_events() const { return control_events_; }
+  gni_cq_handle_t queue_events() const { return queue_events_; }
+
+  gni_return_t register_memory(const void* start, size_t length, gni_cq_handle_t events,
+                               gni_mem_handle_t& handle) const;
+
+  [[gnu::always_inline]] dmapp_return_t check_pe(const char* call, dmapp_pe_t pe) const {
+    if (static_cast<unsigned>(pe) < static_cast<unsigned>(job_.npes)) [[likely]]
+      return DMAPP_RC_SUCCESS;
+    return reject(call, DMAPP_RC_INVALID_PARAM, "there is no PE %d in a job of %d", pe, job_.npes);
+  }
+
+  // Finds `bytes` at `address` of `pe`, which `segment` must hold.
+  [[gnu::always_inline]] dmapp_return_t locate(const char* call, const void* address, uint64_t bytes,
+                                               const dmapp_seg_desc_t* segment, dmapp_pe_t pe,
+                                               Remote& remote) const {
+    if (const dmapp_return_t result = check_pe(call, pe); result != DMAPP_RC_SUCCESS) return result;
+    if (segment == nullptr) return reject_null(call, "the segment descriptor");
+    const uint64_t offset = address_of(address) - address_of(segment->addr);
+    if (bytes > segment->len || offset > segment->len - bytes) {
+      return reject(call, DMAPP_RC_INVALID_PARAM,
+                    "%" PRIu64 " bytes at %p of PE %d lie outside the segment of %zu bytes at %p", bytes,
+                    address, pe, segment->len, segment->addr);
+    }
+    const Peer& target = peer(pe);
+    const auto kind = static_cast<SegmentKind>(segment->flags);
+    if (kind == SegmentKind::heap) [[likely]] {
+      remote = {target.endpoint, address_of(address), target.heap};
+    } else if (kind == SegmentKind::data) {
+      remote = {target.endpoint, target.data_start + offset, target.data};
+    } else if (kind != SegmentKind::registered || owner_of(*segment) == pe) {
+      remote = {target.endpoint, address_of(address), segment->memhndl};
+    } else {
+      return reject(call, DMAPP_RC_INVALID_PARAM,
+                    "the descriptor is for memory of PE %d, not of PE %d; get PE %d's own",
+                    owner_of(*segment), pe, pe);
+    }
+    return DMAPP_RC_SUCCESS;
+  }
+
+  // The same part of `pe`'s Control as `own` is of ours.
+  Remote in_control(dmapp_pe_t pe, const void* own) const {
+    const bool in_queue = address_of(own) - address_of(&control_->queue) < sizeof(Control::Queue);
+    return {peer(pe).endpoint, address_of(own), in_queue ? peer(pe).queue : peer(pe).control};
+  }
+
+ private:
+  struct DestroyDomain {
+    void operator()(gni_cdm_handle_t domain) const { GNI_CdmDestroy(domain); }
+  };
+
+  void map_heap(size_t heap_bytes);
+  Peer attach(const dmapp_rma_attrs_ext_t& attributes);
+  void connect();
+
+  dmapp_jobinfo_t job_{};
+  std::vector<Peer> peers_;
+  gni_mem_handle_t local_handle_ = gnisim_local_handle();
+  Control* control_ = nullptr;
+  uint32_t memory_flags_ = 0;
+  // Takes the NIC handle, queues, endpoints and registrations with it.
+  std::unique_ptr<gni_cdm, DestroyDomain> domain_;
+  gni_nic_handle_t nic_ = nullptr;
+  gni_cq_handle_t completions_ = nullptr;
+  gni_cq_handle_t control_events_ = nullptr;
+  gni_cq_handle_t queue_events_ = nullptr;
+};
+
+}  // namespace gnisim::dmapp

@@ -1,0 +1,101 @@
+#include "progress.hpp"
+
+#include <algorithm>
+
+#include "runtime.hpp"
+
+namespace gnisim::dmapp {
+namespace {
+
+constexpr size_t callbacks_max = 16;
+// Nothing wakes a sleeper for a PE that ends, nor for an event that another thread took.
+constexpr uint64_t lone_sleep_ms = 100;
+constexpr uint64_t shared_sleep_ms = 1;
+
+std::mutex control_events_mutex;
+
+}  // namespace
+
+void drain_events(gni_cq_handle_t events, std::mutex& mutex) {
+  const std::lock_guard lock(mutex);
+  for (gni_cq_entry_t entry = 0; GNI_CqGetEvent(events, &entry) != GNI_RC_NOT_DONE;) {
+  }
+}
+
+void Progress::advance() {
+  if (std::this_thread::get_id() != first_thread_) has_other_threads_.store(true, std::memory_order_relaxed);
+  drain_events(runtime_.network.control_events(), control_events_mutex);
+  runtime_.transport.reap();
+  runtime_.psets.advance();
+  runtime_.queue.advance();
+}
+
+void Progress::pause() {
+  if (has_callbacks_) {
+    run_callbacks();
+    return gnisim_relax();
+  }
+  const Network& network = runtime_.network;
+  std::array queues = {network.completions(), network.control_events(), network.queue_events()};
+  uint32_t which = 0;
+  GNI_CqVectorMonitor(queues.data(), runtime_.queue.waits_for_caller() ? 3 : 2,
+                      has_other_threads_ ? shared_sleep_ms : lone_sleep_ms, &which);
+}
+
+void Progress::run_callbacks() {
+  const std::unique_lock lock(callbacks_mutex_, std::try_to_lock);
+  // A callback may itself block in DMAPP.
+  if (!lock || std::exchange(running_callbacks_, true)) return;
+  for (size_t index = 0; index < callbacks_.size();
+       ++index) {  // NOLINT(modernize-loop-convert): a callback may change the list
+    const auto [callback, data] = callbacks_[index];
+    callback(data);
+  }
+  running_callbacks_ = false;
+}
+
+dmapp_return_t Progress::add_callback(const char* call, Callback callback, void* data) {
+  const std::lock_guard lock(callbacks_mutex_);
+  if (callbacks_.size() == callbacks_max)
+    return reject(call, DMAPP_RC_NO_SPACE, "%zu callbacks are registered already", callbacks_max);
+  callbacks_.emplace_back(callback, data);
+  has_callbacks_ = true;
+  return DMAPP_RC_SUCCESS;
+}
+
+dmapp_return_t Progress::remove_callback(const char* call, Callback callback) {
+  const std::lock_guard lock(callbacks_mutex_);
+  const auto found = std::find_if(callbacks_.begin(), callbacks_.end(),
+                                  [=](const auto& known) { return known.first == callback; });
+  if (found == callbacks_.end()) return reject(call, DMAPP_RC_NOT_FOUND, "that callback is not registered");
+  callbacks_.erase(found);
+  has_callbacks_ = !callbacks_.empty();
+  return DMAPP_RC_SUCCESS;
+}
+
+}  // namespace gnisim::dmapp
+
+using namespace gnisim::dmapp;
+
+dmapp_return_t dmapp_progress() {
+  return with_runtime(__func__, [](const char* /*call*/, Runtime& runtime) {
+    runtime.progress.advance();
+    runtime.progress.run_callbacks();
+    gnisim_relax();
+    return DMAPP_RC_SUCCESS;
+  });
+}
+
+dmapp_return_t dmapp_register_progress_cb(int (*progress_cb)(void*), void* data) {
+  GNISIM_REQUIRE(progress_cb);
+  return with_runtime(__func__, [&](const char* call, Runtime& runtime) {
+    return runtime.progress.add_callback(call, progress_cb, data);
+  });
+}
+
+dmapp_return_t dmapp_deregister_progress_cb(int (*progress_cb)(void*)) {
+  GNISIM_REQUIRE(progress_cb);
+  return with_runtime(__func__, [&](const char* call, Runtime& runtime) {
+    return runtime.progress.remove_callback(call, progress_cb);
+  });
+}

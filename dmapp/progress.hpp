@@ -1,0 +1,73 @@
+// Waiting. Whatever a thread waits for, it also advances the collectives, the queue and the program's
+// callbacks.
+#pragma once
+
+#include <thread>
+
+#include "transport.hpp"
+
+namespace gnisim::dmapp {
+
+struct Runtime;
+
+class Progress {
+ public:
+  using Callback = int (*)(void*);
+
+  explicit Progress(Runtime& runtime) : runtime_(runtime) {}
+
+  // One look.
+  template <class Done>
+  bool poll(Done done) {
+    if (background_tasks_.load(std::memory_order_relaxed) == 0 && done()) return true;
+    advance();
+    if (done()) return true;
+    gnisim_relax();
+    return false;
+  }
+
+  template <class Done>
+  void wait_until(Done done) {
+    if (background_tasks_.load(std::memory_order_relaxed) == 0 && done()) return;
+    for (advance(); !done(); advance()) pause();
+  }
+
+  // Ends the job if `pe` ends while it is waited for.
+  template <class Done>
+  void wait_for_pe(const char* call, dmapp_pe_t pe, Done done) {
+    wait_until([&] {
+      const bool ended = gnisim_pe_ended(pe) != 0;
+      if (done()) return true;
+      if (ended) gnisim_stranded(call, pe);
+      return false;
+    });
+  }
+
+  void advance();
+  void run_callbacks();
+
+  // While there are any, even a call with nothing to wait for advances them.
+  void add_background_task() { ++background_tasks_; }
+  void remove_background_task() { --background_tasks_; }
+
+  dmapp_return_t add_callback(const char* call, Callback callback, void* data);
+  dmapp_return_t remove_callback(const char* call, Callback callback);
+
+ private:
+  void pause();
+
+  Runtime& runtime_;
+  std::atomic<uint32_t> background_tasks_{0};
+  std::thread::id first_thread_ = std::this_thread::get_id();
+  std::atomic<bool> has_other_threads_{false};
+  // Recursive, because a callback may deregister itself.
+  std::recursive_mutex callbacks_mutex_;
+  std::vector<std::pair<Callback, void*>> callbacks_;
+  std::atomic<bool> has_callbacks_{false};
+  bool running_callbacks_ = false;
+};
+
+// Discards the events of a queue that only serves to wake a sleeper.
+void drain_events(gni_cq_handle_t events, std::mutex& mutex);
+
+}  // namespace gnisim::dmapp

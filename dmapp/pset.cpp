@@ -1,0 +1,273 @@
+#include "pset.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+
+#include "runtime.hpp"
+
+namespace gnisim::dmapp {
+namespace {
+
+constexpr uint32_t job_radix = 8;
+// The one slot that has no name: all PEs use it, to finalize.
+constexpr size_t job_slot = psets_max;
+
+// In a stamp, this bit says that some member's traffic has failed.
+constexpr uint64_t failure_bit = 1;
+
+}  // namespace
+
+Pset::Pset(Runtime& runtime, uint64_t identifier, std::vector<dmapp_pe_t> members, size_t slot)
+    : runtime_(runtime),
+      identifier_(identifier),
+      members_(std::move(members)),
+      slot_(slot),
+      // Far apart for each identifier, so that a late message of a cancelled pset means nothing to the next.
+      round_(identifier * 0x9E37'79B9'7F4A'7C15 >> 32 << 32),
+      posts_(runtime) {}
+
+void Pset::connect(const std::vector<size_t>& slots, size_t radix) {
+  auto& inboxes = runtime_.network.control().inboxes;
+  const auto own = static_cast<size_t>(
+      std::lower_bound(members_.begin(), members_.end(), runtime_.network.job().pe) - members_.begin());
+  if (own != 0) {
+    const size_t parent = (own - 1) / radix;
+    parent_ = {members_[parent], &inboxes[slots[parent]].from_children[(own - 1) % radix]};
+  }
+  children_.clear();
+  for (size_t child = own * radix + 1; child <= own * radix + radix && child < members_.size(); ++child) {
+    children_.push_back({members_[child], &inboxes[slots[child]].from_parent});
+  }
+  state_ = State::idle;
+}
+
+void Pset::start(const Task& task) {
+  task_ = task;
+  if (task.bytes != 0) std::memcpy(values_.data(), task.in, task.bytes);
+  round_ += 2 * failure_bit;
+  children_heard_ = 0;
+  failed_ = false;
+  unreported_ = true;
+  state_ = State::gathering;
+  runtime_.progress.add_background_task();
+  advance();
+}
+
+bool Pset::receive(const Control::PsetMessage& message, dmapp_pe_t sender) {
+  const bool ended = gnisim_pe_ended(sender) != 0;
+  const uint64_t stamp = message.stamp.load(std::memory_order_acquire);
+  if ((stamp & ~failure_bit) != round_) {
+    if (ended) gnisim_stranded(task_.call, sender);
+    return false;
+  }
+  failed_ |= (stamp & failure_bit) != 0;
+  return true;
+}
+
+// One inbox is enough: a neighbour sends its next message only after it has had our answer to this one.
+void Pset::send(const Neighbour& neighbour) {
+  const Remote remote = runtime_.network.in_control(neighbour.pe, neighbour.message->values.data());
+  posts_.signal(task_.call, remote, std::span(values_).first(task_.bytes),
+                address_of(&neighbour.message->stamp), round_ | (failed_ ? failure_bit : 0));
+}
+
+void Pset::advance() {
+  const Control::PsetInbox& inbox = runtime_.network.control().inboxes[slot_];
+  if (state_ == State::gathering) {
+    // In a fixed order, so that floating-point results repeat.
+    for (; children_heard_ < children_.size(); ++children_heard_) {
+      const Control::PsetMessage& message = inbox.from_children[children_heard_];
+      if (!receive(message, children_[children_heard_].pe)) return;
+      if (task_.bytes != 0) task_.combiner(values_.data(), message.values.data(), task_.count);
+    }
+    if (parent_) send(*parent_);
+    state_ = State::awaiting_parent;
+  }
+  if (state_ == State::awaiting_parent) {
+    if (!posts_.is_finished()) return;
+    if (parent_ && posts_.has_failed()) {
+      // Tell the parent of that instead, so that every member fails and none waits.
+      posts_.take_result();
+      if (!std::exchange(failed_, true)) {
+        send(*parent_);
+        return advance();
+      }
+    } else if (parent_) {
+      if (!receive(inbox.from_parent, parent_->pe)) return;
+      values_ = inbox.from_parent.values;
+    }
+    for (const Neighbour& child : children_) send(child);
+    state_ = State::spreading;
+  }
+  if (state_ == State::spreading && posts_.is_finished()) {
+    if (posts_.take_result() != DMAPP_RC_SUCCESS && !std::exchange(failed_, true)) {
+      for (const Neighbour& child : children_) send(child);
+      return advance();
+    }
+    if (task_.bytes != 0 && !failed_) std::memcpy(task_.out, values_.data(), task_.bytes);
+    end(State::idle);
+  }
+}
+
+void Pset::end(State state) {
+  state_ = state;
+  runtime_.progress.remove_background_task();
+}
+
+void Pset::cancel() {
+  if (is_running()) end(State::cancelled);
+}
+
+dmapp_return_t Pset::take_result(const char* call) {
+  unreported_ = false;
+  return std::exchange(failed_, false)
+             ? reject(call, DMAPP_RC_TRANSACTION_ERROR, "a member's part of the collective has failed")
+             : DMAPP_RC_SUCCESS;
+}
+
+Psets::Psets(Runtime& runtime) : runtime_(runtime) {}
+
+template <class Body>
+dmapp_return_t Psets::with_pset(const char* call, dmapp_c_pset_handle_t handle, Body body) {
+  const std::lock_guard lock(mutex_);
+  const auto found = psets_.find(handle);
+  if (found == psets_.end())
+    return reject(call, DMAPP_RC_INVALID_PARAM, "%p is not a pset, or has been destroyed",
+                  static_cast<void*>(handle));
+  return body(found->second);
+}
+
+dmapp_return_t Psets::create(const char* call, uint64_t identifier, std::vector<dmapp_pe_t> members,
+                             uint32_t radix, dmapp_c_pset_handle_t& handle) {
+  const std::lock_guard lock(mutex_);
+  Control& control = runtime_.network.control();
+  for (const auto& [known, pset] : psets_) {
+    if (pset.identifier() == identifier)
+      return reject(call, DMAPP_RC_BUSY, "the identifier %" PRIu64 " is in use", identifier);
+  }
+  if (psets_.size() >= psets_max)
+    return reject(call, DMAPP_RC_NO_SPACE, "this PE has %zu psets already; destroy some", psets_max);
+  do {
+    last_slot_ = (last_slot_ + 1) % psets_max;
+  } while (control.pset_names[last_slot_].identifier != 0);
+  Control::PsetInbox& inbox = control.inboxes[last_slot_];
+  inbox.from_parent.stamp = 0;
+  for (auto& message : inbox.from_children) message.stamp = 0;
+  handle = reinterpret_cast<dmapp_c_pset_handle_t>(++last_serial_);
+  psets_.try_emplace(handle, runtime_, identifier, std::move(members), last_slot_);
+  control.pset_names[last_slot_].radix = radix;
+  control.pset_names[last_slot_].identifier = identifier;
+  return DMAPP_RC_SUCCESS;
+}
+
+dmapp_return_t Psets::export_to_members(const char* call, dmapp_c_pset_handle_t handle) {
+  uint64_t identifier = 0;
+  std::vector<dmapp_pe_t> members;
+  const dmapp_return_t found = with_pset(call, handle, [&](const Pset& pset) {
+    identifier = pset.identifier();
+    if (pset.state() == Pset::State::unexported) members = pset.members();
+    return pset.state() != Pset::State::cancelled
+               ? DMAPP_RC_SUCCESS
+               : reject(call, DMAPP_RC_INVALID_PARAM, "after a cancellation the pset can only be destroyed");
+  });
+  if (found != DMAPP_RC_SUCCESS || members.empty()) return found;
+
+  // Without the lock, since a wait advances the other psets.
+  std::vector<size_t> slots;
+  uint64_t radix = 0;
+  std::array<Control::PsetName, psets_max> names{};
+  for (const dmapp_pe_t member : members) {
+    InternalPosts posts(runtime_);
+    posts.get(call, runtime_.network.in_control(member, &runtime_.network.control().pset_names), &names,
+              sizeof names);
+    if (const dmapp_return_t result = posts.wait(); result != DMAPP_RC_SUCCESS) return result;
+    const auto* name = std::find_if(names.begin(), names.end(), [&](const Control::PsetName& named) {
+      return named.identifier == identifier;
+    });
+    if (name == names.end()) {
+      gnisim_relax();
+      return reject(call, DMAPP_RC_NOT_FOUND,
+                    "PE %d has not created the pset %" PRIu64 "; put a barrier between create and export",
+                    member, identifier);
+    }
+    slots.push_back(static_cast<size_t>(name - names.begin()));
+    // The first member's holds for all.
+    if (radix == 0) radix = std::clamp<uint64_t>(name->radix, 1, radix_max);
+  }
+  return with_pset(call, handle, [&](Pset& pset) {
+    if (pset.state() == Pset::State::unexported) pset.connect(slots, radix);
+    return DMAPP_RC_SUCCESS;
+  });
+}
+
+dmapp_return_t Psets::destroy(const char* call, dmapp_c_pset_handle_t handle) {
+  return with_pset(call, handle, [&](const Pset& pset) {
+    if (pset.is_running() || pset.has_traffic())
+      return reject(call, DMAPP_RC_BUSY, "an operation or its traffic is outstanding");
+    runtime_.network.control().pset_names[pset.slot()].identifier = 0;
+    psets_.erase(handle);
+    return DMAPP_RC_SUCCESS;
+  });
+}
+
+dmapp_return_t Psets::start(dmapp_c_pset_handle_t handle, const Pset::Task& task) {
+  return with_pset(task.call, handle, [&](Pset& pset) {
+    if (pset.state() == Pset::State::unexported)
+      return reject(task.call, DMAPP_RC_INVALID_PARAM, "the pset has not been exported");
+    if (pset.state() == Pset::State::cancelled)
+      return reject(task.call, DMAPP_RC_INVALID_PARAM, "after a cancellation the pset can only be destroyed");
+    if (pset.is_unreported())
+      return reject(task.call, DMAPP_RC_BUSY, "the pset has an operation; test or wait for it first");
+    pset.start(task);
+    return DMAPP_RC_SUCCESS;
+  });
+}
+
+dmapp_return_t Psets::look(const char* call, dmapp_c_pset_handle_t handle) {
+  return with_pset(call, handle, [&](Pset& pset) {
+    if (pset.state() == Pset::State::cancelled)
+      return reject(call, DMAPP_RC_INVALID_PARAM, "after a cancellation the pset can only be destroyed");
+    return pset.is_running() ? DMAPP_RC_NOT_DONE : pset.take_result(call);
+  });
+}
+
+dmapp_return_t Psets::cancel(const char* call, dmapp_c_pset_handle_t handle) {
+  return with_pset(call, handle, [](Pset& pset) {
+    pset.cancel();
+    return DMAPP_RC_SUCCESS;
+  });
+}
+
+void Psets::advance() {
+  const std::lock_guard lock(mutex_);
+  for (auto& [handle, pset] : psets_) {
+    if (pset.is_running()) pset.advance();
+  }
+}
+
+bool Psets::any_busy() {
+  const std::lock_guard lock(mutex_);
+  return std::any_of(psets_.begin(), psets_.end(),
+                     [](const auto& known) { return known.second.is_running(); });
+}
+
+dmapp_return_t Psets::job_barrier(const char* call) {
+  std::vector<dmapp_pe_t> all(static_cast<size_t>(runtime_.network.job().npes));
+  std::iota(all.begin(), all.end(), 0);
+  std::unique_lock lock(mutex_);
+  auto* const handle = reinterpret_cast<dmapp_c_pset_handle_t>(++last_serial_);
+  Pset& pset = psets_.try_emplace(handle, runtime_, 0, all, job_slot).first->second;
+  pset.connect(std::vector(all.size(), job_slot), job_radix);
+  pset.start({call});
+  lock.unlock();
+  return wait(call, handle);
+}
+
+dmapp_return_t Psets::wait(const char* call, dmapp_c_pset_handle_t handle) {
+  dmapp_return_t result = DMAPP_RC_NOT_DONE;
+  runtime_.progress.wait_until([&] { return (result = look(call, handle)) != DMAPP_RC_NOT_DONE; });
+  return result;
+}
+
+}  // namespace gnisim::dmapp

@@ -1,0 +1,109 @@
+// Process sets. An operation goes up a tree of the members, combining on its way, and the result comes down.
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <optional>
+
+#include "internal.hpp"
+#include "reduction.hpp"
+
+namespace gnisim::dmapp {
+
+class Pset {
+ public:
+  // A barrier is one without values.
+  struct Task {
+    const char* call;
+    const void* in = nullptr;
+    void* out = nullptr;
+    size_t count = 0;
+    size_t bytes = 0;
+    Combiner combiner = nullptr;
+  };
+
+  enum class State : uint8_t { unexported, idle, gathering, awaiting_parent, spreading, cancelled };
+
+  // `members` is sorted and holds this PE. `slot` is its place in Control.
+  Pset(Runtime& runtime, uint64_t identifier, std::vector<dmapp_pe_t> members, size_t slot);
+
+  uint64_t identifier() const { return identifier_; }
+  size_t slot() const { return slot_; }
+  const std::vector<dmapp_pe_t>& members() const { return members_; }
+  State state() const { return state_; }
+  bool is_running() const {
+    return state_ == State::gathering || state_ == State::awaiting_parent || state_ == State::spreading;
+  }
+  // An operation counts until the program has seen its end, however soon that came.
+  bool is_unreported() const { return unreported_; }
+  bool has_traffic() const { return !posts_.is_finished(); }
+
+  // `slots` has each member's place in its own Control.
+  void connect(const std::vector<size_t>& slots, size_t radix);
+  void start(const Task& task);
+  void advance();
+  void cancel();
+  // Of the operation that has ended, once.
+  dmapp_return_t take_result(const char* call);
+
+ private:
+  struct Neighbour {
+    dmapp_pe_t pe;
+    // Where we write, as an address in our own Control.
+    Control::PsetMessage* message;
+  };
+
+  // False until the message is there. Ends the job if its sender has ended.
+  bool receive(const Control::PsetMessage& message, dmapp_pe_t sender);
+  void send(const Neighbour& neighbour);
+  void end(State state);
+
+  Runtime& runtime_;
+  uint64_t identifier_;
+  std::vector<dmapp_pe_t> members_;
+  size_t slot_;
+  std::optional<Neighbour> parent_;
+  std::vector<Neighbour> children_;
+
+  State state_ = State::unexported;
+  Task task_{};
+  uint64_t round_ = 0;
+  size_t children_heard_ = 0;
+  bool failed_ = false;
+  bool unreported_ = false;
+  alignas(16) std::array<std::byte, reduction_bytes_max> values_{};
+  InternalPosts posts_;
+};
+
+// The table of this PE's psets, under one lock.
+class Psets {
+ public:
+  explicit Psets(Runtime& runtime);
+
+  dmapp_return_t create(const char* call, uint64_t identifier, std::vector<dmapp_pe_t> members,
+                        uint32_t radix, dmapp_c_pset_handle_t& handle);
+  dmapp_return_t export_to_members(const char* call, dmapp_c_pset_handle_t handle);
+  dmapp_return_t destroy(const char* call, dmapp_c_pset_handle_t handle);
+  dmapp_return_t start(dmapp_c_pset_handle_t handle, const Pset::Task& task);
+  // NOT_DONE while the operation runs.
+  dmapp_return_t look(const char* call, dmapp_c_pset_handle_t handle);
+  dmapp_return_t wait(const char* call, dmapp_c_pset_handle_t handle);
+  dmapp_return_t cancel(const char* call, dmapp_c_pset_handle_t handle);
+
+  void advance();
+  bool any_busy();
+  dmapp_return_t job_barrier(const char* call);
+
+ private:
+  template <class Body>
+  dmapp_return_t with_pset(const char* call, dmapp_c_pset_handle_t handle, Body body);
+
+  Runtime& runtime_;
+  std::mutex mutex_;
+  // A handle is a serial number, so a stale one finds nothing.
+  std::map<dmapp_c_pset_handle_t, Pset> psets_;
+  uint64_t last_serial_ = 0;
+  size_t last_slot_ = 0;
+};
+
+}  // namespace gnisim::dmapp

@@ -1,0 +1,179 @@
+#include "queue.hpp"
+
+#include <csignal>
+
+#include "request.hpp"
+
+namespace gnisim::dmapp {
+namespace {
+
+// A slot's first word, which lands after the message.
+struct Header {
+  uint32_t ticket;  // Plus 1, so that a zeroed slot is empty.
+  uint16_t sender;
+  uint16_t bytes;
+};
+static_assert(sizeof(Header) == sizeof(uint64_t) && (DMAPP_QUEUE_MAX_NELEMS - 1) * 8 <= UINT16_MAX);
+
+// Only bounds the wait for a detach whose wake-up was lost to a fault.
+constexpr uint64_t server_sleep_ms = 200;
+
+// A callback may block in DMAPP, and must not be entered again meanwhile.
+thread_local bool in_callback = false;
+
+}  // namespace
+
+Queue::Queue(Runtime& runtime)
+    : runtime_(runtime), known_consumed_(static_cast<size_t>(runtime.network.job().npes)) {}
+
+uint64_t* Queue::slot_of(dmapp_pe_t pe, uint64_t ticket) const {
+  const Network::Peer& peer = runtime_.network.peer(pe);
+  return &runtime_.network.control().queue.slots[ticket % peer.queue_depth * peer.queue_nelems];
+}
+
+dmapp_return_t Queue::attach(const char* call, Callback callback, void* context, uint64_t flags,
+                             dmapp_queue_handle_t& handle) {
+  const std::lock_guard lock(attach_mutex_);
+  if (handle_ != nullptr) return reject(call, DMAPP_RC_BUSY, "this PE has a queue already");
+  callback_ = callback;
+  context_ = context;
+  handle = handle_ = reinterpret_cast<dmapp_queue_handle_t>(++last_serial_);
+  if (((flags | runtime_.attributes.at_init().queue_flags) & DMAPP_QUEUE_ASYNC_PROGRESS) == 0) {
+    is_polled_ = true;
+    runtime_.progress.add_background_task();
+    return DMAPP_RC_SUCCESS;
+  }
+  server_ = std::thread([this] { serve(); });
+  return DMAPP_RC_SUCCESS;
+}
+
+void Queue::serve() {
+  // The program's signals are for its own threads.
+  sigset_t signals;
+  sigfillset(&signals);
+  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT}) sigdelset(&signals, fault);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  gni_cq_handle_t events = runtime_.network.queue_events();
+  for (uint32_t which = 0; deliver(), handle_ != nullptr;)
+    GNI_CqVectorMonitor(&events, 1, server_sleep_ms, &which);
+}
+
+void Queue::stop() {
+  const std::lock_guard lock(attach_mutex_);
+  if (handle_ == nullptr) return;
+  deliver();
+  handle_ = nullptr;
+  if (is_polled_.exchange(false)) runtime_.progress.remove_background_task();
+  if (!server_.joinable()) return;
+  // Wakes the server with a write that changes nothing.
+  Control::Queue& own = runtime_.network.control().queue;
+  InternalPosts posts(runtime_);
+  posts.signal("dmapp_queue_detach", runtime_.network.in_control(runtime_.network.job().pe, &own.wake_up), {},
+               address_of(&own.wake_up), 0);
+  posts.wait();
+  server_.join();
+}
+
+bool Queue::waits_for_caller() const { return is_polled_.load(std::memory_order_relaxed) && !in_callback; }
+
+void Queue::advance() {
+  if (waits_for_caller()) deliver();
+}
+
+void Queue::deliver() {
+  drain_events(runtime_.network.queue_events(), events_mutex_);
+  const std::lock_guard lock(delivery_mutex_);
+  std::atomic<uint64_t>& consumed = runtime_.network.control().queue.consumed;
+  in_callback = true;
+  for (;; ++consumed) {
+    uint64_t* slot = slot_of(runtime_.network.job().pe, consumed);
+    const auto header = std::bit_cast<Header>(std::atomic_ref(*slot).load(std::memory_order_acquire));
+    if (header.ticket != static_cast<uint32_t>(consumed + 1)) break;
+    if (header.sender != UINT16_MAX) callback_(context_, slot + 1, header.bytes, header.sender);
+  }
+  in_callback = false;
+}
+
+dmapp_return_t Queue::wait_for_slot(const char* call, dmapp_pe_t target, uint64_t ticket) {
+  const Network& network = runtime_.network;
+  std::atomic<uint64_t>& known = known_consumed_[static_cast<size_t>(target)];
+  InternalPosts posts(runtime_);
+  // Nothing tells us when the target makes room, so ask, serving our own queue in between.
+  while (ticket >= known + network.peer(target).queue_depth) {
+    runtime_.progress.poll([] { return false; });
+    runtime_.progress.run_callbacks();
+    uint64_t consumed = 0;
+    posts.get(call, network.in_control(target, &network.control().queue.consumed), &consumed,
+              sizeof consumed);
+    if (const dmapp_return_t result = posts.wait(); result != DMAPP_RC_SUCCESS) return result;
+    known = consumed;
+  }
+  return DMAPP_RC_SUCCESS;
+}
+
+dmapp_return_t Queue::put(const char* call, std::span<const std::byte> message, dmapp_pe_t target) {
+  const Network& network = runtime_.network;
+  if (const size_t most = (network.peer(target).queue_nelems - 1) * sizeof(uint64_t); message.size() > most) {
+    return reject(call, DMAPP_RC_INVALID_PARAM,
+                  "%zu bytes are over the %zu that a message to PE %d may hold; raise queue_nelems",
+                  message.size(), most, target);
+  }
+  uint64_t ticket = 0;
+  InternalPosts posts(runtime_);
+  posts.fetch(call, GNI_FMA_ATOMIC_FADD, network.in_control(target, &network.control().queue.tickets), 1, 0,
+              ticket);
+  dmapp_return_t result = posts.wait();
+  if (result == DMAPP_RC_SUCCESS) result = wait_for_slot(call, target, ticket);
+  if (result != DMAPP_RC_SUCCESS) return result;
+
+  const auto fill = [&](std::span<const std::byte> bytes, uint16_t sender) {
+    const uint64_t* slot = slot_of(target, ticket);
+    const Header header{static_cast<uint32_t>(ticket + 1), sender, static_cast<uint16_t>(bytes.size())};
+    posts.signal(call, network.in_control(target, slot + 1), bytes, address_of(slot),
+                 std::bit_cast<uint64_t>(header));
+    return posts.wait();
+  };
+  result = fill(message, static_cast<uint16_t>(network.job().pe));
+  // From nobody, so that the target passes over the slot instead of waiting at it.
+  if (result != DMAPP_RC_SUCCESS) fill({}, UINT16_MAX);
+  return result;
+}
+
+}  // namespace gnisim::dmapp
+
+using namespace gnisim::dmapp;
+
+dmapp_return_t dmapp_queue_attach(int (*queue_cb)(void*, void*, uint32_t, dmapp_pe_t), void* context,
+                                  uint64_t flags, dmapp_queue_handle_t* queue_hndl) {
+  GNISIM_REQUIRE(queue_cb);
+  GNISIM_REQUIRE(queue_hndl);
+  return with_runtime(__func__, [&](const char* call, Runtime& runtime) {
+    return runtime.queue.attach(call, queue_cb, context, flags, *queue_hndl);
+  });
+}
+
+dmapp_return_t dmapp_queue_detach(dmapp_queue_handle_t queue_hndl, uint64_t /*flags*/) {
+  return with_runtime(__func__, [&](const char* call, Runtime& runtime) {
+    if (!runtime.queue.is_attached_as(queue_hndl))
+      return reject(call, DMAPP_RC_INVALID_PARAM, "that is not this PE's queue");
+    if (in_callback) return reject(call, DMAPP_RC_BUSY, "a queue cannot be detached from its own callback");
+    runtime.queue.stop();
+    return DMAPP_RC_SUCCESS;
+  });
+}
+
+dmapp_return_t dmapp_queue_put(dmapp_queue_handle_t queue_hndl, void* source, uint64_t nelems,
+                               dmapp_type_t type, dmapp_pe_t target_pe, uint64_t /*flags*/) {
+  return with_runtime(__func__, [&](const char* call, Runtime& runtime) {
+    if (!runtime.queue.is_attached_as(queue_hndl))
+      return reject(call, DMAPP_RC_INVALID_PARAM, "that is not this PE's queue");
+    uint64_t element = 0;
+    uint64_t bytes = 0;
+    dmapp_return_t result = measure(call, nelems, type, element, bytes);
+    if (result == DMAPP_RC_SUCCESS) result = runtime.network.check_pe(call, target_pe);
+    if (result == DMAPP_RC_SUCCESS && source == nullptr && bytes != 0) result = reject_null(call, "source");
+    return result != DMAPP_RC_SUCCESS
+               ? result
+               : runtime.queue.put(call, {static_cast<const std::byte*>(source), bytes}, target_pe);
+  });
+}

@@ -1,0 +1,50 @@
+// The queue of active messages. A sender draws a ticket from the target, waits until that ticket's slot is
+// free, and fills it; the target runs the callback on its slots in order.
+#pragma once
+
+#include <mutex>
+#include <thread>
+
+#include "internal.hpp"
+
+namespace gnisim::dmapp {
+
+class Queue {
+ public:
+  using Callback = int (*)(void* context, void* data, uint32_t length, dmapp_pe_t sender);
+
+  explicit Queue(Runtime& runtime);
+  ~Queue() { stop(); }
+
+  dmapp_return_t attach(const char* call, Callback callback, void* context, uint64_t flags,
+                        dmapp_queue_handle_t& handle);
+  bool is_attached_as(dmapp_queue_handle_t handle) const { return handle != nullptr && handle == handle_; }
+  // Delivers what has arrived, and detaches.
+  void stop();
+  dmapp_return_t put(const char* call, std::span<const std::byte> message, dmapp_pe_t target);
+
+  // Whether the calling thread should deliver messages, and so be woken for them.
+  bool waits_for_caller() const;
+  void advance();
+
+ private:
+  void deliver();
+  void serve();
+  dmapp_return_t wait_for_slot(const char* call, dmapp_pe_t target, uint64_t ticket);
+  uint64_t* slot_of(dmapp_pe_t pe, uint64_t ticket) const;
+
+  Runtime& runtime_;
+  std::mutex attach_mutex_;
+  std::atomic<dmapp_queue_handle_t> handle_{nullptr};
+  uint64_t last_serial_ = 0;
+  Callback callback_ = nullptr;
+  void* context_ = nullptr;
+  std::atomic<bool> is_polled_{false};
+  std::thread server_;
+  std::mutex delivery_mutex_;
+  std::mutex events_mutex_;
+  // What each PE had consumed when we last looked.
+  std::vector<std::atomic<uint64_t>> known_consumed_;
+};
+
+}  // namespace gnisim::dmapp

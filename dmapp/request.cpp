@@ -1,0 +1,35 @@
+#include "request.hpp"
+
+namespace gnisim::dmapp {
+
+Tracker& Request::tracker() {
+  if (call_.form == Form::blocking) return own_tracker_;
+  return call_.form == Form::implicit ? runtime_.implicit : *runtime_.syncids.find(handle_);
+}
+
+void Request::post_later(gni_ep_handle_t endpoint, const gni_post_descriptor_t& descriptor,
+                         gni_return_t posted) {
+  if (posted == GNI_RC_NOT_DONE) {
+    if (!operation_) operation_ = std::make_shared<Operation>(call_.name, bytes_, false);
+    posted = runtime_.transport.post(endpoint, descriptor, tracker(), operation_);
+  }
+  if (posted != GNI_RC_SUCCESS) result_ = reject_ugni(call_.name, posted);
+}
+
+void Request::settle() {
+  const bool keeps_going = call_.form != Form::blocking && result_ == DMAPP_RC_SUCCESS;
+  if (keeps_going || call_.form == Form::implicit || (call_.form == Form::with_syncid && handle_ == nullptr))
+    return;
+  // Blocking, or refused half-way: either way nothing may stay in flight.
+  Tracker& posts = tracker();
+  runtime_.progress.wait_until([&] { return posts.is_finished(); });
+  if (const dmapp_return_t landed = posts.take_result(); result_ == DMAPP_RC_SUCCESS) result_ = landed;
+  if (handle_ != nullptr) runtime_.syncids.retire(handle_);
+}
+
+dmapp_return_t transfer_nothing(const Call& call, Runtime& runtime, dmapp_pe_t pe) {
+  const dmapp_return_t result = runtime.network.check_pe(call.name, pe);
+  return result != DMAPP_RC_SUCCESS ? result : Request(call, runtime, 0).finish();
+}
+
+}  // namespace gnisim::dmapp

@@ -1,0 +1,145 @@
+// One transfer call, in any of its three forms. Each post is first offered to uGNI to complete at once, which
+// needs no lock and no bookkeeping; only what it declines goes to the Transport.
+#pragma once
+
+#include "runtime.hpp"
+
+namespace gnisim::dmapp {
+
+enum class Form : uint8_t { blocking, implicit, with_syncid };
+
+// The entry point that the program called.
+struct Call {
+  const char* name;
+  Form form;
+  dmapp_syncid_handle_t* syncid;
+};
+
+// Fills in only what the type needs, as uGNI reads no more.
+[[gnu::always_inline]] inline void describe_post(gni_post_descriptor_t& descriptor, gni_post_type_t type,
+                                                 uint16_t delivery_mode, const Remote& remote,
+                                                 const void* local, uint64_t length) {
+  descriptor.type = type;
+  descriptor.cq_mode = GNISIM_CQMODE_NOW | GNISIM_CQMODE_ANY_ALIGNMENT;
+  descriptor.dlvr_mode = delivery_mode;
+  descriptor.local_addr = address_of(local);
+  descriptor.remote_addr = remote.address;
+  descriptor.remote_mem_hndl = remote.handle;
+  descriptor.length = length;
+}
+
+// Its arguments have been checked. `bytes` is the whole payload, by which fault rules select.
+class Request {
+ public:
+  [[gnu::always_inline]] Request(const Call& call, Runtime& runtime, uint64_t bytes)
+      : call_(call), runtime_(runtime), bytes_(bytes) {
+    if (call.form != Form::with_syncid) return;
+    handle_ = runtime.syncids.open();
+    if (handle_ == nullptr) {
+      result_ = reject(call.name, DMAPP_RC_NO_SPACE,
+                       "%u _nb requests are unretired; wait for some, or raise max_outstanding_nb",
+                       runtime.attributes.at_init().max_outstanding_nb);
+    }
+  }
+
+  [[gnu::always_inline]] void post(const Remote& remote, gni_post_descriptor_t& descriptor) {
+    if (result_ != DMAPP_RC_SUCCESS) return;
+    // The offload engine may work while the program computes.
+    const bool may_overlap = call_.form != Form::blocking && is_rdma(descriptor);
+    const gni_return_t posted = may_overlap ? GNI_RC_NOT_DONE : post_to(remote.endpoint, descriptor);
+    if (posted != GNI_RC_SUCCESS) [[unlikely]]
+      post_later(remote.endpoint, descriptor, posted);
+  }
+
+  [[gnu::always_inline]] dmapp_return_t finish() {
+    if (operation_ || result_ != DMAPP_RC_SUCCESS) [[unlikely]]
+      settle();
+    if (call_.form == Form::with_syncid && result_ == DMAPP_RC_SUCCESS) *call_.syncid = handle_;
+    return result_;
+  }
+
+ private:
+  Tracker& tracker();
+  void post_later(gni_ep_handle_t endpoint, const gni_post_descriptor_t& descriptor, gni_return_t posted);
+  void settle();
+
+  const Call& call_;
+  Runtime& runtime_;
+  uint64_t bytes_;
+  dmapp_return_t result_ = DMAPP_RC_SUCCESS;
+  dmapp_syncid_handle_t handle_ = nullptr;
+  std::shared_ptr<Operation> operation_;
+  Tracker own_tracker_;
+};
+
+// The frame of a transfer's entry point.
+template <class Body>
+[[gnu::always_inline]] inline dmapp_return_t transfer(const Call& call, Body body) {
+  if (call.form == Form::with_syncid && call.syncid == nullptr) return reject_null(call.name, "syncid");
+  return with_runtime(
+      call.name, [&](const char* /*name*/, Runtime& runtime)
+                     __attribute__((always_inline)) { return body(runtime); });
+}
+
+// Gives the size of one element and of all of them.
+[[gnu::always_inline]] inline dmapp_return_t measure(const char* call, uint64_t nelems,
+                                                     const dmapp_type_t& type, uint64_t& element,
+                                                     uint64_t& bytes) {
+  static constexpr std::array<uint8_t, 4> sizes = {16, 8, 4, 1};
+  if (number_of(type) >= sizes.size())
+    return reject(call, DMAPP_RC_INVALID_PARAM,
+                  "the type %u is not DMAPP_DQW, DMAPP_QW, DMAPP_DW or DMAPP_BYTE", number_of(type));
+  element = sizes[number_of(type)];
+  if (__builtin_mul_overflow(nelems, element, &bytes))
+    return reject(call, DMAPP_RC_INVALID_PARAM, "%" PRIu64 " elements are more than any memory", nelems);
+  return DMAPP_RC_SUCCESS;
+}
+
+// A transfer of nothing still needs a PE, and still gives a syncid.
+dmapp_return_t transfer_nothing(const Call& call, Runtime& runtime, dmapp_pe_t pe);
+
+enum class Way : uint8_t { put, get };
+
+inline constexpr uint64_t post_bytes_max = uint64_t{1} << 30;
+
+// One run of bytes, by FMA or BTE as the offload threshold says.
+[[gnu::always_inline]] inline void post_run(Request& request, const Runtime& runtime, Way way,
+                                            const Remote& remote, const std::byte* local, uint64_t bytes) {
+  const Routing routing = runtime.attributes.routing();
+  const bool offload = bytes >= routing.offload_threshold;
+  const gni_post_type_t put_type = offload ? GNI_POST_RDMA_PUT : GNI_POST_FMA_PUT;
+  const gni_post_type_t get_type = offload ? GNI_POST_RDMA_GET : GNI_POST_FMA_GET;
+  for (uint64_t done = 0; done < bytes; done += post_bytes_max) {
+    gni_post_descriptor_t descriptor;
+    describe_post(descriptor, way == Way::put ? put_type : get_type,
+                  way == Way::put ? routing.put_mode : routing.get_mode, remote + done, local + done,
+                  std::min(bytes - done, post_bytes_max));
+    descriptor.local_mem_hndl = runtime.network.local_handle();
+    descriptor.rdma_mode = 0;
+    descriptor.src_cq_hndl = nullptr;
+    request.post(remote, descriptor);
+  }
+}
+
+}  // namespace gnisim::dmapp
+
+#define GNISIM_LIST(...) __VA_ARGS__
+
+// Defines NAME, NAME_nbi and NAME_nb. Each returns `body`, which may use `call`.
+#define GNISIM_THREE_FORMS(name, parameters, body)                                  \
+  dmapp_return_t name(GNISIM_LIST parameters) {                                     \
+    const Call call{__func__, Form::blocking, nullptr};                             \
+    return body;                                                                    \
+  }                                                                                 \
+  dmapp_return_t name##_nbi(GNISIM_LIST parameters) {                               \
+    const Call call{__func__, Form::implicit, nullptr};                             \
+    return body;                                                                    \
+  }                                                                                 \
+  dmapp_return_t name##_nb(GNISIM_LIST parameters, dmapp_syncid_handle_t* syncid) { \
+    const Call call{__func__, Form::with_syncid, syncid};                           \
+    return body;                                                                    \
+  }
+
+#define GNISIM_PUT_PARAMETERS void *target_addr, dmapp_seg_desc_t *target_seg, dmapp_pe_t target_pe
+#define GNISIM_GET_PARAMETERS \
+  void *target_addr, void *source_addr, dmapp_seg_desc_t *source_seg, dmapp_pe_t source_pe

@@ -1,0 +1,110 @@
+#include "transport.hpp"
+
+#include <algorithm>
+
+namespace gnisim::dmapp {
+namespace {
+
+constexpr uint32_t attempts_max = 10;
+
+}  // namespace
+
+gni_return_t Transport::send(Post& post) {
+  post.operation->mark.attempt = post.attempt;
+  gnisim_operation_begin(&post.operation->mark);
+  const gni_return_t result = post_to(post.endpoint, post.descriptor);
+  gnisim_operation_end();
+  return result;
+}
+
+gni_return_t Transport::post(gni_ep_handle_t endpoint, const gni_post_descriptor_t& descriptor,
+                             Tracker& tracker, std::shared_ptr<Operation> operation) {
+  std::unique_lock lock(mutex_);
+  while (outstanding_.size() == posts_max) {
+    lock.unlock();
+    uint32_t which = 0;
+    GNI_CqVectorMonitor(&completions_, 1, 1, &which);
+    lock.lock();
+    reap_locked();
+  }
+  if (spare_.empty()) spare_.emplace_back();
+  Post& post = spare_.front();
+  post.descriptor = descriptor;
+  post.descriptor.post_id = address_of(&post);
+  post.descriptor.cq_mode = (descriptor.cq_mode & ~GNISIM_CQMODE_NOW) | GNI_CQMODE_GLOBAL_EVENT;
+  if ((descriptor.cq_mode & GNISIM_CQMODE_PIECES) != 0) {
+    post.pieces = *static_cast<const gnisim_pieces_t*>(descriptor.next_descr);
+    post.descriptor.next_descr = &post.pieces;
+    if (post.pieces.remote_offsets != nullptr) {
+      post.offsets.assign(post.pieces.remote_offsets, post.pieces.remote_offsets + post.pieces.count);
+      post.pieces.remote_offsets = post.offsets.data();
+    }
+  }
+  post.endpoint = endpoint;
+  post.tracker = &tracker;
+  post.operation = std::move(operation);
+  post.number = ++last_number_;
+  post.attempt = 0;
+  post.place = spare_.begin();
+  outstanding_.splice(outstanding_.end(), spare_, post.place);
+  ++outstanding_count_;
+  ++tracker.pending;
+  const gni_return_t result = send(post);
+  if (result != GNI_RC_SUCCESS) recycle(post);
+  return result;
+}
+
+// An AMO may have been applied although it failed. A second try at an in-order put would land after later
+// ones.
+bool Transport::may_retry(const Post& post, gni_cq_entry_t entry) const {
+  const gni_post_descriptor_t& descriptor = post.descriptor;
+  const bool is_get = descriptor.type == GNI_POST_FMA_GET || descriptor.type == GNI_POST_RDMA_GET;
+  const bool keeps_order =
+      is_get || descriptor.dlvr_mode != GNI_DLVMODE_IN_ORDER || post.number == last_number_;
+  uint32_t recoverable = 0;
+  return descriptor.type != GNI_POST_AMO && keeps_order && post.attempt + 1 < attempts_max &&
+         GNI_CqErrorRecoverable(entry, &recoverable) == GNI_RC_SUCCESS && recoverable != 0;
+}
+
+void Transport::reap() {
+  if (is_idle()) return;
+  const std::lock_guard lock(mutex_);
+  reap_locked();
+}
+
+void Transport::reap_locked() {
+  gni_cq_entry_t entry = 0;
+  gni_post_descriptor_t* descriptor = nullptr;
+  while (!outstanding_.empty() && GNI_CqGetEvent(completions_, &entry) != GNI_RC_NOT_DONE) {
+    const gni_return_t result = GNI_GetCompleted(completions_, entry, &descriptor);
+    if (descriptor == nullptr) continue;
+    Post& post = *reinterpret_cast<Post*>(descriptor->post_id);
+    if (result != GNI_RC_SUCCESS) {
+      if (may_retry(post, entry) && (++post.attempt, send(post)) == GNI_RC_SUCCESS) continue;
+      std::array<char, 100> text{};
+      GNI_CqErrorStr(entry, text.data(), text.size());
+      reject(post.operation->call, DMAPP_RC_TRANSACTION_ERROR,
+             "%" PRIu64 " bytes at %#" PRIx64 " of PE %" PRIu64 " failed with %s", descriptor->length,
+             descriptor->remote_addr, GNI_CQ_GET_INST_ID(entry), text.data());
+      post.tracker->failed = true;
+    }
+    recycle(post);
+  }
+}
+
+void Transport::recycle(Post& post) {
+  post.operation.reset();
+  spare_.splice(spare_.begin(), outstanding_, post.place);
+  --outstanding_count_;
+  // Last: a blocking call's tracker is gone as soon as its thread sees this.
+  post.tracker->pending.fetch_sub(1, std::memory_order_release);
+}
+
+bool Transport::has_post_up_to(const Tracker& tracker, uint64_t number) {
+  const std::lock_guard lock(mutex_);
+  const auto oldest = std::find_if(outstanding_.begin(), outstanding_.end(),
+                                   [&](const Post& post) { return post.tracker == &tracker; });
+  return oldest != outstanding_.end() && oldest->number <= number;
+}
+
+}  // namespace gnisim::dmapp

@@ -1,0 +1,90 @@
+// The posts that did not complete within their call: keeps their descriptors, reaps their completions and
+// retries what may be retried.
+#pragma once
+
+#include <list>
+#include <mutex>
+
+#include "network.hpp"
+
+namespace gnisim::dmapp {
+
+// Counts the unfinished posts of a request, or of all implicit ones.
+struct Tracker {
+  std::atomic<uint32_t> pending{0};
+  std::atomic<bool> failed{false};
+
+  bool is_finished() const { return pending.load(std::memory_order_acquire) == 0; }
+  // Each failure is reported once. It was explained when it was reaped.
+  dmapp_return_t take_result() {
+    return failed.load(std::memory_order_relaxed) && failed.exchange(false) ? DMAPP_RC_TRANSACTION_ERROR
+                                                                            : DMAPP_RC_SUCCESS;
+  }
+};
+
+// One call, of the program or of the library itself. It is retired with its last post.
+struct Operation {
+  Operation(const char* its_call, uint64_t bytes, bool is_library)
+      : call(its_call), mark{0, bytes, 0, is_library ? 1U : 0U} {}
+  Operation(const Operation&) = delete;
+  ~Operation() { gnisim_operation_retire(&mark); }
+
+  const char* call;
+  gnisim_operation_t mark;
+};
+
+inline bool is_rdma(const gni_post_descriptor_t& descriptor) {
+  return descriptor.type == GNI_POST_RDMA_PUT || descriptor.type == GNI_POST_RDMA_GET;
+}
+
+[[gnu::always_inline]] inline gni_return_t post_to(gni_ep_handle_t endpoint,
+                                                   gni_post_descriptor_t& descriptor) {
+  return is_rdma(descriptor) ? GNI_PostRdma(endpoint, &descriptor) : GNI_PostFma(endpoint, &descriptor);
+}
+
+class Transport {
+ public:
+  static constexpr uint32_t posts_max = 4096;
+
+  explicit Transport(gni_cq_handle_t completions) : completions_(completions) {}
+
+  // Copies the descriptor and its pieces. Waits for room if there is none.
+  gni_return_t post(gni_ep_handle_t endpoint, const gni_post_descriptor_t& descriptor, Tracker& tracker,
+                    std::shared_ptr<Operation> operation);
+
+  // Takes the completions that have arrived.
+  void reap();
+  bool is_idle() const { return outstanding_count_.load() == 0; }
+
+  // Numbers the posts in order.
+  uint64_t last_number() const { return last_number_.load(); }
+  bool has_post_up_to(const Tracker& tracker, uint64_t number);
+
+ private:
+  struct Post {
+    gni_post_descriptor_t descriptor{};
+    gnisim_pieces_t pieces{};
+    std::vector<uint64_t> offsets;
+    gni_ep_handle_t endpoint = nullptr;
+    Tracker* tracker = nullptr;
+    std::shared_ptr<Operation> operation;
+    uint64_t number = 0;
+    uint32_t attempt = 0;
+    std::list<Post>::iterator place;
+  };
+
+  static gni_return_t send(Post& post);
+  bool may_retry(const Post& post, gni_cq_entry_t entry) const;
+  void reap_locked();
+  void recycle(Post& post);
+
+  gni_cq_handle_t completions_;
+  std::mutex mutex_;
+  // Oldest first.
+  std::list<Post> outstanding_;
+  std::list<Post> spare_;
+  std::atomic<uint32_t> outstanding_count_{0};
+  std::atomic<uint64_t> last_number_{0};
+};
+
+}  // namespace gnisim::dmapp
