@@ -1,0 +1,73 @@
+// The compiler drivers. As on a Cray they add the SDK and MPI unasked; only what is used gets linked.
+#include <algorithm>
+#include <array>
+
+#include "tools/command/mpi.hpp"
+#include "tools/command/programs.hpp"
+#include "tools/command/sdk.hpp"
+
+namespace gnisim::command {
+namespace {
+
+struct Compiler {
+  const char* variable;
+  // Not "cc", which may well be this very driver.
+  const char* usual;
+};
+
+constexpr std::array<Compiler, 3> compilers = {
+    {{"GNISIM_CC", "gcc"}, {"GNISIM_CXX", "g++"}, {"GNISIM_FC", "gfortran"}}};
+constexpr std::array<std::string_view, 6> stops_before_linking = {"-c", "-S",  "-E",
+                                                                  "-M", "-MM", "-fsyntax-only"};
+constexpr std::array<std::string_view, 9> sdk_libraries = {
+    "dmapp", "pmi", "alpslli", "alpsutil", "udreg", "rca", "wlm_detect", "hugetlbfs", "ugni"};
+
+Words compiler_for(Language language) {
+  const Compiler& compiler = compilers.at(static_cast<size_t>(language));
+  const char* chosen = getenv(compiler.variable);
+  Words words = split_at_blanks(chosen != nullptr ? chosen : "");
+  if (words.empty()) words = {compiler.usual};
+  const auto found = find_program(words[0]);
+  if (!found)
+    throw Failure(fmt::format("there is no compiler '{}'; install it, or name another in {}", words[0],
+                              compiler.variable),
+                  not_found_status);
+  if (std::filesystem::equivalent(*found, "/proc/self/exe"))
+    fail("{} names gnisim's own driver; name the real compiler, such as {}", compiler.variable,
+         compiler.usual);
+  return words;
+}
+
+}  // namespace
+
+int compile(Language language, const Words& words) {
+  Words command = compiler_for(language);
+  const bool is_mpi_wrapper = std::filesystem::path(command[0]).filename().string().starts_with("mpi");
+  bool links = true;
+  bool has_input = false;
+  for (const std::string& word : words) {
+    links &= std::find(stops_before_linking.begin(), stops_before_linking.end(), word) ==
+             stops_before_linking.end();
+    has_input |= !word.starts_with('-') || word == "-";
+    // Cray's own two options.
+    if (word != "-dynamic") command.push_back(word == "-V" ? "--version" : word);
+  }
+  if (!has_input) become(command);
+
+  const Sdk sdk = Sdk::find();
+  const MpiFlags mpi = is_mpi_wrapper ? MpiFlags{} : mpi_flags(language);
+  command.insert(command.end(), {"-D__CRAYXE", "-I" + sdk.include.string()});
+  command.insert(command.end(), mpi.compile.begin(), mpi.compile.end());
+  if (links) {
+    if (std::find(words.begin(), words.end(), "-static") != words.end())
+      fail("gnisim's libraries are shared ones; leave out -static");
+    command.insert(command.end(), {"-L" + sdk.lib.string(), "-Xlinker", "-rpath", "-Xlinker", sdk.lib,
+                                   "-Wl,--push-state,--as-needed"});
+    for (const std::string_view library : sdk_libraries) command.push_back("-l" + std::string(library));
+    command.insert(command.end(), mpi.link.begin(), mpi.link.end());
+    command.insert(command.end(), {"-lpthread", "-lm", "-Wl,--pop-state"});
+  }
+  become(command);
+}
+
+}  // namespace gnisim::command

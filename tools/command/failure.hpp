@@ -1,0 +1,36 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace gnisim::command {
+
+using Words = std::vector<std::string>;
+
+inline constexpr int timeout_status = 124;
+inline constexpr int own_error_status = 125;
+inline constexpr int cannot_run_status = 126;
+inline constexpr int not_found_status = 127;
+
+// Ends the command with this text and status. Any other exception gives own_error_status.
+struct Failure : std::runtime_error {
+  explicit Failure(const std::string& text, int its_status = own_error_status)
+      : std::runtime_error(text), status(its_status) {}
+  int status;
+};
+
+template <class... Values>
+[[noreturn]] void fail(fmt::format_string<Values...> text, Values&&... values) {
+  throw Failure(fmt::format(text, std::forward<Values>(values)...));
+}
+
+// One line on standard error, which is where all of gnisim's own words go.
+template <class... Values>
+void say(fmt::format_string<Values...> text, Values&&... values) {
+  std::fputs(("gnisim: " + fmt::format(text, std::forward<Values>(values)...) + '\n').c_str(), stderr);
+}
+
+}  // namespace gnisim::command

@@ -1,0 +1,134 @@
+#include "tools/command/launcher.hpp"
+
+#include <sys/wait.h>
+
+#include "tools/command/daemons.hpp"
+#include "tools/command/mpi.hpp"
+#include "tools/command/programs.hpp"
+#include "tools/command/sdk.hpp"
+#include "tools/command/supervisor.hpp"
+
+namespace gnisim::command {
+namespace {
+
+// A daemon of the job's own, which does not outlast it.
+class OwnDaemon {
+ public:
+  OwnDaemon() {
+    // Another process with our id may live in another container.
+    for (int tries = 0; pid_ == 0; ++tries) {
+      name_ = fmt::format("run-{}{}", getpid(), std::string(static_cast<size_t>(tries), '_'));
+      if (UniqueFd listener = claim_name(name_)) pid_ = start_private_daemon(std::move(listener), name_);
+    }
+    socket_ = socket_of(name_);
+  }
+
+  OwnDaemon(const OwnDaemon&) = delete;
+
+  ~OwnDaemon() {
+    // It may have died, and been reaped, already.
+    if (waitpid(pid_, nullptr, WNOHANG) == 0) {
+      kill(pid_, SIGKILL);
+      waitpid(pid_, nullptr, 0);
+    }
+    unlink(socket_.c_str());
+  }
+
+  const std::string& name() const { return name_; }
+
+ private:
+  std::string name_;
+  std::filesystem::path socket_;
+  pid_t pid_ = 0;
+};
+
+void set_all(const protocol::Variables& variables, bool overwrite = true) {
+  for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), overwrite ? 1 : 0);
+}
+
+// Turns the plan into one command: the launcher of the MPI that the program uses, if it uses one.
+void hand_to_mpi(Plan& plan) {
+  MpiLibrary library;
+  for (const Plan::Command& command : plan.commands) {
+    if (library.kind == MpiKind::none && plan.options.mpi != MpiKind::none)
+      library = mpi_used_by(command.words);
+  }
+  if (plan.options.mpi.value_or(library.kind) != library.kind) library = {*plan.options.mpi, ""};
+  if (plan.options.mpi == MpiKind::none) set_all({{protocol::no_mpi_variable, "1"}});
+  if (library.kind == MpiKind::none) return;
+
+  Words words = mpi_launcher(library, std::exchange(plan.options.tag_output, false));
+  for (const Plan::Command& command : plan.commands) {
+    if (&command != &plan.commands.front()) words.emplace_back(":");
+    words.insert(words.end(), {"-n", std::to_string(command.shape.pes)});
+    if (!command.variables.empty()) words.emplace_back("env");
+    for (const auto& [name, value] : command.variables) words.push_back(fmt::format("{}={}", name, value));
+    words.insert(words.end(), command.words.begin(), command.words.end());
+  }
+  set_all(mpi_permissions(), false);
+  // All ranks are on this host, so nothing need listen beyond it.
+  set_all({{"OMPI_MCA_oob_tcp_if_include", "lo"}, {"OMPI_MCA_btl_tcp_if_include", "lo"}}, false);
+  plan.commands = {{words, {}, {}}};
+}
+
+protocol::OpenLaunch request_for(const Plan& plan) {
+  protocol::OpenLaunch request{
+      plan.options.job, plan.commands.front().words.front(), {}, plan.allowed_nodes, plan.excluded_nodes, ""};
+  for (const Plan::Command& command : plan.commands) {
+    if (command.shape.pes != 0) request.commands.push_back(command.shape);
+  }
+  return request;
+}
+
+void prepare_environment(const Plan& plan, const std::string& socket, const protocol::LaunchOpened& opened) {
+  // What an outer job left here would make our PEs part of that one.
+  for (const char* name : {protocol::pe_variable, protocol::group_variable}) unsetenv(name);
+  for (const auto& launcher : protocol::other_launchers) unsetenv(launcher.rank);
+  for (const auto& [name, value] : protocol::pe_variables({}, {}, {})) unsetenv(name.c_str());
+  const char* libraries = getenv("LD_LIBRARY_PATH");
+  set_all(
+      {{protocol::socket_variable, socket},
+       {protocol::launch_variable, std::to_string(raw(opened.launch))},
+       {"LD_LIBRARY_PATH", (libraries != nullptr && *libraries != '\0' ? std::string(libraries) + ':' : "") +
+                               Sdk::find().lib.string()}});
+  set_all(protocol::credential_variables(opened.credential_set));
+  set_all({{"ALPS_APP_DEPTH", "1"}}, false);
+  if (plan.options.job.explain) set_all({{protocol::explain_variable, "1"}});
+}
+
+}  // namespace
+
+Verdict launch(Plan plan) {
+  uint64_t pes = 0;
+  for (const Plan::Command& command : plan.commands) {
+    require_program(command.words.front());
+    pes += command.shape.pes;
+  }
+  if (pes > pes_max) fail("a job has at most {} PEs, not {}", pes_max, pes);
+  protocol::OpenLaunch request = request_for(plan);
+  if (pes != 0) hand_to_mpi(plan);
+  request.for_other_launcher = plan.commands.front().shape.pes == 0;
+
+  std::optional<OwnDaemon> own_daemon;
+  std::string name = plan.options.daemon.empty() ? own_daemon.emplace().name() : plan.options.daemon;
+  protocol::Client daemon = connect_to_daemon(name);
+  protocol::Fds abort_pipe;
+  const protocol::LaunchOpened opened = daemon.ask(request, -1, &abort_pipe);
+  prepare_environment(plan, socket_of(name), opened);
+
+  const Verdict verdict = Supervisor(plan, opened, daemon, std::move(abort_pipe.at(0))).run();
+  try {
+    for (const std::string& warning : daemon.ask(protocol::CloseLaunch{}).warnings) say("{}", warning);
+  } catch (const protocol::DaemonGone&) {
+    // The supervisor has said so, if it mattered.
+  }
+  return verdict;
+}
+
+int run(const Words& words) {
+  Plan plan{parse_run_options(words)};
+  plan.commands = {{plan.options.program, {plan.options.pes.value_or(0), {}}, {}}};
+  return launch(std::move(plan)).status;
+}
+
+}  // namespace gnisim::command

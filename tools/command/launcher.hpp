@@ -1,0 +1,38 @@
+// Runs one job from start to end, for gnisim run and aprun alike.
+#pragma once
+
+#include "nic_sim/protocol/environment.hpp"
+#include "tools/command/options.hpp"
+
+namespace gnisim::command {
+
+struct Plan {
+  struct Command {
+    Words words;
+    protocol::CommandShape shape;
+    protocol::Variables variables;
+  };
+
+  RunOptions options;
+  // A single command of 0 PEs runs once, as it is.
+  std::vector<Command> commands;
+  std::vector<NicAddress> allowed_nodes;
+  std::vector<NicAddress> excluded_nodes;
+  std::optional<uint64_t> cpu_seconds;
+  bool whole_lines = false;
+  // As under ALPS: a PE that exits without finalizing PMI ends the job.
+  bool requires_finalize = false;
+};
+
+struct Verdict {
+  int status = 0;
+  // What killed the first PE to fail, if a signal did.
+  int signal = 0;
+  JobId job{};
+  // Of that PE.
+  NicAddress node{};
+};
+
+Verdict launch(Plan plan);
+
+}  // namespace gnisim::command

@@ -1,0 +1,87 @@
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <filesystem>
+
+#include "nic_sim/faults/values.hpp"
+#include "tools/command/commands.hpp"
+
+namespace gnisim::command {
+namespace {
+
+struct Command {
+  std::string_view name;
+  // What the command is when the program is called by that name.
+  std::string_view alias;
+  int (*act)(const Words&);
+  std::string_view help;
+};
+
+template <Language Which>
+int compile_as(const Words& words) {
+  return compile(Which, words);
+}
+
+constexpr std::array<Command, 10> commands = {{
+    {"cc", "cc", compile_as<Language::c>, "Compile and link C against uGNI, DMAPP, PMI and MPI"},
+    {"c++", "CC", compile_as<Language::cxx>, "The same for C++"},
+    {"ftn", "ftn", compile_as<Language::fortran>, "The same for Fortran"},
+    {"run", "", run, "Run a job"},
+    {"aprun", "aprun", aprun, "Run a job, with Cray's flags"},
+    {"env", "", print_login_environment,
+     "Print shell settings that make this machine look like a Cray login node"},
+    {"daemon", "", stand, "Keep a simulated machine up for several jobs"},
+    {"status", "", status, "Show a daemon's jobs, PEs and resources"},
+    {"stop", "", stop, "Shut a daemon down, and its jobs"},
+    {"adopt", "", adopt, ""},
+}};
+
+void print_usage(std::FILE* to) {
+  fmt::print(to,
+             "gnisim runs uGNI and DMAPP programs on a simulated Gemini or Aries network.\n\nUsage: gnisim "
+             "COMMAND [ARGUMENTS]\n\n");
+  for (const Command& command : commands) {
+    if (!command.help.empty()) fmt::print(to, "  {:8}{}\n", command.name, command.help);
+  }
+  fmt::print(to,
+             "\nFor a start:  gnisim cc app.c -o app && gnisim run -n 4 ./app\nFor a command's options:  "
+             "gnisim run --help\n");
+}
+
+int dispatch(const std::string& called_as, const Words& words) {
+  for (const Command& command : commands) {
+    if (!command.alias.empty() && command.alias == called_as) return command.act(words);
+  }
+  if (words.empty()) {
+    print_usage(stderr);
+    return own_error_status;
+  }
+  if (words[0] == "--version") {
+    fmt::print("gnisim {}\n", GNISIM_VERSION);
+  } else if (words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
+    print_usage(stdout);
+  } else {
+    std::vector<std::string_view> names;
+    for (const Command& command : commands) {
+      if (command.name == words[0]) return command.act({words.begin() + 1, words.end()});
+      if (!command.help.empty()) names.push_back(command.name);
+    }
+    return commands.at(faults::parse_choice(words[0], names, "command"))
+        .act({words.begin() + 1, words.end()});
+  }
+  return 0;
+}
+
+}  // namespace
+}  // namespace gnisim::command
+
+int main(int count, char** arguments) {
+  using namespace gnisim::command;
+  try {
+    return dispatch(std::filesystem::path(arguments[0]).filename(), {arguments + 1, arguments + count});
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "gnisim: %s\n", error.what());
+    const auto* failure = dynamic_cast<const Failure*>(&error);
+    return failure != nullptr ? failure->status : own_error_status;
+  }
+}

@@ -1,0 +1,76 @@
+#include "tools/command/programs.hpp"
+
+#include <fcntl.h>
+#include <sys/wait.h>
+
+#include <cstring>
+#include <filesystem>
+#include <iterator>
+#include <sstream>
+
+#include "nic_sim/faults/values.hpp"
+#include "nic_sim/host/pipe.hpp"
+#include "nic_sim/host/proc.hpp"
+
+namespace gnisim::command {
+namespace {
+
+bool is_runnable(const std::string& path) {
+  std::error_code ignored;
+  return access(path.c_str(), X_OK) == 0 && std::filesystem::is_regular_file(path, ignored);
+}
+
+}  // namespace
+
+std::optional<std::string> find_program(const std::string& name) {
+  if (name.find('/') != std::string::npos) return is_runnable(name) ? std::optional(name) : std::nullopt;
+  const char* path = getenv("PATH");
+  for (const std::string_view folder : faults::split(path != nullptr ? path : "/usr/bin:/bin", ':')) {
+    if (std::string candidate = std::string(folder.empty() ? "." : folder) + '/' + name;
+        is_runnable(candidate))
+      return candidate;
+  }
+  return std::nullopt;
+}
+
+void require_program(const std::string& name) {
+  if (find_program(name)) return;
+  const bool exists = access(name.c_str(), F_OK) == 0;
+  if (exists && name.find('/') != std::string::npos)
+    throw Failure(faults::quoted(name) + " is not an executable file", cannot_run_status);
+  throw Failure("there is no program " + faults::quoted(name) +
+                    (exists ? "; for the one in this folder write " + faults::quoted("./" + name) : ""),
+                not_found_status);
+}
+
+void become(const Words& words) {
+  std::vector<char*> arguments;
+  for (const std::string& word : words) arguments.push_back(const_cast<char*>(word.c_str()));
+  arguments.push_back(nullptr);
+  execvp(arguments[0], arguments.data());
+  const int error = errno;
+  say("cannot run {}: {}", faults::quoted(words[0]), std::strerror(error));
+  _exit(error == ENOENT ? not_found_status : cannot_run_status);
+}
+
+std::string output_of(const Words& words) {
+  Pipe pipe = make_pipe();
+  const pid_t child = checked(fork(), "cannot start a process");
+  if (child == 0) {
+    dup2(pipe.input.get(), STDOUT_FILENO);
+    dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
+    become(words);
+  }
+  pipe.input.reset();
+  const std::string output = read_all(pipe.output.get());
+  int status = 0;
+  TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+  return status == 0 ? output : "";
+}
+
+Words split_at_blanks(const std::string& text) {
+  std::istringstream stream(text);
+  return {std::istream_iterator<std::string>(stream), {}};
+}
+
+}  // namespace gnisim::command

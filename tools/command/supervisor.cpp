@@ -1,0 +1,240 @@
+#include "tools/command/supervisor.hpp"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <cstring>
+#include <filesystem>
+
+#include "nic_sim/host/proc.hpp"
+#include "nic_sim/host/system_error.hpp"
+#include "tools/command/programs.hpp"
+
+namespace gnisim::command {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::array passed_on = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGABRT,
+                                  SIGUSR1, SIGUSR2, SIGURG,  SIGWINCH};
+// A crash makes its peers fail, and they may be reaped first. This long after a failure, a crash is still the
+// cause.
+constexpr Duration blame_window = 30ms;
+constexpr Duration kill_grace = 2s;
+// Programs that never finalize often end together, and lose nothing by it.
+constexpr Duration unfinalized_grace = 3s;
+constexpr int signal_status = 128;
+
+std::set<pid_t> children_of(pid_t parent) {
+  std::set<pid_t> children;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
+    const auto pid = static_cast<pid_t>(std::strtol(entry.path().filename().c_str(), nullptr, 10));
+    if (pid > 0 && process_status(pid).parent == parent) children.insert(pid);
+  }
+  return children;
+}
+
+std::string name_of_signal(int signal) {
+  const char* abbreviation = sigabbrev_np(signal);
+  return fmt::format("signal {} ({}{})", signal,
+                     abbreviation != nullptr ? fmt::format("SIG{}, ", abbreviation) : "", strsignal(signal));
+}
+
+}  // namespace
+
+Supervisor::Supervisor(const Plan& plan, const protocol::LaunchOpened& opened, protocol::Client& daemon,
+                       UniqueFd abort_pipe)
+    : plan_(plan),
+      opened_(opened),
+      daemon_(daemon),
+      abort_pipe_(std::move(abort_pipe)),
+      earlier_children_(children_of(getpid())),
+      verdict_{0, 0, opened.job} {
+  sigset_t watched;
+  sigemptyset(&watched);
+  for (const int signal : passed_on) sigaddset(&watched, signal);
+  for (const int signal : {SIGCHLD, SIGPIPE}) sigaddset(&watched, signal);
+  signal(SIGCHLD, SIG_DFL);
+  sigprocmask(SIG_BLOCK, &watched, &original_mask_);
+  signals_ = UniqueFd(checked(signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK), "cannot watch signals"));
+  // So that what a PE leaves behind is ours to end.
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  getrlimit(RLIMIT_NOFILE, &original_files_);
+  const rlimit raised{original_files_.rlim_max, original_files_.rlim_max};
+  setrlimit(RLIMIT_NOFILE, &raised);
+  if (plan.options.timeout) timeout_at_ = Clock::now() + *plan.options.timeout;
+}
+
+Verdict Supervisor::run() {
+  start_all();
+  while (!running_.empty()) {
+    wait_for_news();
+    relay_.pass_on();
+    hear_daemon();
+    take_signals();
+    check_clocks();
+  }
+  hear_daemon();
+  if (first_failure_) blame(*first_failure_);
+  if (verdict_.status != 0) kill_orphans();
+  relay_.finish();
+  return verdict_;
+}
+
+void Supervisor::start_all() try {
+  uint32_t pe = 0;
+  for (const Plan::Command& command : plan_.commands) {
+    for (uint32_t count = 0; count < std::max(command.shape.pes, 1U); ++count) start(command, Pe{pe++});
+  }
+} catch (const std::system_error& error) {
+  say("{}, with {} PEs running; use fewer, or raise the limits of ulimit", error.what(), running_.size());
+  end_job(own_error_status);
+}
+
+void Supervisor::start(const Plan::Command& command, Pe pe) {
+  std::array<UniqueFd, 2> outputs;
+  if (plan_.options.tag_output || plan_.whole_lines) {
+    const std::string tag = plan_.options.tag_output ? fmt::format("[{}] ", raw(pe)) : "";
+    outputs = {relay_.add(STDOUT_FILENO, tag), relay_.add(STDERR_FILENO, tag)};
+  }
+  const pid_t launcher = getpid();
+  const pid_t child = checked(fork(), "cannot start a process");
+  if (child != 0) {
+    running_[child] = pe;
+    return;
+  }
+  // Another launcher gets the chance to end its ranks.
+  prctl(PR_SET_PDEATHSIG, has_own_pes() ? SIGKILL : SIGTERM);
+  if (getppid() != launcher) _exit(own_error_status);
+  if (outputs[0]) {
+    dup2(outputs[0].get(), STDOUT_FILENO);
+    dup2(outputs[1].get(), STDERR_FILENO);
+  }
+  if (pe != Pe{0}) dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  protocol::Variables variables = has_own_pes()
+                                      ? protocol::pe_variables(opened_.job, pe, opened_.node_of_pe[raw(pe)])
+                                      : protocol::Variables();
+  if (has_own_pes()) variables.emplace_back(protocol::pe_variable, std::to_string(raw(pe)));
+  variables.insert(variables.end(), command.variables.begin(), command.variables.end());
+  for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), 1);
+  if (plan_.cpu_seconds) {
+    const rlimit cpu{*plan_.cpu_seconds, *plan_.cpu_seconds + 1};
+    setrlimit(RLIMIT_CPU, &cpu);
+  }
+  setrlimit(RLIMIT_NOFILE, &original_files_);
+  sigprocmask(SIG_SETMASK, &original_mask_, nullptr);
+  become(command.words);
+}
+
+void Supervisor::wait_for_news() {
+  std::vector<pollfd> watches = {{signals_.get(), POLLIN, 0}, {abort_pipe_.get(), POLLIN, 0}};
+  relay_.add_watches(watches);
+  const auto next = std::min({blame_at_, kill_at_, unfinalized_at_, timeout_at_});
+  const auto left =
+      std::chrono::ceil<std::chrono::milliseconds>(std::clamp<Duration>(next - Clock::now(), 0s, 1h));
+  poll(watches.data(), watches.size(), static_cast<int>(left.count()));
+}
+
+void Supervisor::take_signals() {
+  for (signalfd_siginfo signal{}; read(signals_.get(), &signal, sizeof signal) == sizeof signal;) {
+    const auto number = static_cast<int>(signal.ssi_signo);
+    if (number == SIGCHLD) {
+      reap();
+    } else if (number != SIGPIPE && (signal.ssi_code != SI_KERNEL || number == SIGHUP)) {
+      // The terminal's keys have reached the PEs by themselves.
+      signal_all(number);
+    }
+  }
+}
+
+void Supervisor::reap() {
+  int status = 0;
+  for (pid_t pid = 0; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
+    const auto ended = running_.extract(pid);
+    if (!ended || is_ending_) continue;
+    if (status == 0) {
+      note_clean_exit(ended.mapped());
+    } else if (!first_failure_ || (WIFSIGNALED(status) && !WIFSIGNALED(first_failure_->status))) {
+      first_failure_ = {ended.mapped(), status};
+      blame_at_ = std::min(blame_at_, Clock::now() + blame_window);
+    }
+  }
+}
+
+void Supervisor::note_clean_exit(Pe pe) try {
+  if (has_own_pes() && daemon_.ask(protocol::NoteExit{pe}).left_pmi_open && plan_.requires_finalize &&
+      !unfinalized_) {
+    unfinalized_ = pe;
+    unfinalized_at_ = Clock::now() + unfinalized_grace;
+  }
+} catch (const protocol::DaemonGone&) {
+  // hear_daemon() reports it.
+}
+
+void Supervisor::hear_daemon() {
+  int status = 0;
+  const ssize_t count = abort_pipe_ ? read(abort_pipe_.get(), &status, sizeof status) : -1;
+  if (count < 0) return;
+  if (count == 0) abort_pipe_.reset();
+  if (is_ending_) return;
+  if (count == 0) say("the daemon has ended, so the job cannot go on");
+  // A PE that aborts has said why. A PE that failed before it may be the reason.
+  if (count != 0 && first_failure_ && WIFSIGNALED(first_failure_->status)) return blame(*first_failure_);
+  end_job(count == 0 ? own_error_status : status);
+}
+
+void Supervisor::check_clocks() {
+  const auto now = Clock::now();
+  const auto is_due = [now](Clock::time_point& time) {
+    return time <= now && (time = Clock::time_point::max(), true);
+  };
+  if (is_due(blame_at_) && first_failure_) blame(*first_failure_);
+  if (is_due(kill_at_)) signal_all(SIGKILL);
+  if (is_due(unfinalized_at_) && !is_ending_ && unfinalized_) {
+    say("PE {} exited without PMI_Finalize or dmapp_finalize; ending the job", raw(*unfinalized_));
+    end_job(EXIT_FAILURE);
+  }
+  if (is_due(timeout_at_) && !is_ending_) {
+    say("the job has run out of time; ending it");
+    end_job(timeout_status);
+  }
+}
+
+void Supervisor::blame(Exit exit) {
+  if (is_ending_) return;
+  verdict_.signal = WIFSIGNALED(exit.status) ? WTERMSIG(exit.status) : 0;
+  if (has_own_pes()) {
+    verdict_.node = opened_.node_of_pe[raw(exit.pe)];
+    say("PE {} {}{}", raw(exit.pe),
+        verdict_.signal != 0 ? "was killed by " + name_of_signal(verdict_.signal)
+                             : fmt::format("exited with status {}", WEXITSTATUS(exit.status)),
+        running_.empty() ? "" : "; ending the job");
+  }
+  end_job(verdict_.signal != 0 ? signal_status + verdict_.signal : WEXITSTATUS(exit.status));
+}
+
+void Supervisor::end_job(int status) {
+  is_ending_ = true;
+  verdict_.status = status;
+  signal_all(SIGTERM);
+  signal_all(SIGCONT);
+  kill_at_ = Clock::now() + kill_grace;
+}
+
+void Supervisor::signal_all(int signal) const {
+  for (const auto& [pid, pe] : running_) kill(pid, signal);
+}
+
+void Supervisor::kill_orphans() const {
+  // Each one's own children become ours in turn.
+  for (bool found = true; std::exchange(found, false);) {
+    for (const pid_t pid : children_of(getpid())) {
+      found |= !earlier_children_.contains(pid) && kill(pid, SIGKILL) == 0 && waitpid(pid, nullptr, 0) == pid;
+    }
+  }
+}
+
+}  // namespace gnisim::command

@@ -1,0 +1,68 @@
+// Starts a job's processes and watches them: passes signals on, and ends them all when one fails.
+#pragma once
+
+#include <sys/resource.h>
+
+#include <chrono>
+#include <csignal>
+#include <map>
+#include <set>
+
+#include "nic_sim/protocol/client.hpp"
+#include "tools/command/launcher.hpp"
+#include "tools/command/output_relay.hpp"
+
+namespace gnisim::command {
+
+class Supervisor {
+ public:
+  Supervisor(const Plan& plan, const protocol::LaunchOpened& opened, protocol::Client& daemon,
+             UniqueFd abort_pipe);
+
+  Verdict run();
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  struct Exit {
+    Pe pe;
+    int status;
+  };
+
+  bool has_own_pes() const { return !opened_.node_of_pe.empty(); }
+  void start_all();
+  void start(const Plan::Command& command, Pe pe);
+  void wait_for_news();
+  void take_signals();
+  void reap();
+  void note_clean_exit(Pe pe);
+  void hear_daemon();
+  void check_clocks();
+  void blame(Exit exit);
+  void end_job(int status);
+  void signal_all(int signal) const;
+  void kill_orphans() const;
+
+  const Plan& plan_;
+  const protocol::LaunchOpened& opened_;
+  protocol::Client& daemon_;
+  UniqueFd abort_pipe_;
+  // The daemon, and any children of a shell that became this process.
+  std::set<pid_t> earlier_children_;
+  sigset_t original_mask_{};
+  rlimit original_files_{};
+  UniqueFd signals_;
+  OutputRelay relay_;
+  std::map<pid_t, Pe> running_;
+
+  Verdict verdict_;
+  bool is_ending_ = false;
+  std::optional<Exit> first_failure_;
+  std::optional<Pe> unfinalized_;
+  Clock::time_point blame_at_ = Clock::time_point::max();
+  Clock::time_point kill_at_ = Clock::time_point::max();
+  Clock::time_point unfinalized_at_ = Clock::time_point::max();
+  Clock::time_point timeout_at_ = Clock::time_point::max();
+};
+
+}  // namespace gnisim::command

@@ -1,0 +1,55 @@
+gnisim_exe = executable(
+  'gnisim',
+  'command/aprun.cpp',
+  'command/compiler.cpp',
+  'command/daemon_commands.cpp',
+  'command/daemons.cpp',
+  'command/launcher.cpp',
+  'command/login_environment.cpp',
+  'command/main.cpp',
+  'command/mpi.cpp',
+  'command/options.cpp',
+  'command/output_relay.cpp',
+  'command/programs.cpp',
+  'command/sdk.cpp',
+  'command/supervisor.cpp',
+  cpp_args: path_defines,
+  dependencies: [daemon_dep, dependency('CLI11', include_type: 'system')],
+  install: true,
+)
+
+# The command acts by the name that it is called by.
+drivers_dir = get_option('libdir') / 'gnisim' / 'bin'
+drivers_to_bindir = run_command(relative_path, get_option('prefix') / drivers_dir, install_dirs['bindir'], check: true).stdout().strip()
+install_symlink('aprun', pointing_to: 'gnisim', install_dir: get_option('bindir'))
+foreach driver : ['cc', 'CC', 'ftn']
+  install_symlink(driver, pointing_to: drivers_to_bindir / 'gnisim', install_dir: drivers_dir)
+endforeach
+
+package_files = []
+foreach name, package : sdk_packages
+  package_files += configure_file(
+    input: 'scripts/package.pc.in',
+    output: name + '.pc',
+    configuration: {
+      'name': name,
+      'description': package[1],
+      'version': meson.project_version(),
+      'includedir': ways['libdir_to_includedir'],
+      'libs': package[0].length() == 0 ? '' : ' '.join(['-L${libdir}', '-Wl,-rpath,${libdir}'] + package[0]),
+    },
+    install_dir: get_option('libdir') / 'pkgconfig',
+  )
+endforeach
+
+# An installation made of links, so that the command works from the build folder too.
+sdk_bindir = meson.project_build_root() / 'sdk' / 'bin'
+sdk_target = custom_target(
+  'sdk',
+  output: 'sdk.stamp',
+  command: [
+    find_program('scripts/link-sdk'), '@OUTPUT@', meson.project_source_root(), sdk_bindir,
+    ways['bindir_to_libdir'], ways['bindir_to_includedir'], gnisim_exe, sdk_libraries, package_files,
+  ],
+  build_by_default: true,
+)
