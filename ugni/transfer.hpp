@@ -142,19 +142,22 @@ template <class Link>
                   "the AMO command %#x needs a domain with GNI_CDM_MODE_CACHED_AMO_ENABLED",
                   transaction.command);
   }
-  if (link.length != command.bytes())
+  if (!command.takes_length(link.length))
     return reject(context.call, GNI_RC_INVALID_PARAM, "the AMO command %#x works on %u bytes, not %" PRIu64,
                   transaction.command, command.bytes(), link.length);
-  if (((link.remote_addr | (command.fetches() ? link.local_addr : 0)) & (link.length - 1)) != 0) {
+  if (((link.remote_addr | (command.fetches() ? link.local_addr : 0)) & (command.bytes() - 1)) != 0) {
     return reject(context.call, GNI_RC_ALIGNMENT_ERROR,
                   "an AMO on %#" PRIx64 ": it and any local address must be multiples of %u",
                   link.remote_addr, command.bytes());
   }
   transaction.first = link.first_operand;
   transaction.second = link.second_operand;
+  transaction.length = command.bytes();
   const gni_return_t result =
       command.fetches() ? locate_local(context, link, link.length, transaction) : GNI_RC_SUCCESS;
-  return result != GNI_RC_SUCCESS ? result : locate_remote(context, link, transaction);
+  if (result != GNI_RC_SUCCESS) return result;
+  return locate(context, "remote", link.remote_mem_hndl, link.remote_addr, transaction.length,
+                transaction.remote_region, transaction.remote_offset);
 }
 
 template <class Link>

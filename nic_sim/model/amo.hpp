@@ -41,6 +41,12 @@ class AmoCommand {
     return static_cast<Operator>(first_generation >> (bits_ & 7) * 8 & 0xFF);
   }
 
+  // A post's length is that of the word, or, where nothing is fetched, may be that of two operands.
+  constexpr bool takes_length(uint64_t length) const {
+    return length == bytes() || (length == 2 * uint64_t{bytes()} && !fetches() &&
+                                 (op() == Operator::and_xor || op() == Operator::compare_swap));
+  }
+
   // Gemini's non-fetching and-xor and Aries' 64-bit floating add are faulty, and disabled.
   constexpr bool exists_on(Chip chip) const {
     if (!second_generation()) {
