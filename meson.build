@@ -60,7 +60,7 @@ subdir('nic_sim')
 subdir('ugni')
 subdir('dmapp')
 subdir('tools')
-if false
+if get_option('tests')
   subdir('docs/examples')
   subdir('tests')
 endif

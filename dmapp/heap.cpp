@@ -72,8 +72,7 @@ void* Heap::resize(void* block, size_t bytes) {
   size_t received = bytes;
   auto* same = static_cast<char*>(block);
   if (bytes <= known->second) {
-    buffer.allocation_command(ipc::try_shrink_in_place | ipc::nothrow_allocation, known->second, received,
-                              same);
+    buffer.allocation_command(ipc::shrink_in_place | ipc::nothrow_allocation, known->second, received, same);
   } else if (bytes > buffer.get_size() || buffer.allocation_command(ipc::expand_fwd | ipc::nothrow_allocation,
                                                                     bytes, received, same) == nullptr) {
     void* moved = allocate_locked(bytes);

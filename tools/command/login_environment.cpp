@@ -23,6 +23,8 @@ int print_login_environment(const Words& words) {
   const std::string lib = sdk.lib;
   for (const auto& [name, front] : protocol::Variables{{"PATH", lib + "/gnisim/bin:" + sdk.bin.string()},
                                                        {"PKG_CONFIG_PATH", lib + "/pkgconfig"},
+                                                       {"CPATH", sdk.include},
+                                                       {"LIBRARY_PATH", lib},
                                                        {"LD_LIBRARY_PATH", lib}}) {
     fmt::print("export {0}={1}\"${{{0}:+:${0}}}\"\n", name, shell_quoted(front));
   }

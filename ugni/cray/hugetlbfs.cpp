@@ -13,7 +13,9 @@
 
 namespace {
 
-constexpr long default_page_bytes = 2 << 20;
+// One of the sizes that a Cray offers. Programs size their staging buffers by it, and ComEx, which frees
+// larger ones twice, needs this much for its own tests.
+constexpr long default_page_bytes = 8 << 20;
 // Any mapping fits, and only what is touched costs memory.
 constexpr off_t unsized_file_bytes = off_t{1} << 44;
 

@@ -8,7 +8,7 @@
 extern "C" {
 #endif
 
-/* From HUGETLB_DEFAULT_PAGE_SIZE, or else 2 MiB. */
+/* From HUGETLB_DEFAULT_PAGE_SIZE, or else 8 MiB. */
 long gethugepagesize(void);
 int gethugepagesizes(long sizes[], int capacity);
 

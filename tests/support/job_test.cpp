@@ -1,0 +1,128 @@
+#include "tests/support/job_test.hpp"
+
+#include <gni_pub.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <pmi.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdio>
+#include <filesystem>
+#include <sstream>
+#include <thread>
+
+#include "tests/support/shell.hpp"
+
+namespace test {
+namespace {
+
+struct Case {
+  std::string name;
+  Job job;
+  void (*body)();
+};
+
+std::vector<Case>& cases() {
+  static std::vector<Case> all;
+  return all;
+}
+
+bool run(size_t index, const std::string& chip, bool bypass, int number) {
+  const auto& [name, job, body] = cases()[index];
+  const Ran ran =
+      shell(std::string(job.variables) + (bypass ? "" : " TEST_THROUGH_DAEMON=1") +
+            " gnisim run --timeout 100s -n " + std::to_string(job.pes) + " --chip " + chip +
+            (bypass ? " " : " --no-bypass ") + job.options + ' ' +
+            quoted(std::filesystem::canonical("/proc/self/exe")) + " --as-pe " + std::to_string(index));
+  const bool passed = ran.status == job.status && ran.says(job.says) && !ran.says("check failed") &&
+                      !ran.says("matched nothing");
+  std::printf("%s %d - %s [%s, %s]\n", passed ? "ok" : "not ok", number, name.c_str(), chip.c_str(),
+              bypass ? "poster" : "daemon");
+  std::istringstream lines("status " + std::to_string(ran.status) + '\n' + ran.err);
+  for (std::string line; !passed && std::getline(lines, line);) std::printf("# %s\n", line.c_str());
+  std::fflush(stdout);
+  return passed;
+}
+
+}  // namespace
+
+bool add_job_test(const char* name, Job job, void (*body)()) noexcept {
+  cases().push_back({name, job, body});
+  return true;
+}
+
+void fail(const char* file, int line, const std::string& what) {
+  std::fprintf(stderr, "%s:%d: check failed: %s\n", file, line, what.c_str());
+  _exit(EXIT_FAILURE);
+}
+
+int rank() {
+  int own = 0;
+  OK(PMI_Get_rank(&own));
+  return own;
+}
+
+int size() {
+  int all = 0;
+  OK(PMI_Get_size(&all));
+  return all;
+}
+
+int next_rank() { return (rank() + 1) % size(); }
+void barrier() { OK(PMI_Barrier()); }
+void sleep_ms(int milliseconds) { std::this_thread::sleep_for(std::chrono::milliseconds(milliseconds)); }
+void gather_bytes(const void* own, void* all, size_t bytes) {
+  OK(PMI_Allgather(const_cast<void*>(own), all, static_cast<int>(bytes)));
+}
+
+bool through_daemon() { return getenv("TEST_THROUGH_DAEMON") != nullptr; }
+
+bool on_aries() {
+  gni_nic_device_t device = GNI_DEVICE_LAST;
+  OK(GNI_GetDeviceType(&device));
+  return device == GNI_DEVICE_ARIES;
+}
+
+void spin_until(const volatile uint64_t& word, uint64_t value) {
+  while (__atomic_load_n(&word, __ATOMIC_ACQUIRE) != value) std::this_thread::yield();
+}
+
+void forbid_cross_process_access() {
+  std::array<sock_filter, 5> filter = {{
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_readv, 2, 0),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_writev, 1, 0),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+  }};
+  const sock_fprog program{filter.size(), filter.data()};
+  OK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
+  OK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program));
+}
+
+}  // namespace test
+
+int main(int count, char** arguments) {
+  using namespace test;
+  const std::string first = count > 1 ? arguments[1] : "";
+  if (first == "--as-pe") {
+    cases().at(std::stoul(arguments[2])).body();
+    return 0;
+  }
+  int number = 0;
+  bool all_passed = true;
+  for (size_t index = 0; index < cases().size(); ++index) {
+    for (const std::string chip : {"aries", "gemini"}) {
+      const Case& chosen = cases()[index];
+      if (chosen.name.find(first) == std::string::npos ||
+          (chosen.job.chip != nullptr && chip != chosen.job.chip))
+        continue;
+      for (const bool bypass : {true, false}) all_passed &= run(index, chip, bypass, ++number);
+    }
+  }
+  std::printf("1..%d\n", number);
+  return all_passed ? 0 : 1;
+}

@@ -1,0 +1,78 @@
+// Tests that are jobs. A program made of JOB_TESTs runs each of them under gnisim run, on both chips and with
+// both drivers, and reports in TAP. Given some text, it runs only the tests whose names hold that.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+namespace test {
+
+struct Job {
+  int pes = 2;
+  // Shell words for gnisim run, and variables to set before it.
+  const char* options = "";
+  const char* variables = "";
+  // Null for both.
+  const char* chip = nullptr;
+  int status = 0;
+  // What standard error must hold.
+  const char* says = "";
+};
+
+bool add_job_test(const char* name, Job job, void (*body)()) noexcept;
+
+[[noreturn]] void fail(const char* file, int line, const std::string& what);
+
+template <class Left, class Right>
+void check_equal(const Left& left, const Right& right, const char* text, const char* file, int line) {
+  if constexpr (std::is_convertible_v<Left, long double> || std::is_enum_v<Left>) {
+    if (left != static_cast<Left>(right))
+      fail(file, line, text + (": " + std::to_string(+left)) + " is not " + std::to_string(+right));
+  } else if (left != right) {
+    fail(file, line, text);
+  }
+}
+
+int rank();
+int size();
+int next_rank();
+void barrier();
+bool on_aries();
+bool through_daemon();
+void sleep_ms(int milliseconds);
+
+void gather_bytes(const void* own, void* all, size_t bytes);
+
+// By rank.
+template <class Item>
+std::vector<Item> gather(const Item& own) {
+  std::vector<Item> all(static_cast<size_t>(size()));
+  gather_bytes(&own, all.data(), sizeof own);
+  return all;
+}
+
+// Loads only: no call to any library but the scheduler.
+void spin_until(const volatile uint64_t& word, uint64_t value);
+
+// From now on this process may not reach any other's memory, as under Yama.
+void forbid_cross_process_access();
+
+}  // namespace test
+
+#define TEST_JOIN_(left, right) left##right
+#define TEST_JOIN(left, right) TEST_JOIN_(left, right)
+
+#define JOB_TEST(name, ...)                                                    \
+  static void TEST_JOIN(job_test_, __LINE__)();                                \
+  [[maybe_unused]] static const bool TEST_JOIN(added_, __LINE__) =             \
+      test::add_job_test(name, {__VA_ARGS__}, TEST_JOIN(job_test_, __LINE__)); \
+  static void TEST_JOIN(job_test_, __LINE__)()
+
+#define CHECK(...) ((__VA_ARGS__) ? void() : test::fail(__FILE__, __LINE__, #__VA_ARGS__))
+#define CHECK_EQ(left, right) test::check_equal(left, right, #left " == " #right, __FILE__, __LINE__)
+// Both interfaces have 0 for success.
+#define OK(...) test::check_equal(static_cast<int>(__VA_ARGS__), 0, #__VA_ARGS__, __FILE__, __LINE__)
