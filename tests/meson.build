@@ -8,15 +8,18 @@ test_settings = {'override_options': ['optimization=0'], 'include_directories': 
 
 shell_lib = static_library('shell', 'support/shell.cpp', cpp_args: test_paths, kwargs: test_settings)
 job_deps = [dmapp_dep, threads_dep, cray_deps['pmi']]
-job_lib = static_library('job_test', 'support/job_test.cpp', link_with: shell_lib, dependencies: job_deps, kwargs: test_settings)
+job_lib = static_library('job_test', 'support/job_test.cpp', 'support/job_main.cpp', link_with: shell_lib, dependencies: job_deps, kwargs: test_settings)
 
 locks_lib = shared_library('library_locks', 'dmapp/library_locks.c', dependencies: dmapp_dep)
 
+rigs = {}
+programs = []
 foreach suite, names : {
   'ugni': ['atomics', 'collectives', 'companions', 'datagrams', 'domains', 'memory', 'messages', 'posts', 'queues'],
   'dmapp': ['collectives', 'lifecycle', 'locks_and_queues', 'model', 'transfers'],
 }
   rig = static_library(suite + '_rig', suite / 'rig.cpp', dependencies: job_deps, kwargs: test_settings)
+  rigs += {suite: rig}
   foreach name : names
     program = executable(
       suite + '_' + name,
@@ -25,6 +28,38 @@ foreach suite, names : {
       dependencies: job_deps,
       kwargs: test_settings,
     )
+    programs += program
     test(name, program, suite: suite, protocol: 'tap', depends: sdk_target, timeout: 900)
   endforeach
+endforeach
+
+programs += [
+  executable('spinner', 'programs/spinner.c', dependencies: dmapp_dep),
+  executable('visitor', 'programs/visitor.cpp', link_with: [rigs['ugni'], job_lib], dependencies: job_deps, kwargs: test_settings),
+  # The tests build these two with the drivers. Here they get the project's warnings.
+  static_library('layouts', 'programs/layouts.c', dependencies: dmapp_dep),
+]
+mpi_dep = dependency('mpi-c', 'ompi-c', 'mpich', required: false, include_type: 'system')
+if mpi_dep.found()
+  static_library('with_mpi', 'programs/with_mpi.c', dependencies: job_deps + mpi_dep)
+endif
+foreach name, example : examples
+  programs += example
+endforeach
+
+catch_dep = dependency('catch2-with-main', required: false, include_type: 'system')
+if catch_dep.found()
+  catch_dep = declare_dependency(dependencies: catch_dep, compile_args: '-DGNISIM_CATCH2_V3')
+else
+  catch_dep = dependency('catch2', include_type: 'system')
+  catch_main = static_library('catch_main', 'support/catch_main.cpp', dependencies: catch_dep, kwargs: test_settings)
+  catch_dep = declare_dependency(dependencies: catch_dep, link_with: catch_main)
+endif
+
+foreach name, sources : {
+  'unit': ['unit/faults.cpp', 'unit/model.cpp', 'unit/state.cpp'],
+  'command': ['command/aprun.cpp', 'command/daemon.cpp', 'command/run.cpp', 'command/sdk.cpp'],
+}
+  program = executable(name + '_tests', sources, link_with: shell_lib, dependencies: [catch_dep, faults_dep, port_dep], kwargs: test_settings)
+  test(name, program, args: ['--reporter', 'xml'], depends: programs + sdk_target, timeout: 900, priority: 1)
 endforeach

@@ -53,3 +53,8 @@ sdk_target = custom_target(
   ],
   build_by_default: true,
 )
+
+# tools/benchmark builds its own copy. This one gets the project's warnings.
+if get_option('tests')
+  executable('latency', 'bench/latency.c', dependencies: [dmapp_dep, cray_deps['pmi']])
+endif

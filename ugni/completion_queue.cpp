@@ -58,6 +58,7 @@ gni_return_t get_event(gni_cq& queue, gni_cq_entry_t* event) {
     queue.draining.store(false, std::memory_order_relaxed);
     return GNI_RC_NOT_DONE;
   }
+  port::end_relaxing();
   const bool failed = cq_entry::StatusCode::get(entry) != 0;
   if (cq_entry::kind_of(entry) != cq_entry::Kind::post && !cq_entry::is_arrival(entry)) {
     const auto tid = static_cast<uint32_t>(cq_entry::Tid::get(entry));

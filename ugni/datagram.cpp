@@ -117,10 +117,14 @@ gni_return_t probe(const char* call, gni_nic* nic, Probe kind, Found& found) {
     port::relax(*nic->port);
     return GNI_RC_NO_MATCH;
   }
-  int previous = 0;
-  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &previous);
+  // Deferred too: glibc may act on a cancellation that is already on its way, whatever the state.
+  int type = 0;
+  int state = 0;
+  pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, &type);
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
   const gni_return_t result = ask_for_finished(call, *nic, kind, found);
-  pthread_setcancelstate(previous, nullptr);
+  pthread_setcancelstate(state, nullptr);
+  pthread_setcanceltype(type, nullptr);
   if (result == GNI_RC_NO_MATCH) fruitless = mail;
   return result;
 }

@@ -11,7 +11,6 @@ using namespace gnisim::ugni;
 
 namespace {
 
-constexpr uint32_t any_index = ~uint32_t{0};
 constexpr uint64_t address_limit = uint64_t{1} << 57;
 
 gni_return_t check_range(const char* call, const gni_mem_segment_t& range, uint32_t flags) {
@@ -72,7 +71,8 @@ gni_return_t register_ranges(const char* call, gni_nic& nic, std::span<const gni
   request.read_only = (flags & GNI_MEM_READ_ONLY) != 0;
   request.reserve_only = (flags & GNI_MEM_RESERVE_REGION) != 0;
   request.use_virtual = (flags & GNI_MEM_USE_VMDH) != 0;
-  if (request.use_virtual && vmdh_index != any_index) request.virtual_index = vmdh_index;
+  // Any negative index leaves the choice to us: libfabric passes an error code when it is out of keys.
+  if (request.use_virtual && static_cast<int32_t>(vmdh_index) >= 0) request.virtual_index = vmdh_index;
   handle = make_handle(nic.port->chip(), nic.port->ask(request).slot, covered, request.read_only);
   return GNI_RC_SUCCESS;
 }

@@ -105,6 +105,7 @@ gni_return_t get_next(const char* call, gni_ep* endpoint, void** header, uint8_t
     return GNI_RC_NOT_DONE;
   }
   if (tag != GNI_SMSG_ANY_TAG && tag != message->tag) return GNI_RC_NO_MATCH;
+  port::end_relaxing();
   *header = message->body;
   tag = message->tag;
   return GNI_RC_SUCCESS;

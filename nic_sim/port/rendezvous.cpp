@@ -139,7 +139,10 @@ void export_job(const Invitation& invitation, const protocol::JobInfo& job) {
   const protocol::Attach& request = invitation.request;
   if (request.group.empty()) return;
   export_all(protocol::credential_variables(job.credential_set));
-  export_all(protocol::pe_variables(job.id, request.pe, job.node_of_pe.at(raw(request.pe))));
+  auto own = protocol::pe_variables(job.id, request.pe, job.node_of_pe.at(raw(request.pe)));
+  // With this set, Open MPI looks for a real ALPS and gives up.
+  if (has_mpi()) std::erase_if(own, [](const auto& variable) { return variable.first == "ALPS_APP_ID"; });
+  export_all(own);
   if (request.group.starts_with(solo_prefix)) export_all({{protocol::group_variable, request.group}});
 }
 

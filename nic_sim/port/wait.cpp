@@ -20,7 +20,9 @@ int32_t spare_cores(const Port& port) {
 void relax(const Port& port, bool on_daemon) {
   // A progress loop polls several things, so even a crowded host lets a few polls pass.
   constexpr uint32_t polls_when_crowded = 4;
-  constexpr uint32_t polls_otherwise = 512;
+  // About 100 us. Sooner would give the core to unrelated work on a loaded host, while the answer is on its
+  // way.
+  constexpr uint32_t polls_otherwise = 8192;
   constexpr uint32_t polls_per_lifeline_check = 1U << 16;
   const uint32_t polls = ++this_thread.empty_polls;
   const bool crowded = spare_cores(port) < (on_daemon ? 1 : 0);

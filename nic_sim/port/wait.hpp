@@ -22,6 +22,9 @@ Clock::time_point deadline_after(Unsigned milliseconds) {
 // Call after a poll that found nothing. `on_daemon` says that the answer must come from the daemon.
 void relax(const Port& port, bool on_daemon = false);
 
+// Call after one that found something.
+inline void end_relaxing() { this_thread.empty_polls = 0; }
+
 // False once it is time to sleep.
 bool keep_spinning(const Port& port, uint32_t round);
 

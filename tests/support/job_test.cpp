@@ -105,8 +105,7 @@ void forbid_cross_process_access() {
 
 }  // namespace test
 
-int main(int count, char** arguments) {
-  using namespace test;
+int test::run_job_tests(int count, char** arguments) {
   const std::string first = count > 1 ? arguments[1] : "";
   if (first == "--as-pe") {
     cases().at(std::stoul(arguments[2])).body();

@@ -25,6 +25,8 @@ struct Job {
 
 bool add_job_test(const char* name, Job job, void (*body)()) noexcept;
 
+int run_job_tests(int count, char** arguments);
+
 [[noreturn]] void fail(const char* file, int line, const std::string& what);
 
 template <class Left, class Right>

@@ -120,6 +120,7 @@ JOB_TEST("virtual handles have a chosen index in the node's block, and are addre
   rig.memory[0] = 31;
   rig.run(aimed(rig, GNI_POST_FMA_PUT, {16, rebuilt(theirs, true)}));
   spin_until(rig.memory[2], 31);
+  OK(add(-1) | add(-11));
 }
 
 JOB_TEST("a reserved region needs no pages until they are attached", .pes = 1) {

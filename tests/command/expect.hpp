@@ -1,0 +1,31 @@
+#pragma once
+
+#include "tests/support/catch.hpp"
+#include "tests/support/shell.hpp"
+
+namespace test {
+
+// Scripts may use these names and functions.
+inline constexpr const char* prelude = R"(set -e
+examples=$BUILD/docs/examples
+programs=$BUILD/tests
+until_true() { until eval "$1"; do sleep 0.02; done; }
+# The process ids of the only daemon, then of its PEs, once `count` of those are running.
+pids_of() {
+  until_true "[ \$(gnisim status --json 2>/dev/null | grep -c running) = $1 ]"
+  gnisim status --json | sed -n 's/.*"pid": \([0-9]*\).*/\1/p'
+}
+is_gone() { ! grep -qv ') Z' /proc/$1/stat 2>/dev/null; }
+export OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_btl=self,vader UCX_TLS=self,sm
+)";
+
+// Runs the script, which stops at its first failing command, and checks its status and its standard error.
+inline Ran expect(const std::string& script, int status = 0, const std::string& says = "") {
+  Ran ran = shell(prelude + script);
+  INFO(script << "\n--- output\n" << ran.out << "--- errors\n" << ran.err);
+  CHECK(ran.status == status);
+  CHECK(ran.says(says));
+  return ran;
+}
+
+}  // namespace test

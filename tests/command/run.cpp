@@ -1,0 +1,92 @@
+#include "tests/command/expect.hpp"
+
+using test::expect;
+
+TEST_CASE("the examples check themselves on both chips, under both drivers, and with delays") {
+  for (const char* options : {"", "--no-bypass", "--chip gemini -N 2", "--chip=gemini --no-bypass",
+                              "--fault 'delay 200us every=3'"}) {
+    const auto ran =
+        expect(std::string("for example in stencil random_access ugni_put; do gnisim run -n 4 ") + options +
+               " $examples/$example 20; done");
+    CHECK(ran.out ==
+          "stencil: 20 steps on 4 PEs match the serial answer\nrandom_access: all 80 updates on 4 PEs "
+          "landed\nugni_put: all 4 greetings arrived\n");
+  }
+}
+
+TEST_CASE("a wrong option or rule is refused by name before anything starts") {
+  for (const auto& [options, says] : {std::pair{"-n 2 --chipp aries", "did you mean '--chip'?"},
+                                      {"-n 0", "-n: 0 is not a number of PEs"},
+                                      {"-n two", "'two' is not a whole number"},
+                                      {"-n 2 --chip pisces", "unknown chip 'pisces'"},
+                                      {"-n 2 --fault 'dealy 1ms'", "unknown action 'dealy'"},
+                                      {"-n 2 --fault 'error to=5'", "only PEs 0 to 1"},
+                                      {"-n 2 --limit mdd=9999", "aries has 3686"},
+                                      {"-n 2 --daemon absent", "no daemon is named 'absent'"}}) {
+    CHECK(expect(std::string("gnisim run ") + options + " echo started", 125, says).out.empty());
+  }
+  expect("GNISIM_OPTIONS='--fualt x' $examples/stencil", 125, "GNISIM_OPTIONS: unknown option '--fualt'");
+  expect("gnisim rnu", 125, "did you mean 'run'?");
+  expect("gnisim run -n 2", 125, "no program");
+  expect("gnisim run -n 2 ./absent", 127, "there is no program './absent'");
+  expect("touch plain; gnisim run -n 2 ./plain", 126, "not an executable file");
+}
+
+TEST_CASE("the program's words, input and output stay its own") {
+  CHECK(expect("gnisim run -n 1 printf '%s|' -n '[a,b]' '' '$x y' --help").out == "-n|[a,b]||$x y|--help|");
+  CHECK(expect("echo once | gnisim run -n 3 cat").out == "once\n");
+  CHECK(expect("gnisim run -n 2 --tag-output printf 'a\\nb' | sort").out == "[0] a\n[0] b\n[1] a\n[1] b\n");
+  CHECK(expect("ulimit -Sn 200; gnisim run -n 1 sh -c 'ulimit -Sn'").out == "200\n");
+}
+
+TEST_CASE("a failing PE is named, and ends the job with all that it started") {
+  expect("gnisim run -n 3 sh -c '[ $GNISIM_PE = 1 ] && exit 7; sleep 100'", 7,
+         "gnisim: PE 1 exited with status 7; ending the job");
+  expect("gnisim run -n 2 sh -c '[ $GNISIM_PE = 0 ] && kill -SEGV $$; trap \"\" TERM; sleep 100'", 139,
+         "PE 0 was killed by signal 11 (SIGSEGV");
+  expect("gnisim run -n 1 sh -c 'sleep 100 & echo $! > left; exit 1' || is_gone $(cat left)");
+  expect("gnisim run -n 2 --fault 'error op=put from=1 nth=3' $examples/stencil", 1,
+         "stencil: PE 1: the halo exchange failed");
+  expect("gnisim run -n 2 --timeout 100ms sleep 100", 124, "run out of time");
+}
+
+TEST_CASE("signals reach every PE") {
+  const auto ran = expect(
+      R"(gnisim run -n 2 sh -c 'trap "echo got; exit" USR1; touch $GNISIM_PE; while sleep 0.01; do :; done' &
+    until_true '[ -e 0 -a -e 1 ]'; kill -USR1 $!; wait $!)");
+  CHECK(ran.out == "got\ngot\n");
+  expect("gnisim run -n 2 $programs/spinner & pids_of 2; kill -TERM $!; wait $!", 143);
+}
+
+TEST_CASE("a rule that matched nothing gets a warning") {
+  expect("gnisim run -n 2 --fault 'error op=get' $examples/stencil", 0,
+         "warning: the rule 'error op=get' matched nothing");
+}
+
+TEST_CASE("when the daemon dies, spinning PEs end with a message") {
+  expect("gnisim run -n 2 $programs/spinner & set -- $(pids_of 2); kill -KILL $1; wait $!", 125,
+         "the daemon has ended");
+  expect("$programs/spinner & set -- $(pids_of 1); kill -KILL $1; wait $!", 125,
+         "gnisim: PE 0: the daemon has ended");
+}
+
+TEST_CASE("when the launcher dies, nothing is left") {
+  expect(R"(gnisim run -n 2 $programs/spinner & pids=$(pids_of 2); kill -KILL $!
+    for pid in $pids; do until_true "is_gone $pid"; done; ! ls $GNISIM_RUNTIME_DIR/*.sock)");
+}
+
+TEST_CASE("a program with no launcher is a job of one PE, in gdb too") {
+  CHECK(expect("$examples/stencil").prints("on 1 PEs"));
+  CHECK(expect("gdb -batch -ex run $examples/ugni_put").prints("all 1 greetings arrived"));
+  expect("GNISIM_OPTIONS=\"--fault 'error op=amo'\" $examples/random_access", 1, "the updates failed");
+}
+
+TEST_CASE("an ordinary user needs no privilege, and nobody else reaches the socket") {
+  // Root runs the tests of the four kinds of memory as nobody, from a copy that nobody can read.
+  expect(R"(DESTDIR=$PWD meson install -C $BUILD --no-rebuild --quiet
+    bin=$(dirname $(find $PWD -name aprun)); cp $programs/dmapp_transfers $programs/liblibrary_locks.so .; chmod -R a+rX ..
+    mkdir -m 700 own; export GNISIM_RUNTIME_DIR=$PWD/own LD_LIBRARY_PATH=$PWD
+    if [ $(id -u) = 0 ]; then chown nobody own; as='setpriv --reuid=nobody --regid=nogroup --clear-groups'; fi
+    for driver in '' --no-bypass; do for test in 0 1 2; do $as $bin/gnisim run -n 2 $driver ./dmapp_transfers --as-pe $test; done; done
+    $as $bin/gnisim run -n 1 sh -c '[ $(stat -c %a $GNISIM_SOCKET) = 600 ]')");
+}

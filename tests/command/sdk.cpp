@@ -1,0 +1,70 @@
+// The compiler drivers, the installed tree, and MPI.
+#include "tests/command/expect.hpp"
+
+using test::expect;
+
+TEST_CASE("every header is valid C99 and C++, with the documented layouts") {
+  expect(
+      R"(cd $BUILD/sdk/include; for header in *.h alps/*.h; do echo "#include <$header>"; done > $OLDPWD/all.c; cd - >/dev/null
+    cat $SOURCE/tests/programs/layouts.c >> all.c
+    GNISIM_MPI=none gnisim cc -std=c99 -pedantic -Wall -Wextra -Werror -c all.c
+    GNISIM_MPI=none gnisim c++ -std=c++11 -pedantic -Wall -Wextra -Werror -x c++ -c all.c)");
+}
+
+TEST_CASE("the libraries export what the headers declare, and no C++") {
+  const auto ran = expect(R"(cd $BUILD/sdk
+    nm -D --defined-only lib/*.so | awk 'NF == 3 { print $3 }' | sort -u > $OLDPWD/exported
+    cat include/*.h include/alps/*.h | gcc -E -P -Iinclude -Iinclude/alps - 2>/dev/null |
+      grep -oE '\b(GNI|gni|gnisim|dmapp|PMI2?|alps|UDREG|rca|wlm)_\w+\(' | tr -d '(' | grep -v _func$ | sort -u > $OLDPWD/declared
+    cd - >/dev/null; comm -23 declared exported; grep ^_Z exported || :
+    for prefix in GNI_ gni_ dmapp_; do grep -c ^$prefix exported; done)");
+  CHECK(ran.out == "115\n38\n101\n");
+}
+
+TEST_CASE("includes keep to the layers") {
+  CHECK(expect(R"(cd $SOURCE; crossing() { grep -rnE "#include \"($1)/" "${@:2}" || :; }
+    crossing 'nic_sim|ugni|tools' dmapp
+    crossing 'nic_sim/(daemon|faults)|tools|dmapp' ugni nic_sim/port nic_sim/engine nic_sim/state nic_sim/protocol
+    crossing 'nic_sim/(host|state|engine|protocol|port|daemon)' nic_sim/model nic_sim/faults
+    crossing 'ugni|tools' nic_sim)")
+            .out.empty());
+}
+
+TEST_CASE("an installed tree can be moved, and looks like a Cray to a build system") {
+  const auto ran = expect(R"(DESTDIR=$PWD/staged meson install -C $BUILD --no-rebuild --quiet
+    mv $(realpath $(dirname $(find staged -name aprun))/..) moved
+    . <(moved/bin/gnisim env)
+    for name in gni-headers ugni dmapp pmi alps alpslli alpsutil udreg wlm_detect; do pkg-config --exists cray-$name; done
+    ! pkg-config --exists cray-xpmem cray-kdreg || exit 1
+    [ $CRAYPE_NETWORK_TARGET = aries -a -e $PMI_HOME/include/pmi_cray.h ]; CC -V | grep -q g++
+    echo __CRAYXE | cc -E -P - | grep -qx 1
+    cc -dynamic $SOURCE/docs/examples/stencil.c -o stencil; ! ldd stencil | grep mpi || exit 1
+    gcc $SOURCE/docs/examples/ugni_put.c $(pkg-config --cflags --libs cray-ugni cray-pmi) -o put
+    ldd stencil | grep -q moved/lib/libugni; aprun -q -n 2 ./stencil; env -u LD_LIBRARY_PATH ./put)");
+  CHECK(ran.prints("on 2 PEs"));
+  CHECK(ran.prints("all 1 greetings"));
+}
+
+TEST_CASE("a Fortran COMMON block is a remote target") {
+  CHECK(expect("gnisim ftn $SOURCE/tests/programs/common_block.f90 -o common && gnisim run -n 3 ./common")
+            .out == "common block: ok\n");
+}
+
+TEST_CASE("PE equals rank under each MPI, however the job is started") {
+  for (const std::string mpi : {"openmpi", "mpich"}) {
+    const std::string build = "GNISIM_MPI=" + mpi + " gnisim cc $SOURCE/tests/programs/with_mpi.c -o app\n";
+    const auto ran = expect(build + "mpirun=mpirun." + mpi + R"(; fault='error op=put from=2'
+      gnisim run -n 8 ./app first; gnisim run -n 2 --no-bypass env ./app second; aprun -q -n 3 ./app first; ./app second
+      gnisim run -n 4 --fault "$fault" ./app first
+      export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+      $mpirun -n 4 ./app first; $mpirun -n 4 ./app second
+      gnisim run --fault "$fault" -- $mpirun -n 4 ./app second
+      GNISIM_OPTIONS="--fault '$fault'" $mpirun -n 4 ./app first
+      printf '#!/bin/sh\nexec ./app second\n' > wrapper; chmod +x wrapper; gnisim run -n 2 --mpi )" +
+                                mpi + " ./wrapper; gnisim run -n 2 ./wrapper",
+                            125, "give --mpi openmpi or --mpi mpich");
+    CHECK(ran.out ==
+          "8 PEs, 0 failed\n2 PEs, 0 failed\n3 PEs, 0 failed\n1 PEs, 0 failed\n4 PEs, 1 failed\n4 PEs, 0 "
+          "failed\n4 PEs, 0 failed\n4 PEs, 1 failed\n4 PEs, 1 failed\n2 PEs, 0 failed\n");
+  }
+}

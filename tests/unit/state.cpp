@@ -1,0 +1,105 @@
+#include <sys/mman.h>
+
+#include <random>
+
+#include "nic_sim/port/page_access.hpp"
+#include "nic_sim/protocol/codec.hpp"
+#include "nic_sim/protocol/messages.hpp"
+#include "nic_sim/state/descriptor_ring.hpp"
+#include "nic_sim/state/event_queue.hpp"
+#include "nic_sim/state/shared_memory.hpp"
+#include "nic_sim/state/stripe_lock.hpp"
+#include "tests/support/catch.hpp"
+
+using namespace gnisim;
+
+namespace {
+
+struct SmallFabric {
+  static constexpr FabricShape shape{1, 4, 1 << 16};
+  Mapping mapping{create_shared_memory("test", shape.bytes()).get(), shape.bytes()};
+  Fabric fabric{mapping.data(), shape};
+};
+
+}  // namespace
+
+TEST_CASE("a queue goes on after a producer died between its entry and the tail") {
+  const SmallFabric shared;
+  const EventQueue queue(shared.fabric, {0, QueueId{1}, 4}, 0);
+  const auto entry = [](uint64_t data) {
+    return cq_entry::make(Chip::aries, arrival_status(Chip::aries), data);
+  };
+  for (uint64_t data = 0; data < 20; data += 2) {
+    queue.push(entry(data));
+    --shared.fabric.queue(0).tail;
+    CHECK_FALSE(queue.push(entry(data + 1)).overran);
+    CHECK(queue.pop() == entry(data));
+    CHECK(queue.pop() == entry(data + 1));
+    CHECK(queue.pop() == 0);
+  }
+}
+
+TEST_CASE("a stripe lock is refused while its owner lives, and taken over once it is dead") {
+  const SmallFabric shared;
+  shared.fabric.process(1).token = make_token(1, 1);
+  StripeLock held;
+  REQUIRE(held.acquire({&shared.fabric, 0, make_token(1, 1), false}, Address{64}));
+  const Locker other{&shared.fabric, 0, make_token(2, 1), false};
+  CHECK_FALSE(StripeLock().acquire(other, Address{68}));
+  CHECK(StripeLock().acquire(other, Address{72}));
+  shared.fabric.process(1).token = make_token(1, 2);
+  CHECK(StripeLock().acquire(other, Address{64}));
+}
+
+TEST_CASE("the ring carries records of any size round its end, and notices a wild tail") {
+  const auto channel = std::make_unique<Channel>();
+  RingWriter writer(*channel);
+  RingReader reader(*channel);
+  RingReader::Record record;
+  std::mt19937 random(3);  // NOLINT(cert-msc32-c,cert-msc51-cpp): a test must repeat
+  for (uint64_t written = 0, read = 0; written < 2000;) {
+    Descriptor descriptor;
+    descriptor.payload_bytes = random() % inline_payload_max;
+    descriptor.source_event = written;
+    if (writer.append(descriptor) != nullptr) {
+      ++written;
+      writer.publish();
+      continue;
+    }
+    REQUIRE(reader.peek(record) == RingReader::Result::record);
+    REQUIRE(record.descriptor.source_event == read++);
+    reader.consume();
+  }
+  channel->ring_tail = ~uint64_t{0} / 2;
+  CHECK(RingReader(*channel).peek(record) == RingReader::Result::corrupt);
+}
+
+TEST_CASE("a message survives the wire, and no shortened form of it is accepted") {
+  const protocol::PostDatagram sent{DomainId{3}, protocol::Instance{NicAddress{8}, 9}, std::nullopt,
+                                    std::string("a\0b", 3)};
+  std::string bytes;
+  protocol::encode(bytes, sent);
+  const auto received = protocol::decode_whole<protocol::PostDatagram>(bytes);
+  CHECK((received.domain == sent.domain && received.peer == sent.peer && !received.id &&
+         received.data == sent.data));
+  for (size_t length = 0; length < bytes.size(); ++length)
+    CHECK_THROWS_AS(protocol::decode_whole<protocol::PostDatagram>(bytes.substr(0, length)),
+                    protocol::Malformed);
+}
+
+TEST_CASE("both ways of asking for page access agree") {
+  using port::PageAccess;
+  constexpr size_t page = 65536;
+  auto* pages = static_cast<std::byte*>(
+      mmap(nullptr, 4 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  mprotect(pages + page, page, PROT_READ);
+  mprotect(pages + 2 * page, page, PROT_NONE);
+  munmap(pages + 3 * page, page);
+  size_t length = page;
+  for (const PageAccess expected :
+       {PageAccess::write, PageAccess::read, PageAccess::none, PageAccess::unmapped}) {
+    CHECK(port::page_access(address_of(pages), length) == expected);
+    CHECK(port::page_access_from_maps(address_of(pages), length) == expected);
+    length += page;
+  }
+}
