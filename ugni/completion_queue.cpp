@@ -90,6 +90,7 @@ gni_return_t monitor(const char* call, gni_cq_handle_t* queues, uint32_t count,
         *which = index;
         return true;
       }
+      queues[index]->draining.store(false, std::memory_order_relaxed);
     }
     return false;
   };
@@ -176,6 +177,7 @@ gni_return_t GNI_CqTestEvent(gni_cq_handle_t cq_hndl) {
   GNISIM_REQUIRE_HANDLE(cq_hndl);
   if (cq_hndl->shared.has_overrun()) return GNI_RC_ERROR_RESOURCE;
   if (cq_hndl->has_entry()) return GNI_RC_SUCCESS;
+  cq_hndl->draining.store(false, std::memory_order_relaxed);
   port::relax(*cq_hndl->port, cq_hndl->awaits_shared_entries());
   return GNI_RC_NOT_DONE;
 }

@@ -88,6 +88,7 @@ class Job {
   // A pipe that closes when the job or the daemon ends.
   UniqueFd open_lifeline() const;
   void cut_lifeline() { lifeline_.reset(); }
+  bool is_over() const { return !lifeline_; }
 
   void add(Process& process);
   void remove(Process& process);

@@ -105,6 +105,13 @@ Launch& Machine::open_launch(protocol::OpenLaunch request) {
     start_job(opened, "", opened.request.program, opened.request.commands);
   const LaunchId id{++last_launch_};
   if (opened.is_bare()) timers_(first_attach_grace, [this, id] { close_if_unused(id); });
+  if (const auto timeout = opened.request.bare_timeout_ns) {
+    timers_(Duration(*timeout), [this, id] {
+      if (!launches_.contains(id)) return;
+      log_warning("the job has run out of time; ending it");
+      close_launch(id);
+    });
+  }
   return launches_[id] = std::move(opened);
 }
 

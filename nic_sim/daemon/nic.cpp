@@ -130,7 +130,7 @@ void Nic::add(RegionSlot slot, std::shared_ptr<Region> region) {
 
 void Nic::publish(RegionSlot slot) {
   const Region& region = *regions_.at(slot);
-  if (!region.is_one_run() || region.suspended) return;
+  if (!region.is_one_run() || region.suspended || region.daemon_only) return;
   const Run& run = region.runs.begin()->second;
   RegionEntry& entry = partition_.fabric().region(index_, slot);
   entry.credential = region.credential;
@@ -158,6 +158,21 @@ void Nic::withdraw(RegionSlot slot) {
 void Nic::remove(RegionSlot slot) {
   withdraw(slot);
   regions_.erase(slot);
+}
+
+void Nic::forget_segment(const std::shared_ptr<Segment>& segment, Address address) {
+  const Mapping& mapping = segment->mapping();
+  for (const auto& [slot, region] : regions_) {
+    if (std::find(region->segments.begin(), region->segments.end(), segment) == region->segments.end())
+      continue;
+    partition_.fabric().region(index_, slot).state.store(0);
+    region->daemon_only = true;
+    for (auto& [offset, run] : region->runs) {
+      const uint64_t within = run.address - address_of(mapping.data());
+      if (run.kind == Run::Kind::direct && within < mapping.size())
+        run = {address + within, run.length, Run::Kind::private_memory};
+    }
+  }
 }
 
 void Nic::set_virtual_block(uint8_t credential, uint32_t entries) {

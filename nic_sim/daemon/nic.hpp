@@ -34,6 +34,8 @@ struct Region {
   bool read_only = false;
   bool reserved = false;
   bool suspended = false;
+  // Its runs have changed while posters may have been inside, so its row cannot be rewritten.
+  bool daemon_only = false;
   // What its handle says: 0 for a region of several ranges, which is addressed by offset.
   Address base{};
   uint64_t length = 0;
@@ -75,6 +77,8 @@ class Nic {
   // Takes it from the posters, though some may still be inside.
   void withdraw(RegionSlot slot);
   void remove(RegionSlot slot);
+  // The segment, which its owner had at `address`, is gone. Its regions follow the addresses from now on.
+  void forget_segment(const std::shared_ptr<Segment>& segment, Address address);
 
   uint32_t virtual_block(uint8_t credential) const { return virtual_blocks_.at(credential); }
   void set_virtual_block(uint8_t credential, uint32_t entries);

@@ -51,7 +51,7 @@ class Queue {
   UniqueFd channel_;
 };
 
-// Mappable memory of some process. Regions inside it keep it alive, as pinning would.
+// Mappable memory of some process. Regions inside it keep it alive, for posters that are still inside.
 class Segment {
  public:
   Segment(Partition& partition, UniqueFd memory, uint64_t length);

@@ -200,6 +200,7 @@ void Process::drop_segment(Address address) {
   const auto found = segments.find(address);
   if (found == segments.end())
     refuse(Code::invalid_param, "no mappable memory starts at {:#x}", raw(address));
+  nic.forget_segment(found->second, address);
   // Peers may keep it mapped for a while, which should not keep its pages.
   discard_shared_memory(found->second->fd(), 0, found->second->mapping().size());
   segments.erase(found);

@@ -74,9 +74,10 @@ struct Scheduler::Sender {
 
   std::vector<std::shared_ptr<Flight>> blockers_of(const Transaction& later) const {
     std::vector<std::shared_ptr<Flight>> blockers;
-    const bool behind_fence = later.unit == Unit::bte && held_fences != 0;
+    const bool behind_fence = later.unit == Unit::bte && (held_fences != 0 || later.has(Transaction::fence));
     if (later.order == Order::none && !behind_fence) return blockers;
-    bool fenced = false;
+    // A fence stays in line until all before it have landed, so that later ones find it there.
+    bool fenced = later.has(Transaction::fence);
     for (auto held = line.rbegin(); held != line.rend(); ++held) {
       const Transaction& earlier = (*held)->descriptor.transaction;
       if (earlier.unit != later.unit) continue;
@@ -152,7 +153,7 @@ bool Scheduler::read_ring(Process& process, size_t most) {
   }
   RingReader::Record record;
   for (; most != 0; --most) {
-    if (sender->is_full()) return false;
+    if (sender->is_full() && process.attached) return false;
     const auto result = process.ring.peek(record);
     if (result == RingReader::Result::empty) return false;
     const Descriptor& descriptor = record.descriptor;
@@ -301,6 +302,8 @@ bool Scheduler::attempt(Flight& flight) {
 Outcome Scheduler::carry_out(Flight& flight) {
   Process& process = *flight.sender->process;
   Transaction step = flight.descriptor.transaction;
+  // Its nodes may be another job's by now.
+  if (process.job->is_over()) return Outcome::failure(Cause::unreachable, Stage::source_request);
   if (step.action == Action::reduce) {
     flight.bytes_moved = step.length;
     return collectives_.join(process, step);

@@ -214,3 +214,16 @@ JOB_TEST("once deregistration returns, nothing more lands") {
     OK(GNI_CdmDestroy(rig.cdm));
   }
 }
+
+JOB_TEST("a handle follows its addresses when mappable memory is replaced", .pes = 1) {
+  const Rig rig;
+  void* memory = nullptr;
+  OK(gnisim_mem_map(nullptr, page, &memory));
+  const Region region = rig.region(memory, page);
+  rig.run(aimed(rig, GNI_POST_FMA_PUT, region));
+  OK(gnisim_mem_unmap(memory));
+  OK(gnisim_mem_map(memory, page, &memory));
+  rig.memory[0] = 6;
+  rig.run(aimed(rig, GNI_POST_FMA_PUT, region));
+  CHECK_EQ(*static_cast<uint64_t*>(memory), 6);
+}

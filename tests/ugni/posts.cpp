@@ -264,3 +264,12 @@ JOB_TEST("a held post is overtaken exactly where its delivery mode allows", .pes
   pair(GNI_POST_FMA_PUT, GNI_POST_FMA_PUT, GNI_DLVMODE_MIN_HASH, 5, true);
   pair(GNI_POST_RDMA_PUT, GNI_POST_FMA_PUT, GNI_DLVMODE_IN_ORDER, 5, true, GNI_RDMAMODE_FENCE);
 }
+
+JOB_TEST("what follows a fence also follows what came before it", .pes = 1,
+         .options = "--fault 'delay 30ms nth=1'") {
+  const Rig rig;
+  std::array posts = {rig.post(GNI_POST_RDMA_PUT), rig.post(GNI_POST_RDMA_PUT), rig.post(GNI_POST_RDMA_PUT)};
+  posts[1].rdma_mode = GNI_RDMAMODE_FENCE;
+  for (auto& post : posts) OK(rig.start(post));
+  for (auto& post : posts) rig.finish(post);
+}
