@@ -55,7 +55,7 @@ struct Control {
 
   Queue queue;
   std::array<StandIn, stand_in_locks> stand_ins;
-  std::array<PsetInbox, psets_max + 1> inboxes;
+  std::array<PsetInbox, psets_max> inboxes;
   std::array<LockWaiter, locks_max> lock_waiters;
   std::array<PsetName, psets_max> pset_names;
 };

@@ -12,6 +12,9 @@ namespace gnisim::dmapp {
 
 namespace ipc = boost::interprocess;
 
+// Peers may write to a block before this PE has allocated it, so the allocator's records cannot lie in the
+// heap. It manages a private shadow of the same size instead, of which only the pages with records are ever
+// touched.
 struct Heap::Allocator {
   static constexpr size_t alignment = 16;
   // Large blocks start on a cache line, which makes copies faster.
@@ -20,10 +23,30 @@ struct Heap::Allocator {
 
   using BestFit = ipc::rbtree_best_fit<ipc::null_mutex_family, ipc::offset_ptr<void>, alignment>;
 
-  Allocator(void* start, size_t length) : buffer(*new (start) BestFit(length, 0)) {}
+  static BestFit& make_shadow(size_t length) {
+    void* memory =
+        mmap(nullptr, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (memory == MAP_FAILED)
+      throw std::runtime_error(
+          "there is no address space for the heap's records; lower XT_SYMMETRIC_HEAP_SIZE");
+    madvise(memory, length, MADV_DONTDUMP);
+    madvise(memory, length, MADV_NOHUGEPAGE);
+    return *new (memory) BestFit(length, 0);
+  }
 
-  // It lies at the start of the memory that it manages.
-  BestFit& buffer;
+  Allocator(void* its_start, size_t its_length)
+      : start(static_cast<char*>(its_start)), length(its_length), shadow(make_shadow(its_length)) {}
+  Allocator(const Allocator&) = delete;
+  ~Allocator() { munmap(&shadow, length); }
+
+  char* shadow_of(void* block) const {
+    return reinterpret_cast<char*>(&shadow) + (static_cast<char*>(block) - start);
+  }
+  void* block_of(void* shadowed) const { return start + (address_of(shadowed) - address_of(&shadow)); }
+
+  char* start;
+  size_t length;
+  BestFit& shadow;
   size_t in_core_dumps = 0;
 };
 
@@ -32,24 +55,24 @@ Heap::Heap(void* start, size_t length) : allocator_(std::make_unique<Allocator>(
 Heap::~Heap() = default;
 
 void* Heap::allocate_locked(size_t bytes) {
-  auto& buffer = allocator_->buffer;
-  void* block = nullptr;
-  if (bytes <= buffer.get_size()) {
-    block = bytes >= Allocator::large_bytes ? buffer.allocate_aligned(bytes, Allocator::line)
-                                            : buffer.allocate(bytes);
-  }
-  if (block == nullptr) {
+  Allocator& heap = *allocator_;
+  void* shadowed = nullptr;
+  if (bytes <= heap.length)
+    shadowed = bytes >= Allocator::large_bytes ? heap.shadow.allocate_aligned(bytes, Allocator::line)
+                                               : heap.shadow.allocate(bytes);
+  if (shadowed == nullptr) {
     complain(
         "LIBDMAPP ERROR", DMAPP_RC_NO_SPACE,
         "the symmetric heap has no room for %zu bytes, with %zu of %zu free; raise XT_SYMMETRIC_HEAP_SIZE",
-        bytes, buffer.get_free_memory(), buffer.get_size());
+        bytes, heap.shadow.get_free_memory(), heap.length);
     return nullptr;
   }
+  void* block = heap.block_of(shadowed);
   blocks_[block] = bytes;
   // Only the part in use: a dump would touch every page of the rest.
-  if (const size_t end = address_of(block) + bytes - address_of(&buffer); end > allocator_->in_core_dumps) {
-    allocator_->in_core_dumps = std::min(end + (size_t{1} << 20), buffer.get_size());
-    madvise(&buffer, allocator_->in_core_dumps, MADV_DODUMP);
+  if (const size_t end = address_of(block) + bytes - address_of(heap.start); end > heap.in_core_dumps) {
+    heap.in_core_dumps = std::min(end + (size_t{1} << 20), heap.length);
+    madvise(heap.start, heap.in_core_dumps, MADV_DODUMP);
   }
   return block;
 }
@@ -68,18 +91,19 @@ void* Heap::resize(void* block, size_t bytes) {
     return nullptr;
   }
   // In place if it can be, so that a block may grow past half of the heap.
-  auto& buffer = allocator_->buffer;
+  Allocator& heap = *allocator_;
   size_t received = bytes;
-  auto* same = static_cast<char*>(block);
+  char* shadowed = heap.shadow_of(block);
   if (bytes <= known->second) {
-    buffer.allocation_command(ipc::shrink_in_place | ipc::nothrow_allocation, known->second, received, same);
-  } else if (bytes > buffer.get_size() || buffer.allocation_command(ipc::expand_fwd | ipc::nothrow_allocation,
-                                                                    bytes, received, same) == nullptr) {
+    heap.shadow.allocation_command(ipc::shrink_in_place | ipc::nothrow_allocation, known->second, received,
+                                   shadowed);
+  } else if (bytes > heap.length || heap.shadow.allocation_command(ipc::expand_fwd | ipc::nothrow_allocation,
+                                                                   bytes, received, shadowed) == nullptr) {
     void* moved = allocate_locked(bytes);
     if (moved == nullptr) return nullptr;
     std::memcpy(moved, block, known->second);
     blocks_.erase(known);
-    buffer.deallocate(block);
+    heap.shadow.deallocate(heap.shadow_of(block));
     return moved;
   }
   known->second = bytes;
@@ -89,7 +113,7 @@ void* Heap::resize(void* block, size_t bytes) {
 bool Heap::release(void* block) {
   const std::lock_guard lock(mutex_);
   if (blocks_.erase(block) == 0) return false;
-  allocator_->buffer.deallocate(block);
+  allocator_->shadow.deallocate(allocator_->shadow_of(block));
   return true;
 }
 

@@ -81,13 +81,11 @@ dmapp_return_t finish(const char* call, Runtime& runtime) {
   runtime.progress.wait_until([&] { return runtime.transport.is_idle(); });
   const std::lock_guard lock(lifecycle_mutex);
   if (--users != 0) return DMAPP_RC_SUCCESS;
-  // Over the network, because peers may still need this PE to serve its queue and its collectives.
-  // If that fails, the barrier below says which PE is missing.
-  runtime.psets.job_barrier(call);
+  runtime.progress.barrier(call);
   runtime.queue.stop();
   runtime.progress.wait_until([&] { return runtime.transport.is_idle(); });
   // Nobody takes its memory away while a peer still writes to it.
-  PMI_Barrier();
+  runtime.progress.barrier(call);
   delete Runtime::current.exchange(nullptr);
   PMI_Finalize();
   return DMAPP_RC_SUCCESS;

@@ -107,8 +107,13 @@ dmapp_return_t Locks::tell(const char* call, uint64_t waiter,
   }
   const auto* word = &(runtime_.network.control().lock_waiters[(waiter - 1) % places_per_pe].*field);
   InternalPosts posts(runtime_);
-  posts.signal(call, runtime_.network.in_control(pe_of(waiter), word), {}, address_of(word), value);
-  return posts.wait();
+  // The whole line depends on this word, and saying it twice does no harm.
+  dmapp_return_t result = DMAPP_RC_TRANSACTION_ERROR;
+  for (int tries = 0; tries < 3 && result != DMAPP_RC_SUCCESS; ++tries) {
+    posts.signal(call, runtime_.network.in_control(pe_of(waiter), word), {}, address_of(word), value);
+    result = posts.wait();
+  }
+  return result;
 }
 
 dmapp_return_t Locks::join_line(const char* call, size_t index, bool may_wait) {
@@ -141,7 +146,7 @@ dmapp_return_t Locks::hand_over(const char* call, size_t index) {
     if (const dmapp_return_t result = posts.wait(); result != DMAPP_RC_SUCCESS || last == name_of(index))
       return result;
     if (last == 0) return reject(call, DMAPP_RC_INVALID_PARAM, "the lock was zeroed while it was held");
-    runtime_.progress.wait_until([&] { return own.successor != 0; });
+    runtime_.progress.wait_for_pe(call, pe_of(last), [&] { return own.successor != 0; });
   }
   return tell(call, own.successor, &Control::LockWaiter::granted, 1);
 }

@@ -30,6 +30,14 @@ void Progress::advance() {
   runtime_.queue.advance();
 }
 
+void Progress::barrier(const char* call) {
+  const auto serve = [](void* progress) {
+    static_cast<Progress*>(progress)->advance();
+    static_cast<Progress*>(progress)->run_callbacks();
+  };
+  gnisim_barrier(call, background_tasks_ != 0 || has_callbacks_ ? +serve : nullptr, this);
+}
+
 void Progress::pause() {
   if (has_callbacks_) {
     run_callbacks();

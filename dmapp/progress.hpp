@@ -43,7 +43,13 @@ class Progress {
     });
   }
 
+  // Of all PEs. Peers may still need this one to serve its queue and its collectives.
+  void barrier(const char* call);
+
   void advance();
+  void advance_if_needed() {
+    if (background_tasks_.load(std::memory_order_relaxed) != 0) advance();
+  }
   void run_callbacks();
 
   // While there are any, even a call with nothing to wait for advances them.

@@ -2,16 +2,11 @@
 
 #include <algorithm>
 #include <cstring>
-#include <numeric>
 
 #include "runtime.hpp"
 
 namespace gnisim::dmapp {
 namespace {
-
-constexpr uint32_t job_radix = 8;
-// The one slot that has no name: all PEs use it, to finalize.
-constexpr size_t job_slot = psets_max;
 
 // In a stamp, this bit says that some member's traffic has failed.
 constexpr uint64_t failure_bit = 1;
@@ -250,18 +245,6 @@ bool Psets::any_busy() {
   const std::lock_guard lock(mutex_);
   return std::any_of(psets_.begin(), psets_.end(),
                      [](const auto& known) { return known.second.is_running(); });
-}
-
-dmapp_return_t Psets::job_barrier(const char* call) {
-  std::vector<dmapp_pe_t> all(static_cast<size_t>(runtime_.network.job().npes));
-  std::iota(all.begin(), all.end(), 0);
-  std::unique_lock lock(mutex_);
-  auto* const handle = reinterpret_cast<dmapp_c_pset_handle_t>(++last_serial_);
-  Pset& pset = psets_.try_emplace(handle, runtime_, 0, all, job_slot).first->second;
-  pset.connect(std::vector(all.size(), job_slot), job_radix);
-  pset.start({call});
-  lock.unlock();
-  return wait(call, handle);
 }
 
 dmapp_return_t Psets::wait(const char* call, dmapp_c_pset_handle_t handle) {

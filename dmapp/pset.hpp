@@ -92,7 +92,6 @@ class Psets {
 
   void advance();
   bool any_busy();
-  dmapp_return_t job_barrier(const char* call);
 
  private:
   template <class Body>

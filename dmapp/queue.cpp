@@ -20,6 +20,8 @@ constexpr uint64_t server_sleep_ms = 200;
 
 // A callback may block in DMAPP, and must not be entered again meanwhile.
 thread_local bool in_callback = false;
+// Nor may it run between drawing a ticket and filling the slot: its own puts would wait behind that slot.
+thread_local bool holds_ticket = false;
 
 }  // namespace
 
@@ -74,22 +76,34 @@ void Queue::stop() {
   server_.join();
 }
 
-bool Queue::waits_for_caller() const { return is_polled_.load(std::memory_order_relaxed) && !in_callback; }
+bool Queue::waits_for_caller() const {
+  return is_polled_.load(std::memory_order_relaxed) && !in_callback && !holds_ticket;
+}
 
 void Queue::advance() {
   if (waits_for_caller()) deliver();
 }
 
+bool Queue::collect_one() {
+  std::atomic<uint64_t>& consumed = runtime_.network.control().queue.consumed;
+  uint64_t* slot = slot_of(runtime_.network.job().pe, consumed);
+  const auto header = std::bit_cast<Header>(std::atomic_ref(*slot).load(std::memory_order_acquire));
+  if (header.ticket != static_cast<uint32_t>(consumed + 1)) return false;
+  if (header.sender != UINT16_MAX)
+    collected_.push_back({header.sender, header.bytes, {slot + 1, slot + 1 + (header.bytes + 7) / 8}});
+  ++consumed;
+  return true;
+}
+
 void Queue::deliver() {
   drain_events(runtime_.network.queue_events(), events_mutex_);
   const std::lock_guard lock(delivery_mutex_);
-  std::atomic<uint64_t>& consumed = runtime_.network.control().queue.consumed;
   in_callback = true;
-  for (;; ++consumed) {
-    uint64_t* slot = slot_of(runtime_.network.job().pe, consumed);
-    const auto header = std::bit_cast<Header>(std::atomic_ref(*slot).load(std::memory_order_acquire));
-    if (header.ticket != static_cast<uint32_t>(consumed + 1)) break;
-    if (header.sender != UINT16_MAX) callback_(context_, slot + 1, header.bytes, header.sender);
+  while (!collected_.empty() || collect_one()) {
+    if (collected_.empty()) continue;
+    Message message = std::move(collected_.front());
+    collected_.pop_front();
+    callback_(context_, message.words.data(), message.bytes, message.sender);
   }
   in_callback = false;
 }
@@ -98,10 +112,17 @@ dmapp_return_t Queue::wait_for_slot(const char* call, dmapp_pe_t target, uint64_
   const Network& network = runtime_.network;
   std::atomic<uint64_t>& known = known_consumed_[static_cast<size_t>(target)];
   InternalPosts posts(runtime_);
-  // Nothing tells us when the target makes room, so ask, serving our own queue in between.
+  // Nothing tells us when the target makes room, so ask, emptying our own queue in between.
   while (ticket >= known + network.peer(target).queue_depth) {
     runtime_.progress.poll([] { return false; });
     runtime_.progress.run_callbacks();
+    // The target may itself be waiting for room here. A callback holds the lock already.
+    std::unique_lock lock(delivery_mutex_, std::defer_lock);
+    if (in_callback || (is_polled_ && lock.try_lock())) {
+      while (collect_one()) {
+      }
+    }
+    if (lock) lock.unlock();
     uint64_t consumed = 0;
     posts.get(call, network.in_control(target, &network.control().queue.consumed), &consumed,
               sizeof consumed);
@@ -118,6 +139,15 @@ dmapp_return_t Queue::put(const char* call, std::span<const std::byte> message, 
                   "%zu bytes are over the %zu that a message to PE %d may hold; raise queue_nelems",
                   message.size(), most, target);
   }
+  const bool held_before = std::exchange(holds_ticket, true);
+  const dmapp_return_t result = send(call, message, target);
+  holds_ticket = held_before;
+  advance();
+  return result;
+}
+
+dmapp_return_t Queue::send(const char* call, std::span<const std::byte> message, dmapp_pe_t target) {
+  const Network& network = runtime_.network;
   uint64_t ticket = 0;
   InternalPosts posts(runtime_);
   posts.fetch(call, GNI_FMA_ATOMIC_FADD, network.in_control(target, &network.control().queue.tickets), 1, 0,

@@ -2,6 +2,7 @@
 // free, and fills it; the target runs the callback on its slots in order.
 #pragma once
 
+#include <deque>
 #include <mutex>
 #include <thread>
 
@@ -28,8 +29,17 @@ class Queue {
   void advance();
 
  private:
+  struct Message {
+    dmapp_pe_t sender;
+    uint32_t bytes;
+    std::vector<uint64_t> words;
+  };
+
+  // Frees the next slot, if it is filled. Only under delivery_mutex_.
+  bool collect_one();
   void deliver();
   void serve();
+  dmapp_return_t send(const char* call, std::span<const std::byte> message, dmapp_pe_t target);
   dmapp_return_t wait_for_slot(const char* call, dmapp_pe_t target, uint64_t ticket);
   uint64_t* slot_of(dmapp_pe_t pe, uint64_t ticket) const;
 
@@ -42,6 +52,7 @@ class Queue {
   std::atomic<bool> is_polled_{false};
   std::thread server_;
   std::mutex delivery_mutex_;
+  std::deque<Message> collected_;
   std::mutex events_mutex_;
   // What each PE had consumed when we last looked.
   std::vector<std::atomic<uint64_t>> known_consumed_;

@@ -16,6 +16,10 @@ void Request::post_later(gni_ep_handle_t endpoint, const gni_post_descriptor_t& 
   if (posted != GNI_RC_SUCCESS) result_ = reject_ugni(call_.name, posted);
 }
 
+void Request::follow_other_engine(gni_ep_handle_t endpoint, bool uses_bte) {
+  runtime_.progress.wait_until([&] { return !runtime_.transport.has_in_order_post(endpoint, !uses_bte); });
+}
+
 void Request::settle() {
   const bool keeps_going = call_.form != Form::blocking && result_ == DMAPP_RC_SUCCESS;
   if (keeps_going || call_.form == Form::implicit || (call_.form == Form::with_syncid && handle_ == nullptr))

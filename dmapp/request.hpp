@@ -44,6 +44,8 @@ class Request {
 
   [[gnu::always_inline]] void post(const Remote& remote, gni_post_descriptor_t& descriptor) {
     if (result_ != DMAPP_RC_SUCCESS) return;
+    if (descriptor.dlvr_mode == GNI_DLVMODE_IN_ORDER && !runtime_.transport.is_idle()) [[unlikely]]
+      follow_other_engine(remote.endpoint, is_rdma(descriptor));
     // The offload engine may work while the program computes.
     const bool may_overlap = call_.form != Form::blocking && is_rdma(descriptor);
     const gni_return_t posted = may_overlap ? GNI_RC_NOT_DONE : post_to(remote.endpoint, descriptor);
@@ -54,6 +56,8 @@ class Request {
   [[gnu::always_inline]] dmapp_return_t finish() {
     if (operation_ || result_ != DMAPP_RC_SUCCESS) [[unlikely]]
       settle();
+    // A PE that polls with gets may be what a collective is waiting for.
+    if (call_.form == Form::blocking) runtime_.progress.advance_if_needed();
     if (call_.form == Form::with_syncid && result_ == DMAPP_RC_SUCCESS) *call_.syncid = handle_;
     return result_;
   }
@@ -61,6 +65,8 @@ class Request {
  private:
   Tracker& tracker();
   void post_later(gni_ep_handle_t endpoint, const gni_post_descriptor_t& descriptor, gni_return_t posted);
+  // uGNI orders posts only within FMA, or within the BTE.
+  void follow_other_engine(gni_ep_handle_t endpoint, bool uses_bte);
   void settle();
 
   const Call& call_;

@@ -48,6 +48,7 @@ gni_return_t Transport::post(gni_ep_handle_t endpoint, const gni_post_descriptor
   post.place = spare_.begin();
   outstanding_.splice(outstanding_.end(), spare_, post.place);
   ++outstanding_count_;
+  ++by_engine_[is_rdma(descriptor) ? 1 : 0];
   ++tracker.pending;
   const gni_return_t result = send(post);
   if (result != GNI_RC_SUCCESS) recycle(post);
@@ -96,8 +97,18 @@ void Transport::recycle(Post& post) {
   post.operation.reset();
   spare_.splice(spare_.begin(), outstanding_, post.place);
   --outstanding_count_;
+  --by_engine_[is_rdma(post.descriptor) ? 1 : 0];
   // Last: a blocking call's tracker is gone as soon as its thread sees this.
   post.tracker->pending.fetch_sub(1, std::memory_order_release);
+}
+
+bool Transport::has_in_order_post(gni_ep_handle_t endpoint, bool on_bte) {
+  const std::lock_guard lock(mutex_);
+  return by_engine_[on_bte ? 1 : 0] != 0 &&
+         std::any_of(outstanding_.begin(), outstanding_.end(), [&](const Post& post) {
+           return post.endpoint == endpoint && is_rdma(post.descriptor) == on_bte &&
+                  post.descriptor.dlvr_mode == GNI_DLVMODE_IN_ORDER;
+         });
 }
 
 bool Transport::has_post_up_to(const Tracker& tracker, uint64_t number) {

@@ -58,6 +58,7 @@ class Transport {
 
   // Numbers the posts in order.
   uint64_t last_number() const { return last_number_.load(); }
+  bool has_in_order_post(gni_ep_handle_t endpoint, bool on_bte);
   bool has_post_up_to(const Tracker& tracker, uint64_t number);
 
  private:
@@ -83,6 +84,8 @@ class Transport {
   // Oldest first.
   std::list<Post> outstanding_;
   std::list<Post> spare_;
+  // Of those outstanding: how many use FMA, and how many the BTE.
+  std::array<uint32_t, 2> by_engine_{};
   std::atomic<uint32_t> outstanding_count_{0};
   std::atomic<uint64_t> last_number_{0};
 };

@@ -81,6 +81,10 @@ void gnisim_relax() {
   if (const Port* port = Port::if_open()) port::relax(*port);
 }
 
+void gnisim_barrier(const char* call, void (*meanwhile)(void*), void* context) {
+  if (Port* port = Port::if_open()) port::barrier(*port, false, call, meanwhile, context);
+}
+
 int gnisim_pe_ended(int pe) {
   return Port::if_open() != nullptr && port::has_ended(*Port::if_open(), static_cast<Pe>(pe)) ? 1 : 0;
 }

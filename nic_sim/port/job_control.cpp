@@ -19,7 +19,7 @@ bool has_ended(const Port& port, Pe pe) {
   return raw(pe) < port.job().node_of_pe.size() && port.board().ended[raw(pe)].load() != 0;
 }
 
-void barrier(Port& port, bool node_only, const char* call) {
+void barrier(Port& port, bool node_only, const char* call, void (*meanwhile)(void*), void* context) {
   Board& board = port.board();
   const PeRange members =
       node_only ? pes_on_node(port) : PeRange{0, static_cast<uint32_t>(port.job().node_of_pe.size())};
@@ -32,6 +32,7 @@ void barrier(Port& port, bool node_only, const char* call) {
     return;
   }
   for (uint32_t round = 0; shared.generation.load() == generation; ++round) {
+    if (meanwhile != nullptr) meanwhile(context);
     if (keep_spinning(port, round)) continue;
     for (uint32_t pe = members.first; board.ended_count.load() != 0 && pe < members.first + members.count;
          ++pe) {
@@ -39,7 +40,8 @@ void barrier(Port& port, bool node_only, const char* call) {
       if (has_ended(port, Pe{pe}) && shared.generation.load() == generation) end_stranded(port, call, Pe{pe});
     }
     shared.sleepers.fetch_add(1);
-    sleep_on(shared.generation, generation, never);
+    sleep_on(shared.generation, generation,
+             meanwhile != nullptr ? Clock::now() + std::chrono::microseconds(200) : never);
     shared.sleepers.fetch_sub(1);
   }
 }

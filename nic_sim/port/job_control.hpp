@@ -14,7 +14,8 @@ struct PeRange {
 PeRange pes_on_node(const Port& port);
 
 // Ends the job, naming `call`, if a member has ended without arriving.
-void barrier(Port& port, bool node_only, const char* call);
+void barrier(Port& port, bool node_only, const char* call, void (*meanwhile)(void*) = nullptr,
+             void* context = nullptr);
 
 bool has_ended(const Port& port, Pe pe);
 

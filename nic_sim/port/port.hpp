@@ -27,12 +27,20 @@ extern constinit thread_local ThreadState this_thread [[gnu::tls_model("initial-
 // Keeps pthread_cancel away from a stretch that holds a lock.
 class NoCancel {
  public:
-  NoCancel() { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &previous_); }
+  NoCancel() {
+    pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, &type_);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state_);
+  }
   NoCancel(const NoCancel&) = delete;
-  ~NoCancel() { pthread_setcancelstate(previous_, nullptr); }
+  // A cancellation that came meanwhile unwinds from here.
+  ~NoCancel() noexcept(false) {
+    pthread_setcancelstate(state_, nullptr);
+    pthread_setcanceltype(type_, nullptr);
+  }
 
  private:
-  int previous_ = 0;
+  int type_ = 0;
+  int state_ = 0;
 };
 
 class Port {

@@ -62,6 +62,8 @@ struct OpenLaunch {
   std::string bare_key;
   // The commands are those that another launcher is about to start.
   bool for_other_launcher = false;
+  // A bare launch has no launcher to keep its time.
+  std::optional<int64_t> bare_timeout_ns;
 };
 
 struct ExitNoted {

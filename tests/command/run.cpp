@@ -76,6 +76,7 @@ TEST_CASE("when the launcher dies, nothing is left") {
 }
 
 TEST_CASE("a program with no launcher is a job of one PE, in gdb too") {
+  expect("GNISIM_OPTIONS='--timeout 200ms' $programs/spinner || exit 1", 1, "run out of time");
   CHECK(expect("$examples/stencil").prints("on 1 PEs"));
   CHECK(expect("gdb -batch -ex run $examples/ugni_put").prints("all 1 greetings arrived"));
   expect("GNISIM_OPTIONS=\"--fault 'error op=amo'\" $examples/random_access", 1, "the updates failed");

@@ -150,3 +150,14 @@ JOB_TEST("when one member's traffic fails, all learn of it", .pes = 3,
   CHECK_EQ(dmapp_c_pset_wait(pset), DMAPP_RC_TRANSACTION_ERROR);
   CHECK_EQ(reduce(pset, 1, DMAPP_C_INT32, DMAPP_C_SUM), 3);
 }
+
+JOB_TEST("a member that only polls with gets still passes a collective on") {
+  Rig rig;
+  dmapp_c_pset_handle_t pset = Rig::pset(1, 2);
+  if (rig.pe == 1) sleep_ms(20);
+  OK(dmapp_c_barrier_join(pset));
+  while (rig.pe == 0 && rig.get(0, 0) == 0) {
+  }
+  OK(dmapp_c_pset_wait(pset));
+  OK(rig.put(0, 1));
+}

@@ -199,3 +199,24 @@ JOB_TEST("the second credential is free for uGNI in the same process") {
   OK(GNI_MemRegister(nic, reinterpret_cast<uintptr_t>(rig.heap), 64, nullptr, 0, ~0U, &handle));
   OK(rig.put(0, 1));
 }
+
+JOB_TEST("a peer may write anywhere in the heap before its owner has allocated there") {
+  Rig rig;
+  auto* segment = static_cast<uint64_t*>(rig.sheap_seg.addr);
+  std::array<uint64_t, 8> values{1, 2, 3, 4, 5, 6, 7, 8};
+  if (rig.pe == 1) barrier();
+  auto* block = static_cast<uint64_t*>(dmapp_sheap_malloc(sizeof values));
+  if (rig.pe == 0) {
+    for (uint64_t* place : {block, segment, segment + rig.sheap_seg.len / 8 - 8})
+      OK(dmapp_put(place, &rig.sheap_seg, 1, &values, 8, DMAPP_QW));
+    barrier();
+  }
+  CHECK(rig.pe == 0 || std::equal(values.begin(), values.end(), block));
+}
+
+JOB_TEST("finalize needs no network, so a peer may still be checkpointed") {
+  const Rig rig;
+  OK(dmapp_checkpoint());
+  if (rig.pe == 0) sleep_ms(30);
+  OK(dmapp_restart(0));
+}

@@ -114,3 +114,19 @@ JOB_TEST("queued messages run the callback in order as the target makes progress
 JOB_TEST("with asynchronous progress they run while the target only spins", .pes = 3) {
   exchange_messages(DMAPP_QUEUE_ASYNC_PROGRESS);
 }
+
+JOB_TEST("callbacks that answer each other do not block on full queues") {
+  dmapp_rma_attrs_ext_t attributes = default_attributes();
+  attributes.queue_depth = 2;
+  const Rig rig(attributes);
+  static dmapp_queue_handle_t queue = nullptr;
+  static int received = 0;
+  const auto answer = [](void* /*context*/, void* data, uint32_t length, dmapp_pe_t sender) {
+    if (length != 0) OK(dmapp_queue_put(queue, data, 0, DMAPP_QW, sender, 0));
+    ++received;
+    return 0;
+  };
+  OK(dmapp_queue_attach(answer, nullptr, 0, &queue));
+  for (int count = 0; count < 200; ++count) OK(dmapp_queue_put(queue, rig.heap, 1, DMAPP_QW, rig.next, 0));
+  while (received != 2 * 200) OK(dmapp_progress());
+}

@@ -275,3 +275,15 @@ JOB_TEST("many threads transfer, allocate and wait at once") {
   for (auto& thread : threads) thread.join();
   CHECK_EQ(rig.get(0, rig.next), 2100);
 }
+
+JOB_TEST("in-order routing holds across FMA and the BTE", .options = "--fault 'delay 30ms engine=bte'") {
+  dmapp_rma_attrs_ext_t attributes = default_attributes();
+  attributes.put_relaxed_ordering = DMAPP_ROUTING_IN_ORDER;
+  Rig rig(attributes);
+  std::vector<uint64_t> values(1000, 7);
+  OK(dmapp_put_nbi(&rig.heap[1], &rig.sheap_seg, rig.next, values.data(), 1000, DMAPP_QW));
+  OK(dmapp_aadd_qw_nbi(rig.heap, &rig.sheap_seg, rig.next, 1));
+  spin_until(rig.heap[0], 1);
+  CHECK_EQ(rig.heap[1000], 7);
+  OK(dmapp_gsync_wait());
+}

@@ -104,8 +104,10 @@ int stop(const Words& words) {
 int adopt(const Words& words) {
   if (words.size() != 1) fail("adopt is for gnisim's own libraries");
   const RunOptions options = options_from_environment();
-  if (options.pes || options.timeout || options.tag_output)
-    fail("GNISIM_OPTIONS: -n, --timeout and --tag-output need gnisim run; leave them out, or use it");
+  if (options.pes || options.tag_output)
+    say("warning: GNISIM_OPTIONS has -n or --tag-output, which only gnisim run can follow");
+  protocol::OpenLaunch request{options.job, "", {}, {}, {}, words[0]};
+  if (options.timeout) request.bare_timeout_ns = options.timeout->count();
   std::string name = options.daemon.empty() ? words[0] : options.daemon;
   if (!words[0].starts_with("solo-")) unbind();
   // The daemon of an earlier program of the same ranks may be just ending.
@@ -113,8 +115,7 @@ int adopt(const Words& words) {
     try {
       if (UniqueFd listener = options.daemon.empty() ? claim_name(name) : UniqueFd())
         start_private_daemon(std::move(listener), name);
-      const auto opened =
-          connect_to_daemon(name).ask(protocol::OpenLaunch{options.job, "", {}, {}, {}, words[0]});
+      const auto opened = connect_to_daemon(name).ask(request);
       fmt::print("{} {}", raw(opened.launch), socket_of(name).string());
       return 0;
     } catch (const protocol::Refusal&) {

@@ -71,6 +71,14 @@ void hand_to_mpi(Plan& plan) {
   plan.commands = {{words, {}, {}}};
 }
 
+// For programs that were linked without a run path.
+void offer_libraries() {
+  const char* libraries = getenv("LD_LIBRARY_PATH");
+  set_all(
+      {{"LD_LIBRARY_PATH", (libraries != nullptr && *libraries != '\0' ? std::string(libraries) + ':' : "") +
+                               Sdk::find().lib.string()}});
+}
+
 protocol::OpenLaunch request_for(const Plan& plan) {
   protocol::OpenLaunch request{
       plan.options.job, plan.commands.front().words.front(), {}, plan.allowed_nodes, plan.excluded_nodes, ""};
@@ -85,12 +93,8 @@ void prepare_environment(const Plan& plan, const std::string& socket, const prot
   for (const char* name : {protocol::pe_variable, protocol::group_variable}) unsetenv(name);
   for (const auto& launcher : protocol::other_launchers) unsetenv(launcher.rank);
   for (const auto& [name, value] : protocol::pe_variables({}, {}, {})) unsetenv(name.c_str());
-  const char* libraries = getenv("LD_LIBRARY_PATH");
   set_all(
-      {{protocol::socket_variable, socket},
-       {protocol::launch_variable, std::to_string(raw(opened.launch))},
-       {"LD_LIBRARY_PATH", (libraries != nullptr && *libraries != '\0' ? std::string(libraries) + ':' : "") +
-                               Sdk::find().lib.string()}});
+      {{protocol::socket_variable, socket}, {protocol::launch_variable, std::to_string(raw(opened.launch))}});
   set_all(protocol::credential_variables(opened.credential_set));
   set_all({{"ALPS_APP_DEPTH", "1"}}, false);
   if (plan.options.job.explain) set_all({{protocol::explain_variable, "1"}});
@@ -106,6 +110,7 @@ Verdict launch(Plan plan) {
   }
   if (pes > pes_max) fail("a job has at most {} PEs, not {}", pes_max, pes);
   protocol::OpenLaunch request = request_for(plan);
+  offer_libraries();
   if (pes != 0) hand_to_mpi(plan);
   request.for_other_launcher = plan.commands.front().shape.pes == 0;
 

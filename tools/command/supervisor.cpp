@@ -28,6 +28,9 @@ constexpr Duration kill_grace = 2s;
 constexpr Duration unfinalized_grace = 3s;
 constexpr int signal_status = 128;
 
+// An abort is often only a peer's failed assertion.
+bool is_crash(int status) { return WIFSIGNALED(status) && WTERMSIG(status) != SIGABRT; }
+
 std::set<pid_t> children_of(pid_t parent) {
   std::set<pid_t> children;
   for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
@@ -56,7 +59,7 @@ Supervisor::Supervisor(const Plan& plan, const protocol::LaunchOpened& opened, p
   sigset_t watched;
   sigemptyset(&watched);
   for (const int signal : passed_on) sigaddset(&watched, signal);
-  for (const int signal : {SIGCHLD, SIGPIPE}) sigaddset(&watched, signal);
+  for (const int signal : {SIGCHLD, SIGPIPE, SIGTTIN}) sigaddset(&watched, signal);
   signal(SIGCHLD, SIG_DFL);
   sigprocmask(SIG_BLOCK, &watched, &original_mask_);
   signals_ = UniqueFd(checked(signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK), "cannot watch signals"));
@@ -143,7 +146,7 @@ void Supervisor::take_signals() {
     const auto number = static_cast<int>(signal.ssi_signo);
     if (number == SIGCHLD) {
       reap();
-    } else if (number != SIGPIPE && (signal.ssi_code != SI_KERNEL || number == SIGHUP)) {
+    } else if (number != SIGPIPE && number != SIGTTIN && (signal.ssi_code != SI_KERNEL || number == SIGHUP)) {
       // The terminal's keys have reached the PEs by themselves.
       signal_all(number);
     }
@@ -157,7 +160,7 @@ void Supervisor::reap() {
     if (!ended || is_ending_) continue;
     if (status == 0) {
       note_clean_exit(ended.mapped());
-    } else if (!first_failure_ || (WIFSIGNALED(status) && !WIFSIGNALED(first_failure_->status))) {
+    } else if (!first_failure_ || (is_crash(status) && !is_crash(first_failure_->status))) {
       first_failure_ = {ended.mapped(), status};
       blame_at_ = std::min(blame_at_, Clock::now() + blame_window);
     }
@@ -182,7 +185,8 @@ void Supervisor::hear_daemon() {
   if (is_ending_) return;
   if (count == 0) say("the daemon has ended, so the job cannot go on");
   // A PE that aborts has said why. A PE that failed before it may be the reason.
-  if (count != 0 && first_failure_ && WIFSIGNALED(first_failure_->status)) return blame(*first_failure_);
+  if (count != 0) reap();
+  if (count != 0 && first_failure_) return blame(*first_failure_);
   end_job(count == 0 ? own_error_status : status);
 }
 

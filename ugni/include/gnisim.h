@@ -64,6 +64,10 @@ void gnisim_operation_retire(const gnisim_operation_t* operation);
 /* Call after each fruitless poll of memory: gives up the core when others need it. */
 void gnisim_relax(void);
 
+/* A barrier of all PEs that does not cross the network. Unless NULL, `meanwhile` is called every so
+ * often. If a PE has ended without arriving, the job ends with a message that names `call`. */
+void gnisim_barrier(const char* call, void (*meanwhile)(void*), void* context);
+
 /* Nonzero once that PE has ended and all that it sent has landed. */
 int gnisim_pe_ended(int pe);
 
