@@ -54,8 +54,8 @@ void Progress::run_callbacks() {
   const std::unique_lock lock(callbacks_mutex_, std::try_to_lock);
   // A callback may itself block in DMAPP.
   if (!lock || std::exchange(running_callbacks_, true)) return;
-  for (size_t index = 0; index < callbacks_.size();
-       ++index) {  // NOLINT(modernize-loop-convert): a callback may change the list
+  // NOLINTNEXTLINE(modernize-loop-convert): a callback may change the list
+  for (size_t index = 0; index < callbacks_.size(); ++index) {
     const auto [callback, data] = callbacks_[index];
     callback(data);
   }

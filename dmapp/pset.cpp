@@ -133,6 +133,7 @@ dmapp_return_t Psets::with_pset(const char* call, dmapp_c_pset_handle_t handle, 
   return body(found->second);
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): try_emplace moves it
 dmapp_return_t Psets::create(const char* call, uint64_t identifier, std::vector<dmapp_pe_t> members,
                              uint32_t radix, dmapp_c_pset_handle_t& handle) {
   const std::lock_guard lock(mutex_);

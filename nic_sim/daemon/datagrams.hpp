@@ -25,6 +25,7 @@ class Datagrams {
     uint8_t credential;
     protocol::Instance instance;
 
+    // NOLINTNEXTLINE(modernize-use-nullptr): the 0 is in code that the compiler writes
     auto operator<=>(const Name&) const = default;
   };
 

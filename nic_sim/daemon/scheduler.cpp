@@ -78,6 +78,7 @@ struct Scheduler::Sender {
     if (later.order == Order::none && !behind_fence) return blockers;
     // A fence stays in line until all before it have landed, so that later ones find it there.
     bool fenced = later.has(Transaction::fence);
+    // NOLINTNEXTLINE(modernize-loop-convert): Clang 14 cannot parse this library's reverse view
     for (auto held = line.rbegin(); held != line.rend(); ++held) {
       const Transaction& earlier = (*held)->descriptor.transaction;
       if (earlier.unit != later.unit) continue;

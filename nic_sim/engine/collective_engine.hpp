@@ -39,7 +39,7 @@ class CollectiveChannel {
         whole->reduction = merge(whole->reduction, seat->reduction, rounding_);
         whole->leaves.insert(whole->leaves.end(), seat->leaves.begin(), seat->leaves.end());
       } else {
-        whole = std::move(seat);
+        whole.swap(seat);
       }
       seat.reset();
     }

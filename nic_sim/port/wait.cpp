@@ -47,9 +47,8 @@ bool sleep_on(const std::atomic<uint32_t>& word, uint32_t seen, Clock::time_poin
       deadline == never ? lifeline_period : std::min<Duration>(deadline - Clock::now(), lifeline_period);
   if (left <= Duration{}) return true;
   int previous = 0;
-  pthread_setcanceltype(
-      PTHREAD_CANCEL_ASYNCHRONOUS,
-      &previous);  // NOLINT(concurrency-thread-canceltype-asynchronous): as libc's own waits
+  // NOLINTNEXTLINE(concurrency-thread-canceltype-asynchronous): as libc's own waits
+  pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, &previous);
   const bool undisturbed = futex_wait(word, seen, left);
   pthread_setcanceltype(previous, nullptr);
   if (word.load() == seen) check_lifeline();

@@ -24,8 +24,8 @@ namespace detail {
 struct AnyField {
   // Optionals convert from this by themselves.
   template <class Field>
-  requires(!requires(Field field) { field.has_value(); }) operator Field()
-      const;  // NOLINT(google-explicit-constructor)
+  // NOLINTNEXTLINE(google-explicit-constructor): converting unasked is its purpose
+  requires(!requires(Field field) { field.has_value(); }) operator Field() const;
 };
 
 template <class Message, class... Fields>

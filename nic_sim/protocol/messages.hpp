@@ -346,6 +346,7 @@ struct Instance {
   NicAddress nic{};
   uint32_t id = 0;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): the 0 is in code that the compiler writes
   auto operator<=>(const Instance&) const = default;
 };
 

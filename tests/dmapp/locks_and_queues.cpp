@@ -120,7 +120,7 @@ JOB_TEST("callbacks that answer each other do not block on full queues") {
   attributes.queue_depth = 2;
   const Rig rig(attributes);
   static dmapp_queue_handle_t queue = nullptr;
-  static int received = 0;
+  static std::atomic<int> received = 0;
   const auto answer = [](void* /*context*/, void* data, uint32_t length, dmapp_pe_t sender) {
     if (length != 0) OK(dmapp_queue_put(queue, data, 0, DMAPP_QW, sender, 0));
     ++received;

@@ -30,9 +30,8 @@ gni_post_descriptor_t stale_put(const Rig& rig) {
 // As libfabric's progress threads wait.
 void* wait_for_ever(void* context) {
   auto& rig = *static_cast<Rig*>(context);
-  pthread_setcanceltype(
-      PTHREAD_CANCEL_ASYNCHRONOUS,
-      nullptr);  // NOLINT(concurrency-thread-canceltype-asynchronous): the point of the test
+  // NOLINTNEXTLINE(concurrency-thread-canceltype-asynchronous): the point of the test
+  pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, nullptr);
   uint32_t which = 0;
   uint64_t value = 0;
   for (uint32_t timeout = 0;; timeout = rig.memory[0]) {

@@ -38,6 +38,7 @@ void add_option(CLI::App& app, const std::string& name, const std::string& value
 
 protocol::Limit parse_limit(std::string_view text) {
   std::vector<std::string_view> names;
+  names.reserve(resources.size());
   for (const ResourceInfo& resource : resources) names.push_back(resource.name);
   const auto parts = faults::split(text, '=');
   const auto resource = static_cast<Resource>(faults::parse_choice(parts[0], names, "limit"));
