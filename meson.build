@@ -46,6 +46,8 @@ endforeach
 # Libraries that load into a user's program export their C names and nothing else.
 exports = meson.current_source_dir() / 'ugni' / 'exports.map'
 sdk_library_settings = {
+  # A stack must show which call the program made.
+  'cpp_args': '-fno-optimize-sibling-calls',
   'link_args': ['-Wl,--version-script=' + exports, '-Wl,--gc-sections', '-Wl,-z,nodelete'],
   'link_depends': exports,
   'soversion': '0',

@@ -15,7 +15,7 @@ struct Amo {
 [[gnu::always_inline]] inline dmapp_return_t apply(const Call& call, bool fetches, void* old, void* word,
                                                    dmapp_seg_desc_t* segment, dmapp_pe_t pe, Amo amo) {
   return transfer(
-      call, [&](Runtime & runtime) __attribute__((always_inline)) {
+      call, {pe, sizeof(int64_t)}, [&](Runtime & runtime) __attribute__((always_inline)) {
         if (fetches && old == nullptr) return reject_null(call.name, "target_addr");
         Remote remote{};
         if (const dmapp_return_t result =

@@ -108,12 +108,14 @@ dmapp_rma_attrs_t plain(const dmapp_rma_attrs_ext_t& extended) {
 using namespace gnisim::dmapp;
 
 dmapp_return_t dmapp_get_rma_attrs_ext(dmapp_rma_attrs_ext_t* attrs) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE(attrs);
   *attrs = in_force();
   return DMAPP_RC_SUCCESS;
 }
 
 dmapp_return_t dmapp_get_rma_attrs(dmapp_rma_attrs_t* attrs) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE(attrs);
   *attrs = plain(in_force());
   return DMAPP_RC_SUCCESS;
@@ -130,6 +132,7 @@ dmapp_return_t dmapp_set_rma_attrs_ext(dmapp_rma_attrs_ext_t* requested_attrs,
 }
 
 dmapp_return_t dmapp_set_rma_attrs(dmapp_rma_attrs_t* requested_attrs, dmapp_rma_attrs_t* actual_attrs) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE(requested_attrs);
   dmapp_rma_attrs_ext_t attributes = extended(*requested_attrs);
   const dmapp_return_t result = dmapp_set_rma_attrs_ext(&attributes, &attributes);

@@ -16,7 +16,7 @@ struct Far {
 [[gnu::always_inline]] inline dmapp_return_t move(const Call& call, Way way, Far far, dmapp_pe_t pe,
                                                   void* local, uint64_t nelems, const dmapp_type_t& type) {
   return transfer(
-      call, [&](Runtime & runtime) __attribute__((always_inline)) {
+      call, {pe, nelems, number_of(type)}, [&](Runtime & runtime) __attribute__((always_inline)) {
         uint64_t element = 0;
         uint64_t bytes = 0;
         if (const dmapp_return_t result = measure(call.name, nelems, type, element, bytes);
@@ -37,7 +37,7 @@ struct Far {
 
 dmapp_return_t put_flag(const Call& call, Far far, dmapp_pe_t pe, void* source, uint64_t nelems,
                         const dmapp_type_t& type, void* flag, uint64_t value) {
-  return transfer(call, [&](Runtime& runtime) {
+  return transfer(call, {pe, nelems, number_of(type)}, [&](Runtime& runtime) {
     uint64_t element = 0;
     uint64_t bytes = 0;
     Remote remote_flag{};
@@ -73,7 +73,7 @@ dmapp_return_t put_flag(const Call& call, Far far, dmapp_pe_t pe, void* source, 
 dmapp_return_t move_with_list(const Call& call, Way way, bool one_block, Far far,
                               std::span<const dmapp_pe_t> pes, void* local, uint64_t nelems,
                               const dmapp_type_t& type) {
-  return transfer(call, [&](Runtime& runtime) {
+  return transfer(call, {-1, nelems * pes.size(), number_of(type)}, [&](Runtime& runtime) {
     uint64_t element = 0;
     uint64_t bytes = 0;
     if (const dmapp_return_t result = measure(call.name, nelems, type, element, bytes);

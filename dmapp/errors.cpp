@@ -52,6 +52,11 @@ dmapp_return_t complain(const char* call, dmapp_return_t code, const char* forma
   return code;
 }
 
+dmapp_return_t refusal(const char* call, dmapp_pe_t pe, uint64_t bytes) {
+  const auto code = static_cast<dmapp_return_t>(gnisim_refusal(call, pe, bytes));
+  return code != DMAPP_RC_SUCCESS && aborts_on(code) ? reject(call, code, "a rule refuses the call") : code;
+}
+
 dmapp_return_t reject_null(const char* call, const char* parameter) {
   return reject(call, DMAPP_RC_INVALID_PARAM, "%s is NULL", parameter);
 }

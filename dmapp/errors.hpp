@@ -22,6 +22,9 @@ namespace gnisim::dmapp {
 // For a call of uGNI that failed.
 [[gnu::cold]] dmapp_return_t reject_ugni(const char* call, gni_return_t result);
 
+// What a fault rule has the call give, or DMAPP_RC_SUCCESS.
+[[gnu::cold]] dmapp_return_t refusal(const char* call, dmapp_pe_t pe = -1, uint64_t bytes = 0);
+
 // Catches no more than std::exception, so that a thread's cancellation passes through.
 template <class Body>
 [[gnu::always_inline]] inline dmapp_return_t guarded(const char* call, Body body) {
@@ -40,6 +43,8 @@ uint32_t number_of(const Enum& value) {
 
 }  // namespace gnisim::dmapp
 
-// Returns from the calling entry point.
+// These return from the calling entry point.
+#define GNISIM_MAY_REFUSE() \
+  if (const dmapp_return_t code = gnisim::dmapp::refusal(__func__); code != DMAPP_RC_SUCCESS) return code
 #define GNISIM_REQUIRE(pointer) \
   if ((pointer) == nullptr) return gnisim::dmapp::reject_null(__func__, #pointer)

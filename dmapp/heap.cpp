@@ -123,10 +123,12 @@ using namespace gnisim::dmapp;
 
 void* dmapp_sheap_malloc(size_t size) {
   void* block = nullptr;
-  with_runtime(__func__, [&](const char* /*call*/, Runtime& runtime) {
-    block = runtime.heap.allocate(size);
-    return DMAPP_RC_SUCCESS;
-  });
+  with_runtime(__func__,
+               [&](const char* /*call*/, Runtime& runtime) {
+                 block = runtime.heap.allocate(size);
+                 return DMAPP_RC_SUCCESS;
+               },
+               {.nelems = size});
   return block;
 }
 
@@ -137,10 +139,12 @@ void* dmapp_sheap_realloc(void* ptr, size_t size) {
     dmapp_sheap_free(ptr);
     return block;
   }
-  with_runtime(__func__, [&](const char* /*call*/, Runtime& runtime) {
-    block = runtime.heap.resize(ptr, size);
-    return DMAPP_RC_SUCCESS;
-  });
+  with_runtime(__func__,
+               [&](const char* /*call*/, Runtime& runtime) {
+                 block = runtime.heap.resize(ptr, size);
+                 return DMAPP_RC_SUCCESS;
+               },
+               {.nelems = size});
   return block;
 }
 

@@ -94,6 +94,7 @@ dmapp_return_t finish(const char* call, Runtime& runtime) {
 }  // namespace
 
 dmapp_return_t dmapp_init_ext(dmapp_rma_attrs_ext_t* requested_attrs, dmapp_rma_attrs_ext_t* actual_attrs) {
+  GNISIM_MAY_REFUSE();
   dmapp_rma_attrs_ext_t attributes = requested_attrs != nullptr ? *requested_attrs : Attributes::defaults();
   const dmapp_return_t result = guarded(__func__, [&] { return start("dmapp_init_ext", attributes); });
   if (result == DMAPP_RC_SUCCESS && actual_attrs != nullptr) *actual_attrs = attributes;
@@ -101,6 +102,7 @@ dmapp_return_t dmapp_init_ext(dmapp_rma_attrs_ext_t* requested_attrs, dmapp_rma_
 }
 
 dmapp_return_t dmapp_init(dmapp_rma_attrs_t* requested_attrs, dmapp_rma_attrs_t* actual_attrs) {
+  GNISIM_MAY_REFUSE();
   dmapp_rma_attrs_ext_t attributes =
       requested_attrs != nullptr ? extended(*requested_attrs) : Attributes::defaults();
   const dmapp_return_t result = guarded(__func__, [&] { return start("dmapp_init", attributes); });
@@ -109,6 +111,7 @@ dmapp_return_t dmapp_init(dmapp_rma_attrs_t* requested_attrs, dmapp_rma_attrs_t*
 }
 
 dmapp_return_t dmapp_initialized(int* flag) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE(flag);
   *flag = Runtime::get() != nullptr ? 1 : 0;
   return DMAPP_RC_SUCCESS;

@@ -202,11 +202,10 @@ namespace {
 
 template <class Body>
 dmapp_return_t with_locks(const char* call, uint64_t flags, Body body) {
-  const dmapp_return_t result = check_flags(call, flags);
-  return result != DMAPP_RC_SUCCESS ? result
-                                    : with_runtime(call, [&](const char* /*name*/, Runtime& runtime) {
-                                        return body(call, runtime.locks);
-                                      });
+  return with_runtime(call, [&](const char* /*name*/, Runtime& runtime) {
+    const dmapp_return_t result = check_flags(call, flags);
+    return result != DMAPP_RC_SUCCESS ? result : body(call, runtime.locks);
+  });
 }
 
 }  // namespace

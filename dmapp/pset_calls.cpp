@@ -42,13 +42,14 @@ dmapp_return_t dmapp_c_pset_create(dmapp_c_pset_desc_t* pdesc, uint64_t identifi
                                    dmapp_c_pset_attrs_t* attrs, dmapp_c_pset_handle_t* pset_hndl) {
   GNISIM_REQUIRE(pdesc);
   GNISIM_REQUIRE(pset_hndl);
-  if (identifier == 0) return reject(__func__, DMAPP_RC_INVALID_PARAM, "the identifier is 0");
-  if ((modes & ~known_modes) != 0)
-    return reject(__func__, DMAPP_RC_INVALID_PARAM, "the modes %#" PRIx64 " hold unknown bits", modes);
-  if (attrs != nullptr && number_of(attrs->type) != DMAPP_C_PSET_ATTRS_VER1)
-    return reject(__func__, DMAPP_RC_INVALID_PARAM, "there is no attribute type %u", number_of(attrs->type));
-  const uint32_t radix = attrs != nullptr && attrs->u.type1.radix != 0 ? attrs->u.type1.radix : default_radix;
   return with_runtime(__func__, [&](const char* call, Runtime& runtime) {
+    if (identifier == 0) return reject(call, DMAPP_RC_INVALID_PARAM, "the identifier is 0");
+    if ((modes & ~known_modes) != 0)
+      return reject(call, DMAPP_RC_INVALID_PARAM, "the modes %#" PRIx64 " hold unknown bits", modes);
+    if (attrs != nullptr && number_of(attrs->type) != DMAPP_C_PSET_ATTRS_VER1)
+      return reject(call, DMAPP_RC_INVALID_PARAM, "there is no attribute type %u", number_of(attrs->type));
+    const uint32_t radix =
+        attrs != nullptr && attrs->u.type1.radix != 0 ? attrs->u.type1.radix : default_radix;
     std::vector<dmapp_pe_t> members;
     const dmapp_return_t result = list_members(call, *pdesc, runtime.network.job(), members);
     return result != DMAPP_RC_SUCCESS
@@ -96,6 +97,7 @@ dmapp_return_t dmapp_c_barrier_join(dmapp_c_pset_handle_t pset_hndl) {
 }
 
 dmapp_return_t dmapp_c_greduce_nelems_max(dmapp_c_type_t type, uint32_t* nelems_max) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE(nelems_max);
   const size_t bytes = element_bytes(number_of(type));
   if (bytes == 0)
@@ -108,15 +110,15 @@ dmapp_return_t dmapp_c_greduce_start(dmapp_c_pset_handle_t pset, void* in, void*
                                      dmapp_c_type_t type, dmapp_c_op_t op) {
   GNISIM_REQUIRE(in);
   GNISIM_REQUIRE(out);
-  const Combiner combiner = find_combiner(number_of(type), number_of(op));
-  if (combiner == nullptr)
-    return reject(__func__, DMAPP_RC_INVALID_PARAM, "the type %u does not take the operation %u",
-                  number_of(type), number_of(op));
-  const size_t element = element_bytes(number_of(type));
-  if (nelems > reduction_bytes_max / element)
-    return reject(__func__, DMAPP_RC_INVALID_PARAM, "nelems is %u, over this type's limit of %zu", nelems,
-                  reduction_bytes_max / element);
   return with_runtime(__func__, [&](const char* call, Runtime& runtime) {
+    const Combiner combiner = find_combiner(number_of(type), number_of(op));
+    if (combiner == nullptr)
+      return reject(call, DMAPP_RC_INVALID_PARAM, "the type %u does not take the operation %u",
+                    number_of(type), number_of(op));
+    const size_t element = element_bytes(number_of(type));
+    if (nelems > reduction_bytes_max / element)
+      return reject(call, DMAPP_RC_INVALID_PARAM, "nelems is %u, over this type's limit of %zu", nelems,
+                    reduction_bytes_max / element);
     return runtime.psets.start(pset, {call, in, out, nelems, nelems * element, combiner});
   });
 }

@@ -37,9 +37,11 @@ using namespace gnisim::dmapp;
 dmapp_return_t dmapp_mem_register(void* addr, uint64_t length, dmapp_seg_desc_t* seg_desc) {
   GNISIM_REQUIRE(addr);
   GNISIM_REQUIRE(seg_desc);
-  return with_runtime(__func__, [&](const char* call, Runtime& runtime) {
-    return runtime.registrations.add(call, runtime.network, addr, length, *seg_desc);
-  });
+  return with_runtime(__func__,
+                      [&](const char* call, Runtime& runtime) {
+                        return runtime.registrations.add(call, runtime.network, addr, length, *seg_desc);
+                      },
+                      {.nelems = length});
 }
 
 dmapp_return_t dmapp_mem_unregister(dmapp_seg_desc_t* seg_desc) {
@@ -50,6 +52,7 @@ dmapp_return_t dmapp_mem_unregister(dmapp_seg_desc_t* seg_desc) {
 }
 
 dmapp_return_t dmapp_segdesc_compare(dmapp_seg_desc_t* seg_desc1, dmapp_seg_desc_t* seg_desc2, int* flag) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE(seg_desc1);
   GNISIM_REQUIRE(seg_desc2);
   GNISIM_REQUIRE(flag);

@@ -80,22 +80,22 @@ class Request {
 
 // The frame of a transfer's entry point.
 template <class Body>
-[[gnu::always_inline]] inline dmapp_return_t transfer(const Call& call, Body body) {
+[[gnu::always_inline]] inline dmapp_return_t transfer(const Call& call, Aim aim, Body body) {
   if (call.form == Form::with_syncid && call.syncid == nullptr) return reject_null(call.name, "syncid");
   return with_runtime(
-      call.name, [&](const char* /*name*/, Runtime& runtime)
-                     __attribute__((always_inline)) { return body(runtime); });
+      call.name,
+      [&](const char* /*name*/, Runtime& runtime) __attribute__((always_inline)) { return body(runtime); },
+      aim);
 }
 
 // Gives the size of one element and of all of them.
 [[gnu::always_inline]] inline dmapp_return_t measure(const char* call, uint64_t nelems,
                                                      const dmapp_type_t& type, uint64_t& element,
                                                      uint64_t& bytes) {
-  static constexpr std::array<uint8_t, 4> sizes = {16, 8, 4, 1};
-  if (number_of(type) >= sizes.size())
+  if (number_of(type) >= element_sizes.size())
     return reject(call, DMAPP_RC_INVALID_PARAM,
                   "the type %u is not DMAPP_DQW, DMAPP_QW, DMAPP_DW or DMAPP_BYTE", number_of(type));
-  element = sizes[number_of(type)];
+  element = element_sizes[number_of(type)];
   if (__builtin_mul_overflow(nelems, element, &bytes))
     return reject(call, DMAPP_RC_INVALID_PARAM, "%" PRIu64 " elements are more than any memory", nelems);
   return DMAPP_RC_SUCCESS;

@@ -30,6 +30,7 @@ struct Runtime {
 
   Attributes attributes;
   Network network;
+  const volatile uint32_t* refusal_word = gnisim_refusal_word();
   Transport transport;
   // Of all _nbi requests.
   Tracker implicit;
@@ -42,11 +43,25 @@ struct Runtime {
   Queue queue;
 };
 
+// What a rule's to= and size= go by. The call has not been checked yet.
+struct Aim {
+  dmapp_pe_t pe = -1;
+  uint64_t nelems = 0;
+  uint32_t type = DMAPP_BYTE;
+};
+
+inline constexpr std::array<uint8_t, 4> element_sizes = {16, 8, 4, 1};
+
 // The frame of an entry point that needs DMAPP to be running.
 template <class Body>
-[[gnu::always_inline]] inline dmapp_return_t with_runtime(const char* call, Body body) {
+[[gnu::always_inline]] inline dmapp_return_t with_runtime(const char* call, Body body, Aim aim = {}) {
   Runtime* runtime = Runtime::get();
   if (runtime == nullptr) return reject_uninitialized(call);
+  if (*runtime->refusal_word != 0) [[unlikely]] {
+    const dmapp_return_t code =
+        refusal(call, aim.pe, aim.nelems * element_sizes[aim.type % element_sizes.size()]);
+    if (code != DMAPP_RC_SUCCESS) return code;
+  }
   return guarded(
       call, [&]() __attribute__((always_inline)) { return body(call, *runtime); });
 }

@@ -67,7 +67,7 @@ void post_pieces(Request& request, const Runtime& runtime, Way way, const Remote
 
 dmapp_return_t move(const Call& call, Way way, void* far, dmapp_seg_desc_t* segment, dmapp_pe_t pe,
                     void* local, const Pattern& pattern, uint64_t nelems, const dmapp_type_t& type) {
-  return transfer(call, [&](Runtime& runtime) {
+  return transfer(call, {pe, nelems, number_of(type)}, [&](Runtime& runtime) {
     uint64_t element = 0;
     uint64_t bytes = 0;
     if (const dmapp_return_t result = measure(call.name, nelems, type, element, bytes);

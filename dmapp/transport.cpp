@@ -5,7 +5,13 @@
 namespace gnisim::dmapp {
 namespace {
 
-constexpr uint32_t attempts_max = 10;
+// A second post of an in-order put would land after later ones, and one of the library's own signals might be
+// seen twice. For these the NIC tries again by itself.
+bool needs_resends(const gni_post_descriptor_t& descriptor, const Operation& operation) {
+  const bool is_get = descriptor.type == GNI_POST_FMA_GET || descriptor.type == GNI_POST_RDMA_GET;
+  return descriptor.type != GNI_POST_AMO && !is_get &&
+         (descriptor.dlvr_mode == GNI_DLVMODE_IN_ORDER || operation.mark.library != 0);
+}
 
 }  // namespace
 
@@ -31,7 +37,8 @@ gni_return_t Transport::post(gni_ep_handle_t endpoint, const gni_post_descriptor
   Post& post = spare_.front();
   post.descriptor = descriptor;
   post.descriptor.post_id = address_of(&post);
-  post.descriptor.cq_mode = (descriptor.cq_mode & ~GNISIM_CQMODE_NOW) | GNI_CQMODE_GLOBAL_EVENT;
+  post.descriptor.cq_mode = (descriptor.cq_mode & ~GNISIM_CQMODE_NOW) | GNI_CQMODE_GLOBAL_EVENT |
+                            (needs_resends(descriptor, *operation) ? GNISIM_CQMODE_RESEND : 0);
   if ((descriptor.cq_mode & GNISIM_CQMODE_PIECES) != 0) {
     post.pieces = *static_cast<const gnisim_pieces_t*>(descriptor.next_descr);
     post.descriptor.next_descr = &post.pieces;
@@ -55,15 +62,12 @@ gni_return_t Transport::post(gni_ep_handle_t endpoint, const gni_post_descriptor
   return result;
 }
 
-// An AMO may have been applied although it failed. A second try at an in-order put would land after later
-// ones.
-bool Transport::may_retry(const Post& post, gni_cq_entry_t entry) const {
+// An AMO may have been applied although it failed.
+bool Transport::may_retry(const Post& post, gni_cq_entry_t entry) {
   const gni_post_descriptor_t& descriptor = post.descriptor;
-  const bool is_get = descriptor.type == GNI_POST_FMA_GET || descriptor.type == GNI_POST_RDMA_GET;
-  const bool keeps_order =
-      is_get || descriptor.dlvr_mode != GNI_DLVMODE_IN_ORDER || post.number == last_number_;
   uint32_t recoverable = 0;
-  return descriptor.type != GNI_POST_AMO && keeps_order && post.attempt + 1 < attempts_max &&
+  return descriptor.type != GNI_POST_AMO && (descriptor.cq_mode & GNISIM_CQMODE_RESEND) == 0 &&
+         post.attempt + 1 < GNISIM_TRIES_MAX &&
          GNI_CqErrorRecoverable(entry, &recoverable) == GNI_RC_SUCCESS && recoverable != 0;
 }
 

@@ -75,7 +75,7 @@ class Transport {
   };
 
   static gni_return_t send(Post& post);
-  bool may_retry(const Post& post, gni_cq_entry_t entry) const;
+  static bool may_retry(const Post& post, gni_cq_entry_t entry);
   void reap_locked();
   void recycle(Post& post);
 

@@ -4,9 +4,13 @@ core_lib = static_library(
   'engine/amo_unit.cpp',
   'engine/mover.cpp',
   'host/futex.cpp',
+  'host/modules.cpp',
   'host/proc.cpp',
+  'host/scheduling.cpp',
+  'model/network_timing.cpp',
   'model/reduction.cpp',
   'model/status.cpp',
+  'model/topology.cpp',
   'protocol/client.cpp',
   'protocol/frame.cpp',
   'state/process_memory.cpp',
@@ -20,12 +24,14 @@ core_dep = declare_dependency(link_with: core_lib, include_directories: root_inc
 
 port_lib = static_library(
   'port',
+  'port/call_sites.cpp',
   'port/drive.cpp',
   'port/job_control.cpp',
   'port/lifeline.cpp',
   'port/page_access.cpp',
   'port/peer_mappings.cpp',
   'port/port.cpp',
+  'port/refusal.cpp',
   'port/rendezvous.cpp',
   'port/submit.cpp',
   'port/voice.cpp',
@@ -36,25 +42,56 @@ port_lib = static_library(
 )
 port_dep = declare_dependency(link_with: port_lib, dependencies: [core_dep, dl_dep])
 
-faults_lib = static_library('faults', 'faults/injector.cpp', 'faults/rule.cpp', 'faults/values.cpp', dependencies: core_dep)
+interface_names = custom_target(
+  input: ['../ugni/include/gni_pub.h', '../dmapp/include/dmapp.h'],
+  output: 'interface_names.inc',
+  command: [find_program('../tools/scripts/list-interface'), '@INPUT@', meson.get_compiler('c').cmd_array()],
+  capture: true,
+)
+faults_lib = static_library(
+  'faults',
+  'faults/calls.cpp',
+  'faults/injector.cpp',
+  'faults/place.cpp',
+  'faults/rule.cpp',
+  'faults/values.cpp',
+  interface_names,
+  dependencies: core_dep,
+)
 faults_dep = declare_dependency(link_with: faults_lib, dependencies: core_dep)
 
 fmt_dep = dependency('fmt', include_type: 'system')
 json_dep = dependency('nlohmann_json', include_type: 'system')
-daemon_deps = [faults_dep, fmt_dep, json_dep, dependency('spdlog', include_type: 'system')]
+
+observe_deps = [core_dep, fmt_dep, json_dep, dependency('libdw', include_type: 'system')]
+observe_lib = static_library(
+  'observe',
+  'observe/symbolizer.cpp',
+  dependencies: observe_deps,
+)
+observe_dep = declare_dependency(link_with: observe_lib, dependencies: observe_deps)
+
+daemon_deps = [observe_dep, faults_dep, fmt_dep, json_dep, dependency('spdlog', include_type: 'system')]
 daemon_lib = static_library(
   'daemon',
+  'daemon/carrier.cpp',
   'daemon/collectives.cpp',
   'daemon/datagrams.cpp',
   'daemon/error_events.cpp',
+  'daemon/flight.cpp',
   'daemon/inboxes.cpp',
   'daemon/job.cpp',
+  'daemon/job_rules.cpp',
+  'daemon/launch.cpp',
   'daemon/log.cpp',
   'daemon/machine.cpp',
   'daemon/nic.cpp',
+  'daemon/notices.cpp',
   'daemon/partition.cpp',
   'daemon/process.cpp',
+  'daemon/punctuality.cpp',
   'daemon/router.cpp',
+  'daemon/rule_book.cpp',
   'daemon/scheduler.cpp',
   'daemon/server.cpp',
   'daemon/session.cpp',

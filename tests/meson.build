@@ -15,8 +15,8 @@ locks_lib = shared_library('library_locks', 'dmapp/library_locks.c', dependencie
 rigs = {}
 programs = []
 foreach suite, names : {
-  'ugni': ['atomics', 'collectives', 'companions', 'datagrams', 'domains', 'memory', 'messages', 'posts', 'queues'],
-  'dmapp': ['collectives', 'lifecycle', 'locks_and_queues', 'model', 'transfers'],
+  'ugni': ['atomics', 'collectives', 'companions', 'datagrams', 'domains', 'faults', 'memory', 'messages', 'posts', 'queues'],
+  'dmapp': ['collectives', 'faults', 'lifecycle', 'locks_and_queues', 'model', 'transfers'],
 }
   rig = static_library(suite + '_rig', suite / 'rig.cpp', dependencies: job_deps, kwargs: test_settings)
   rigs += {suite: rig}
@@ -25,7 +25,7 @@ foreach suite, names : {
       suite + '_' + name,
       suite / name + '.cpp',
       link_with: [rig, job_lib, locks_lib] + sdk_libraries,
-      dependencies: job_deps,
+      dependencies: job_deps + dl_dep,
       kwargs: test_settings,
     )
     programs += program
@@ -35,6 +35,8 @@ endforeach
 
 programs += [
   executable('spinner', 'programs/spinner.c', dependencies: dmapp_dep),
+  executable('talker', 'programs/talker.c', dependencies: dmapp_dep),
+  executable('clocks', 'programs/clocks.c', dependencies: threads_dep),
   executable('visitor', 'programs/visitor.cpp', link_with: [rigs['ugni'], job_lib], dependencies: job_deps, kwargs: test_settings),
   # The tests build these two with the drivers. Here they get the project's warnings.
   static_library('layouts', 'programs/layouts.c', dependencies: dmapp_dep),
@@ -57,9 +59,10 @@ else
 endif
 
 foreach name, sources : {
-  'unit': ['unit/faults.cpp', 'unit/model.cpp', 'unit/state.cpp'],
+  'unit': ['unit/faults.cpp', 'unit/model.cpp', 'unit/state.cpp', 'unit/timing.cpp'],
   'command': ['command/aprun.cpp', 'command/daemon.cpp', 'command/run.cpp', 'command/sdk.cpp'],
+  'injection': ['command/docs.cpp', 'command/faults.cpp', 'command/timing.cpp'],
 }
   program = executable(name + '_tests', sources, link_with: shell_lib, dependencies: [catch_dep, faults_dep, port_dep], kwargs: test_settings)
-  test(name, program, args: ['--reporter', 'xml'], depends: programs + sdk_target, timeout: 900, priority: 1)
+  test(name, program, args: ['--reporter', 'xml'], depends: programs + benchmarks + sdk_target, timeout: 900, priority: 1)
 endforeach

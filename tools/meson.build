@@ -1,20 +1,27 @@
+# Preloaded under --timing.
+clock_lib = shared_library('gnisim_clock', 'clock/clock.c', dependencies: dl_dep, soversion: '0', install: true)
+
 gnisim_exe = executable(
   'gnisim',
   'command/aprun.cpp',
   'command/compiler.cpp',
   'command/daemon_commands.cpp',
   'command/daemons.cpp',
+  'command/fault_command.cpp',
   'command/launcher.cpp',
   'command/login_environment.cpp',
   'command/main.cpp',
+  'command/model_command.cpp',
   'command/mpi.cpp',
+  'command/option_table.cpp',
   'command/options.cpp',
   'command/output_relay.cpp',
   'command/programs.cpp',
+  'command/scenario.cpp',
   'command/sdk.cpp',
   'command/supervisor.cpp',
   cpp_args: path_defines,
-  dependencies: [daemon_dep, dependency('CLI11', include_type: 'system')],
+  dependencies: [daemon_dep, dependency('CLI11', include_type: 'system'), dependency('tomlplusplus', include_type: 'system')],
   install: true,
 )
 
@@ -49,12 +56,15 @@ sdk_target = custom_target(
   output: 'sdk.stamp',
   command: [
     find_program('scripts/link-sdk'), '@OUTPUT@', meson.project_source_root(), sdk_bindir,
-    ways['bindir_to_libdir'], ways['bindir_to_includedir'], gnisim_exe, sdk_libraries, package_files,
+    ways['bindir_to_libdir'], ways['bindir_to_includedir'], gnisim_exe, sdk_libraries, clock_lib, package_files,
   ],
   build_by_default: true,
 )
 
-# tools/benchmark builds its own copy. This one gets the project's warnings.
+# tools/benchmark builds its own copies. These get the project's warnings.
 if get_option('tests')
-  executable('latency', 'bench/latency.c', dependencies: [dmapp_dep, cray_deps['pmi']])
+  benchmarks = []
+  foreach name : ['calibration', 'delay', 'latency']
+    benchmarks += executable(name, 'bench' / name + '.c', dependencies: [dmapp_dep, cray_deps['pmi'], cray_deps['rca']])
+  endforeach
 endif

@@ -42,6 +42,7 @@ gni_return_t post_chain(const char* call, gni_ep& head, gni_post_descriptor_t& d
 }  // namespace
 
 gni_return_t GNI_CtPostFma(gni_ep_handle_t ep_hndl, gni_post_descriptor_t* post_descr) {
+  GNISIM_MAY_REFUSE_AIMED(aim_of(ep_hndl, post_descr));
   if (!can_post(ep_hndl)) return reject_endpoint(__func__, ep_hndl);
   GNISIM_REQUIRE(post_descr);
   switch (type_of(*post_descr)) {
@@ -61,6 +62,7 @@ gni_return_t GNI_CtPostFma(gni_ep_handle_t ep_hndl, gni_post_descriptor_t* post_
 }
 
 gni_return_t GNI_CtPostCqWrite(gni_ep_handle_t ep_hndl, gni_post_descriptor_t* post_descr) {
+  GNISIM_MAY_REFUSE_AIMED(aim_of(ep_hndl, uint64_t{0}));
   if (!can_post(ep_hndl)) return reject_endpoint(__func__, ep_hndl);
   GNISIM_REQUIRE(post_descr);
   if (type_of(*post_descr) != GNI_POST_CQWRITE)

@@ -73,6 +73,7 @@ gni_return_t ugni::post_reduction(const char* call, gni_ep& endpoint, gni_post_d
 }
 
 gni_return_t GNI_CeCreate(gni_nic_handle_t nic_hndl, gni_ce_handle_t* ce_hndl) {
+  GNISIM_MAY_REFUSE();
   if (on_gemini()) return reject_gemini(__func__);
   GNISIM_REQUIRE_HANDLE(nic_hndl);
   GNISIM_REQUIRE(ce_hndl);
@@ -85,6 +86,7 @@ gni_return_t GNI_CeCreate(gni_nic_handle_t nic_hndl, gni_ce_handle_t* ce_hndl) {
 }
 
 gni_return_t GNI_CeGetId(gni_ce_handle_t ce_hndl, uint32_t* ce_id) {
+  GNISIM_MAY_REFUSE();
   if (on_gemini()) return reject_gemini(__func__);
   GNISIM_REQUIRE_HANDLE(ce_hndl);
   GNISIM_REQUIRE(ce_id);
@@ -94,6 +96,7 @@ gni_return_t GNI_CeGetId(gni_ce_handle_t ce_hndl, uint32_t* ce_id) {
 
 gni_return_t GNI_EpSetCeAttr(gni_ep_handle_t ep_hndl, uint32_t ce_id, uint32_t child_id,
                              gni_ce_child_t child_type) {
+  GNISIM_MAY_REFUSE();
   if (on_gemini()) return reject_gemini(__func__);
   GNISIM_REQUIRE_HANDLE(ep_hndl);
   if (child_id >= GNI_CE_MAX_CHILDREN || child_type > GNI_CE_CHILD_PE)
@@ -104,6 +107,7 @@ gni_return_t GNI_EpSetCeAttr(gni_ep_handle_t ep_hndl, uint32_t ce_id, uint32_t c
 
 gni_return_t GNI_CeConfigure(gni_ce_handle_t ce_hndl, gni_ep_handle_t* child_eps, uint32_t num_child_eps,
                              gni_ep_handle_t parent_ep, gni_cq_handle_t cq_hndl, uint32_t modes) {
+  GNISIM_MAY_REFUSE();
   if (on_gemini()) return reject_gemini(__func__);
   GNISIM_REQUIRE_HANDLE(ce_hndl);
   GNISIM_REQUIRE(child_eps);
@@ -131,6 +135,7 @@ gni_return_t GNI_CeConfigure(gni_ce_handle_t ce_hndl, gni_ep_handle_t* child_eps
 }
 
 gni_return_t GNI_CeCheckResult(gni_ce_result_t* result, uint32_t /*length*/) {
+  GNISIM_MAY_REFUSE();
   if (on_gemini()) return reject_gemini(__func__);
   GNISIM_REQUIRE(result);
   const uint64_t control = control_of(result);
@@ -144,6 +149,7 @@ gni_return_t GNI_CeCheckResult(gni_ce_result_t* result, uint32_t /*length*/) {
 }
 
 gni_return_t GNI_CeDestroy(gni_ce_handle_t ce_hndl) {
+  GNISIM_MAY_REFUSE();
   if (on_gemini()) return reject_gemini(__func__);
   GNISIM_REQUIRE_HANDLE(ce_hndl);
   return guarded(__func__, [&] {

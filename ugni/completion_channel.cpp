@@ -24,6 +24,7 @@ struct gni_comp_chan : Handle<Tag::comp_chan> {
 };
 
 gni_return_t GNI_CompChanCreate(gni_nic_handle_t nic_hndl, gni_comp_chan_handle_t* chan_hndl) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(nic_hndl);
   GNISIM_REQUIRE(chan_hndl);
   return guarded(__func__, [&] {
@@ -35,6 +36,7 @@ gni_return_t GNI_CompChanCreate(gni_nic_handle_t nic_hndl, gni_comp_chan_handle_
 }
 
 gni_return_t GNI_CompChanDestroy(gni_comp_chan_handle_t chan_hndl) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(chan_hndl);
   return guarded(__func__, [&] {
     for (const auto& attached : chan_hndl->queues) {
@@ -45,6 +47,7 @@ gni_return_t GNI_CompChanDestroy(gni_comp_chan_handle_t chan_hndl) {
 }
 
 gni_return_t GNI_CompChanFd(gni_comp_chan_handle_t chan_hndl, int* comp_chan_fd) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(chan_hndl);
   GNISIM_REQUIRE(comp_chan_fd);
   *comp_chan_fd = chan_hndl->pipe.output.get();
@@ -52,6 +55,7 @@ gni_return_t GNI_CompChanFd(gni_comp_chan_handle_t chan_hndl, int* comp_chan_fd)
 }
 
 gni_return_t GNI_CompChanGetEvent(gni_comp_chan_handle_t chan_hndl, gni_cq_handle_t* cq_hndl) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(chan_hndl);
   GNISIM_REQUIRE(cq_hndl);
   for (QueueId id{}; TEMP_FAILURE_RETRY(read(chan_hndl->pipe.output.get(), &id, sizeof id)) == sizeof id;) {
@@ -65,6 +69,7 @@ gni_return_t GNI_CompChanGetEvent(gni_comp_chan_handle_t chan_hndl, gni_cq_handl
 }
 
 gni_return_t GNI_CqAttachCompChan(gni_cq_handle_t cq_hndl, gni_comp_chan_handle_t chan_hndl) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(cq_hndl);
   GNISIM_REQUIRE_HANDLE(chan_hndl);
   return guarded(__func__, [&] {
@@ -76,6 +81,7 @@ gni_return_t GNI_CqAttachCompChan(gni_cq_handle_t cq_hndl, gni_comp_chan_handle_
 }
 
 gni_return_t GNI_CqArmCompChan(gni_cq_handle_t* cq_hndls, uint32_t num_cqs) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE(cq_hndls);
   const std::span queues(cq_hndls, num_cqs);
   for (const gni_cq* queue : queues) {

@@ -73,8 +73,8 @@ gni_return_t get_event(gni_cq& queue, gni_cq_entry_t* event) {
 }
 
 // Waits until one of the queues has news, and says which.
-gni_return_t monitor(const char* call, gni_cq_handle_t* queues, uint32_t count,
-                     port::Clock::time_point deadline, uint32_t* which) {
+gni_return_t monitor(const char* call, gni_cq_handle_t* queues, uint32_t count, Clock::time_point deadline,
+                     uint32_t* which) {
   if (queues == nullptr || count == 0) return reject(call, GNI_RC_INVALID_PARAM, "no queues are given");
   for (uint32_t index = 0; index < count; ++index) {
     if (!is_live(queues[index])) return reject_handle(call, "a queue", queues[index]);
@@ -130,6 +130,7 @@ bool would_sleep_masked(gni_cq_handle_t* queues, uint32_t count) {
 gni_return_t GNI_CqCreate(gni_nic_handle_t nic_hndl, uint32_t entry_count, uint32_t /*delay_count*/,
                           gni_cq_mode_t mode, void (*handler)(gni_cq_entry_t*, void*), void* context,
                           gni_cq_handle_t* cq_hndl) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(nic_hndl);
   GNISIM_REQUIRE(cq_hndl);
   if (entry_count == 0) return reject(__func__, GNI_RC_INVALID_PARAM, "entry_count is 0");
@@ -155,6 +156,7 @@ gni_return_t GNI_CqCreate(gni_nic_handle_t nic_hndl, uint32_t entry_count, uint3
 }
 
 gni_return_t GNI_CqDestroy(gni_cq_handle_t cq_hndl) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(cq_hndl);
   if (const uint32_t users = cq_hndl->endpoints; users != 0)
     return reject(__func__, GNI_RC_ERROR_RESOURCE, "%u endpoints still use the queue; destroy them first",
@@ -166,6 +168,7 @@ gni_return_t GNI_CqDestroy(gni_cq_handle_t cq_hndl) {
 }
 
 gni_return_t GNI_CqGetEvent(gni_cq_handle_t cq_hndl, gni_cq_entry_t* event_data) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(cq_hndl);
   GNISIM_REQUIRE(event_data);
   const gni_return_t result = get_event(*cq_hndl, event_data);
@@ -174,6 +177,7 @@ gni_return_t GNI_CqGetEvent(gni_cq_handle_t cq_hndl, gni_cq_entry_t* event_data)
 }
 
 gni_return_t GNI_CqTestEvent(gni_cq_handle_t cq_hndl) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(cq_hndl);
   if (cq_hndl->shared.has_overrun()) return GNI_RC_ERROR_RESOURCE;
   if (cq_hndl->has_entry()) return GNI_RC_SUCCESS;
@@ -183,6 +187,7 @@ gni_return_t GNI_CqTestEvent(gni_cq_handle_t cq_hndl) {
 }
 
 gni_return_t GNI_CqWaitEvent(gni_cq_handle_t cq_hndl, uint64_t timeout, gni_cq_entry_t* event_data) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE(event_data);
   uint32_t which = 0;
   return wait_event(__func__, &cq_hndl, 1, timeout, event_data, &which);
@@ -190,6 +195,7 @@ gni_return_t GNI_CqWaitEvent(gni_cq_handle_t cq_hndl, uint64_t timeout, gni_cq_e
 
 gni_return_t GNI_CqVectorWaitEvent(gni_cq_handle_t* cq_hndls, uint32_t num_cqs, uint64_t timeout,
                                    gni_cq_entry_t* event_data, uint32_t* which) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE(event_data);
   GNISIM_REQUIRE(which);
   if (would_sleep_masked(cq_hndls, num_cqs)) return GNI_RC_NOT_DONE;
@@ -198,12 +204,14 @@ gni_return_t GNI_CqVectorWaitEvent(gni_cq_handle_t* cq_hndls, uint32_t num_cqs, 
 
 gni_return_t GNI_CqVectorMonitor(gni_cq_handle_t* cq_hndls, uint32_t num_cqs, uint64_t timeout,
                                  uint32_t* which) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE(which);
   if (would_sleep_masked(cq_hndls, num_cqs)) return GNI_RC_NOT_DONE;
   return monitor(__func__, cq_hndls, num_cqs, port::deadline_after(timeout), which);
 }
 
 gni_return_t GNI_CqInterruptMask(gni_cq_handle_t cq_hndl) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(cq_hndl);
   if (!cq_hndl->is_blocking())
     return reject(__func__, GNI_RC_INVALID_PARAM, "only a blocking queue has interrupts");
@@ -212,6 +220,7 @@ gni_return_t GNI_CqInterruptMask(gni_cq_handle_t cq_hndl) {
 }
 
 gni_return_t GNI_CqInterruptUnmask(gni_cq_handle_t cq_hndl) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(cq_hndl);
   if (!cq_hndl->is_blocking())
     return reject(__func__, GNI_RC_INVALID_PARAM, "only a blocking queue has interrupts");
@@ -222,6 +231,7 @@ gni_return_t GNI_CqInterruptUnmask(gni_cq_handle_t cq_hndl) {
 
 gni_return_t GNI_GetCompleted(gni_cq_handle_t cq_hndl, gni_cq_entry_t event_data,
                               gni_post_descriptor_t** post_descr) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(cq_hndl);
   GNISIM_REQUIRE(post_descr);
   const auto tid = static_cast<uint32_t>(cq_entry::Tid::get(event_data));

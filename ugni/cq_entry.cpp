@@ -62,6 +62,7 @@ unsigned gni_cq_bte_enq_status(gni_cq_entry_t entry) {
 }
 
 gni_return_t GNI_CqErrorStr(gni_cq_entry_t entry, void* buffer, uint32_t len) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE(buffer);
   const char* call = __func__;
   return guarded(call, [&] {
@@ -76,6 +77,7 @@ gni_return_t GNI_CqErrorStr(gni_cq_entry_t entry, void* buffer, uint32_t len) {
 }
 
 gni_return_t GNI_CqErrorRecoverable(gni_cq_entry_t entry, uint32_t* recoverable) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE(recoverable);
   const Status status = status_of(entry);
   if (name_of(chip_of(entry), status).empty())

@@ -34,6 +34,7 @@ gni_return_t post(const char* call, gni_ep* endpoint, const void* data, uint16_t
         id,
         length != 0 ? std::string(static_cast<const char*>(data), length) : std::string()};
     if (endpoint->bound) request.peer = protocol::Instance{endpoint->target, endpoint->remote_id};
+    request.site = endpoint->nic->port->current_site();
     endpoint->datagram = gni_ep::Datagram{endpoint->nic->port->ask(request).count, id, reply, capacity};
   });
 }
@@ -140,37 +141,44 @@ gni_return_t cancel(const char* call, gni_ep* endpoint, std::optional<uint64_t> 
 
 gni_return_t GNI_EpPostData(gni_ep_handle_t ep_hndl, void* in_data, uint16_t data_len, void* out_buf,
                             uint16_t buf_size) {
+  GNISIM_MAY_REFUSE_AIMED(aim_of(ep_hndl, data_len));
   return post(__func__, ep_hndl, in_data, data_len, out_buf, buf_size, std::nullopt);
 }
 
 gni_return_t GNI_EpPostDataWId(gni_ep_handle_t ep_hndl, void* in_data, uint16_t data_len, void* out_buf,
                                uint16_t buf_size, uint64_t datagram_id) {
+  GNISIM_MAY_REFUSE_AIMED(aim_of(ep_hndl, data_len));
   return post(__func__, ep_hndl, in_data, data_len, out_buf, buf_size, datagram_id);
 }
 
 gni_return_t GNI_EpPostDataTest(gni_ep_handle_t ep_hndl, gni_post_state_t* post_state, uint32_t* remote_addr,
                                 uint32_t* remote_id) {
+  GNISIM_MAY_REFUSE();
   return test(__func__, ep_hndl, std::nullopt, {post_state, remote_addr, remote_id});
 }
 
 gni_return_t GNI_EpPostDataTestById(gni_ep_handle_t ep_hndl, uint64_t datagram_id,
                                     gni_post_state_t* post_state, uint32_t* remote_addr,
                                     uint32_t* remote_id) {
+  GNISIM_MAY_REFUSE();
   return test(__func__, ep_hndl, datagram_id, {post_state, remote_addr, remote_id});
 }
 
 gni_return_t GNI_EpPostDataWait(gni_ep_handle_t ep_hndl, uint32_t timeout, gni_post_state_t* post_state,
                                 uint32_t* remote_addr, uint32_t* remote_id) {
+  GNISIM_MAY_REFUSE();
   return wait(__func__, ep_hndl, std::nullopt, timeout, {post_state, remote_addr, remote_id});
 }
 
 gni_return_t GNI_EpPostDataWaitById(gni_ep_handle_t ep_hndl, uint64_t datagram_id, uint32_t timeout,
                                     gni_post_state_t* post_state, uint32_t* remote_addr,
                                     uint32_t* remote_id) {
+  GNISIM_MAY_REFUSE();
   return wait(__func__, ep_hndl, datagram_id, timeout, {post_state, remote_addr, remote_id});
 }
 
 gni_return_t GNI_PostDataProbe(gni_nic_handle_t nic_hndl, uint32_t* remote_addr, uint32_t* remote_id) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE(remote_addr);
   GNISIM_REQUIRE(remote_id);
   Found found{};
@@ -183,6 +191,7 @@ gni_return_t GNI_PostDataProbe(gni_nic_handle_t nic_hndl, uint32_t* remote_addr,
 }
 
 gni_return_t GNI_PostDataProbeById(gni_nic_handle_t nic_hndl, uint64_t* datagram_id) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE(datagram_id);
   Found found{};
   const gni_return_t result = probe(__func__, nic_hndl, Probe::by_id, found);
@@ -191,6 +200,7 @@ gni_return_t GNI_PostDataProbeById(gni_nic_handle_t nic_hndl, uint64_t* datagram
 }
 
 gni_return_t GNI_PostdataProbeWaitById(gni_nic_handle_t nic_hndl, uint32_t timeout, uint64_t* datagram_id) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(nic_hndl);
   GNISIM_REQUIRE(datagram_id);
   const Port& port = *nic_hndl->port;
@@ -204,8 +214,12 @@ gni_return_t GNI_PostdataProbeWaitById(gni_nic_handle_t nic_hndl, uint32_t timeo
   }
 }
 
-gni_return_t GNI_EpPostDataCancel(gni_ep_handle_t ep_hndl) { return cancel(__func__, ep_hndl, std::nullopt); }
+gni_return_t GNI_EpPostDataCancel(gni_ep_handle_t ep_hndl) {
+  GNISIM_MAY_REFUSE();
+  return cancel(__func__, ep_hndl, std::nullopt);
+}
 
 gni_return_t GNI_EpPostDataCancelById(gni_ep_handle_t ep_hndl, uint64_t datagram_id) {
+  GNISIM_MAY_REFUSE();
   return cancel(__func__, ep_hndl, datagram_id);
 }

@@ -42,6 +42,7 @@ Holds& holds() {
 
 gni_return_t GNI_CdmCreate(uint32_t inst_id, uint8_t ptag, uint32_t cookie, uint32_t modes,
                            gni_cdm_handle_t* cdm_hndl) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE(cdm_hndl);
   if ((modes & GNI_CDM_MODE_PRIV_MASK) != 0)
     return reject(__func__, GNI_RC_INVALID_PARAM, "the modes %#x hold reserved bits", modes);
@@ -56,6 +57,7 @@ gni_return_t GNI_CdmCreate(uint32_t inst_id, uint8_t ptag, uint32_t cookie, uint
 
 gni_return_t GNI_CdmAttach(gni_cdm_handle_t cdm_hndl, uint32_t device_id, uint32_t* local_addr,
                            gni_nic_handle_t* nic_hndl) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(cdm_hndl);
   GNISIM_REQUIRE(local_addr);
   GNISIM_REQUIRE(nic_hndl);
@@ -79,6 +81,7 @@ gni_return_t GNI_CdmAttach(gni_cdm_handle_t cdm_hndl, uint32_t device_id, uint32
 }
 
 gni_return_t GNI_CdmDestroy(gni_cdm_handle_t cdm_hndl) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(cdm_hndl);
   return guarded(__func__, [&] {
     if (gni_nic* nic = cdm_hndl->nic) {
@@ -95,6 +98,7 @@ gni_return_t GNI_CdmDestroy(gni_cdm_handle_t cdm_hndl) {
 }
 
 gni_return_t GNI_CdmGetNicAddress(uint32_t device_id, uint32_t* address, uint32_t* cpu_id) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE(address);
   GNISIM_REQUIRE(cpu_id);
   if (device_id != only_device) return reject_device(__func__, GNI_RC_NO_MATCH, device_id);
@@ -106,6 +110,7 @@ gni_return_t GNI_CdmGetNicAddress(uint32_t device_id, uint32_t* address, uint32_
 
 // A job's credentials last as long as the job, so a hold has only to be checked and remembered.
 gni_return_t GNI_CdmHold(uint8_t ptag, uint32_t cookie, int* nic_fd_ret) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE(nic_fd_ret);
   uint8_t own = 0;
   if (GNI_GetPtag(only_device, cookie, &own) != GNI_RC_SUCCESS ||
@@ -122,6 +127,7 @@ gni_return_t GNI_CdmHold(uint8_t ptag, uint32_t cookie, int* nic_fd_ret) {
 }
 
 gni_return_t GNI_CdmRelease(int nic_fd) {
+  GNISIM_MAY_REFUSE();
   const char* call = __func__;
   return guarded(call, [&] {
     const std::lock_guard lock(holds().mutex);
@@ -133,6 +139,7 @@ gni_return_t GNI_CdmRelease(int nic_fd) {
 }
 
 gni_return_t GNI_CdmCheckpoint(gni_cdm_handle_t cdm_handle) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(cdm_handle);
   gni_nic* nic = cdm_handle->nic;
   if (nic == nullptr) return reject(__func__, GNI_RC_INVALID_STATE, "the domain is not attached");
@@ -145,6 +152,7 @@ gni_return_t GNI_CdmCheckpoint(gni_cdm_handle_t cdm_handle) {
 }
 
 gni_return_t GNI_CdmResume(gni_cdm_handle_t cdm_handle) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(cdm_handle);
   gni_nic* nic = cdm_handle->nic;
   if (nic == nullptr) return reject(__func__, GNI_RC_INVALID_STATE, "the domain is not attached");

@@ -16,6 +16,7 @@ void unbind(gni_ep& endpoint) {
 }  // namespace
 
 gni_return_t GNI_EpCreate(gni_nic_handle_t nic_hndl, gni_cq_handle_t src_cq_hndl, gni_ep_handle_t* ep_hndl) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(nic_hndl);
   GNISIM_REQUIRE(ep_hndl);
   if (src_cq_hndl != nullptr) GNISIM_REQUIRE_HANDLE(src_cq_hndl);
@@ -31,6 +32,7 @@ gni_return_t GNI_EpCreate(gni_nic_handle_t nic_hndl, gni_cq_handle_t src_cq_hndl
 }
 
 gni_return_t GNI_EpSetEventData(gni_ep_handle_t ep_hndl, uint32_t local_event, uint32_t remote_event) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(ep_hndl);
   ep_hndl->has_event_data = true;
   ep_hndl->local_event = local_event;
@@ -39,6 +41,7 @@ gni_return_t GNI_EpSetEventData(gni_ep_handle_t ep_hndl, uint32_t local_event, u
 }
 
 gni_return_t GNI_EpBind(gni_ep_handle_t ep_hndl, uint32_t remote_addr, uint32_t remote_id) {
+  GNISIM_MAY_REFUSE_AIMED({Pe{remote_id}, NicAddress{remote_addr}});
   GNISIM_REQUIRE_HANDLE(ep_hndl);
   if (ep_hndl->mailboxes || !ep_hndl->is_idle())
     return reject(__func__, GNI_RC_INVALID_PARAM, "the endpoint is in use with node %u; unbind it first",
@@ -54,11 +57,13 @@ gni_return_t GNI_EpBind(gni_ep_handle_t ep_hndl, uint32_t remote_addr, uint32_t 
 }
 
 gni_return_t GNI_EpIdle(gni_ep_handle_t ep_hndl) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(ep_hndl);
   return ep_hndl->is_idle() ? GNI_RC_SUCCESS : GNI_RC_NOT_DONE;
 }
 
 gni_return_t GNI_EpUnbind(gni_ep_handle_t ep_hndl) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(ep_hndl);
   if (!ep_hndl->is_idle()) return GNI_RC_NOT_DONE;
   unbind(*ep_hndl);
@@ -67,6 +72,7 @@ gni_return_t GNI_EpUnbind(gni_ep_handle_t ep_hndl) {
 }
 
 gni_return_t GNI_EpDestroy(gni_ep_handle_t ep_hndl) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(ep_hndl);
   return guarded(__func__, [&] {
     if (ep_hndl->datagram) ep_hndl->nic->port->ask(protocol::CancelDatagram{ep_hndl->datagram->ticket, true});

@@ -56,3 +56,18 @@ struct gni_ep : gnisim::ugni::Handle<gnisim::ugni::Tag::ep> {
   std::optional<Datagram> datagram;
   std::optional<Seat> seat;
 };
+
+namespace gnisim::ugni {
+
+// For a call whose arguments have not been checked yet.
+inline port::CallAim aim_of(const gni_ep* endpoint, uint64_t bytes) {
+  return is_live(endpoint) && endpoint->bound
+             ? port::CallAim{Pe{endpoint->remote_id}, endpoint->target, bytes}
+             : port::CallAim{.bytes = bytes};
+}
+
+inline port::CallAim aim_of(const gni_ep* endpoint, const gni_post_descriptor_t* post) {
+  return aim_of(endpoint, post != nullptr ? post->length : 0);
+}
+
+}  // namespace gnisim::ugni

@@ -6,6 +6,7 @@
 #include <exception>
 
 #include "nic_sim/port/port.hpp"
+#include "nic_sim/port/refusal.hpp"
 
 namespace gnisim::ugni {
 
@@ -40,6 +41,11 @@ gni_return_t reject_device(const char* call, gni_return_t code, uint32_t device)
 }  // namespace gnisim::ugni
 
 // These return from the calling entry point.
+#define GNISIM_MAY_REFUSE_AIMED(...)                                                                     \
+  if (gnisim::port::may_be_refused()) [[unlikely]]                                                       \
+    if (const uint32_t code = gnisim::port::refusal(__func__, __builtin_return_address(0), __VA_ARGS__)) \
+  return static_cast<gni_return_t>(code)
+#define GNISIM_MAY_REFUSE() GNISIM_MAY_REFUSE_AIMED({})
 #define GNISIM_REQUIRE(pointer) \
   if ((pointer) == nullptr) return gnisim::ugni::reject_null(__func__, #pointer)
 #define GNISIM_REQUIRE_HANDLE(handle) \

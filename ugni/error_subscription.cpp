@@ -45,6 +45,7 @@ struct Waiter {
 
 gni_return_t GNI_SubscribeErrors(gni_nic_handle_t nic_handle, uint32_t device_id, gni_error_mask_t mask,
                                  uint32_t EEQ_size, gni_err_handle_t* err_handle) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(nic_handle);
   GNISIM_REQUIRE(err_handle);
   if (device_id != only_device) return reject_device(__func__, GNI_RC_NO_MATCH, device_id);
@@ -58,6 +59,7 @@ gni_return_t GNI_SubscribeErrors(gni_nic_handle_t nic_handle, uint32_t device_id
 }
 
 gni_return_t GNI_ReleaseErrors(gni_err_handle_t err_handle) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(err_handle);
   if (err_handle->waiters != 0) return GNI_RC_NOT_DONE;
   return guarded(__func__, [&] {
@@ -67,6 +69,7 @@ gni_return_t GNI_ReleaseErrors(gni_err_handle_t err_handle) {
 }
 
 gni_return_t GNI_GetErrorMask(gni_err_handle_t err_handle, gni_error_mask_t* mask) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(err_handle);
   GNISIM_REQUIRE(mask);
   *mask = err_handle->terms.mask;
@@ -75,6 +78,7 @@ gni_return_t GNI_GetErrorMask(gni_err_handle_t err_handle, gni_error_mask_t* mas
 
 gni_return_t GNI_SetErrorMask(gni_err_handle_t err_handle, gni_error_mask_t mask_in,
                               gni_error_mask_t* mask_out) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(err_handle);
   return guarded(__func__, [&] {
     const protocol::Subscribe before = err_handle->terms;
@@ -84,6 +88,7 @@ gni_return_t GNI_SetErrorMask(gni_err_handle_t err_handle, gni_error_mask_t mask
 }
 
 gni_return_t GNI_SetErrorPtag(gni_err_handle_t err_handle, uint8_t ptag) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(err_handle);
   const uint32_t set = err_handle->nic->port->job().credential_set;
   if (ptag != credential_of(set, 0).ptag && ptag != credential_of(set, 1).ptag)
@@ -93,6 +98,7 @@ gni_return_t GNI_SetErrorPtag(gni_err_handle_t err_handle, uint8_t ptag) {
 }
 
 gni_return_t GNI_GetErrorEvent(gni_err_handle_t err_handle, gni_error_event_t* event) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(err_handle);
   GNISIM_REQUIRE(event);
   return guarded(__func__, [&] { return err_handle->fetch(*event) ? GNI_RC_SUCCESS : GNI_RC_NOT_DONE; });
@@ -100,6 +106,7 @@ gni_return_t GNI_GetErrorEvent(gni_err_handle_t err_handle, gni_error_event_t* e
 
 gni_return_t GNI_WaitErrorEvents(gni_err_handle_t err_handle, gni_error_event_t* events, uint32_t events_size,
                                  uint32_t timeout, uint32_t* num_events) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(err_handle);
   GNISIM_REQUIRE(events);
   GNISIM_REQUIRE(num_events);
@@ -114,7 +121,7 @@ gni_return_t GNI_WaitErrorEvents(gni_err_handle_t err_handle, gni_error_event_t*
     const Port& port = *err_handle->nic->port;
     const Waiter waiter(*err_handle);
     // The timeout counts from the first event.
-    auto deadline = port::never;
+    auto deadline = never;
     for (*num_events = 0; *num_events < events_size;) {
       const uint32_t mail = port.channel().mail.load();
       if (err_handle->fetch(events[*num_events])) {

@@ -39,6 +39,7 @@ bool gnisim_job_join(gnisim_job* job) {
             reinterpret_cast<const int*>(info.command_sizes.data()),
             info.credential_set,
             info.chip == Chip::aries,
+            {info.topology.size.x, info.topology.size.y, info.topology.size.z},
             port.is_own_job()};
   });
 }

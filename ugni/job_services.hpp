@@ -19,6 +19,8 @@ struct gnisim_job {
   const int* command_sizes;
   uint32_t credential_set;
   bool on_aries;
+  // In routers.
+  uint32_t shape[3];
   // gnisim started the PEs itself, and not through another launcher.
   bool is_own;
 };

@@ -43,7 +43,7 @@ MailboxWriter::MailboxWriter(const Transaction& to_mailbox, uint32_t credits, ui
       length_max_(length_max),
       ring_bytes_(mailbox::bytes_needed(credits, length_max) - ring_offset),
       // It need only differ from that of the last connection to this mailbox.
-      nonce_(static_cast<uint32_t>(port::Clock::now().time_since_epoch().count())),
+      nonce_(static_cast<uint32_t>(Clock::now().time_since_epoch().count())),
       ends_(credits) {}
 
 uint64_t MailboxWriter::length_that_fits() const {

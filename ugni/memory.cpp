@@ -94,6 +94,7 @@ void ugni::await_quiet_regions(Port& port) {
 gni_return_t GNI_MemRegister(gni_nic_handle_t nic_hndl, uint64_t address, uint64_t length,
                              gni_cq_handle_t dst_cq_hndl, uint32_t flags, uint32_t vmdh_index,
                              gni_mem_handle_t* mem_hndl) {
+  GNISIM_MAY_REFUSE_AIMED({.bytes = length});
   GNISIM_REQUIRE_HANDLE(nic_hndl);
   GNISIM_REQUIRE(mem_hndl);
   const char* call = __func__;
@@ -108,6 +109,7 @@ gni_return_t GNI_MemRegister(gni_nic_handle_t nic_hndl, uint64_t address, uint64
 gni_return_t GNI_MemRegisterSegments(gni_nic_handle_t nic_hndl, gni_mem_segment_t* mem_segments,
                                      uint32_t segments_cnt, gni_cq_handle_t dst_cq_hndl, uint32_t flags,
                                      uint32_t vmdh_index, gni_mem_handle_t* mem_hndl) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(nic_hndl);
   GNISIM_REQUIRE(mem_segments);
   GNISIM_REQUIRE(mem_hndl);
@@ -121,6 +123,7 @@ gni_return_t GNI_MemRegisterSegments(gni_nic_handle_t nic_hndl, gni_mem_segment_
 }
 
 gni_return_t GNI_MemDeregister(gni_nic_handle_t nic_hndl, gni_mem_handle_t* mem_hndl) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(nic_hndl);
   GNISIM_REQUIRE(mem_hndl);
   const MemoryHandle handle = handle_of(*mem_hndl);
@@ -131,6 +134,7 @@ gni_return_t GNI_MemDeregister(gni_nic_handle_t nic_hndl, gni_mem_handle_t* mem_
 }
 
 gni_return_t GNI_SetMddResources(gni_nic_handle_t nic_hndl, uint32_t num_entries) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(nic_hndl);
   return guarded(__func__, [&] {
     nic_hndl->port->ask(protocol::SetVirtualBlock{nic_hndl->domain, num_entries});
@@ -138,6 +142,7 @@ gni_return_t GNI_SetMddResources(gni_nic_handle_t nic_hndl, uint32_t num_entries
 }
 
 gni_return_t GNI_MemHndlQueryAttr(gni_mem_handle_t* mem_hndl, gni_mem_handle_attr_t attr, int* yesno) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE(mem_hndl);
   GNISIM_REQUIRE(yesno);
   if (attr < GNI_MEMHNDL_ATTR_READONLY || attr > GNI_MEMHNDL_ATTR_CLONE)
@@ -150,6 +155,7 @@ gni_return_t GNI_MemHndlQueryAttr(gni_mem_handle_t* mem_hndl, gni_mem_handle_att
 
 gni_return_t GNI_RebuildMemHndl(gni_mem_handle_t* src_mem_hndl, uint32_t vmdh_index,
                                 gni_mem_handle_t* dst_mem_hndl) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE(src_mem_hndl);
   GNISIM_REQUIRE(dst_mem_hndl);
   const char* call = __func__;
@@ -172,6 +178,7 @@ gni_return_t GNI_RebuildMemHndl(gni_mem_handle_t* src_mem_hndl, uint32_t vmdh_in
 
 gni_return_t GNI_MemQueryHndls(gni_nic_handle_t nic_hndl, int /*fd*/, gni_mem_handle_t* mem_hndl,
                                uint64_t* address, uint64_t* length) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE(address);
   GNISIM_REQUIRE(length);
   *address = *length = 0;

@@ -15,6 +15,7 @@ ugni_lib = shared_library(
   'entry.cpp',
   'error_subscription.cpp',
   'extensions.cpp',
+  'fault_control.cpp',
   'job_services.cpp',
   'mailbox_ends.cpp',
   'memory.cpp',

@@ -79,6 +79,7 @@ struct gni_dqueue : Handle<Tag::dqueue> {
 
 gni_return_t GNI_MsgqInit(gni_nic_handle_t nic_hndl, gni_msgq_rcv_cb_func* rcv_cb, void* cb_data,
                           gni_cq_handle_t snd_cq, gni_msgq_attr_t* attrs, gni_msgq_handle_t* msgq_hndl) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(nic_hndl);
   GNISIM_REQUIRE(rcv_cb);
   GNISIM_REQUIRE_HANDLE(snd_cq);
@@ -98,11 +99,13 @@ gni_return_t GNI_MsgqInit(gni_nic_handle_t nic_hndl, gni_msgq_rcv_cb_func* rcv_c
 }
 
 gni_return_t GNI_MsgqIdle(gni_msgq_handle_t msgq_hndl) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(msgq_hndl);
   return msgq_hndl->is_idle() ? GNI_RC_SUCCESS : GNI_RC_NOT_DONE;
 }
 
 gni_return_t GNI_MsgqRelease(gni_msgq_handle_t msgq_hndl) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(msgq_hndl);
   if (!msgq_hndl->is_idle()) return GNI_RC_NOT_DONE;
   return guarded(__func__, [&] {
@@ -113,6 +116,7 @@ gni_return_t GNI_MsgqRelease(gni_msgq_handle_t msgq_hndl) {
 
 gni_return_t GNI_MsgqGetConnAttrs(gni_msgq_handle_t msgq_hndl, uint32_t pe_addr, gni_msgq_ep_attr_t* attrs,
                                   uint32_t* attrs_size) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(msgq_hndl);
   GNISIM_REQUIRE(attrs);
   return guarded(__func__, [&] {
@@ -131,12 +135,14 @@ gni_return_t GNI_MsgqGetConnAttrs(gni_msgq_handle_t msgq_hndl, uint32_t pe_addr,
 }
 
 gni_return_t GNI_MsgqConnect(gni_msgq_handle_t msgq_hndl, uint32_t pe_addr, gni_msgq_ep_attr_t* attrs) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(msgq_hndl);
   GNISIM_REQUIRE(attrs);
   return guarded(__func__, [&] { msgq_hndl->step(pe_addr, Step::connect); });
 }
 
 gni_return_t GNI_MsgqConnRelease(gni_msgq_handle_t msgq_hndl, uint32_t pe_addr) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(msgq_hndl);
   if (!msgq_hndl->is_idle()) return GNI_RC_NOT_DONE;
   return guarded(__func__, [&] { msgq_hndl->step(pe_addr, Step::release); });
@@ -144,6 +150,7 @@ gni_return_t GNI_MsgqConnRelease(gni_msgq_handle_t msgq_hndl, uint32_t pe_addr) 
 
 gni_return_t GNI_MsgqSend(gni_msgq_handle_t msgq_hndl, gni_ep_handle_t ep_hndl, void* hdr, uint32_t hdr_len,
                           void* msg, uint32_t msg_len, uint32_t msg_id, uint8_t msg_tag) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(msgq_hndl);
   if (!can_post(ep_hndl)) return reject_endpoint(__func__, ep_hndl);
   if ((hdr == nullptr && hdr_len != 0) || (msg == nullptr && msg_len != 0))
@@ -166,6 +173,7 @@ gni_return_t GNI_MsgqSend(gni_msgq_handle_t msgq_hndl, gni_ep_handle_t ep_hndl, 
 }
 
 gni_return_t GNI_MsgqProgress(gni_msgq_handle_t msgq_hndl, uint32_t timeout) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(msgq_hndl);
   const Port& port = *msgq_hndl->inbox.nic->port;
   const bool may_wait = (msgq_hndl->attributes.modes & GNI_MSGQ_MODE_BLOCKING) != 0;
@@ -188,6 +196,7 @@ gni_return_t GNI_MsgqProgress(gni_msgq_handle_t msgq_hndl, uint32_t timeout) {
 
 // What a Cray would map for the node: a mailbox for each connection, and each instance's pool.
 gni_return_t GNI_MsgqSize(gni_msgq_attr_t* attrs, uint32_t* size) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE(attrs);
   GNISIM_REQUIRE(size);
   if (const gni_return_t result = check_attributes(__func__, *attrs); result != GNI_RC_SUCCESS) return result;
@@ -202,6 +211,7 @@ gni_return_t GNI_MsgqSize(gni_msgq_attr_t* attrs, uint32_t* size) {
 
 gni_return_t GNI_DqueueInit(gni_nic_handle_t nic_hndl, gni_dqueue_in_attr_t* in_attrs,
                             gni_dqueue_out_attr_t* out_attrs, gni_dqueue_handle_t* dqueue) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(nic_hndl);
   GNISIM_REQUIRE(in_attrs);
   GNISIM_REQUIRE(in_attrs->cb);
@@ -220,6 +230,7 @@ gni_return_t GNI_DqueueInit(gni_nic_handle_t nic_hndl, gni_dqueue_in_attr_t* in_
 }
 
 gni_return_t GNI_DqueueFini(gni_dqueue_handle_t dqueue) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(dqueue);
   return guarded(__func__, [&] {
     dqueue->inbox.close();
@@ -228,6 +239,7 @@ gni_return_t GNI_DqueueFini(gni_dqueue_handle_t dqueue) {
 }
 
 gni_return_t GNI_DqueueConnect(gni_dqueue_handle_t dqueue, gni_dqueue_out_attr_t* attrs, uint32_t nattrs) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(dqueue);
   GNISIM_REQUIRE(attrs);
   return guarded(__func__, [&] {
@@ -239,6 +251,7 @@ gni_return_t GNI_DqueueConnect(gni_dqueue_handle_t dqueue, gni_dqueue_out_attr_t
 
 gni_return_t GNI_DqueuePut(gni_dqueue_handle_t dqueue, void* data, uint32_t length, uint32_t pe_addr,
                            uint32_t inst_id) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(dqueue);
   if (length != 0) GNISIM_REQUIRE(data);
   const protocol::Instance peer{NicAddress{pe_addr}, inst_id};
@@ -249,6 +262,7 @@ gni_return_t GNI_DqueuePut(gni_dqueue_handle_t dqueue, void* data, uint32_t leng
 }
 
 gni_return_t GNI_DqueueProgress(gni_dqueue_handle_t dqueue) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(dqueue);
   return guarded(__func__, [&] {
     while (auto letter = dqueue->inbox.fetch()) {

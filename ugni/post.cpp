@@ -119,6 +119,7 @@ gni_return_t post_fma(const char* call, gni_ep& endpoint, gni_post_descriptor_t&
 }  // namespace
 
 gni_return_t GNI_PostFma(gni_ep_handle_t ep_hndl, gni_post_descriptor_t* post_descr) {
+  GNISIM_MAY_REFUSE_AIMED(aim_of(ep_hndl, post_descr));
   if (!can_post(ep_hndl)) return reject_endpoint(__func__, ep_hndl);
   GNISIM_REQUIRE(post_descr);
   if (post_descr->cq_mode == (GNISIM_CQMODE_NOW | GNISIM_CQMODE_ANY_ALIGNMENT)) {
@@ -131,6 +132,7 @@ gni_return_t GNI_PostFma(gni_ep_handle_t ep_hndl, gni_post_descriptor_t* post_de
 }
 
 gni_return_t GNI_PostRdma(gni_ep_handle_t ep_hndl, gni_post_descriptor_t* post_descr) {
+  GNISIM_MAY_REFUSE_AIMED(aim_of(ep_hndl, post_descr));
   if (!can_post(ep_hndl)) return reject_endpoint(__func__, ep_hndl);
   GNISIM_REQUIRE(post_descr);
   const uint32_t type = type_of(*post_descr);
@@ -155,6 +157,7 @@ gni_return_t GNI_PostRdma(gni_ep_handle_t ep_hndl, gni_post_descriptor_t* post_d
 }
 
 gni_return_t GNI_PostCqWrite(gni_ep_handle_t ep_hndl, gni_post_descriptor_t* post_descr) {
+  GNISIM_MAY_REFUSE_AIMED(aim_of(ep_hndl, uint64_t{0}));
   if (!can_post(ep_hndl)) return reject_endpoint(__func__, ep_hndl);
   GNISIM_REQUIRE(post_descr);
   if (type_of(*post_descr) != GNI_POST_CQWRITE) return reject_type(__func__, type_of(*post_descr));

@@ -135,6 +135,7 @@ const char* gni_dev_orb_mmr_to_str(gni_dev_orb_mmr_t mmr) {
 }
 
 gni_return_t GNI_GetDevResInfo(uint32_t device_id, gni_dev_res_t res_type, gni_dev_res_desc_t* res_desc) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE(res_desc);
   const Kind* kind = find(device_kinds, res_type);
   gni_job_res_desc_t use{};
@@ -148,6 +149,7 @@ gni_return_t GNI_GetDevResInfo(uint32_t device_id, gni_dev_res_t res_type, gni_d
 
 gni_return_t GNI_GetJobResInfo(uint32_t device_id, uint8_t ptag, gni_job_res_t res_type,
                                gni_job_res_desc_t* res_desc) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE(res_desc);
   gni_job_res_desc_t use{};
   const gni_return_t result = query(__func__, device_id, find(job_kinds, res_type), use);
@@ -163,12 +165,14 @@ gni_return_t GNI_GetJobResInfo(uint32_t device_id, uint8_t ptag, gni_job_res_t r
 }
 
 gni_return_t GNI_GetNicStat(gni_nic_handle_t nic_hndl, gni_statistic_t stat, uint32_t* value) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(nic_hndl);
   GNISIM_REQUIRE(value);
   return read_statistic(__func__, *nic_hndl, stat, false, *value);
 }
 
 gni_return_t GNI_ResetNicStat(gni_nic_handle_t nic_hndl, gni_statistic_t stat) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(nic_hndl);
   uint32_t value = 0;
   return read_statistic(__func__, *nic_hndl, stat, true, value);

@@ -114,6 +114,7 @@ gni_return_t get_next(const char* call, gni_ep* endpoint, void** header, uint8_t
 }  // namespace
 
 gni_return_t GNI_SmsgBufferSizeNeeded(gni_smsg_attr_t* smsg_attr, unsigned int* size) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE(smsg_attr);
   GNISIM_REQUIRE(size);
   const gni_return_t result = check_shape(__func__, *smsg_attr);
@@ -124,6 +125,7 @@ gni_return_t GNI_SmsgBufferSizeNeeded(gni_smsg_attr_t* smsg_attr, unsigned int* 
 
 gni_return_t GNI_SmsgInit(gni_ep_handle_t ep_hndl, gni_smsg_attr_t* local_smsg_attr,
                           gni_smsg_attr_t* remote_smsg_attr) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(ep_hndl);
   GNISIM_REQUIRE(local_smsg_attr);
   GNISIM_REQUIRE(remote_smsg_attr);
@@ -156,31 +158,37 @@ gni_return_t GNI_SmsgInit(gni_ep_handle_t ep_hndl, gni_smsg_attr_t* local_smsg_a
 
 gni_return_t GNI_SmsgSend(gni_ep_handle_t ep_hndl, void* header, uint32_t header_length, void* data,
                           uint32_t data_length, uint32_t msg_id) {
+  GNISIM_MAY_REFUSE_AIMED(aim_of(ep_hndl, uint64_t{header_length} + data_length));
   return send(__func__, ep_hndl, bytes_of(header, header_length), bytes_of(data, data_length), msg_id,
               std::nullopt);
 }
 
 gni_return_t GNI_SmsgSendWTag(gni_ep_handle_t ep_hndl, void* header, uint32_t header_length, void* data,
                               uint32_t data_length, uint32_t msg_id, uint8_t tag) {
+  GNISIM_MAY_REFUSE_AIMED(aim_of(ep_hndl, uint64_t{header_length} + data_length));
   return send(__func__, ep_hndl, bytes_of(header, header_length), bytes_of(data, data_length), msg_id, tag);
 }
 
 gni_return_t GNI_SmsgGetNext(gni_ep_handle_t ep_hndl, void** header) {
+  GNISIM_MAY_REFUSE();
   uint8_t tag = GNI_SMSG_ANY_TAG;
   return get_next(__func__, ep_hndl, header, tag);
 }
 
 gni_return_t GNI_SmsgGetNextWTag(gni_ep_handle_t ep_hndl, void** header, uint8_t* tag) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE(tag);
   return get_next(__func__, ep_hndl, header, *tag);
 }
 
 gni_return_t GNI_SmsgRelease(gni_ep_handle_t ep_hndl) {
+  GNISIM_MAY_REFUSE();
   if (!is_connected(ep_hndl)) return reject_unconnected(__func__, ep_hndl);
   return ep_hndl->mailboxes->reader.release() ? GNI_RC_SUCCESS : GNI_RC_NOT_DONE;
 }
 
 gni_return_t GNI_SmsgSetMaxRetrans(gni_nic_handle_t nic_handle, uint16_t max_retrans) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(nic_handle);
   nic_handle->smsg_retransmits = max_retrans;
   return GNI_RC_SUCCESS;
@@ -188,6 +196,7 @@ gni_return_t GNI_SmsgSetMaxRetrans(gni_nic_handle_t nic_handle, uint16_t max_ret
 
 // A mailbox delivers in order whatever the routing, so the mode needs only to exist.
 gni_return_t GNI_SmsgSetDeliveryMode(gni_nic_handle_t nic_handle, uint16_t dlvr_mode) {
+  GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(nic_handle);
   if (dlvr_mode >= 2 * GNI_DLVMODE_ORDERED_TAIL)
     return reject(__func__, GNI_RC_INVALID_PARAM, "there is no delivery mode %#x", dlvr_mode);

@@ -97,6 +97,7 @@ gni_return_t launch(const char* call, gni_ep& endpoint, gni_cq* queue, gni_post_
   }
   Descriptor completion;
   completion.domain = nic.domain;
+  if ((descriptor.cq_mode & GNISIM_CQMODE_RESEND) != 0) completion.retransmits = GNISIM_TRIES_MAX - 1;
   if (events != 0) {
     completion.source_events = event_count;
     completion.queue = queue->id;

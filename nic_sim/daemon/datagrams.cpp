@@ -1,6 +1,7 @@
 #include "nic_sim/daemon/datagrams.hpp"
 
 #include "nic_sim/daemon/refuse.hpp"
+#include "nic_sim/daemon/router.hpp"
 
 namespace gnisim::daemon {
 namespace {
@@ -14,6 +15,8 @@ constexpr Duration answer_grace = 100us;
 constexpr Duration answer_grace_for_repeat = 20ms;
 // A datagram to oneself is its own answer, unless a wildcard turns up.
 constexpr Duration wildcard_grace = 50ms;
+// libfabric has no code for a datagram that times out, so the driver must outlast the odd lost packet.
+constexpr uint32_t driver_resends = 10;
 
 }  // namespace
 
@@ -34,15 +37,23 @@ uint64_t Datagrams::post(Process& owner, protocol::PostDatagram request) {
   Station& station = stations_[name];
   if (request.data.size() > datagram_bytes_max)
     refuse(Code::size_error, "a datagram holds at most {} bytes", datagram_bytes_max);
+  const auto now = Clock::now();
   faults::Fate fate;
   if (request.peer) {
     if (station.engaged.contains(*request.peer)) {
       refuse(Code::no_resource, "an exchange with instance {} on node {} has not been reaped; test it first",
              request.peer->id, raw(request.peer->nic));
     }
-    const Nic* target = machine_.nic(request.peer->nic);
-    const Pe to = target != nullptr ? target->pe_with_instance(name.credential, request.peer->id) : no_pe;
-    fate = owner.job->injector().decide({owner.pe, to, Traffic::datagram, Unit::fma, request.data.size()});
+    fate = owner.job->rules().decide(owner,
+                                     {.to = pe_of_instance(machine_, *request.peer),
+                                      .traffic = Traffic::datagram,
+                                      .bytes = request.data.size(),
+                                      .resends = driver_resends,
+                                      .payload_bytes = request.data.size()},
+                                     request.site, now);
+    if (fate.killer) refuse(Code::invalid_state, "the process has been killed");
+    if (fate.flipped_bit)
+      faults::flip_bit(std::as_writable_bytes(std::span(request.data)), *fate.flipped_bit);
   }
   const uint64_t ticket = ++last_ticket_;
   const Datagram& posted = datagrams_[ticket] = {&owner,
@@ -53,8 +64,9 @@ uint64_t Datagrams::post(Process& owner, protocol::PostDatagram request) {
                                                  std::move(request.data),
                                                  {},
                                                  DatagramState::pending,
-                                                 Clock::now() + fate.delay,
-                                                 fate.error.has_value()};
+                                                 now,
+                                                 fate,
+                                                 owner.job->rules().release_time(fate, now)};
   if (posted.wildcard) {
     station.wildcards.insert(ticket);
     match_callers(name);
@@ -64,6 +76,14 @@ uint64_t Datagrams::post(Process& owner, protocol::PostDatagram request) {
     match(ticket);
   }
   return ticket;
+}
+
+void Datagrams::review() {
+  for (auto& [ticket, datagram] : datagrams_) {
+    if (datagram.fate.holds.empty()) continue;
+    const auto release = datagram.owner->job->rules().release_time(datagram.fate, datagram.posted);
+    if (std::exchange(datagram.leaves_at, release) != release) match(ticket);
+  }
 }
 
 void Datagrams::match_later(uint64_t ticket, Clock::time_point at) {
@@ -82,13 +102,14 @@ void Datagrams::match(uint64_t ticket) {
   const Datagram& caller = found->second;
   const auto now = Clock::now();
   if (now < caller.leaves_at) return match_later(ticket, caller.leaves_at);
-  if (caller.doomed) return finish(ticket, DatagramState::error);
+  if (caller.fate.error)
+    return finish(ticket, caller.fate.is_lost ? DatagramState::timeout : DatagramState::error);
 
   Station& callee = stations_[peer_of(caller)];
   for (auto [engaged, end] = callee.engaged.equal_range(caller.name.instance); engaged != end; ++engaged) {
     if (engaged->second == ticket) continue;
     const Datagram& answer = datagrams_.at(engaged->second);
-    if (answer.state == DatagramState::pending && now >= answer.leaves_at && !answer.doomed)
+    if (answer.state == DatagramState::pending && now >= answer.leaves_at && !answer.fate.error)
       exchange(ticket, engaged->second);
     return;
   }

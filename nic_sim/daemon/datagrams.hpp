@@ -17,6 +17,8 @@ class Datagrams {
   protocol::DatagramSeen probe(Process& owner, const protocol::ProbeDatagrams& request);
   void cancel(const Process& owner, const protocol::CancelDatagram& request);
   void close_domain(Process& owner, DomainId domain);
+  // Lets go of those that a removed rule holds.
+  void review();
 
  private:
   // Instances hear each other only within one partition and credential.
@@ -39,9 +41,10 @@ class Datagrams {
     std::string outgoing;
     std::string incoming;
     protocol::DatagramState state;
-    // A rule may keep it back, or doom it.
+    Clock::time_point posted;
+    // Rules may keep it back, or doom it.
+    faults::Fate fate;
     Clock::time_point leaves_at;
-    bool doomed;
   };
 
   struct Reaped {

@@ -1,7 +1,6 @@
 #include "nic_sim/daemon/error_events.hpp"
 
 #include "nic_sim/daemon/job.hpp"
-#include "nic_sim/daemon/log.hpp"
 #include "nic_sim/daemon/refuse.hpp"
 
 namespace gnisim::daemon {
@@ -52,14 +51,15 @@ void report_error(Process& initiator, const Descriptor& descriptor, Status statu
   const protocol::KillMode mode = domain->second.kill_mode;
   if (mode == protocol::KillMode::always ||
       (mode == protocol::KillMode::critical && is_critical(chip, status))) {
-    log_warning(fmt::format("PE {} is killed by the error {}; GNI_CDM_MODE_ERR_NO_KILL would let it go on",
-                            raw(initiator.pe), describe(chip, status)));
+    job.run().notices.say(
+        fmt::format("PE {} is killed by the error {}; GNI_CDM_MODE_ERR_NO_KILL would let it go on",
+                    raw(initiator.pe), describe(chip, status)));
     initiator.kill();
   } else if (descriptor.kind == Descriptor::Kind::post && descriptor.source_events == 0 &&
              job.info().explain) {
-    log_warning(fmt::format("PE {}: a silent {} to node {} failed with {}", raw(initiator.pe),
-                            traffic_names.at(raw(transaction.traffic())), raw(transaction.target),
-                            describe(chip, status)));
+    job.run().notices.say(fmt::format("PE {}: a silent {} to node {} failed with {}", raw(initiator.pe),
+                                      traffic_names.at(raw(transaction.traffic())), raw(transaction.target),
+                                      describe(chip, status)));
   }
 }
 

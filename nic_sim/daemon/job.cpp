@@ -10,39 +10,34 @@
 
 namespace gnisim::daemon {
 
-std::vector<std::string> Launch::closing_warnings() const {
-  std::vector<std::string> warnings;
-  for (const auto& armed : std::span(rules).subspan(inherited_rules)) {
-    if (armed->hits == 0)
-      warnings.push_back("warning: the rule " + faults::quoted(armed->rule.text) + " matched nothing");
-  }
-  return warnings;
-}
-
 Job::Job(JobId id, const Launch& launch, std::string group, std::string program, Placement placement,
-         std::shared_ptr<Partition> partition)
+         std::shared_ptr<Partition> partition, const Timers& timers)
     : info_{id,
-            launch.chip,
+            launch.run->settings.chip,
             launch.credentials->number,
             std::move(placement.node_of_pe),
             std::move(placement.command_sizes),
-            launch.explain},
+            launch.run->settings.explain,
+            launch.run->settings.topology,
+            launch.run->settings.timing ? std::optional(launch.run->clock.scale) : std::nullopt},
       launch_(launch.id),
       group_(std::move(group)),
       program_(std::move(program)),
-      no_bypass_(launch.no_bypass),
+      run_(launch.run),
       credentials_(launch.credentials),
       partition_(std::move(partition)),
       members_(info_.node_of_pe.size()),
-      injector_(launch.chip, launch.rules),
+      rules_(*this, timers),
       board_fd_(create_shared_memory("gnisim-board", sizeof(Board))),
       board_(board_fd_.get(), sizeof(Board)) {
   for (uint32_t pe = 0; pe < members_.size(); ++pe) {
     const NicAddress node = info_.node_of_pe[pe];
     if (nics_.empty() || nics_.back()->address() != node)
-      nics_.push_back(std::make_unique<Nic>(*partition_, node, Pe{pe}, launch.limits));
+      nics_.push_back(std::make_unique<Nic>(*partition_, node, Pe{pe}, run_->settings.limits));
     members_[pe].nic = nics_.back().get();
   }
+  if (run_->settings.timing)
+    network_ = std::make_unique<NetworkTiming>(info_.topology, *run_->settings.timing);
   lifeline_ = make_pipe().input;
 }
 
@@ -91,7 +86,7 @@ void Job::add(Process& process) {
       board_.as<Board>().ended_count.fetch_sub(1);
     }
   }
-  arm(process);
+  rules_.arm(process);
 }
 
 void Job::remove(Process& process) {
@@ -104,29 +99,23 @@ void Job::remove(Process& process) {
 
 void Job::kill_all() const {
   for (const Member& member : members_) {
-    for (const Process* process : member.processes) process->kill();
+    for (Process* process : member.processes) process->kill();
   }
 }
 
-void Job::arm(const Process& process) const {
-  Channel& channel = process.channel();
-  const TrafficMask traffic = no_bypass_ ? all_traffic : injector_.armed_traffic(process.pe);
-  if (traffic == 0) return;
-  // Nodes of other jobs stay armed: no PE number tells them apart.
-  for (auto& targets : channel.armed_targets) targets = ~uint64_t{0};
-  if (!no_bypass_) {
-    const auto set_armed = [&](NicAddress node, bool armed) {
-      auto& word = channel.armed_targets.at(raw(node) / 64);
-      const uint64_t bit = uint64_t{1} << raw(node) % 64;
-      word = armed ? word | bit : word & ~bit;
-    };
-    for (const auto& nic : nics_) set_armed(nic->address(), false);
-    for (uint32_t to = 0; to < members_.size(); ++to) {
-      if (injector_.is_armed(process.pe, Pe{to})) set_armed(info_.node_of_pe[to], true);
-    }
-  }
-  channel.follows_operations = injector_.empty() ? 0 : 1;
-  channel.armed_traffic = traffic;
+void Job::note_exhaustion(Pe pe, const Exhausted& refusal) {
+  // Under --explain the library says it each time.
+  if (!exhausted_[raw(refusal.resource)] && !info_.explain)
+    run_->notices.say(fmt::format("PE {}: {}", raw(pe), refusal.what()));
+  exhausted_[raw(refusal.resource)] = true;
+}
+
+bool Job::note_leaving(Process& process) {
+  process.is_leaving = true;
+  return has_seen_all() && std::all_of(members_.begin(), members_.end(), [](const Member& member) {
+           return std::all_of(member.processes.begin(), member.processes.end(),
+                              [](const Process* other) { return other->is_leaving; });
+         });
 }
 
 void Job::note_exit(Pe pe) {

@@ -1,42 +1,14 @@
-// A launch is the options that one `gnisim run` gave; a job is one parallel program that runs under them.
+// One parallel program.
 #pragma once
 
+#include <bitset>
+
+#include "nic_sim/daemon/job_rules.hpp"
 #include "nic_sim/daemon/nic.hpp"
-#include "nic_sim/daemon/timers.hpp"
-#include "nic_sim/faults/injector.hpp"
+#include "nic_sim/model/network_timing.hpp"
+#include "nic_sim/observe/symbolizer.hpp"
 
 namespace gnisim::daemon {
-
-class Job;
-
-// One of the machine's sets of credentials, held while any launch uses it.
-struct CredentialSet {
-  uint32_t number = 0;
-  // Set if jobs share it, and with it their fabric.
-  std::string protection_domain;
-  std::weak_ptr<Partition> partition;
-};
-
-struct Launch {
-  LaunchId id{};
-  protocol::OpenLaunch request;
-  // The request's options over the daemon's.
-  Chip chip{};
-  uint32_t pes_per_node = 1;
-  Amounts limits{};
-  bool no_bypass = false;
-  bool explain = false;
-  faults::Rules rules;
-  // How many of the rules, at the front, are the daemon's and not the launch's.
-  size_t inherited_rules = 0;
-  std::shared_ptr<CredentialSet> credentials;
-  // By group: the empty one is the job that gnisim starts itself.
-  std::map<std::string, std::shared_ptr<Job>> jobs;
-  UniqueFd abort_pipe;
-
-  bool is_bare() const { return !request.bare_key.empty(); }
-  std::vector<std::string> closing_warnings() const;
-};
 
 class Job {
  public:
@@ -61,7 +33,7 @@ class Job {
   };
 
   Job(JobId id, const Launch& launch, std::string group, std::string program, Placement placement,
-      std::shared_ptr<Partition> partition);
+      std::shared_ptr<Partition> partition, const Timers& timers);
 
   JobId id() const { return info_.id; }
   const protocol::JobInfo& info() const { return info_; }
@@ -72,7 +44,11 @@ class Job {
   const std::string& program() const { return program_; }
   Partition& partition() const { return *partition_; }
   const std::vector<std::unique_ptr<Nic>>& nics() const { return nics_; }
-  faults::Injector& injector() { return injector_; }
+  RunState& run() const { return *run_; }
+  JobRules& rules() { return rules_; }
+  // Null without --timing.
+  NetworkTiming* network() { return network_.get(); }
+  observe::Symbolizer& symbolizer() { return symbolizer_; }
 
   const std::vector<Member>& members() const { return members_; }
   // Refuses a PE that the job does not have.
@@ -96,6 +72,10 @@ class Job {
 
   void note_exit(Pe pe);
   void note_landed(Pe pe);
+  // Tells the user of the first time that a resource runs out. Programs often expect it, and try again.
+  void note_exhaustion(Pe pe, const Exhausted& refusal);
+  // True for the last process to leave.
+  bool note_leaving(Process& process);
 
   void contribute(Pe pe, protocol::Contribute request);
   std::string collect(Pe pe, bool node_only);
@@ -103,20 +83,22 @@ class Job {
   const std::string& value(const std::string& key) const;
 
  private:
-  void arm(const Process& process) const;
   void publish_end(Pe pe);
 
   protocol::JobInfo info_;
   LaunchId launch_;
   std::string group_;
   std::string program_;
-  bool no_bypass_;
+  std::shared_ptr<RunState> run_;
   std::shared_ptr<CredentialSet> credentials_;
   std::shared_ptr<Partition> partition_;
   std::vector<std::unique_ptr<Nic>> nics_;
   std::vector<Member> members_;
   uint32_t attached_ = 0;
-  faults::Injector injector_;
+  JobRules rules_;
+  std::unique_ptr<NetworkTiming> network_;
+  observe::Symbolizer symbolizer_;
+  std::bitset<resource_count> exhausted_;
   UniqueFd board_fd_;
   Mapping board_;
   UniqueFd lifeline_;

@@ -21,13 +21,6 @@ constexpr Duration late_rank_grace = 2s;
 constexpr Duration first_attach_grace = 10s;
 constexpr Duration abort_grace = 3s;
 
-faults::Rules parse_rules(const std::vector<std::string>& texts) {
-  faults::Rules rules;
-  for (const std::string& text : texts)
-    rules.push_back(std::make_shared<faults::ArmedRule>(faults::ArmedRule{faults::parse_rule(text)}));
-  return rules;
-}
-
 int32_t count_cores() {
   cpu_set_t cores;
   return sched_getaffinity(0, sizeof cores, &cores) == 0
@@ -35,22 +28,16 @@ int32_t count_cores() {
              : static_cast<int32_t>(sysconf(_SC_NPROCESSORS_ONLN));
 }
 
-uint64_t count_pes(const std::vector<protocol::CommandShape>& commands) {
-  uint64_t pes = 0;
-  for (const auto& command : commands) pes += command.pes;
-  return pes;
-}
-
 }  // namespace
 
 Machine::Machine(protocol::JobOptions defaults, Timers timers)
     : defaults_(std::move(defaults)),
-      default_rules_(parse_rules(defaults_.rules)),
       timers_(std::move(timers)),
       cores_(count_cores()),
       // Programs name files after their job, so jobs of different daemons should differ.
       last_job_(static_cast<uint32_t>(getpid()) - 1),
-      nics_(nic_addresses_max) {}
+      nics_(nic_addresses_max),
+      rules_(defaults_, launches_) {}
 
 std::shared_ptr<CredentialSet> Machine::credentials_for(const std::string& protection_domain) {
   for (const auto& held : credentials_) {
@@ -73,37 +60,25 @@ Launch& Machine::open_launch(protocol::OpenLaunch request) {
   for (auto& [id, existing] : launches_) {
     if (existing.is_bare() && existing.request.bare_key == request.bare_key) return existing;
   }
-  const protocol::JobOptions& options = request.options;
-  Launch opened;
-  opened.chip = options.chip.value_or(defaults_.chip.value_or(Chip::aries)) == Chip::gemini ? Chip::gemini
-                                                                                            : Chip::aries;
-  opened.pes_per_node = options.pes_per_node.value_or(defaults_.pes_per_node.value_or(1));
-  opened.no_bypass = options.no_bypass || defaults_.no_bypass;
-  opened.explain = options.explain || defaults_.explain;
-  opened.limits = job_limits(opened.chip);
-  for (const auto* limits : {&std::as_const(defaults_.limits), &options.limits}) {
-    for (const auto& [resource, amount] : *limits) {
-      const uint64_t most = job_limits(opened.chip).at(raw(resource));
-      if (amount > most)
-        refuse(Code::invalid_param, "--limit {}={}: a limit can only shrink the NIC, and {} has {}",
-               resources[raw(resource)].name, amount, name_of(opened.chip), most);
-      opened.limits[raw(resource)] = amount;
-    }
+  Settings settings(defaults_, request.options, count_pes(request.commands), cores_);
+  const LaunchId id{last_launch_ + 1};
+  Launch opened{id, std::move(request)};
+  opened.credentials = credentials_for(settings.protection_domain);
+  opened.run = std::make_shared<RunState>(std::move(settings), opened.is_bare());
+  try {
+    rules_.open_launch(opened);
+    if (!opened.request.commands.empty() && !opened.request.for_other_launcher)
+      start_job(opened, "", opened.request.program, opened.request.commands);
+  } catch (...) {
+    rules_.close_launch(opened);
+    throw;
   }
-  opened.rules = default_rules_;
-  opened.inherited_rules = default_rules_.size();
-  for (const auto& armed : default_rules_) faults::check_rule(armed->rule, opened.chip, 0);
-  for (auto& armed : parse_rules(options.rules)) {
-    faults::check_rule(armed->rule, opened.chip, static_cast<uint32_t>(count_pes(request.commands)));
-    opened.rules.push_back(std::move(armed));
-  }
-  opened.credentials = credentials_for(options.protection_domain.empty() ? defaults_.protection_domain
-                                                                         : options.protection_domain);
-  opened.id = LaunchId{last_launch_ + 1};
-  opened.request = std::move(request);
-  if (!opened.request.commands.empty() && !opened.request.for_other_launcher)
-    start_job(opened, "", opened.request.program, opened.request.commands);
-  const LaunchId id{++last_launch_};
+  ++last_launch_;
+  if (opened.run->settings.timing)
+    opened.run->notices.say(
+        fmt::format("timing {}: a modelled microsecond takes {} of real time (--time-scale {})",
+                    name_of(opened.run->settings.chip), faults::format_time(opened.run->clock.stretched(1us)),
+                    opened.run->clock.scale));
   if (opened.is_bare()) timers_(first_attach_grace, [this, id] { close_if_unused(id); });
   if (const auto timeout = opened.request.bare_timeout_ns) {
     timers_(Duration(*timeout), [this, id] {
@@ -124,36 +99,41 @@ Launch& Machine::launch(LaunchId id) {
 void Machine::close_launch(LaunchId id) {
   Launch& closing = launch(id);
   while (!closing.jobs.empty()) end_job(closing, closing.jobs.begin()->first);
+  rules_.close_launch(closing);
+  closing.run->notices.hang_up();
   launches_.erase(id);
 }
 
 void Machine::close_if_unused(LaunchId id) {
   const auto found = launches_.find(id);
   if (found == launches_.end() || !found->second.is_bare() || !found->second.jobs.empty()) return;
-  for (const std::string& warning : found->second.closing_warnings()) log_warning(warning);
+  for (const std::string& warning : found->second.run->judge().lines) log_warning(warning);
   close_launch(id);
 }
 
 Job::Placement Machine::place(const Launch& launch,
                               const std::vector<protocol::CommandShape>& commands) const {
   std::vector<NicAddress> candidates = launch.request.allowed_nodes;
-  for (uint32_t node = first_node; launch.request.allowed_nodes.empty() && node < nic_addresses_max; ++node)
+  const Settings& settings = launch.run->settings;
+  const uint32_t nodes_in_machine = std::min(settings.topology.nodes(), nic_addresses_max);
+  for (uint32_t node = settings.is_shape_given ? 0 : first_node;
+       launch.request.allowed_nodes.empty() && node < nodes_in_machine; ++node)
     candidates.push_back(NicAddress{node});
   std::set<NicAddress> unavailable(launch.request.excluded_nodes.begin(),
                                    launch.request.excluded_nodes.end());
   std::erase_if(candidates, [&](NicAddress node) {
-    return raw(node) >= nic_addresses_max || nic(node) != nullptr || !unavailable.insert(node).second;
+    return raw(node) >= nodes_in_machine || nic(node) != nullptr || !unavailable.insert(node).second;
   });
 
   Job::Placement placement;
   size_t nodes = 0;
   for (const auto& command : commands) {
-    const uint32_t per_node = std::max(1U, command.pes_per_node.value_or(launch.pes_per_node));
+    const uint32_t per_node = std::max(1U, command.pes_per_node.value_or(settings.pes_per_node));
     for (uint32_t pe = 0; pe < command.pes; ++pe) {
       if (pe % per_node == 0 && ++nodes > candidates.size()) {
         refuse(Code::no_resource,
-               "the job needs more than the {} free nodes that it may use; allow more, or raise -N",
-               candidates.size());
+               "the job needs more than the {} free nodes that it may use; {}, or raise -N",
+               candidates.size(), settings.is_shape_given ? "give a larger --shape" : "allow more");
       }
       placement.node_of_pe.push_back(candidates[nodes - 1]);
     }
@@ -170,20 +150,22 @@ std::shared_ptr<Job> Machine::start_job(Launch& launch, const std::string& group
   const auto nodes =
       static_cast<uint32_t>(std::set(placement.node_of_pe.begin(), placement.node_of_pe.end()).size());
 
+  const Chip chip = launch.run->settings.chip;
   CredentialSet& credentials = *launch.credentials;
   auto partition = credentials.partition.lock();
   if (credentials.protection_domain.empty()) {
-    partition = std::make_shared<Partition>(launch.chip, nodes, pes);
+    partition = std::make_shared<Partition>(chip, nodes, pes);
   } else if (!partition) {
     const uint32_t room = std::max(nodes, shared_partition_nodes);
-    credentials.partition = partition = std::make_shared<Partition>(launch.chip, room, room);
-  } else if (partition->chip() != launch.chip) {
+    credentials.partition = partition = std::make_shared<Partition>(chip, room, room);
+  } else if (partition->chip() != chip) {
     refuse(Code::invalid_param, "the protection domain {} runs on {}; give the same --chip",
            faults::quoted(credentials.protection_domain), name_of(partition->chip()));
   }
 
-  auto job =
-      std::make_shared<Job>(JobId{++last_job_}, launch, group, program, std::move(placement), partition);
+  auto job = std::make_shared<Job>(JobId{++last_job_}, launch, group, program, std::move(placement),
+                                   partition, timers_);
+  rules_.start_job(launch, *job);
   for (const auto& added : job->nics()) nics_[raw(added->address())] = added.get();
   if (std::find(partitions_.begin(), partitions_.end(), partition.get()) == partitions_.end())
     partitions_.push_back(partition.get());
@@ -197,6 +179,7 @@ void Machine::end_job(
   const auto job = launch.jobs.extract(group).mapped();
   job->kill_all();
   job->cut_lifeline();
+  ++jobs_ended_;
   for (const auto& removed : job->nics()) nics_[raw(removed->address())] = nullptr;
   const auto shares = [&](const Nic* other) {
     return other != nullptr && &other->partition() == &job->partition();
@@ -254,8 +237,7 @@ void Machine::detach(Process& process) {
 }
 
 void Machine::abort(const Process& process, int status) {
-  if (!process.job->is_adopted())
-    std::ignore = write(launch(process.job->launch()).abort_pipe.get(), &status, sizeof status);
+  if (!process.job->is_adopted()) process.job->run().notices.end_job(status & 0xFF);
   // The launcher should act first, since it reports the status.
   timers_(abort_grace, [later = std::weak_ptr(process.job)] {
     if (const auto job = later.lock()) job->kill_all();

@@ -3,6 +3,7 @@
 
 #include "nic_sim/daemon/job.hpp"
 #include "nic_sim/daemon/process.hpp"
+#include "nic_sim/daemon/rule_book.hpp"
 
 namespace gnisim::daemon {
 
@@ -20,6 +21,11 @@ class Machine {
   const std::map<LaunchId, Launch>& launches() const { return launches_; }
   // A daemon that was started for one launch ends when this holds.
   bool has_finished_work() const { return last_launch_ != 0 && launches_.empty(); }
+
+  RuleBook& rules() { return rules_; }
+  const RuleBook& rules() const { return rules_; }
+  // Counts up whenever traffic may be held for a rule or a job that has gone.
+  uint64_t removals() const { return rules_.removals() + jobs_ended_; }
 
   std::shared_ptr<Process> attach(const protocol::Attach& request, pid_t pid, UniqueFd memory_file);
   void detach(Process& process);
@@ -42,7 +48,6 @@ class Machine {
   void publish_load();
 
   protocol::JobOptions defaults_;
-  faults::Rules default_rules_;
   Timers timers_;
   int32_t cores_;
   int32_t attached_ = 0;
@@ -52,6 +57,8 @@ class Machine {
   std::vector<Nic*> nics_;
   std::vector<Partition*> partitions_;
   std::map<LaunchId, Launch> launches_;
+  RuleBook rules_;
+  uint64_t jobs_ended_ = 0;
 };
 
 }  // namespace gnisim::daemon

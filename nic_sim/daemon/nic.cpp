@@ -17,8 +17,9 @@ Lease::Lease(Nic& nic, Pe holder, Resource resource, uint64_t amount)
     for (const auto& [pe, held] : nic.held_) {
       if (held[which] != 0) holders += fmt::format("; PE {} holds {}", raw(pe), held[which]);
     }
-    refuse(Code::no_resource, "node {} has no room for {} more of its {} (limit {}={}){}", raw(nic.address()),
-           amount, resources[which].meaning, resources[which].name, nic.limits_[which], holders);
+    throw Exhausted(resource, fmt::format("node {} has no room for {} more of its {} (limit {}={}){}",
+                                          raw(nic.address()), amount, resources[which].meaning,
+                                          resources[which].name, nic.limits_[which], holders));
   }
   nic_ = &nic;
   nic.used_[which] += amount;
@@ -200,9 +201,11 @@ void Nic::remove_instance(uint8_t credential, uint32_t id) {
   if (instances_.at(credential).empty()) virtual_blocks_.at(credential) = 0;
 }
 
-Pe Nic::pe_with_instance(uint8_t credential, uint32_t id) const {
-  const auto found = instances_.at(credential).find(id);
-  return found == instances_.at(credential).end() ? first_pe_ : found->second;
+Pe Nic::pe_with_instance(uint32_t id) const {
+  for (const auto& instances : instances_) {
+    if (const auto found = instances.find(id); found != instances.end()) return found->second;
+  }
+  return first_pe_;
 }
 
 std::shared_ptr<Lease> Nic::lease_fma(Pe holder, bool shared) {

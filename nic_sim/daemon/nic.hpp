@@ -3,17 +3,23 @@
 
 #include "nic_sim/daemon/partition.hpp"
 #include "nic_sim/engine/route.hpp"
+#include "nic_sim/protocol/frame.hpp"
 #include "nic_sim/protocol/messages.hpp"
 
 namespace gnisim::daemon {
 
 class Nic;
 
+struct Exhausted : protocol::Refusal {
+  Exhausted(Resource which, const std::string& text) : Refusal(Code::no_resource, text), resource(which) {}
+  Resource resource;
+};
+
 // A share of a NIC's resource, given back when the lease ends.
 class Lease {
  public:
   Lease() = default;
-  // Refuses, naming the limit and its holders, if too little is left.
+  // Throws Exhausted, which names the limit and its holders, if too little is left.
   Lease(Nic& nic, Pe holder, Resource resource, uint64_t amount = 1);
   Lease(Lease&& other) noexcept { *this = std::move(other); }
   Lease& operator=(Lease&& other) noexcept;
@@ -88,7 +94,7 @@ class Nic {
   void remove_instance(uint8_t credential, uint32_t id);
 
   // The PE that has this instance id, or else the node's first.
-  Pe pe_with_instance(uint8_t credential, uint32_t id) const;
+  Pe pe_with_instance(uint32_t id) const;
 
   // Returns the serial number of a new error event.
   uint32_t count_error() { return ++errors_; }

@@ -20,12 +20,25 @@ Process::Process(std::shared_ptr<Job> its_job, Pe its_pe, pid_t its_pid, UniqueF
       ring(channel()),
       token(partition().add_process(*this)) {}
 
+void Process::wake() const { gnisim::ring(partition().fabric().process(slot_of_token(token)).bell); }
+
 void Process::announce_mail() const {
   channel().mail.fetch_add(1);
-  gnisim::ring(partition().fabric().process(slot_of_token(token)).bell);
+  wake();
 }
 
-void Process::kill() const {
+SiteId Process::add_site(CallStack stack) {
+  if (sites_.size() == sites_max) return {};
+  sites_.push_back(std::move(stack));
+  return static_cast<SiteId>(sites_.size());
+}
+
+const CallStack* Process::stack_at(SiteId site) const {
+  return raw(site) - 1 < sites_.size() ? &sites_[raw(site) - 1] : nullptr;
+}
+
+void Process::kill() {
+  is_killed = true;
   if (attached) ::kill(pid, SIGKILL);
 }
 

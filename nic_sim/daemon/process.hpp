@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "nic_sim/daemon/nic.hpp"
+#include "nic_sim/model/call_stack.hpp"
 #include "nic_sim/state/descriptor_ring.hpp"
 
 namespace gnisim::daemon {
@@ -40,9 +41,11 @@ struct Process : std::enable_shared_from_this<Process> {
   Partition& partition() const { return nic.partition(); }
   ProcessMemory memory() const { return {pid, mem_fd.get()}; }
 
+  void wake() const;
   // Tells the process that a datagram, a message or an error event is waiting.
   void announce_mail() const;
-  void kill() const;
+  // Nothing that it has yet to post will land.
+  void kill();
   // Gives back what is left once its domains are closed. Transactions in flight may keep the object a while
   // longer.
   void detach();
@@ -64,6 +67,10 @@ struct Process : std::enable_shared_from_this<Process> {
   void share_segment(protocol::Range range, UniqueFd memory);
   void drop_segment(Address address);
 
+  SiteId add_site(CallStack stack);
+  // Null for a site that it has not told of.
+  const CallStack* stack_at(SiteId site) const;
+
   // From `address` up to the next change between mappable and private memory, as the daemon reaches it.
   std::pair<engine::Run, std::shared_ptr<Segment>> run_at(Address address) const;
 
@@ -79,6 +86,8 @@ struct Process : std::enable_shared_from_this<Process> {
   RingReader ring;
   uint32_t token;
   bool attached = true;
+  bool is_killed = false;
+  bool is_leaving = false;
 
   std::map<DomainId, Domain> domains;
   std::map<QueueId, OwnedQueue> queues;
@@ -89,6 +98,7 @@ struct Process : std::enable_shared_from_this<Process> {
   std::vector<RegionSlot> slots_of(DomainId id) const;
 
   uint32_t last_domain_ = 0;
+  std::deque<CallStack> sites_;
 };
 
 }  // namespace gnisim::daemon

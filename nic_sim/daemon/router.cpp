@@ -75,15 +75,21 @@ Outcome find_local_window(const Process& initiator, const Transaction& transacti
   return {};
 }
 
+void use_buffer(std::span<std::byte> buffer, Transaction& transaction, engine::Route& route) {
+  route.local = {{address_of(buffer.data()), buffer.size(), engine::Run::Kind::direct},
+                 nullptr,
+                 {},
+                 transaction.credential};
+  transaction.local_offset = 0;
+  if (transaction.pieces != 0) transaction.first = transaction.length;
+}
+
 Outcome find_route(const Machine& machine, const Process& initiator, Transaction& transaction,
                    std::span<std::byte> payload, engine::Route& route) {
   const Partition& partition = initiator.partition();
   route.chip = partition.chip();
   if (!payload.empty()) {
-    route.local = {
-        {address_of(payload.data()), payload.size(), Run::Kind::direct}, nullptr, {}, transaction.credential};
-    transaction.local_offset = 0;
-    if (transaction.pieces != 0) transaction.first = transaction.length;
+    use_buffer(payload, transaction, route);
   } else if (const Outcome found = find_local_window(initiator, transaction, route.local); !found.done()) {
     return found;
   }
@@ -101,6 +107,11 @@ Outcome find_route(const Machine& machine, const Process& initiator, Transaction
   route.queue_owner = slot_of_token(region->owner->token);
   route.locker = {&partition.fabric(), nic->index(), partition.daemon_token(), false};
   return {};
+}
+
+Pe pe_of_instance(const Machine& machine, protocol::Instance instance) {
+  const Nic* nic = machine.nic(instance.nic);
+  return nic != nullptr ? nic->pe_with_instance(instance.id) : no_pe;
 }
 
 Pe target_pe(const Machine& machine, const Transaction& transaction) {

@@ -8,10 +8,12 @@ namespace gnisim::daemon {
 // Whether an honest library could have sent this. The engine checks bounds and permissions.
 bool is_well_formed(const Transaction& transaction, Chip chip);
 
-// Fills in `route`, or says why the transaction fails. With a `payload`, that stands for the local memory,
-// and the transaction is changed to suit.
+// Fills in `route`, or says why the transaction fails. A `payload` is used as the buffer.
 engine::Outcome find_route(const Machine& machine, const Process& initiator, Transaction& transaction,
                            std::span<std::byte> payload, engine::Route& route);
+
+// Makes `buffer`, where any pieces lie side by side, stand for the initiator's memory.
+void use_buffer(std::span<std::byte> buffer, Transaction& transaction, engine::Route& route);
 
 // The initiator's end alone.
 engine::Outcome find_local_window(const Process& initiator, const Transaction& transaction,
@@ -19,5 +21,6 @@ engine::Outcome find_local_window(const Process& initiator, const Transaction& t
 
 // The PE that fault rules take for the target.
 Pe target_pe(const Machine& machine, const Transaction& transaction);
+Pe pe_of_instance(const Machine& machine, protocol::Instance instance);
 
 }  // namespace gnisim::daemon

@@ -1,53 +1,59 @@
-// The daemon's driver of the engine. It takes descriptors from the rings, asks the rules for their fate,
-// holds them for as long as that and their delivery mode demand, carries them out and reports their
-// completion.
+// Decides when each transaction lands. It takes descriptors from the rings, asks the rules for their fate,
+// and holds them for as long as that, the timing model and their delivery mode demand.
 #pragma once
 
-#include <list>
 #include <unordered_map>
 
-#include "nic_sim/daemon/collectives.hpp"
-#include "nic_sim/daemon/machine.hpp"
+#include "nic_sim/daemon/carrier.hpp"
 
 namespace gnisim::daemon {
 
 class Scheduler {
  public:
-  Scheduler(Machine& machine, Collectives& collectives, Timers timers);
-  ~Scheduler();
+  Scheduler(Machine& machine, Collectives& collectives) : machine_(machine), carrier_(machine, collectives) {}
 
   // Does a bounded amount of work. False if there was none.
   bool pump();
+  // When pump() must next run, if the daemon may be `late` in waking up.
+  Clock::time_point wake_time(Duration late) const;
+  // Wakes the process whose completion comes within `soon`, since waking takes time too.
+  void give_warning(Duration soon);
   // Asks posters to ring the doorbell. False if work came meanwhile.
   bool prepare_to_sleep() const;
   void wake_up() const;
 
-  // Takes all that the process has posted so far.
+  // Takes all that has been posted so far.
   void drain(Process& process);
+  void drain(const Job& job);
   // The process has gone. What it posted still lands.
   void forget(const Process& process);
+  // Lets go of what is held for a rule or a job that has gone.
+  void review();
 
  private:
-  struct Flight;
-  struct Completion;
-  struct Sender;
+  using Held = std::shared_ptr<Flight>;
 
+  bool read_rings();
   bool read_ring(Process& process, size_t most);
   void admit(const std::shared_ptr<Sender>& sender, const RingReader::Record& record);
   void decide_fate(Flight& flight) const;
-  void hold(Flight&& flight, std::span<const std::shared_ptr<Flight>> blockers);
-  void unblock(const std::shared_ptr<Flight>& flight);
-  void advance(const std::shared_ptr<Flight>& flight);
-  // False if the flight must be tried again.
-  bool attempt(Flight& flight);
-  engine::Outcome carry_out(Flight& flight);
-  void finish(Flight& flight);
+  void hold(Flight&& flight, std::span<const Held> blockers);
+  void appoint(const Held& flight, Flight::Next next, Clock::time_point time);
+  bool keep_appointments();
+  void depart(const Held& flight, Clock::time_point time);
+  void run_networks();
+  void unblock(const Held& flight);
+  void advance(const Held& flight);
 
   Machine& machine_;
-  Collectives& collectives_;
-  Timers timers_;
+  Carrier carrier_;
   std::unordered_map<const Process*, std::shared_ptr<Sender>> senders_;
-  std::deque<std::shared_ptr<Flight>> ready_;
+  // A held flight is in one of these, or waits for the flights that it follows.
+  std::multimap<Clock::time_point, Held> agenda_;
+  std::unordered_map<uint64_t, Held> in_network_;
+  std::deque<Held> ready_;
+  std::set<std::shared_ptr<Job>> busy_networks_;
+  uint64_t last_ticket_ = 0;
 };
 
 }  // namespace gnisim::daemon

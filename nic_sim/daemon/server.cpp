@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/eventfd.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
@@ -15,6 +14,7 @@
 
 #include "nic_sim/daemon/log.hpp"
 #include "nic_sim/daemon/session.hpp"
+#include "nic_sim/host/scheduling.hpp"
 #include "nic_sim/host/system_error.hpp"
 #include "nic_sim/protocol/codec.hpp"
 
@@ -28,6 +28,11 @@ using boost::system::error_code;
 
 // How long the daemon looks for more work before it sleeps, if a core is to spare.
 constexpr Duration spin_time = 200us;
+// It wakes this long before a transaction is due, and spins for the rest.
+constexpr Duration wake_up_time = 100us;
+// A core that has been idle for long is slower to wake.
+constexpr Duration long_sleep = 4ms;
+constexpr Duration wake_up_time_after_long_sleep = 400us;
 // A daemon that was started for a launch which never comes ends by itself.
 constexpr Duration first_launch_grace = 10s;
 
@@ -134,11 +139,17 @@ class Server {
   void run() {
     auto last_work = Clock::now();
     while (!world_.stop_requested && (standing_ || !world_.machine.has_finished_work())) {
-      if (world_.scheduler.pump()) last_work = Clock::now();
-      const Duration idle = Clock::now() - last_work;
-      if (idle < spin_time && world_.machine.spare_cores() > 0) {
+      if (world_.pump()) last_work = Clock::now();
+      const auto now = Clock::now();
+      const Duration margin = world_.scheduler.wake_time({}) - last_work < long_sleep
+                                  ? wake_up_time
+                                  : wake_up_time_after_long_sleep;
+      const auto wake_time = world_.scheduler.wake_time(margin);
+      world_.scheduler.give_warning(margin);
+      if (now >= wake_time || (now - last_work < spin_time && world_.machine.spare_cores() > 0)) {
         io_.poll();
       } else {
+        set_alarm(wake_time);
         world_.scheduler.prepare_to_sleep() ? io_.run_one() : io_.poll();
         world_.scheduler.wake_up();
       }
@@ -149,6 +160,13 @@ class Server {
   void later(Duration delay, std::function<void()> work) {
     auto timer = std::make_shared<asio::steady_timer>(io_, delay);
     timer->async_wait([timer, work = std::move(work)](error_code /*error*/) { work(); });
+  }
+
+  // One that is set for sooner stays: it only wakes the loop once too often.
+  void set_alarm(Clock::time_point time) {
+    if (time >= alarm_time_) return;
+    alarm_.expires_at(alarm_time_ = time);
+    alarm_.async_wait([this](error_code error) { alarm_time_ = error ? alarm_time_ : never; });
   }
 
   void accept() {
@@ -197,6 +215,8 @@ class Server {
   Watched listener_;
   Watched doorbell_;
   uint64_t rings_ = 0;
+  asio::steady_timer alarm_{io_};
+  Clock::time_point alarm_time_ = never;
   UniqueFd spare_{open("/dev/null", O_RDONLY | O_CLOEXEC)};
   asio::signal_set signals_;
   World world_;
@@ -213,8 +233,7 @@ void serve(UniqueFd listener, const ServerSettings& settings,
   files.rlim_cur = files.rlim_max;
   setrlimit(RLIMIT_NOFILE, &files);
   signal(SIGPIPE, SIG_IGN);
-  // Delays should not be rounded up to save power.
-  prctl(PR_SET_TIMERSLACK, 1);
+  ask_for_prompt_wake_ups();
   Server server(std::move(listener), settings);
   server.run();
   before_hanging_up();

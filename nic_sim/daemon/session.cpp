@@ -7,7 +7,7 @@
 #include "nic_sim/daemon/router.hpp"
 #include "nic_sim/daemon/status_report.hpp"
 #include "nic_sim/engine/engine.hpp"
-#include "nic_sim/host/pipe.hpp"
+#include "nic_sim/host/system_error.hpp"
 #include "nic_sim/protocol/codec.hpp"
 
 namespace gnisim::daemon {
@@ -62,17 +62,23 @@ class Session::Handler {
 
   LaunchOpened on(OpenLaunch request) {
     if (session_.launch_) refuse(Code::invalid_state, "this connection has a launch already");
-    Pipe abort_pipe = make_pipe(O_NONBLOCK);
-    sent_.push_back(std::move(abort_pipe.output));
     Launch& opened = world_.machine.open_launch(std::move(request));
     if (!opened.is_bare()) {
       session_.launch_ = opened.id;
-      opened.abort_pipe = std::move(abort_pipe.input);
+      sent_.push_back(opened.run->notices.take_pipe());
     }
-    const auto job = opened.jobs.find("");
-    if (job == opened.jobs.end()) return {opened.id, {}, opened.credentials->number, {}};
-    return {opened.id, job->second->id(), opened.credentials->number, job->second->info().node_of_pe};
+    LaunchOpened reply{opened.id, {}, opened.credentials->number};
+    if (const auto job = opened.jobs.find(""); job != opened.jobs.end()) {
+      reply.job = job->second->id();
+      reply.node_of_pe = job->second->info().node_of_pe;
+    }
+    const ProgramClock& clock = opened.run->clock;
+    if (opened.run->settings.timing)
+      reply.stretch = {Duration(clock.origin.time_since_epoch()).count(), clock.scale};
+    return reply;
   }
+
+  Lines on(const FetchNotices& /*request*/) const { return {launch().run->notices.take_lines()}; }
 
   ExitNoted on(const NoteExit& request) const {
     Job& job = *launch().jobs.at("");
@@ -80,20 +86,51 @@ class Session::Handler {
     return {job.member(request.pe).pmi_open};
   }
 
-  LaunchClosed on(const CloseLaunch& /*request*/) const {
+  Judgement on(const CloseLaunch& /*request*/) const {
     // A PE may have posted and exited without our having looked.
-    for (const auto& [group, job] : launch().jobs) {
-      for (const Job::Member& member : job->members()) {
-        for (Process* poster : member.processes) world_.scheduler.drain(*poster);
-      }
-    }
-    LaunchClosed closed{launch().closing_warnings()};
+    for (const auto& [group, job] : launch().jobs) world_.scheduler.drain(*job);
+    Judgement judgement = launch().run->judge();
     world_.machine.close_launch(*std::exchange(session_.launch_, std::nullopt));
-    return closed;
+    return judgement;
   }
 
   Text on(const AskStatus& /*request*/) const { return {status_report(world_.machine, world_.name)}; }
   void on(const Stop& /*request*/) const { world_.stop_requested = true; }
+
+  // ---- Rules ----
+
+  RuleBook& rules() const { return world_.machine.rules(); }
+  RuleBook::Scope scope(std::optional<JobId> job) const {
+    return rules().scope_of(session_.process_ ? process().job->id() : job);
+  }
+
+  Count on(const AddRule& request) const { return {raw(rules().add({request.text}, scope(request.job)))}; }
+  void on(const RemoveRule& request) const { rules().remove(request.rule, scope(request.job)); }
+  void on(const ClearRules& request) const { rules().clear(scope(request.job)); }
+  std::vector<RuleListed> on(const ListRules& request) const { return rules().list(scope(request.job)); }
+
+  Count on(const AskHits& request) const {
+    // Other PEs may have posted before the caller learnt of it.
+    world_.scheduler.drain(*process().job);
+    const auto& known = process().job->run().rules;
+    const auto found = known.find(request.rule);
+    if (found == known.end()) refuse(Code::no_match, "this job has never had a rule {}", raw(request.rule));
+    return {found->second.tally->hits};
+  }
+
+  Count on(const NoteSite& request) const {
+    return {raw(process().add_site(process().job->symbolizer().resolve(request.returns)))};
+  }
+
+  std::optional<Refused> on(const AskRefusal& request) const {
+    faults::Subject subject{.to = request.target, .bytes = request.bytes};
+    if (request.target_node)
+      subject.to = pe_of_instance(world_.machine, {*request.target_node, raw(request.target)});
+    const faults::Tally* refuser =
+        process().job->rules().refusal(process(), request.call, subject, request.site);
+    return refuser != nullptr ? std::optional(Refused{refuser->rule->code, refuser->rule->text})
+                              : std::nullopt;
+  }
 
   // ---- Joining, and process management ----
 
@@ -112,6 +149,10 @@ class Session::Handler {
   }
 
   void on(const AbortJob& request) const { world_.machine.abort(process(), request.status); }
+  Judgement on(const Leave& /*request*/) const {
+    Job& job = *process().job;
+    return job.note_leaving(process()) && !job.run().has_launcher ? job.run().judge() : Judgement{};
+  }
   void on(const NotePmi& request) const { process().job->member(process().pe).pmi_open = request.open; }
   void on(Contribute request) const { process().job->contribute(process().pe, std::move(request)); }
   Text on(const Collect& request) const { return {process().job->collect(process().pe, request.node_only)}; }
@@ -251,6 +292,9 @@ Session::Answer Session::answer(FrameReader::Frame request) {
         .dispatch(request.kind, request.body, std::make_index_sequence<std::variant_size_v<Request>>());
   } catch (const Malformed&) {
     throw;
+  } catch (const Exhausted& refused) {
+    process_->job->note_exhaustion(process_->pe, refused);
+    return refusal(refused.code, refused.what());
   } catch (const Refusal& refused) {
     return refusal(refused.code, refused.what());
   } catch (const std::bad_alloc&) {

@@ -17,12 +17,22 @@ struct World {
         collectives(machine),
         datagrams(machine, timers),
         inboxes(machine),
-        scheduler(machine, collectives, timers) {}
+        scheduler(machine, collectives) {}
+
+  // Does a bounded amount of work. False if there was none.
+  bool pump() {
+    if (std::exchange(removals_seen, machine.removals()) != machine.removals()) {
+      datagrams.review();
+      scheduler.review();
+    }
+    return scheduler.pump();
+  }
 
   std::string name;
   // The eventfd with which a poster wakes the daemon.
   int doorbell;
   bool stop_requested = false;
+  uint64_t removals_seen = 0;
   Machine machine;
   Collectives collectives;
   Datagrams datagrams;

@@ -27,11 +27,15 @@ Json describe(const Nic& nic) {
   return {{"node", raw(nic.address())}, {"resources", used}};
 }
 
-Json describe(const Launch& launch, const Job& job) {
-  Json report = {{"id", raw(job.id())},          {"program", job.program()},
-                 {"chip", name_of(launch.chip)}, {"protection_domain", launch.credentials->protection_domain},
-                 {"pes", Json::array()},         {"nodes", Json::array()},
-                 {"rules", Json::array()}};
+Json describe(const Machine& machine, const Launch& launch, const Job& job) {
+  Json report = {{"id", raw(job.id())},
+                 {"program", job.program()},
+                 {"chip", name_of(job.info().chip)},
+                 {"protection_domain", launch.credentials->protection_domain},
+                 {"pes", Json::array()},
+                 {"nodes", Json::array()},
+                 {"rules", Json::array()},
+                 {"seed", launch.run->settings.seed}};
   for (const Job::Member& member : job.members()) {
     report["pes"].push_back({{"pe", report["pes"].size()},
                              {"node", raw(member.nic->address())},
@@ -40,8 +44,8 @@ Json describe(const Launch& launch, const Job& job) {
                              {"in_flight", member.in_flight}});
   }
   for (const auto& nic : job.nics()) report["nodes"].push_back(describe(*nic));
-  for (const auto& armed : launch.rules)
-    report["rules"].push_back({{"rule", armed->rule.text}, {"hits", armed->hits}});
+  for (const auto& rule : machine.rules().list({launch.id, job.id()}))
+    report["rules"].push_back({{"rule", rule.text}, {"hits", rule.hits}, {"id", raw(rule.id)}});
   return report;
 }
 
@@ -51,7 +55,7 @@ std::string status_report(const Machine& machine, const std::string& daemon_name
   Json report = {
       {"version", report_version}, {"daemon", daemon_name}, {"pid", getpid()}, {"jobs", Json::array()}};
   for (const auto& [id, launch] : machine.launches()) {
-    for (const auto& [group, job] : launch.jobs) report["jobs"].push_back(describe(launch, *job));
+    for (const auto& [group, job] : launch.jobs) report["jobs"].push_back(describe(machine, launch, *job));
   }
   // A program's name need not be UTF-8.
   return report.dump(2, ' ', false, Json::error_handler_t::replace);

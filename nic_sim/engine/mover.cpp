@@ -171,6 +171,15 @@ Outcome access(const Window& window, Stage stage, Direction direction, uint64_t 
   return {};
 }
 
+Outcome access_local(const Transaction& transaction, const Window& local, Direction direction,
+                     std::byte* packed) {
+  const End end{local, direction == Direction::read ? Stage::source_request : Stage::source_response,
+                transaction.local_offset, transaction.local_stride(), nullptr};
+  return transaction.pieces != 0
+             ? access_pieces(end, direction, transaction.pieces, transaction.length, packed)
+             : end.access(direction, end.offset, transaction.length, packed);
+}
+
 Outcome raise_response_flag(Window local, uint64_t offset) {
   uint32_t flag = 1;
   std::atomic_thread_fence(std::memory_order_release);

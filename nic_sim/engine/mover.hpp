@@ -13,6 +13,9 @@ Outcome access(const Window& window, Stage stage, Direction direction, uint64_t 
 
 // Windows, routes and transactions come by value so that the inline callers can keep theirs in registers.
 Outcome move_indirectly(Transaction transaction, Route route);
+// Between the transaction's bytes at the initiator and `packed`, where its pieces lie side by side.
+Outcome access_local(const Transaction& transaction, const Window& local, Direction direction,
+                     std::byte* packed);
 Outcome raise_response_flag(Window local, uint64_t offset);
 void move_pieces_directly(Transaction transaction, std::byte* local, std::byte* remote,
                           const uint64_t* offsets);

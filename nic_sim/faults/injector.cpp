@@ -5,61 +5,238 @@
 namespace gnisim::faults {
 namespace {
 
-bool matches(const Rule& rule, const Subject& subject) {
-  return (rule.traffic & mask_of(subject.traffic)) != 0 && rule.from.contains(raw(subject.from)) &&
-         rule.to.contains(raw(subject.to)) && rule.unit.value_or(subject.unit) == subject.unit &&
-         rule.size.contains(subject.bytes);
+using enum Rule::Action;
+
+// About 70 years. Two of them can be added without overflow.
+constexpr Duration time_max{int64_t{1} << 61};
+
+Duration sum(Duration first, Duration second) { return std::min(first + second, time_max); }
+
+bool fits_call(const Rule& rule, const Subject& subject) {
+  const bool fits_target = rule.to.is_all() || (subject.to != no_pe && rule.to.contains(raw(subject.to)));
+  return rule.from.contains(raw(subject.from)) && fits_target && rule.size.contains(subject.bytes);
+}
+
+bool fits_transaction(const Rule& rule, const Subject& subject) {
+  if ((rule.traffic & mask_of(subject.traffic)) == 0 || rule.unit.value_or(subject.unit) != subject.unit)
+    return false;
+  if (rule.action == overrun && !subject.has_remote_event) return false;
+  return (rule.action != corrupt || subject.payload_bytes != 0) && fits_call(rule, subject);
+}
+
+template <class Number>
+Number count_of(const std::unordered_map<Pe, Number>& counts, Pe pe) {
+  const auto found = counts.find(pe);
+  return found == counts.end() ? 0 : found->second;
 }
 
 }  // namespace
 
-Injector::Injector(Chip chip, Rules rules) : chip_(chip) {
-  for (auto& rule : rules) rules_.push_back({std::move(rule), {}, {}});
+Duration Fate::delay() const {
+  Duration total{};
+  for (const Hold& hold : holds) total = sum(total, hold.time);
+  return total;
 }
 
-TrafficMask Injector::armed_traffic(Pe from) const {
-  TrafficMask traffic = 0;
-  for (const Counted& counted : rules_) {
-    if (counted.armed->rule.from.contains(raw(from))) traffic |= counted.armed->rule.traffic;
+void Injector::add(std::shared_ptr<Tally> tally, Duration now) {
+  const Rule& rule = *tally->rule;
+  // Not the text, so that adding expect= or another rule leaves the draws as they were.
+  const uint64_t kind = Dice(raw(rule.action))
+                            .about(rule.traffic)
+                            .about(rule.from.lowest())
+                            .about(rule.to.lowest())
+                            .about(rule.call)
+                            .bits();
+  const auto alike =
+      std::count_if(rules_.begin(), rules_.end(), [=](const Standing& other) { return other.kind == kind; });
+  const Duration opens = sum(now, rule.after);
+  rules_.push_back({std::move(tally), kind, dice_.about(kind).about(static_cast<uint64_t>(alike)), opens,
+                    sum(opens, rule.lasts.value_or(time_max))});
+}
+
+void Injector::remove(RuleId id) {
+  std::erase_if(rules_, [=](const Standing& standing) { return standing.tally->id == id; });
+  if (rules_.empty()) operations_.clear();
+}
+
+bool Injector::has(RuleId id) const {
+  return std::any_of(rules_.begin(), rules_.end(),
+                     [=](const Standing& standing) { return standing.tally->id == id; });
+}
+
+bool Injector::is_spent(const Standing& standing, Pe from, Duration now) {
+  const Rule& rule = standing.rule();
+  if (rule.action == stall && standing.busy_until) {
+    if (now < *standing.busy_until) return false;
+    if (!rule.is_selective()) return true;
   }
-  return traffic;
+  return now >= standing.closes ||
+         (count_of(standing.counts, from) >= rule.nth.highest() && count_of(standing.open_picks, from) == 0);
 }
 
-bool Injector::is_armed(Pe from, Pe to) const {
-  return std::any_of(rules_.begin(), rules_.end(), [=](const Counted& counted) {
-    return counted.armed->rule.from.contains(raw(from)) && counted.armed->rule.to.contains(raw(to));
-  });
+Arming Injector::arming(Pe from, uint32_t pes, Duration now, Duration soon) const {
+  Arming arming;
+  arming.targets.resize(pes);
+  for (const Standing& standing : rules_) {
+    const Rule& rule = standing.rule();
+    if (!rule.from.contains(raw(from)) || soon < standing.opens || is_spent(standing, from, now)) continue;
+    arming.needs_stacks |= rule.place.has_value();
+    arming.may_kill |= rule.action == kill;
+    if (rule.action == refuse) {
+      arming.calls.push_back(rule.call);
+      continue;
+    }
+    arming.traffic |= rule.traffic;
+    for (const auto& [first, last] : rule.to.spans()) {
+      if (first < pes)
+        std::fill_n(arming.targets.begin() + static_cast<ptrdiff_t>(first),
+                    std::min<uint64_t>(last, pes - 1) - first + 1, true);
+    }
+  }
+  return arming;
 }
 
-bool Injector::picks(Counted& counted, const Subject& subject) {
-  if (const auto known = counted.picked.find(subject.operation); known != counted.picked.end())
-    return known->second;
-  const Rule& rule = counted.armed->rule;
-  const uint64_t number = ++counted.matches[subject.from];
-  const bool picked = rule.nth.contains(number) && number % rule.every == 0;
-  if (picked) ++counted.armed->hits;
-  if (subject.operation != 0) counted.picked[subject.operation] = picked;
-  return picked;
+std::optional<Duration> Injector::next_change(Duration now, Duration lead) const {
+  Duration next = time_max;
+  for (const Standing& standing : rules_) {
+    const Duration pause_ends =
+        standing.rule().action == stall ? standing.busy_until.value_or(time_max) : time_max;
+    for (const Duration change : {standing.opens - lead, standing.closes, pause_ends}) {
+      if (change > now) next = std::min(next, change);
+    }
+  }
+  return next != time_max ? std::optional(next) : std::nullopt;
+}
+
+std::optional<Injector::Match> Injector::match(Standing& standing, const Subject& subject) {
+  const Rule& rule = standing.rule();
+  const bool is_paused = rule.action == stall && standing.busy_until > subject.posted;
+  const bool is_open = standing.opens <= subject.posted && subject.posted < standing.closes;
+  if (!is_open && !is_paused) return std::nullopt;
+  if (const auto operation = operations_.find(subject.operation); operation != operations_.end()) {
+    if (const auto known = operation->second.find(standing.tally->id); known != operation->second.end())
+      return Match{standing, {}, &known->second};
+  }
+  if (rule.place && (subject.stack == nullptr || !rule.place->is_on(*subject.stack))) return std::nullopt;
+
+  ++standing.tally->matches;
+  const uint64_t number = ++standing.counts[subject.from];
+  if (number == rule.nth.highest()) changes_.insert(subject.from);
+  const Enrolment enrolment{number, rule.nth.contains(number) && number % rule.every == 0};
+  if (subject.operation == 0) return Match{standing, enrolment};
+  if (enrolment.is_picked) ++standing.open_picks[subject.from];
+  return Match{standing, {}, &(operations_[subject.operation][standing.tally->id] = enrolment)};
+}
+
+std::optional<Dice> Injector::draw(Match& match, Pe from, uint32_t attempt) {
+  const Rule& rule = match.standing.rule();
+  if (!match.enrolment().is_picked || attempt >= rule.attempts) return std::nullopt;
+  const Dice dice = match.standing.dice.about(raw(from)).about(match.enrolment().number).about(attempt);
+  return dice.fraction() < rule.probability.value_or(1) ? std::optional(dice.about("effect")) : std::nullopt;
+}
+
+// False if an earlier transaction of this try has been counted.
+bool Injector::count_hit(Match& match, uint32_t attempt) {
+  if (attempt < match.enrolment().tries_counted) return false;
+  match.enrolment().tries_counted = attempt + 1;
+  ++match.standing.tally->hits;
+  return true;
+}
+
+// A picked operation begins a pause, which holds whatever fits the rule. Without nth=, every= or p= there is
+// just one.
+bool Injector::hold_for_pause(Standing& standing, bool is_picked, Duration now, Fate& fate) {
+  if (standing.busy_until <= now) {
+    if (!is_picked || (standing.busy_until && !standing.rule().is_selective())) return false;
+    standing.busy_until = sum(now, standing.rule().time);
+    changes_.insert(no_pe);
+  }
+  fate.holds.push_back({standing.tally->id, *standing.busy_until - now});
+  return true;
+}
+
+void Injector::fail(const Rule& rule, Fate& fate) const {
+  if (fate.error) return;
+  const Cause cause = rule.action == drop
+                          ? Cause::timeout
+                          : (rule.action == partition ? Cause::unreachable : Cause::misrouted);
+  fate.is_lost = rule.action != error;
+  fate.error =
+      status_named(chip_, rule.status)
+          .value_or(status_for(chip_, cause, fate.is_lost ? Stage::source_response : Stage::target_request));
+  fate.reaches_target |= rule.loses_response;
+}
+
+void Injector::try_once(Match& match, const Subject& subject, uint32_t attempt, Fate& fate) {
+  Standing& standing = match.standing;
+  const Rule& rule = standing.rule();
+  const RuleId id = standing.tally->id;
+  const std::optional<Dice> dice = draw(match, subject.from, attempt);
+  const Duration now = sum(subject.posted, fate.delay());
+  if ((rule.action == stall && !hold_for_pause(standing, dice.has_value(), now, fate)) || !dice) return;
+  const bool is_first = count_hit(match, attempt);
+  if (is_first) fate.rules.push_back(id);
+  switch (rule.action) {
+    case delay:
+      fate.holds.push_back({id, rule.time + std::chrono::ceil<Duration>(rule.jitter * dice->fraction())});
+      break;
+    case bandwidth: {
+      const std::chrono::duration<double> needed(static_cast<double>(subject.payload_bytes) /
+                                                 rule.bytes_per_second);
+      // Not from `now`: a transfer that another rule delays must not keep the rate from those behind it.
+      standing.busy_until = sum(std::max(subject.posted, standing.busy_until.value_or(Duration{})),
+                                std::chrono::ceil<Duration>(std::min<ExactTime>(needed, time_max)));
+      fate.holds.push_back({id, *standing.busy_until - subject.posted});
+      break;
+    }
+    case error:
+    case drop:
+    case partition: fail(rule, fate); break;
+    case corrupt:
+      if (is_first) fate.flipped_bit = dice->below(subject.payload_bytes * 8);
+      break;
+    case overrun: fate.overruns = true; break;
+    case kill: fate.killer = standing.tally->rule; break;
+    case stall:
+    case refuse: break;
+  }
 }
 
 Fate Injector::decide(const Subject& subject) {
-  Fate fate;
-  for (Counted& counted : rules_) {
-    const Rule& rule = counted.armed->rule;
-    // Only a library's first try at an operation is hit.
-    if (subject.attempt != 0 || !matches(rule, subject) || !picks(counted, subject)) continue;
-    if (rule.action == Rule::Action::delay) {
-      fate.delay = std::min(fate.delay + rule.time, Duration::max() / 2);
-    } else if (!fate.error) {
-      fate.error = status_named(chip_, rule.status)
-                       .value_or(status_for(chip_, Cause::misrouted, Stage::target_request));
-    }
+  std::vector<Match> matches;
+  for (Standing& standing : rules_) {
+    if (!fits_transaction(standing.rule(), subject)) continue;
+    if (const auto found = match(standing, subject)) matches.push_back(*found);
   }
-  return fate;
+  for (Fate fate;; ++fate.resends) {
+    for (Match& found : matches) try_once(found, subject, subject.attempt + fate.resends, fate);
+    if (!fate.error || fate.resends == subject.resends || !is_recoverable(chip_, *fate.error)) return fate;
+    // The driver repeats a datagram only when it hears nothing.
+    if (subject.traffic == Traffic::datagram && !fate.is_lost) return fate;
+    fate.error.reset();
+  }
 }
 
-void Injector::retire(uint64_t operation) {
-  for (Counted& counted : rules_) counted.picked.erase(operation);
+const Tally* Injector::refusal(std::string_view call, const Subject& subject) {
+  const Tally* first = nullptr;
+  for (Standing& standing : rules_) {
+    if (standing.rule().call != call || !fits_call(standing.rule(), subject)) continue;
+    auto found = match(standing, subject);
+    if (found && draw(*found, subject.from, 0) && count_hit(*found, 0) && first == nullptr)
+      first = standing.tally.get();
+  }
+  return first;
+}
+
+void Injector::retire(Pe from, uint64_t operation) {
+  const auto retired = operations_.extract(operation);
+  if (!retired) return;
+  for (Standing& standing : rules_) {
+    const auto known = retired.mapped().find(standing.tally->id);
+    if (known != retired.mapped().end() && known->second.is_picked && --standing.open_picks[from] == 0 &&
+        standing.counts[from] >= standing.rule().nth.highest())
+      changes_.insert(from);
+  }
 }
 
 }  // namespace gnisim::faults

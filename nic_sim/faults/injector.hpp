@@ -1,65 +1,152 @@
-// Decides the fate of a job's transactions. A fate depends only on the rules and on the initiator's own
-// sequence of operations, never on the order in which PEs reach the daemon.
+// Decides the fate of a job's transactions and calls. A fate depends only on the seed, the rules and the
+// initiator's own sequence of operations, never on the order in which PEs reach the daemon. Times count from
+// the job's start, on the program's clock.
 #pragma once
 
 #include <map>
 #include <memory>
+#include <set>
+#include <unordered_map>
+#include <utility>
 
 #include "nic_sim/faults/rule.hpp"
+#include "nic_sim/model/dice.hpp"
 
 namespace gnisim::faults {
 
-// A rule in force, perhaps for several jobs.
-struct ArmedRule {
-  Rule rule;
+// What one rule has done in one run.
+struct Tally {
+  RuleId id{};
+  std::shared_ptr<const Rule> rule;
+  // Operations that fitted its keys, and the tries that it hit.
+  uint64_t matches = 0;
   uint64_t hits = 0;
 };
 
-using Rules = std::vector<std::shared_ptr<ArmedRule>>;
-
 struct Subject {
   Pe from{};
+  // no_pe for a call that has no one target.
   Pe to{};
   Traffic traffic{};
   Unit unit{};
+  // Of the whole operation.
   uint64_t bytes = 0;
   // Unique within the job; 0 for a transaction that is an operation by itself.
   uint64_t operation = 0;
   uint32_t attempt = 0;
+  // How often the NIC tries again by itself after a recoverable error.
+  uint32_t resends = 0;
+  // Of this transaction.
+  uint64_t payload_bytes = 0;
+  bool has_remote_event = false;
+  const CallStack* stack = nullptr;
+  Duration posted{};
 };
 
 struct Fate {
-  Duration delay{};
+  struct Hold {
+    RuleId rule{};
+    Duration time{};
+  };
+
+  Duration delay() const;
+
+  // They add up. Removing a rule takes its hold away.
+  std::vector<Hold> holds;
   std::optional<Status> error;
+  // The error is a timeout or an unreachable target, and not one that the target reported.
+  bool is_lost = false;
+  // The target has seen it, in spite of the error.
+  bool reaches_target = false;
+  std::optional<uint64_t> flipped_bit;
+  bool overruns = false;
+  // The rule that kills the initiator.
+  std::shared_ptr<const Rule> killer;
+  uint32_t resends = 0;
+  // The rules that hit.
+  std::vector<RuleId> rules;
+};
+
+inline void flip_bit(std::span<std::byte> bytes, uint64_t bit) { bytes[bit / 8] ^= std::byte{1} << bit % 8; }
+
+// What the daemon must see of one PE.
+struct Arming {
+  TrafficMask traffic = 0;
+  std::vector<bool> targets;
+  std::vector<std::string_view> calls;
+  bool needs_stacks = false;
+  bool may_kill = false;
 };
 
 class Injector {
  public:
-  Injector(Chip chip, Rules rules);
+  Injector(Chip chip, uint64_t seed) : chip_(chip), dice_(seed) {}
 
+  // The rule's window and counts begin `now`.
+  void add(std::shared_ptr<Tally> tally, Duration now);
+  void remove(RuleId id);
+  bool has(RuleId id) const;
   bool empty() const { return rules_.empty(); }
 
-  // The kinds of traffic from `from` that the daemon must see, and whether it must see any that goes to `to`.
-  TrafficMask armed_traffic(Pe from) const;
-  bool is_armed(Pe from, Pe to) const;
+  // Rules whose windows open by `soon` count as open, so that none opens before it is armed.
+  Arming arming(Pe from, uint32_t pes, Duration now, Duration soon) const;
+  // The first time after `now` at which a window closes, or opens within `lead`.
+  std::optional<Duration> next_change(Duration now, Duration lead) const;
+  // PEs whose arming has changed through their own operations; no_pe stands for all.
+  std::set<Pe> take_changes() { return std::exchange(changes_, {}); }
 
   Fate decide(const Subject& subject);
+  // The rule that refuses the call, if one does.
+  const Tally* refusal(std::string_view call, const Subject& subject);
   // No more transactions of the operation will come.
-  void retire(uint64_t operation);
+  void retire(Pe from, uint64_t operation);
 
  private:
-  struct Counted {
-    std::shared_ptr<ArmedRule> armed;
-    std::map<Pe, uint64_t> matches;
-    // Whether each unfinished operation was picked, so that all its transactions share one count and one
-    // fate.
-    std::map<uint64_t, bool> picked;
+  struct Standing {
+    const Rule& rule() const { return *tally->rule; }
+
+    std::shared_ptr<Tally> tally;
+    // Tells rules that draw alike apart.
+    uint64_t kind = 0;
+    Dice dice{0};
+    Duration opens{};
+    Duration closes{};
+    // Of the shared rate, or of the pause.
+    std::optional<Duration> busy_until;
+    std::unordered_map<Pe, uint64_t> counts;
+    // Each PE's unfinished operations that it has picked.
+    std::unordered_map<Pe, uint32_t> open_picks;
   };
 
-  static bool picks(Counted& counted, const Subject& subject);
+  // One rule's view of one operation, which all the operation's transactions and tries share.
+  struct Enrolment {
+    uint64_t number = 0;
+    bool is_picked = false;
+    uint32_t tries_counted = 0;
+  };
+
+  struct Match {
+    Standing& standing;
+    Enrolment alone;
+    Enrolment* shared = nullptr;
+
+    Enrolment& enrolment() { return shared != nullptr ? *shared : alone; }
+  };
+
+  static bool is_spent(const Standing& standing, Pe from, Duration now);
+  std::optional<Match> match(Standing& standing, const Subject& subject);
+  // The dice of this try, if the rule hits it.
+  static std::optional<Dice> draw(Match& match, Pe from, uint32_t attempt);
+  static bool count_hit(Match& match, uint32_t attempt);
+  void try_once(Match& match, const Subject& subject, uint32_t attempt, Fate& fate);
+  bool hold_for_pause(Standing& standing, bool is_picked, Duration now, Fate& fate);
+  void fail(const Rule& rule, Fate& fate) const;
 
   Chip chip_;
-  std::vector<Counted> rules_;
+  Dice dice_;
+  std::vector<Standing> rules_;
+  std::unordered_map<uint64_t, std::map<RuleId, Enrolment>> operations_;
+  std::set<Pe> changes_;
 };
 
 }  // namespace gnisim::faults

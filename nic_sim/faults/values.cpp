@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 namespace gnisim::faults {
 namespace {
@@ -41,16 +42,36 @@ constexpr std::array<Suffix, 9> time_units = {{{"ns", 1},
                                                {"min", 60e9},
                                                {"h", 3600e9}}};
 
-std::string_view trimmed(std::string_view text) {
-  const size_t first = text.find_first_not_of(" \t");
-  return first == std::string_view::npos ? "" : text.substr(first, text.find_last_not_of(" \t") - first + 1);
-}
+// As network tools have it, only the prefixes with an i count in powers of 1024.
+constexpr std::array<Suffix, 18> rate_units = {{{"", 1},
+                                                {"b", 1},
+                                                {"k", 1e3},
+                                                {"kb", 1e3},
+                                                {"kib", kibi},
+                                                {"m", 1e6},
+                                                {"mb", 1e6},
+                                                {"mib", 0x1p20},
+                                                {"g", 1e9},
+                                                {"gb", 1e9},
+                                                {"gib", 0x1p30},
+                                                {"t", 1e12},
+                                                {"tb", 1e12},
+                                                {"tib", 0x1p40},
+                                                {"bit", 0.125},
+                                                {"kbit", 125},
+                                                {"mbit", 125e3},
+                                                {"gbit", 125e6}}};
+constexpr std::array<Suffix, 2> share_units = {{{"", 1}, {"%", 0.01}}};
+constexpr std::array<Suffix, 1> no_unit = {{{"", 1}}};
 
-uint64_t parse_with_unit(std::string_view text, std::span<const Suffix> units, std::string_view expected) {
+// `tail` may follow the unit.
+double parse_with_unit(std::string_view text, std::span<const Suffix> units, std::string_view expected,
+                       std::string_view tail = "") {
   const std::string_view whole = trimmed(text);
   double number = -1;
   const auto [rest, error] = std::from_chars(whole.begin(), whole.end(), number);
-  const std::string unit = lower_case(trimmed({rest, whole.end()}));
+  std::string unit = lower_case(trimmed({rest, whole.end()}));
+  if (unit.ends_with(tail)) unit.resize(unit.size() - tail.size());
   const auto found =
       std::find_if(units.begin(), units.end(), [&](const Suffix& suffix) { return suffix.name == unit; });
   // Far enough below the type's limit that adding it to a clock cannot overflow.
@@ -58,21 +79,34 @@ uint64_t parse_with_unit(std::string_view text, std::span<const Suffix> units, s
   if (error != std::errc() || found == units.end() || !(number >= 0 && number * found->factor <= value_max)) {
     throw BadInput(quoted(text) + " is not " + std::string(expected));
   }
-  return static_cast<uint64_t>(std::llround(number * found->factor));
+  return number * found->factor;
 }
 
+// With the largest of the units, which are in rising order, that leaves a number of at least 1.
+std::string format_with_unit(double value, std::initializer_list<Suffix> units) {
+  const Suffix* chosen = units.begin();
+  for (const Suffix& unit : units) chosen = value >= unit.factor ? &unit : chosen;
+  std::array<char, 32> digits{};
+  const auto written =
+      std::to_chars(digits.begin(), digits.end(), value / chosen->factor, std::chars_format::general, 4);
+  return std::string(digits.begin(), written.ptr) + std::string(chosen->name);
+}
+
+// Two letters that have changed places count as one slip.
 size_t edit_distance(std::string_view from, std::string_view to) {
-  std::vector<size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : from) {
-    size_t diagonal = row[0]++;
-    for (size_t column = 1; column < row.size(); ++column) {
-      const size_t replaced = diagonal + (letter == to[column - 1] ? 0 : 1);
-      diagonal = row[column];
-      row[column] = std::min({replaced, row[column] + 1, row[column - 1] + 1});
+  std::vector<size_t> before;
+  std::vector<size_t> last(to.size() + 1);
+  std::iota(last.begin(), last.end(), 0);
+  for (size_t i = 0; i < from.size(); ++i) {
+    std::vector<size_t> row(last.size(), i + 1);
+    for (size_t j = 0; j < to.size(); ++j) {
+      row[j + 1] = std::min({last[j] + (from[i] == to[j] ? 0 : 1), last[j + 1] + 1, row[j] + 1});
+      if (i > 0 && j > 0 && from[i] == to[j - 1] && from[i - 1] == to[j])
+        row[j + 1] = std::min(row[j + 1], before[j - 1] + 1);
     }
+    before = std::exchange(last, std::move(row));
   }
-  return row.back();
+  return last.back();
 }
 
 }  // namespace
@@ -88,11 +122,16 @@ uint64_t NumberSet::lowest() const {
   return lowest;
 }
 
-uint64_t NumberSet::highest_named() const {
+uint64_t NumberSet::highest() const {
   uint64_t highest = 0;
-  for (const Span& span : spans_)
-    highest = std::max(highest, span.last == ~uint64_t{0} ? span.first : span.last);
+  for (const Span& span : spans_) highest = std::max(highest, span.last);
   return highest;
+}
+
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view blanks = " \t\r\n";
+  const size_t first = text.find_first_not_of(blanks);
+  return first == std::string_view::npos ? "" : text.substr(first, text.find_last_not_of(blanks) - first + 1);
 }
 
 std::string lower_case(std::string_view text) {
@@ -132,17 +171,55 @@ uint64_t parse_count(std::string_view text) {
 }
 
 uint64_t parse_size(std::string_view text) {
-  return parse_with_unit(text, size_units, "a size, such as 8, 4KiB or 1MiB");
+  return static_cast<uint64_t>(
+      std::llround(parse_with_unit(text, size_units, "a size, such as 8, 4KiB or 1MiB")));
+}
+
+ExactTime parse_exact_time(std::string_view text) {
+  if (trimmed(text) == "0") return {};
+  return ExactTime(parse_with_unit(text, time_units, "a time with a unit, such as 200us, 5ms or 2s"));
 }
 
 Duration parse_duration(std::string_view text) {
-  if (text == "0") return {};
-  return Duration(parse_with_unit(text, time_units, "a time with a unit, such as 200us, 5ms or 2s"));
+  return std::chrono::round<Duration>(parse_exact_time(text));
+}
+
+double parse_rate(std::string_view text) {
+  const double rate = parse_with_unit(text, rate_units, "a rate, such as 100MB/s, 1GiB/s or 10Gbit/s", "/s");
+  if (rate < 1)
+    throw BadInput(quoted(text) +
+                   " is less than a byte a second; for no traffic at all, use stall or partition");
+  return rate;
+}
+
+double parse_probability(std::string_view text) {
+  constexpr std::string_view expected = "a probability, such as 0.01 or 1%";
+  const double probability = parse_with_unit(text, share_units, expected);
+  if (probability > 1) throw BadInput(quoted(text) + " is above 1, so it is not " + std::string(expected));
+  return probability;
+}
+
+double parse_real(std::string_view text) {
+  return parse_with_unit(text, no_unit, "a number, such as 100 or 2.5");
+}
+
+bool parse_switch(std::string_view text) {
+  constexpr std::array<std::string_view, 6> words = {"false", "true", "off", "on", "no", "yes"};
+  return parse_choice(text, words, "setting") % 2 != 0;
+}
+
+std::string format_time(ExactTime time) {
+  return format_with_unit(time.count(), {{"ns", 1}, {"us", 1e3}, {"ms", 1e6}, {"s", 1e9}});
+}
+
+std::string format_rate(double bytes_per_second) {
+  return format_with_unit(bytes_per_second, {{"B/s", 1}, {"kB/s", 1e3}, {"MB/s", 1e6}, {"GB/s", 1e9}});
 }
 
 NumberSet parse_numbers(std::string_view text, uint64_t (*parse_one)(std::string_view)) {
   std::vector<NumberSet::Span> spans;
-  for (const std::string_view part : split(text, ',')) {
+  for (const std::string_view untrimmed : split(text, ',')) {
+    const std::string_view part = trimmed(untrimmed);
     const auto ends = split(part, '-');
     if (ends.size() > 2 || ends.front().empty())
       throw BadInput(quoted(text) + " is not a list of numbers and ranges, such as 2, 0-3 or 1,4-6");
@@ -154,7 +231,7 @@ NumberSet parse_numbers(std::string_view text, uint64_t (*parse_one)(std::string
 }
 
 size_t parse_choice(std::string_view word, std::span<const std::string_view> choices, std::string_view what) {
-  const std::string lower = lower_case(word.substr(0, 80));
+  const std::string lower = lower_case(trimmed(word).substr(0, 80));
   size_t nearest = 0;
   size_t distance = ~size_t{0};
   std::string all;
@@ -166,9 +243,12 @@ size_t parse_choice(std::string_view word, std::span<const std::string_view> cho
     all += (index == 0 ? "" : ", ") + std::string(choices[index]);
   }
   if (distance == 0) return nearest;
-  const std::string hint =
-      distance <= 1 + lower.size() / 3 ? "did you mean " + quoted(choices[nearest]) + "? The" : "the";
-  throw BadInput("unknown " + std::string(what) + " " + quoted(word) + "; " + hint + " choices are " + all);
+  const std::string unknown = "unknown " + std::string(what) + " " + quoted(word) + "; ";
+  const std::string guess = "did you mean " + quoted(choices[nearest]) + "?";
+  constexpr size_t listed_max = 70;
+  if (choices.size() > listed_max) throw BadInput(unknown + guess);
+  throw BadInput(unknown + (distance <= 1 + lower.size() / 3 ? guess + " The" : "the") + " choices are " +
+                 all);
 }
 
 }  // namespace gnisim::faults

@@ -30,23 +30,44 @@ class NumberSet {
 
   bool contains(uint64_t number) const;
   uint64_t lowest() const;
-  // The greatest number that was written down.
-  uint64_t highest_named() const;
+  uint64_t highest() const;
+  bool is_all() const { return spans_.front().first == 0 && spans_.front().last == ~uint64_t{0}; }
   const std::vector<Span>& spans() const { return spans_; }
 
  private:
   std::vector<Span> spans_{{0, ~uint64_t{0}}};
 };
 
+std::string_view trimmed(std::string_view text);
 std::string lower_case(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
 // For messages: control characters are shown, not obeyed.
 std::string quoted(std::string_view text);
 
+// In the unit that suits it, as the parsers read it.
+std::string format_time(ExactTime time);
+std::string format_rate(double bytes_per_second);
+
+// Puts `context` in front of what `work` throws.
+template <class Work>
+auto within(const std::string& context, Work work) {
+  try {
+    return work();
+  } catch (const BadInput& error) {
+    throw BadInput(context.empty() ? error.what() : context + ": " + error.what());
+  }
+}
+
 // All of these throw BadInput.
 uint64_t parse_count(std::string_view text);
 uint64_t parse_size(std::string_view text);
 Duration parse_duration(std::string_view text);
+ExactTime parse_exact_time(std::string_view text);
+// In bytes a second.
+double parse_rate(std::string_view text);
+double parse_probability(std::string_view text);
+double parse_real(std::string_view text);
+bool parse_switch(std::string_view text);
 NumberSet parse_numbers(std::string_view text, uint64_t (*parse_one)(std::string_view) = parse_count);
 // The index of `word` in `choices`, in any case. `what` is the kind of word, for the message.
 size_t parse_choice(std::string_view word, std::span<const std::string_view> choices, std::string_view what);

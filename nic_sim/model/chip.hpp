@@ -45,6 +45,7 @@ constexpr Amounts job_limits(Chip chip) {
   return chip == Chip::aries ? Amounts{3686, 123, 2042, 4, unlimited} : Amounts{4095, 64, 1024, 0, unlimited};
 }
 
+inline constexpr uint64_t packet_bytes = 64;
 inline constexpr uint64_t fma_bytes_max = uint64_t{1} << 30;
 inline constexpr uint64_t bte_bytes_max = (uint64_t{1} << 32) - 1;
 inline constexpr uint64_t shared_fma_chain_bytes_max = uint64_t{1} << 20;

@@ -1,5 +1,7 @@
-// Where a node stands in the machine.
+// Where a node stands in the machine, and which links lead from one node to another.
 #pragma once
+
+#include <vector>
 
 #include "nic_sim/model/chip.hpp"
 
@@ -12,19 +14,37 @@ struct Coordinates {
   uint32_t z = 0;
 };
 
+// RCA gives a coordinate 8 bits.
+inline constexpr uint32_t dimension_max = 256;
+
+// One direction of the connection between two routers.
+struct Link {
+  uint32_t from = 0;
+  uint32_t to = 0;
+  // Along Gemini's y, or between Aries' groups.
+  bool is_narrow = false;
+};
+
 struct Topology {
-  uint32_t nodes_per_router;
+  Chip chip{};
+  // In routers.
   Coordinates size;
 
   // Large enough for every NIC address.
   static constexpr Topology of(Chip chip) {
-    return chip == Chip::aries ? Topology{4, {43, 6, 16}} : Topology{2, {22, 16, 24}};
+    return {chip, chip == Chip::aries ? Coordinates{43, 6, 16} : Coordinates{22, 16, 24}};
   }
 
+  constexpr uint32_t nodes_per_router() const { return chip == Chip::aries ? 4 : 2; }
+  constexpr uint32_t nodes() const { return size.x * size.y * size.z * nodes_per_router(); }
+
   constexpr Coordinates locate(NicAddress node) const {
-    const uint32_t router = raw(node) / nodes_per_router;
-    return {router / (size.z * size.y), router / size.z % size.y, router % size.z};
+    const uint32_t router = raw(node) / nodes_per_router();
+    return {router / (size.z * size.y) % size.x, router / size.z % size.y, router % size.z};
   }
+
+  // A shortest route. Empty for nodes of one router.
+  std::vector<Link> route(NicAddress from, NicAddress to) const;
 };
 
 }  // namespace gnisim

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "nic_sim/model/amo.hpp"
+#include "nic_sim/model/mailbox.hpp"
 #include "nic_sim/model/memory_handle.hpp"
 
 namespace gnisim {
@@ -72,6 +73,10 @@ struct Transaction {
   constexpr uint64_t local_stride() const { return first; }
   constexpr uint64_t remote_stride() const { return second; }
   constexpr uint64_t payload_bytes() const { return pieces != 0 ? pieces * length : length; }
+  // Without a message's padding.
+  constexpr uint64_t program_bytes() const {
+    return has(message) ? mailbox::Length::get(second) : payload_bytes();
+  }
 
   constexpr bool writes_remote() const { return action == Action::put || action == Action::amo; }
   constexpr bool writes_local() const {

@@ -21,8 +21,13 @@ enum class LaunchId : uint32_t {};
 enum class JobId : uint32_t {};
 enum class DomainId : uint32_t {};
 enum class QueueId : uint32_t {};
+enum class RuleId : uint32_t {};
+// Names a call stack within one process, from 1.
+enum class SiteId : uint32_t {};
 
 using Duration = std::chrono::nanoseconds;
+// The chips do things in fractions of a nanosecond.
+using ExactTime = std::chrono::duration<double, std::nano>;
 
 template <class Enum>
 constexpr std::underlying_type_t<Enum> raw(Enum value) {

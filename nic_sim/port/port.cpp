@@ -4,7 +4,9 @@
 #include <fcntl.h>
 #include <sys/prctl.h>
 
+#include "nic_sim/host/clock.hpp"
 #include "nic_sim/port/lifeline.hpp"
+#include "nic_sim/port/refusal.hpp"
 #include "nic_sim/port/rendezvous.hpp"
 #include "nic_sim/port/voice.hpp"
 #include "nic_sim/protocol/environment.hpp"
@@ -16,6 +18,18 @@ enum SentFile : size_t { fabric_file, channel_file, board_file, doorbell_file, l
 
 FabricShape shape_in(const protocol::Attached& attached) {
   return {attached.fabric_nodes, attached.fabric_processes, attached.fabric_arena_bytes};
+}
+
+void follow_time_scale(double scale, Pe pe) {
+  if (gnisim_clock_stretch != nullptr) {
+    // Else at its first post: MPI_Init waits for clocks to advance.
+    if (!awaits_mpi_init()) gnisim_clock_stretch(scale);
+  } else if (pe == Pe{0}) {
+    say("warning: the program's clocks read real time, %g times the modelled, because libgnisim_clock.so is "
+        "not "
+        "preloaded; start it with gnisim run, or put that library in LD_PRELOAD",
+        scale);
+  }
 }
 
 std::mutex open_mutex;
@@ -49,6 +63,8 @@ Port::Port(protocol::Client client, const Invitation& invitation, protocol::Atta
         "give --mpi openmpi or --mpi mpich");
     _exit(own_error_status);
   }
+  if (job_.time_scale) follow_time_scale(*job_.time_scale, pe_);
+  refusal_word = &channel_->refusals;
 }
 
 Port* Port::attach() {
@@ -74,6 +90,7 @@ Port& Port::open() {
   const NoCancel no_cancel;
   [[maybe_unused]] static const bool hooked = [] {
     pthread_key_create(&hazard_key, return_hazard);
+    on_exit(take_leave, nullptr);
     return pthread_atfork([] { open_mutex.lock(); }, [] { open_mutex.unlock(); }, leave_to_parent) == 0;
   }();
   const std::lock_guard lock(open_mutex);
@@ -90,12 +107,23 @@ Port& Port::open() {
 void Port::leave_to_parent() {
   open_mutex.unlock();
   this_thread = {};
+  forget_refusal_word();
   pthread_setspecific(hazard_key, nullptr);
   Port* inherited = current.exchange(nullptr);
   if (inherited == nullptr) return;
   inherited->client_.reset();
   inherited->doorbell_.reset();
   drop_lifeline();
+}
+
+// Where no launcher sets the exit status, the last process to leave does.
+void Port::take_leave(int status, void* /*unused*/) {
+  Port* port = if_open();
+  if (status != 0 || port == nullptr || !port->channel().wants(Channel::farewell)) return;
+  const protocol::Judgement judgement = port->ask(protocol::Leave{});
+  for (const std::string& line : judgement.lines) say("%s", line.c_str());
+  // The C library goes on with the handlers that are left.
+  if (judgement.status != 0) std::exit(judgement.status);
 }
 
 void Port::check_process() const {

@@ -6,6 +6,7 @@
 #include <bitset>
 
 #include "nic_sim/engine/route.hpp"
+#include "nic_sim/port/call_sites.hpp"
 #include "nic_sim/port/peer_mappings.hpp"
 #include "nic_sim/protocol/client.hpp"
 #include "nic_sim/state/descriptor_ring.hpp"
@@ -79,6 +80,8 @@ class Port {
   // Hands posts to the daemon; several make a chain. An FMA source has been read when this returns.
   void submit(std::span<Descriptor> descriptors, const uint64_t* offsets = nullptr);
 
+  SiteId current_site() { return sites_.current(*this); }
+
   uint64_t new_operation_id() { return last_operation_.fetch_add(1, std::memory_order_relaxed) + 1; }
   void retire_operation(uint64_t id);
 
@@ -100,6 +103,7 @@ class Port {
 
   static Port* attach();
   static void leave_to_parent();
+  static void take_leave(int status, void* unused);
   static void return_hazard(void* hazard);
 
   std::string exchange(uint16_t number, std::string_view body, int sent, protocol::Fds* received);
@@ -138,6 +142,8 @@ class Port {
   std::mutex client_mutex_;
   // Empty in the child of a fork.
   std::optional<protocol::Client> client_;
+
+  CallSites sites_;
 
   std::mutex ring_mutex_;
   RingWriter ring_;

@@ -119,6 +119,13 @@ void export_all(const protocol::Variables& variables) {
 
 bool has_mpi() { return dlsym(RTLD_DEFAULT, "PMPI_Init") != nullptr; }
 
+bool awaits_mpi_init() {
+  int is_initialized = 1;
+  if (auto* ask = reinterpret_cast<int (*)(int*)>(dlsym(RTLD_DEFAULT, "PMPI_Initialized")))
+    ask(&is_initialized);
+  return is_initialized == 0;
+}
+
 Invitation find_job() {
   Invitation invitation{{}, identify()};
   const char* socket_path = getenv(protocol::socket_variable);

@@ -16,6 +16,7 @@ struct Invitation {
 
 // Whether this process has an MPI library loaded.
 bool has_mpi();
+bool awaits_mpi_init();
 
 // Throws std::runtime_error.
 Invitation find_job();

@@ -47,20 +47,27 @@ void Port::submit(std::span<Descriptor> descriptors, const uint64_t* offsets) {
   const bool is_marked = operation.id != 0;
   if (!is_marked) {
     for (const Descriptor& descriptor : descriptors)
-      operation.bytes += descriptor.transaction.payload_bytes();
+      operation.bytes += descriptor.transaction.program_bytes();
     if (descriptors.size() > 1) operation.id = new_operation_id();
   }
 
   const NoCancel no_cancel;
-  bool source_is_unread = false;
+  if (job_.time_scale && gnisim_clock_stretch != nullptr) gnisim_clock_stretch(*job_.time_scale);
+  // A retry is made from wherever the library happens to be.
+  const SiteId site = operation.attempt == 0 ? current_site() : SiteId{};
+  const Duration posted = Clock::now().time_since_epoch();
+  bool must_wait = channel_->wants(Channel::lockstep);
   std::unique_lock lock(ring_mutex_);
   for (Descriptor& descriptor : descriptors) {
     const Transaction& transaction = descriptor.transaction;
     descriptor.kind = &descriptor == &descriptors.back() ? Descriptor::Kind::post : Descriptor::Kind::link;
     descriptor.operation = operation;
+    descriptor.site = site;
+    descriptor.posted_ns = posted.count();
     descriptor.payload_bytes =
         travels_in_ring(transaction) ? static_cast<uint32_t>(transaction.payload_bytes()) : 0;
-    source_is_unread |=
+    // Until the daemon has read the source.
+    must_wait |=
         transaction.action == Action::put && transaction.unit == Unit::fma && !travels_in_ring(transaction);
     std::byte* behind = append(descriptor);
     if (offsets != nullptr) std::memcpy(behind, offsets, offsets_bytes(descriptor));
@@ -70,13 +77,12 @@ void Port::submit(std::span<Descriptor> descriptors, const uint64_t* offsets) {
   }
   const uint64_t tail = publish();
   lock.unlock();
-  if (source_is_unread)
-    poll_until([&] { return channel_->ring_head.load(std::memory_order_acquire) >= tail; });
+  if (must_wait) poll_until([&] { return channel_->ring_head.load(std::memory_order_acquire) >= tail; });
   if (!is_marked && operation.id != 0) retire_operation(operation.id);
 }
 
 void Port::retire_operation(uint64_t id) {
-  if (channel_->follows_operations.load(std::memory_order_relaxed) == 0) return;
+  if (!channel_->wants(Channel::retirements)) return;
   Descriptor retirement;
   retirement.kind = Descriptor::Kind::retire;
   retirement.operation.id = id;

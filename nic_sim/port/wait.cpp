@@ -36,10 +36,13 @@ bool keep_spinning(const Port& port, uint32_t round) {
   const uint32_t spins_allowed = spare_cores(port) >= 0 ? spins : 0;
   if (round < spins_allowed) {
     cpu_relax();
-  } else if (round < spins_allowed + yields) {
-    sched_yield();
+    return true;
   }
-  return round < spins_allowed + yields;
+  const Clock::time_point awake_until{
+      Duration(port.channel().awake_until_ns.load(std::memory_order_relaxed))};
+  if (round >= spins_allowed + yields && Clock::now() >= awake_until) return false;
+  sched_yield();
+  return true;
 }
 
 bool sleep_on(const std::atomic<uint32_t>& word, uint32_t seen, Clock::time_point deadline) {

@@ -4,12 +4,10 @@
 // have a destructor or a try block: unwinding from between two calls in such a frame ends the process.
 #pragma once
 
+#include "nic_sim/host/clock.hpp"
 #include "nic_sim/port/port.hpp"
 
 namespace gnisim::port {
-
-using Clock = std::chrono::steady_clock;
-inline constexpr Clock::time_point never = Clock::time_point::max();
 
 // From uGNI's milliseconds, where all ones is for ever.
 template <class Unsigned>

@@ -53,6 +53,18 @@ auto fields_of(Message& message) {
   GNISIM_TIE(6, a, b, c, d, e, f)
   GNISIM_TIE(7, a, b, c, d, e, f, g)
   GNISIM_TIE(8, a, b, c, d, e, f, g, h)
+  GNISIM_TIE(9, a, b, c, d, e, f, g, h, i)
+  GNISIM_TIE(10, a, b, c, d, e, f, g, h, i, j)
+  GNISIM_TIE(11, a, b, c, d, e, f, g, h, i, j, k)
+  GNISIM_TIE(12, a, b, c, d, e, f, g, h, i, j, k, l)
+  GNISIM_TIE(13, a, b, c, d, e, f, g, h, i, j, k, l, m)
+  GNISIM_TIE(14, a, b, c, d, e, f, g, h, i, j, k, l, m, n)
+  GNISIM_TIE(15, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o)
+  GNISIM_TIE(16, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p)
+  GNISIM_TIE(17, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q)
+  GNISIM_TIE(18, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r)
+  GNISIM_TIE(19, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s)
+  GNISIM_TIE(20, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t)
 #undef GNISIM_TIE
   if constexpr (count == 0) return std::tie();
 }

@@ -19,6 +19,8 @@ inline constexpr const char* group_variable = "GNISIM_GROUP";
 // Set when the user has said that PEs which load an MPI library are not to be its ranks.
 inline constexpr const char* no_mpi_variable = "GNISIM_WITHOUT_MPI";
 inline constexpr const char* explain_variable = "GNISIM_EXPLAIN";
+// For the preloaded clock: the origin in nanoseconds, a blank, and the scale in thousandths.
+inline constexpr const char* clock_variable = "GNISIM_CLOCK";
 inline constexpr const char* options_variable = "GNISIM_OPTIONS";
 
 // What other launchers tell their ranks.

@@ -28,9 +28,13 @@ class EventQueue {
 
   Pushed push(uint64_t entry) const {
     if (capacity_ == 0) return {};
-    const bool stored = store(entry);
-    if (!stored) header_->overrun.store(1);
-    return {!stored, wake()};
+    return store(entry) ? Pushed{false, wake()} : lose_event();
+  }
+
+  // As if the queue had been full.
+  Pushed lose_event() const {
+    header_->overrun.store(1);
+    return {true, wake()};
   }
 
   // Tells the watchers of a new event. The store that made it must be sequentially consistent.

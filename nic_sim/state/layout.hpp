@@ -7,6 +7,7 @@
 #include <array>
 #include <atomic>
 
+#include "nic_sim/model/dice.hpp"
 #include "nic_sim/model/transaction.hpp"
 
 namespace gnisim {
@@ -14,6 +15,8 @@ namespace gnisim {
 inline constexpr size_t cache_line = 64;
 inline constexpr uint32_t processes_max = 4 * pes_max;
 inline constexpr uint32_t segments_max = 65536;
+// Different call stacks of one process.
+inline constexpr uint32_t sites_max = 65536;
 
 // ---- The fabric: one for each set of credentials, mapped by all of its processes ----
 
@@ -109,6 +112,8 @@ struct Descriptor {
   DomainId domain{};
   QueueId queue{};
   uint64_t source_event = 0;  // The body of the source entries.
+  int64_t posted_ns = 0;      // On the host's monotonic clock.
+  SiteId site{};              // 0 unless the daemon wants sites.
   Operation operation;
   Transaction transaction;
 };
@@ -129,13 +134,31 @@ struct alignas(cache_line) Hazard {
   std::atomic<uint64_t> regions;
 };
 
+// Many calls share a bit; the daemon tells them apart.
+constexpr uint32_t refusal_bit(std::string_view call) { return 1U << Dice(0).about(call).below(32); }
+
 struct Channel {
+  enum Want : uint32_t {
+    retirements = 1 << 0,
+    sites = 1 << 1,
+    // A post returns only when the daemon has read it.
+    lockstep = 1 << 2,
+    // The process asks to Leave before it exits.
+    farewell = 1 << 3,
+  };
+
+  bool wants(Want want) const { return (wanted.load(std::memory_order_relaxed) & want) != 0; }
+
   // Daemon only. Traffic of these kinds to these NICs must go through the ring.
   alignas(cache_line) std::atomic<TrafficMask> armed_traffic;
-  // Daemon only. Nonzero if it wants to hear when an operation is retired.
-  std::atomic<uint32_t> follows_operations;
+  // Daemon only. A set of Want.
+  std::atomic<uint32_t> wanted;
+  // Daemon only. The refusal_bit of each call that must ask before it acts.
+  std::atomic<uint32_t> refusals;
   // Daemon only. Counts datagrams, messages and error events that it holds for this process.
   std::atomic<uint32_t> mail;
+  // Daemon only. A completion is about to come, so a waiting thread should stay awake until this time.
+  std::atomic<int64_t> awake_until_ns;
   std::array<std::atomic<uint64_t>, nic_addresses_max / 64> armed_targets;
 
   // Raised by a poster, lowered by the daemon once landed. While one is above 0, ordered traffic to those

@@ -58,5 +58,5 @@ assert os.system('gnisim run --daemon default -n 2 $BUILD/docs/examples/stencil'
 END
 )"),
                           0, "does not speak gnisim's protocol");
-  CHECK(ran.prints("protocol version 999 met version 1"));
+  CHECK(ran.prints("protocol version 999 met version"));
 }

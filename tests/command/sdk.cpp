@@ -24,7 +24,7 @@ TEST_CASE("the libraries export what the headers declare, and no C++") {
 TEST_CASE("includes keep to the layers") {
   CHECK(expect(R"(cd $SOURCE; crossing() { grep -rnE "#include \"($1)/" "${@:2}" || :; }
     crossing 'nic_sim|ugni|tools' dmapp
-    crossing 'nic_sim/(daemon|faults)|tools|dmapp' ugni nic_sim/port nic_sim/engine nic_sim/state nic_sim/protocol
+    crossing 'nic_sim/(daemon|faults|observe)|tools|dmapp' ugni nic_sim/port nic_sim/engine nic_sim/state nic_sim/protocol
     crossing 'nic_sim/(host|state|engine|protocol|port|daemon)' nic_sim/model nic_sim/faults
     crossing 'ugni|tools' nic_sim)")
             .out.empty());

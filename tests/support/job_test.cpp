@@ -1,6 +1,6 @@
 #include "tests/support/job_test.hpp"
 
-#include <gni_pub.h>
+#include <gnisim.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <pmi.h>
@@ -77,6 +77,16 @@ void sleep_ms(int milliseconds) { std::this_thread::sleep_for(std::chrono::milli
 void gather_bytes(const void* own, void* all, size_t bytes) {
   OK(PMI_Allgather(const_cast<void*>(own), all, static_cast<int>(bytes)));
 }
+
+double time_of(const std::function<void()>& work) {
+  const auto begin = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - begin).count();
+}
+
+Fault::Fault(const std::string& rule) : id_(gnisim_fault_add((rule + " from=0").c_str())) { CHECK(id_ > 0); }
+Fault::~Fault() { OK(gnisim_fault_remove(id_)); }
+int64_t Fault::hits() const { return gnisim_fault_hits(id_); }
 
 bool through_daemon() { return getenv("TEST_THROUGH_DAEMON") != nullptr; }
 

@@ -34,6 +34,8 @@ void check_equal(const Left& left, const Right& right, const char* text, const c
   if constexpr (std::is_convertible_v<Left, long double> || std::is_enum_v<Left>) {
     if (left != static_cast<Left>(right))
       fail(file, line, text + (": " + std::to_string(+left)) + " is not " + std::to_string(+right));
+  } else if constexpr (std::is_same_v<Left, std::string>) {
+    if (left != right) fail(file, line, text + (": " + left) + " is not " + right);
   } else if (left != right) {
     fail(file, line, text);
   }
@@ -46,6 +48,22 @@ void barrier();
 bool on_aries();
 bool through_daemon();
 void sleep_ms(int milliseconds);
+
+// The time that `work` takes, in milliseconds.
+double time_of(const std::function<void()>& work);
+
+// A rule for PE 0's traffic, armed for as long as the object lives.
+class Fault {
+ public:
+  explicit Fault(const std::string& rule);
+  Fault(const Fault&) = delete;
+  ~Fault();
+
+  int64_t hits() const;
+
+ private:
+  int id_;
+};
 
 void gather_bytes(const void* own, void* all, size_t bytes);
 

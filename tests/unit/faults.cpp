@@ -17,7 +17,9 @@ std::string complaint_about(const std::string& text) {
 }
 
 Injector injector_for(const std::string& text) {
-  return {Chip::aries, {std::make_shared<ArmedRule>(ArmedRule{parse_rule(text)})}};
+  Injector injector(Chip::aries, 1);
+  injector.add(std::make_shared<Tally>(Tally{RuleId{1}, std::make_shared<Rule>(parse_rule(text))}), {});
+  return injector;
 }
 
 }  // namespace
@@ -25,6 +27,10 @@ Injector injector_for(const std::string& text) {
 TEST_CASE("values read as people write them") {
   for (const char* text : {"delay 5us", "delay 5 us", "DELAY 5\u00b5s", "delay 0.005ms", "  delay\t5000ns "})
     CHECK(parse_rule(text).time == 5us);
+  for (const char* text :
+       {"bandwidth 10MB/s", "bandwidth 10 mb", "bandwidth 80Mbit/s", "bandwidth\u00a00.01GB/s"})
+    CHECK(parse_rule(text).bytes_per_second == 1e7);
+  CHECK(parse_rule("drop p = 25 % from=0, 2").probability == 0.25);
   const Rule rule = parse_rule("error op=PUT,get size=4k-1MiB from=1,4-6 nth=3-");
   CHECK(rule.traffic == (mask_of(Traffic::put) | mask_of(Traffic::get)));
   CHECK((rule.size.contains(4096) && !rule.size.contains(4095) && !rule.size.contains(1048577)));
@@ -46,6 +52,17 @@ TEST_CASE("a wrong rule is refused with its cause and cure") {
                                        {"error from=1 from=2", "given twice"},
                                        {"error 5", "takes no value"},
                                        {"error status=MDD_INV", "did you mean 'AT_MDD_INV'?"},
+                                       {"drop p=2", "above 1"},
+                                       {"drop jitter=1ms", "only the action delay"},
+                                       {"bandwidth fast", "is not a rate"},
+                                       {"bandwidth 0", "use stall"},
+                                       {"refuse", "needs a function"},
+                                       {"refuse call=GNI_MemRegistre", "did you mean 'GNI_MemRegister'?"},
+                                       {"refuse call=dmapp_put code=NO_SPAC", "did you mean 'NO_SPACE'?"},
+                                       {"refuse call=dmapp_put code=SUCCESS", "cannot give SUCCESS"},
+                                       {"refuse call=dmapp_put op=put", "does not take it"},
+                                       {"kill at=a.c:x", "the line"},
+                                       {"drop attempts=0", "at least 1"},
                                        {"", "it is empty"},
                                        {"error from=\x1b", "'^['"}}) {
     INFO(complaint_about(text));
@@ -71,7 +88,35 @@ TEST_CASE("nth counts each initiator's matching operations, however many posts t
 
 TEST_CASE("a rule arms only its own traffic, and never the libraries' unasked") {
   const Injector injector = injector_for("delay 1ms from=2 to=3");
-  CHECK(injector.armed_traffic(Pe{1}) == 0);
-  CHECK(injector.armed_traffic(Pe{2}) == (all_traffic & ~mask_of(Traffic::internal)));
-  CHECK((injector.is_armed(Pe{2}, Pe{3}) && !injector.is_armed(Pe{2}, Pe{0})));
+  CHECK(injector.arming(Pe{1}, 4, {}, {}).traffic == 0);
+  const Arming arming = injector.arming(Pe{2}, 4, {}, {});
+  CHECK(arming.traffic == (all_traffic & ~mask_of(Traffic::internal)));
+  CHECK(arming.targets == std::vector{false, false, false, true});
+}
+
+TEST_CASE("p= picks its share, anew for each try, whatever other PEs do") {
+  const auto failures = [](const std::string& rule, uint32_t attempt, bool with_other_pe) {
+    Injector injector = injector_for(rule);
+    std::vector<int> failed;
+    for (int number = 0; number < 10'000; ++number) {
+      if (with_other_pe && number % 3 == 0) injector.decide({.from = Pe{1}});
+      if (injector.decide({.attempt = attempt}).error) failed.push_back(number);
+    }
+    return failed;
+  };
+  const std::vector<int> first = failures("drop p=1%", 0, false);
+  CHECK((first.size() > 70 && first.size() < 130));
+  CHECK(failures("drop p=0.01 expect=1-", 0, true) == first);
+  CHECK((failures("drop p=1%", 1, false) != first && failures("drop p=1%", 1, false).size() > 70));
+  CHECK(failures("drop p=1% attempts=1", 1, false).empty());
+  // Saved seeds depend on this.
+  CHECK(first.front() == 4);
+}
+
+TEST_CASE("jitter spreads a delay upwards") {
+  Injector injector = injector_for("delay 5ms jitter=1ms");
+  std::set<Duration> delays;
+  for (int number = 0; number < 1000; ++number) delays.insert(injector.decide({}).delay());
+  CHECK((*delays.begin() >= 5ms && *delays.begin() < 5020us && *delays.rbegin() > 5980us &&
+         *delays.rbegin() <= 6ms));
 }

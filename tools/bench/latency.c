@@ -1,5 +1,5 @@
 /* Times small and large transfers from PE 0 to PE 1, and prints "NAME NANOSECONDS" for each. It is built
- * twice, for DMAPP and with -DOPENSHMEM for the peer, so both run the same loops. */
+ * twice, for DMAPP and with -DPEER for the peer, so both run the same loops. */
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,7 +11,7 @@ enum { BYTES_MAX = 1 << 20, ROUNDS = 5 };
 static long* remote;
 static long* local;
 
-#ifdef OPENSHMEM
+#ifdef PEER
 #include <shmem.h>
 
 static int start(void) {

@@ -186,8 +186,12 @@ class Parser {
   void apply(Effect effect, const std::string& option, const std::string& value) {
     Plan::Command& command = plan.commands.back();
     switch (effect) {
-      case Effect::pes: command.shape.pes = parse_pe_count(option, value); break;
-      case Effect::per_node: command.shape.pes_per_node = parse_pe_count(option, value); break;
+      case Effect::pes:
+        command.shape.pes = faults::within(option, [&] { return parse_pe_count(value); });
+        break;
+      case Effect::per_node:
+        command.shape.pes_per_node = faults::within(option, [&] { return parse_pe_count(value); });
+        break;
       case Effect::depth:
         depth_ = static_cast<uint32_t>(std::clamp<uint64_t>(faults::parse_count(value), 1, pes_max));
         break;

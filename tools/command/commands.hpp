@@ -13,6 +13,8 @@ int aprun(const Words& words);
 int print_login_environment(const Words& words);
 int stand(const Words& words);
 int status(const Words& words);
+int fault(const Words& words);
+int print_model(const Words& words);
 int stop(const Words& words);
 // For the library of a program that no `gnisim run` started.
 int adopt(const Words& words);

@@ -79,7 +79,7 @@ int stand(const Words& words) {
 
 int status(const Words& words) {
   ControlOptions options =
-      parse_control_options("status", "Shows a daemon's jobs, PEs and resources.", true, words);
+      parse_control_options("status", "Shows a daemon's jobs, PEs and resources.", takes_json, words);
   const std::string text = connect_to_daemon(options.daemon).ask(protocol::AskStatus{}).text;
   if (options.json) {
     fmt::print("{}\n", text);
@@ -93,7 +93,7 @@ int status(const Words& words) {
 }
 
 int stop(const Words& words) {
-  ControlOptions options = parse_control_options("stop", "Shuts a daemon down, and its jobs.", false, words);
+  ControlOptions options = parse_control_options("stop", "Shuts a daemon down, and its jobs.", 0, words);
   protocol::Client daemon = connect_to_daemon(options.daemon);
   daemon.ask(protocol::Stop{});
   // It hangs up once its name is free again.

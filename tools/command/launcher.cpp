@@ -88,15 +88,31 @@ protocol::OpenLaunch request_for(const Plan& plan) {
   return request;
 }
 
+void prepend(const char* variable, const std::string& entry) {
+  const char* rest = getenv(variable);
+  set_all({{variable, rest != nullptr && *rest != '\0' ? entry + ':' + rest : entry}});
+}
+
+void preload_clock(const protocol::Stretch& stretch) {
+  // LD_PRELOAD cannot hold a path with a blank. Then the name must do, and LD_LIBRARY_PATH find it.
+  const std::filesystem::path library = Sdk::find().lib / "libgnisim_clock.so.0";
+  prepend("LD_PRELOAD", library.string().find(' ') == std::string::npos ? library : library.filename());
+  // AddressSanitizer would refuse to come second.
+  prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
+  set_all({{protocol::clock_variable, fmt::format("{} {:.0f}", stretch.origin_ns, stretch.scale * 1000)}});
+}
+
 void prepare_environment(const Plan& plan, const std::string& socket, const protocol::LaunchOpened& opened) {
   // What an outer job left here would make our PEs part of that one.
-  for (const char* name : {protocol::pe_variable, protocol::group_variable}) unsetenv(name);
+  for (const char* name : {protocol::pe_variable, protocol::group_variable, protocol::clock_variable})
+    unsetenv(name);
   for (const auto& launcher : protocol::other_launchers) unsetenv(launcher.rank);
   for (const auto& [name, value] : protocol::pe_variables({}, {}, {})) unsetenv(name.c_str());
   set_all(
       {{protocol::socket_variable, socket}, {protocol::launch_variable, std::to_string(raw(opened.launch))}});
   set_all(protocol::credential_variables(opened.credential_set));
   set_all({{"ALPS_APP_DEPTH", "1"}}, false);
+  if (opened.stretch) preload_clock(*opened.stretch);
   if (plan.options.job.explain) set_all({{protocol::explain_variable, "1"}});
 }
 
@@ -117,13 +133,15 @@ Verdict launch(Plan plan) {
   std::optional<OwnDaemon> own_daemon;
   std::string name = plan.options.daemon.empty() ? own_daemon.emplace().name() : plan.options.daemon;
   protocol::Client daemon = connect_to_daemon(name);
-  protocol::Fds abort_pipe;
-  const protocol::LaunchOpened opened = daemon.ask(request, -1, &abort_pipe);
+  protocol::Fds daemon_pipe;
+  const protocol::LaunchOpened opened = daemon.ask(request, -1, &daemon_pipe);
   prepare_environment(plan, socket_of(name), opened);
 
-  const Verdict verdict = Supervisor(plan, opened, daemon, std::move(abort_pipe.at(0))).run();
+  Verdict verdict = Supervisor(plan, opened, daemon, std::move(daemon_pipe.at(0))).run();
   try {
-    for (const std::string& warning : daemon.ask(protocol::CloseLaunch{}).warnings) say("{}", warning);
+    const protocol::Judgement judgement = daemon.ask(protocol::CloseLaunch{});
+    for (const std::string& line : judgement.lines) say("{}", line);
+    if (verdict.status == 0) verdict.status = judgement.status;
   } catch (const protocol::DaemonGone&) {
     // The supervisor has said so, if it mattered.
   }

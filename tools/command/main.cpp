@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "nic_sim/faults/values.hpp"
+#include "nic_sim/host/clock.hpp"
 #include "tools/command/commands.hpp"
 
 namespace gnisim::command {
@@ -22,7 +23,7 @@ int compile_as(const Words& words) {
   return compile(Which, words);
 }
 
-constexpr std::array<Command, 10> commands = {{
+constexpr auto commands = std::to_array<Command>({
     {"cc", "cc", compile_as<Language::c>, "Compile and link C against uGNI, DMAPP, PMI and MPI"},
     {"c++", "CC", compile_as<Language::cxx>, "The same for C++"},
     {"ftn", "ftn", compile_as<Language::fortran>, "The same for Fortran"},
@@ -32,9 +33,11 @@ constexpr std::array<Command, 10> commands = {{
      "Print shell settings that make this machine look like a Cray login node"},
     {"daemon", "", stand, "Keep a simulated machine up for several jobs"},
     {"status", "", status, "Show a daemon's jobs, PEs and resources"},
+    {"fault", "", fault, "Add, list, remove or clear the rules of a running job"},
     {"stop", "", stop, "Shut a daemon down, and its jobs"},
+    {"model", "", print_model, "Print the parameters of --timing"},
     {"adopt", "", adopt, ""},
-}};
+});
 
 void print_usage(std::FILE* to) {
   fmt::print(to,
@@ -77,6 +80,8 @@ int dispatch(const std::string& called_as, const Words& words) {
 
 int main(int count, char** arguments) {
   using namespace gnisim::command;
+  // A PE under --timing may be what runs this command.
+  if (gnisim_clock_release != nullptr) gnisim_clock_release();
   try {
     return dispatch(std::filesystem::path(arguments[0]).filename(), {arguments + 1, arguments + count});
   } catch (const std::exception& error) {

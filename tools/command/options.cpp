@@ -6,18 +6,31 @@
 
 #include "nic_sim/faults/rule.hpp"
 #include "nic_sim/protocol/environment.hpp"
+#include "tools/command/scenario.hpp"
 
 namespace gnisim::command {
 namespace {
 
 constexpr const char* rule_help = R"(A rule is ACTION [VALUE] [KEY=VALUE ...]:
-  delay TIME                  the transfer lands and completes that much later
+  delay TIME [jitter=TIME]    the transfer lands and completes that much later
+  bandwidth RATE              matching traffic shares that rate
+  stall TIME                  matching traffic is held, then released
   error [status=NAME]         it fails, and moves no data
+  drop [lost=response]        it times out, which a retry can mend
+  partition                   it fails as unreachable
+  corrupt                     one bit of it flips, silently
+  overrun                     the target's queue loses its event
+  refuse call=NAME [code=]    that GNI_ or dmapp_ call fails at once
+  kill                        the initiator gets SIGKILL
   from=, to=                  PEs, as in 2, 0-3 or 1,4-6
   op=                         put, get, amo, smsg, datagram, cqwrite, ce or internal
   engine=, size=              fma or bte; bytes, as in 8 or 4KiB-1MiB
-  nth=, every=                of each initiator's matching operations, from 1
-For example:  --fault 'error op=put from=0 nth=3')";
+  at=                         under FUNCTION, or from FILE:LINE
+  nth=, every=, p=            of each initiator's matching operations, from 1
+  after=, for=                a window of time
+  attempts=                   how many of a library's tries are hit, or all
+  expect=                     the hits, as in 1 or 1-, without which the run fails
+For example:  'error op=put from=0 nth=3')";
 
 // Calls `read` for each use of the option, and names the option in what it throws.
 template <class Read>
@@ -27,7 +40,8 @@ void add_option(CLI::App& app, const std::string& name, const std::string& value
     try {
       for (const std::string& text : texts) read(text);
     } catch (const faults::BadInput& error) {
-      fail("{}: {}", name, error.what());
+      // A scenario's mistakes begin with the file and the line, where editors look for them.
+      fail("{}{}", name == "--scenario" ? "" : name.substr(0, name.find(',')) + ": ", error.what());
     }
     return true;
   };
@@ -36,52 +50,23 @@ void add_option(CLI::App& app, const std::string& name, const std::string& value
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
 }
 
-protocol::Limit parse_limit(std::string_view text) {
-  std::vector<std::string_view> names;
-  names.reserve(resources.size());
-  for (const ResourceInfo& resource : resources) names.push_back(resource.name);
-  const auto parts = faults::split(text, '=');
-  const auto resource = static_cast<Resource>(faults::parse_choice(parts[0], names, "limit"));
-  if (parts.size() != 2) throw faults::BadInput(faults::quoted(text) + " is not NAME=VALUE, as in mdd=64");
-  return {resource,
-          resource == Resource::registered ? faults::parse_size(parts[1]) : faults::parse_count(parts[1])};
-}
-
-void add_job_options(CLI::App& app, protocol::JobOptions& job) {
-  add_option(app, "-N", "PES", "PEs on each simulated node; 1 unless given",
-             [&](const std::string& text) { job.pes_per_node = parse_pe_count("-N", text); });
-  add_option(app, "--chip", "aries|gemini", "The NIC to model; aries unless given",
-             [&](const std::string& text) {
-               constexpr std::array names = {name_of(Chip::gemini), name_of(Chip::aries)};
-               job.chip = static_cast<Chip>(faults::parse_choice(text, names, "chip"));
-             });
-  add_option(app, "--fault", "RULE", "Inject a fault; may be repeated",
-             [&](const std::string& text) { job.rules.push_back(faults::parse_rule(text).text); });
-  add_option(app, "--limit", "NAME=VALUE", "Shrink the NIC's mdd, fma, cq, ce or registered; may be repeated",
-             [&](const std::string& text) { job.limits.push_back(parse_limit(text)); });
-  add_option(app, "--protection-domain", "NAME",
-             "Share credentials with the daemon's other jobs that give this name",
-             [&](const std::string& text) { job.protection_domain = text; });
-  app.add_flag_callback(
-      "--no-bypass", [&] { job.no_bypass = true; }, "Send every transaction through the daemon");
-  app.add_flag_callback(
-      "--explain", [&] { job.explain = true; }, "Say why each refused call or failed transfer went wrong");
+void add_options(CLI::App& app, Option::Scope scope, RunOptions& run) {
+  // Options are read in this order, so the command line overrides a scenario.
+  add_option(app, "--scenario", "FILE.toml", "Take rules and any of these options from a file",
+             [&run, scope](const std::string& path) { read_scenario_file(path, scope, run); });
+  for (const Option& option : option_table()) {
+    if (option.scope > scope) continue;
+    const std::string flags = option.letter.empty() ? fmt::format("--{}", option.name)
+                                                    : fmt::format("-{},--{}", option.letter, option.name);
+    if (option.is_switch()) {
+      app.add_flag_callback(
+          flags, [&] { option.read(run, {"true"}); }, std::string(option.help));
+    } else {
+      add_option(app, flags, std::string(option.value), std::string(option.help),
+                 [&](const std::string& text) { option.read(run, {text}); });
+    }
+  }
   app.footer(rule_help);
-}
-
-void add_run_options(CLI::App& app, RunOptions& run) {
-  add_option(app, "-n", "PES", "How many PEs. Without it the command runs once, and may be an MPI launcher",
-             [&](const std::string& text) { run.pes = parse_pe_count("-n", text); });
-  add_job_options(app, run.job);
-  add_option(app, "--daemon", "NAME", "Run on that standing daemon",
-             [&](const std::string& text) { run.daemon = text; });
-  add_option(app, "--mpi", "openmpi|mpich|none",
-             "Whose launcher starts the PEs, where the program does not show it",
-             [&](const std::string& text) { run.mpi = parse_mpi_kind(text); });
-  add_option(app, "--timeout", "TIME", "End the job after this long, with status 124",
-             [&](const std::string& text) { run.timeout = faults::parse_duration(text); });
-  app.add_flag_callback(
-      "--tag-output", [&] { run.tag_output = true; }, "Start each line of output with its PE");
 }
 
 // Returns the words from the first that is no option. They never pass through the parser, so they stay as
@@ -139,18 +124,6 @@ Words split_words(std::string_view text) {
 
 }  // namespace
 
-uint32_t parse_pe_count(const std::string& option, const std::string& text) {
-  const uint64_t count = faults::parse_count(text);
-  if (count == 0 || count > pes_max)
-    fail("{}: {} is not a number of PEs from 1 to {}", option, count, pes_max);
-  return static_cast<uint32_t>(count);
-}
-
-MpiKind parse_mpi_kind(std::string_view text) {
-  constexpr std::array<std::string_view, 3> names = {"none", "openmpi", "mpich"};
-  return static_cast<MpiKind>(faults::parse_choice(text, names, "MPI"));
-}
-
 RunOptions options_from_environment() {
   RunOptions options;
   const char* text = getenv(protocol::options_variable);
@@ -158,7 +131,7 @@ RunOptions options_from_environment() {
   try {
     CLI::App app("", "gnisim run");
     app.set_help_flag();
-    add_run_options(app, options);
+    add_options(app, Option::Scope::run, options);
     parse_options_only(app, split_words(text));
   } catch (const std::exception& error) {
     fail("{}: {}", protocol::options_variable, error.what());
@@ -172,7 +145,7 @@ RunOptions parse_run_options(const Words& words) {
       "Runs a job:  gnisim run -n PES [OPTIONS] [--] PROGRAM [ARGUMENTS]\nGNISIM_OPTIONS may hold options "
       "too.",
       "gnisim run");
-  add_run_options(app, options);
+  add_options(app, Option::Scope::run, options);
   options.program = parse(app, words);
   if (options.program.empty()) fail("there is no program to run; write gnisim run -n 4 ./app");
   return options;
@@ -184,22 +157,41 @@ DaemonOptions parse_daemon_options(const Words& words) {
                "gnisim daemon");
   add_option(app, "--name", "NAME", "What --daemon calls it; 'default' unless given",
              [&](const std::string& text) { options.name = text; });
-  add_job_options(app, options.job);
+  RunOptions all;
+  add_options(app, Option::Scope::job, all);
   parse_options_only(app, words);
-  for (const std::string& rule : options.job.rules)
-    faults::check_rule(faults::parse_rule(rule), options.job.chip.value_or(Chip::aries), 0);
+  options.job = all.job;
+  for (const auto& rule : options.job.rules)
+    faults::within(rule.origin, [&] {
+      faults::check_rule(faults::parse_rule(rule.text), options.job.chip.value_or(Chip::aries), 0);
+    });
   return options;
 }
 
-ControlOptions parse_control_options(const std::string& command, const std::string& purpose, bool has_json,
-                                     const Words& words) {
+ControlOptions parse_control_options(const std::string& command, const std::string& purpose, unsigned takes,
+                                     Words words) {
   ControlOptions options;
   CLI::App app(purpose, "gnisim " + command);
   add_option(app, "--daemon", "NAME", "Which daemon, if you have several",
              [&](const std::string& text) { options.daemon = text; });
-  if (has_json) app.add_flag("--json", options.json, "Print JSON");
-  parse_options_only(app, words);
+  if ((takes & takes_json) != 0)
+    app.add_flag_callback(
+        "--json", [&] { options.json = true; }, "Print JSON");
+  if ((takes & takes_job) != 0) {
+    add_option(app, "--job", "ID", "Only this job of the daemon",
+               [&](const std::string& text) { options.job = static_cast<JobId>(parse_id(text)); });
+  }
+  if (command == "fault") app.footer(rule_help);
+  if ((takes & takes_words) == 0) parse_options_only(app, std::exchange(words, {}));
+  for (; !(words = parse(app, words)).empty(); words.erase(words.begin()))
+    options.words.push_back(words.front());
   return options;
+}
+
+uint32_t parse_id(std::string_view text) {
+  const uint64_t id = faults::parse_count(text);
+  if (id > UINT32_MAX) throw faults::BadInput(faults::quoted(text) + " is larger than any id");
+  return static_cast<uint32_t>(id);
 }
 
 }  // namespace gnisim::command

@@ -31,17 +31,23 @@ struct ControlOptions {
   // Empty for the user's only one.
   std::string daemon;
   bool json = false;
+  std::optional<JobId> job;
+  // Those that are no options.
+  Words words;
 };
 
 RunOptions options_from_environment();
 // Over those of the environment.
 RunOptions parse_run_options(const Words& words);
 DaemonOptions parse_daemon_options(const Words& words);
-ControlOptions parse_control_options(const std::string& command, const std::string& purpose, bool has_json,
-                                     const Words& words);
+// What a command takes besides --daemon.
+enum Takes : unsigned { takes_json = 1 << 0, takes_job = 1 << 1, takes_words = 1 << 2 };
+ControlOptions parse_control_options(const std::string& command, const std::string& purpose, unsigned takes,
+                                     Words words);
 
-// `option` is for the message.
-uint32_t parse_pe_count(const std::string& option, const std::string& text);
+// These throw faults::BadInput.
+uint32_t parse_pe_count(std::string_view text);
+uint32_t parse_id(std::string_view text);
 MpiKind parse_mpi_kind(std::string_view text);
 
 }  // namespace gnisim::command

@@ -49,11 +49,11 @@ std::string name_of_signal(int signal) {
 }  // namespace
 
 Supervisor::Supervisor(const Plan& plan, const protocol::LaunchOpened& opened, protocol::Client& daemon,
-                       UniqueFd abort_pipe)
+                       UniqueFd daemon_pipe)
     : plan_(plan),
       opened_(opened),
       daemon_(daemon),
-      abort_pipe_(std::move(abort_pipe)),
+      daemon_pipe_(std::move(daemon_pipe)),
       earlier_children_(children_of(getpid())),
       verdict_{0, 0, opened.job} {
   sigset_t watched;
@@ -72,6 +72,7 @@ Supervisor::Supervisor(const Plan& plan, const protocol::LaunchOpened& opened, p
 }
 
 Verdict Supervisor::run() {
+  show_notices();
   start_all();
   while (!running_.empty()) {
     wait_for_news();
@@ -133,7 +134,7 @@ void Supervisor::start(const Plan::Command& command, Pe pe) {
 }
 
 void Supervisor::wait_for_news() {
-  std::vector<pollfd> watches = {{signals_.get(), POLLIN, 0}, {abort_pipe_.get(), POLLIN, 0}};
+  std::vector<pollfd> watches = {{signals_.get(), POLLIN, 0}, {daemon_pipe_.get(), POLLIN, 0}};
   relay_.add_watches(watches);
   const auto next = std::min({blame_at_, kill_at_, unfinalized_at_, timeout_at_});
   const auto left =
@@ -177,11 +178,20 @@ void Supervisor::note_clean_exit(Pe pe) try {
   // hear_daemon() reports it.
 }
 
+void Supervisor::show_notices() try {
+  for (const std::string& line : daemon_.ask(protocol::FetchNotices{}).lines) say("{}", line);
+} catch (const protocol::DaemonGone&) {
+  // hear_daemon() reports it.
+}
+
 void Supervisor::hear_daemon() {
-  int status = 0;
-  const ssize_t count = abort_pipe_ ? read(abort_pipe_.get(), &status, sizeof status) : -1;
+  int32_t status = 0;
+  ssize_t count = -1;
+  while (daemon_pipe_ && (count = read(daemon_pipe_.get(), &status, sizeof status)) > 0 &&
+         status == protocol::notices_wait)
+    show_notices();
   if (count < 0) return;
-  if (count == 0) abort_pipe_.reset();
+  if (count == 0) daemon_pipe_.reset();
   if (is_ending_) return;
   if (count == 0) say("the daemon has ended, so the job cannot go on");
   // A PE that aborts has said why. A PE that failed before it may be the reason.
@@ -192,9 +202,7 @@ void Supervisor::hear_daemon() {
 
 void Supervisor::check_clocks() {
   const auto now = Clock::now();
-  const auto is_due = [now](Clock::time_point& time) {
-    return time <= now && (time = Clock::time_point::max(), true);
-  };
+  const auto is_due = [now](Clock::time_point& time) { return time <= now && (time = never, true); };
   if (is_due(blame_at_) && first_failure_) blame(*first_failure_);
   if (is_due(kill_at_)) signal_all(SIGKILL);
   if (is_due(unfinalized_at_) && !is_ending_ && unfinalized_) {

@@ -8,6 +8,7 @@
 #include <map>
 #include <set>
 
+#include "nic_sim/host/clock.hpp"
 #include "nic_sim/protocol/client.hpp"
 #include "tools/command/launcher.hpp"
 #include "tools/command/output_relay.hpp"
@@ -17,13 +18,11 @@ namespace gnisim::command {
 class Supervisor {
  public:
   Supervisor(const Plan& plan, const protocol::LaunchOpened& opened, protocol::Client& daemon,
-             UniqueFd abort_pipe);
+             UniqueFd daemon_pipe);
 
   Verdict run();
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   struct Exit {
     Pe pe;
     int status;
@@ -36,6 +35,7 @@ class Supervisor {
   void take_signals();
   void reap();
   void note_clean_exit(Pe pe);
+  void show_notices();
   void hear_daemon();
   void check_clocks();
   void blame(Exit exit);
@@ -46,7 +46,7 @@ class Supervisor {
   const Plan& plan_;
   const protocol::LaunchOpened& opened_;
   protocol::Client& daemon_;
-  UniqueFd abort_pipe_;
+  UniqueFd daemon_pipe_;
   // The daemon, and any children of a shell that became this process.
   std::set<pid_t> earlier_children_;
   sigset_t original_mask_{};
@@ -59,10 +59,10 @@ class Supervisor {
   bool is_ending_ = false;
   std::optional<Exit> first_failure_;
   std::optional<Pe> unfinalized_;
-  Clock::time_point blame_at_ = Clock::time_point::max();
-  Clock::time_point kill_at_ = Clock::time_point::max();
-  Clock::time_point unfinalized_at_ = Clock::time_point::max();
-  Clock::time_point timeout_at_ = Clock::time_point::max();
+  Clock::time_point blame_at_ = never;
+  Clock::time_point kill_at_ = never;
+  Clock::time_point unfinalized_at_ = never;
+  Clock::time_point timeout_at_ = never;
 };
 
 }  // namespace gnisim::command

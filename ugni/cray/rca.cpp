@@ -11,7 +11,8 @@ template <class Find>
 int give(rca_mesh_coord_t* coordinates, Find find) {
   const auto job = cray::Job::join();
   if (!job || coordinates == nullptr) return -1;
-  const Coordinates found = find(Topology::of(job->on_aries ? Chip::aries : Chip::gemini));
+  const Coordinates found = find(
+      Topology{job->on_aries ? Chip::aries : Chip::gemini, {job->shape[0], job->shape[1], job->shape[2]}});
   *coordinates = {static_cast<uint8_t>(found.x), static_cast<uint8_t>(found.y),
                   static_cast<uint8_t>(found.z)};
   return 0;

@@ -1,4 +1,4 @@
-/* What gnisim offers a runtime beyond uGNI. libdmapp is built on gni_pub.h, pmi.h and this. */
+/* What gnisim offers a test or a runtime beyond uGNI. libdmapp is built on gni_pub.h, pmi.h and this. */
 #ifndef GNISIM_H
 #define GNISIM_H
 
@@ -9,6 +9,26 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+/* ---- Faults ----
+ * These work before any init. Each says on standard error why it fails, and then gives -1. */
+
+/* Arms a rule, as --fault takes it, for the caller's whole job. It is in force on return, and its
+ * counts and times begin then. Gives the rule's id, which is above 0. */
+int gnisim_fault_add(const char* rule);
+
+/* How often the rule has hit, on all PEs together. A removed rule keeps its count. */
+int64_t gnisim_fault_hits(int id);
+
+/* Takes the rule away, and lets go of the traffic that it holds. Gives 0. */
+int gnisim_fault_remove(int id);
+
+/* For a runtime whose calls a rule can refuse: the code that `call` must give at once, or 0. `pe` is its
+ * target, or -1. */
+int gnisim_refusal(const char* call, int pe, uint64_t bytes);
+
+/* A word that is 0 while no call need ask gnisim_refusal. It is valid until the process forks. */
+const volatile uint32_t* gnisim_refusal_word(void);
 
 /* ---- Memory ---- */
 
@@ -32,6 +52,11 @@ gni_mem_handle_t gnisim_local_handle(void);
 
 /* A cq_mode bit: a GET need not be aligned. */
 #define GNISIM_CQMODE_ANY_ALIGNMENT 0x1000
+
+/* A cq_mode bit: after a recoverable error the NIC tries again, GNISIM_TRIES_MAX times in all. The post
+ * keeps its place in the order, and lands at most once. */
+#define GNISIM_CQMODE_RESEND 0x0800
+#define GNISIM_TRIES_MAX 10
 
 #define GNISIM_PIECES_MAX 2048
 #define GNISIM_PIECE_BYTES_MAX 16

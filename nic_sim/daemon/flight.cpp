@@ -1,0 +1,49 @@
+#include "nic_sim/daemon/flight.hpp"
+
+namespace gnisim::daemon {
+namespace {
+
+constexpr size_t held_flights_max = 16384;
+constexpr uint64_t held_bytes_max = uint64_t{256} << 20;
+
+}  // namespace
+
+bool Sender::is_full() const { return line.size() >= held_flights_max || held_bytes >= held_bytes_max; }
+
+std::vector<std::shared_ptr<Flight>> Sender::blockers_of(const Transaction& later) const {
+  std::vector<std::shared_ptr<Flight>> blockers;
+  const bool behind_fence = later.unit == Unit::bte && (held_fences != 0 || later.has(Transaction::fence));
+  if (later.order == Order::none && !behind_fence) return blockers;
+  // A fence stays in line until all before it have landed, so that later ones find it there.
+  bool fenced = later.has(Transaction::fence);
+  // NOLINTNEXTLINE(modernize-loop-convert): Clang 14 cannot parse this library's reverse view
+  for (auto held = line.rbegin(); held != line.rend(); ++held) {
+    const Transaction& earlier = (*held)->descriptor.transaction;
+    if (earlier.unit != later.unit) continue;
+    fenced |= earlier.has(Transaction::fence);
+    const bool ordered = later.order != Order::none && earlier.order != Order::none &&
+                         earlier.target == later.target && must_follow(later, earlier);
+    if (fenced || ordered) blockers.push_back(*held);
+    // That one follows all that this one would have to.
+    const bool same_place = earlier.remote_offset == later.remote_offset && earlier.length == later.length &&
+                            later.pieces == 0 && !later.has(Transaction::sync_flag);
+    if (ordered && !behind_fence && earlier.order == later.order &&
+        (later.order != Order::per_address || same_place))
+      break;
+  }
+  return blockers;
+}
+
+void Sender::join_line(const std::shared_ptr<Flight>& flight) {
+  flight->place_in_line = line.insert(line.end(), flight);
+  held_bytes += flight->kept_payload.size();
+  held_fences += flight->transaction().has(Transaction::fence) ? 1 : 0;
+}
+
+void Sender::leave_line(const Flight& flight) {
+  held_bytes -= flight.kept_payload.size();
+  held_fences -= flight.transaction().has(Transaction::fence) ? 1 : 0;
+  line.erase(flight.place_in_line);
+}
+
+}  // namespace gnisim::daemon

@@ -1,0 +1,150 @@
+#include "nic_sim/daemon/job_rules.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "nic_sim/daemon/job.hpp"
+#include "nic_sim/daemon/process.hpp"
+
+namespace gnisim::daemon {
+namespace {
+
+// A process is armed this long before a window opens, since the timer may be late.
+constexpr std::chrono::milliseconds arming_lead{20};
+
+// Operation ids are a process's own, and a PE may have several processes.
+uint64_t job_wide_id(const Process& process, uint64_t operation) {
+  return operation == 0 ? 0 : uint64_t{process.token} << 32 ^ operation;
+}
+
+}  // namespace
+
+JobRules::JobRules(const Job& job, Timers timers)
+    : job_(job),
+      run_(job.run()),
+      timers_(std::move(timers)),
+      injector_(run_.settings.chip, run_.settings.seed) {}
+
+void JobRules::add(const std::vector<std::shared_ptr<faults::Tally>>& tallies) {
+  const Duration now = run_.clock.now();
+  for (const auto& tally : tallies) injector_.add(tally, now);
+  arm_all();
+}
+
+void JobRules::remove(RuleId id) {
+  injector_.remove(id);
+  arm_all();
+}
+
+void JobRules::clear() {
+  injector_ = {run_.settings.chip, run_.settings.seed};
+  arm_all();
+}
+
+void JobRules::arm(const Process& process) const {
+  const auto now = Clock::now();
+  const auto& node_of_pe = job_.info().node_of_pe;
+  const faults::Arming arming = injector_.arming(process.pe, static_cast<uint32_t>(node_of_pe.size()),
+                                                 run_.clock.read(now), run_.clock.read(now + arming_lead));
+  const bool sees_all = run_.settings.no_bypass || run_.settings.timing;
+
+  // Nodes of other jobs stay armed: no PE number tells them apart.
+  std::array<uint64_t, nic_addresses_max / 64> targets{};
+  targets.fill(~uint64_t{0});
+  const auto bit_of = [](NicAddress node) { return uint64_t{1} << raw(node) % 64; };
+  if (!sees_all) {
+    for (const auto& nic : job_.nics()) targets.at(raw(nic->address()) / 64) &= ~bit_of(nic->address());
+    for (size_t pe = 0; pe < node_of_pe.size(); ++pe)
+      targets.at(raw(node_of_pe[pe]) / 64) |= arming.targets[pe] ? bit_of(node_of_pe[pe]) : 0;
+  }
+  uint32_t refusals = 0;
+  for (const std::string_view call : arming.calls) refusals |= refusal_bit(call);
+
+  Channel& channel = process.channel();
+  channel.wanted = (empty() ? 0U : Channel::retirements) | (arming.needs_stacks ? Channel::sites : 0U) |
+                   (arming.may_kill ? Channel::lockstep : 0U) |
+                   (!run_.has_launcher && !run_.rules.empty() ? Channel::farewell : 0U);
+  channel.refusals = refusals;
+  for (size_t word = 0; word < targets.size(); ++word)
+    channel.armed_targets[word].store(targets[word], std::memory_order_relaxed);
+  channel.armed_traffic = sees_all ? all_traffic : arming.traffic;
+}
+
+void JobRules::arm_all() {
+  // First, so that no change falls between the arming and the timer.
+  const auto now = Clock::now();
+  const Duration lead = run_.clock.read(run_.clock.origin + arming_lead);
+  const auto next = injector_.next_change(run_.clock.read(now), lead);
+  for (const Job::Member& member : job_.members()) {
+    for (const Process* process : member.processes) arm(*process);
+  }
+  window_timer_ = std::make_shared<JobRules*>(this);
+  if (!next) return;
+  timers_(run_.clock.host(*next + Duration(2)) - now, [timer = std::weak_ptr(window_timer_)] {
+    if (const auto rules = timer.lock()) (*rules)->arm_all();
+  });
+}
+
+void JobRules::follow_changes() {
+  const std::set<Pe> changed = injector_.take_changes();
+  if (changed.contains(no_pe)) return arm_all();
+  for (const Pe pe : changed) {
+    for (const Process* process : job_.members()[raw(pe)].processes) arm(*process);
+  }
+}
+
+void JobRules::complete(faults::Subject& subject, const Process& process, SiteId site,
+                        Clock::time_point posted) const {
+  subject.from = process.pe;
+  subject.operation = job_wide_id(process, subject.operation);
+  subject.stack = process.stack_at(site);
+  subject.posted = run_.clock.read(posted);
+}
+
+void JobRules::explain(const faults::Subject& subject, const faults::Fate& fate) const {
+  for (const RuleId id : fate.rules) {
+    const auto is_hold = [=](const faults::Fate::Hold& hold) { return hold.rule == id; };
+    if (std::any_of(fate.holds.begin(), fate.holds.end(), is_hold)) continue;
+    run_.notices.say(fmt::format("PE {}: the rule {} hits a {} of {} bytes{}", raw(subject.from),
+                                 faults::quoted(run_.rules.at(id).tally->rule->text),
+                                 traffic_names.at(raw(subject.traffic)), subject.bytes,
+                                 subject.to == no_pe ? "" : fmt::format(" with PE {}", raw(subject.to))));
+  }
+}
+
+faults::Fate JobRules::decide(Process& process, faults::Subject subject, SiteId site,
+                              Clock::time_point posted) {
+  if (empty()) return {};
+  complete(subject, process, site, posted);
+  faults::Fate fate = injector_.decide(subject);
+  follow_changes();
+  if (fate.killer) {
+    run_.notices.say(
+        fmt::format("PE {} is killed by the rule {}", raw(process.pe), faults::quoted(fate.killer->text)));
+    process.kill();
+  } else if (run_.settings.explain) {
+    explain(subject, fate);
+  }
+  return fate;
+}
+
+const faults::Tally* JobRules::refusal(const Process& process, std::string_view call, faults::Subject subject,
+                                       SiteId site) {
+  complete(subject, process, site, Clock::now());
+  const faults::Tally* refuser = injector_.refusal(call, subject);
+  follow_changes();
+  return refuser;
+}
+
+void JobRules::retire(const Process& process, uint64_t operation) {
+  injector_.retire(process.pe, job_wide_id(process, operation));
+  follow_changes();
+}
+
+Clock::time_point JobRules::release_time(faults::Fate& fate, Clock::time_point posted) const {
+  std::erase_if(fate.holds, [this](const faults::Fate::Hold& hold) { return !has(hold.rule); });
+  return posted + run_.clock.stretched(fate.delay());
+}
+
+}  // namespace gnisim::daemon

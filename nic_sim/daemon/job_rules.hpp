@@ -1,0 +1,48 @@
+// The rules at work in one job. It keeps each process armed for just the traffic that they can still hit, so
+// that all else stays at full speed.
+#pragma once
+
+#include "nic_sim/daemon/launch.hpp"
+
+namespace gnisim::daemon {
+
+struct Process;
+
+class JobRules {
+ public:
+  JobRules(const Job& job, Timers timers);
+
+  bool empty() const { return injector_.empty(); }
+  bool has(RuleId id) const { return injector_.has(id); }
+  // In force when these return.
+  void add(const std::vector<std::shared_ptr<faults::Tally>>& tallies);
+  void remove(RuleId id);
+  void clear();
+
+  void arm(const Process& process) const;
+
+  // Kills the process, if that is its fate.
+  faults::Fate decide(Process& process, faults::Subject subject, SiteId site, Clock::time_point posted);
+  const faults::Tally* refusal(const Process& process, std::string_view call, faults::Subject subject,
+                               SiteId site);
+  void retire(const Process& process, uint64_t operation);
+
+  // When the rules that still stand let go of what was posted then.
+  Clock::time_point release_time(faults::Fate& fate, Clock::time_point posted) const;
+
+ private:
+  void complete(faults::Subject& subject, const Process& process, SiteId site,
+                Clock::time_point posted) const;
+  void explain(const faults::Subject& subject, const faults::Fate& fate) const;
+  void arm_all();
+  void follow_changes();
+
+  const Job& job_;
+  RunState& run_;
+  Timers timers_;
+  faults::Injector injector_;
+  // Replaced to call off the timer for the next window.
+  std::shared_ptr<JobRules*> window_timer_;
+};
+
+}  // namespace gnisim::daemon

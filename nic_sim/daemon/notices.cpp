@@ -1,0 +1,46 @@
+#include "nic_sim/daemon/notices.hpp"
+
+#include <tuple>
+
+#include "nic_sim/daemon/log.hpp"
+#include "nic_sim/host/pipe.hpp"
+#include "nic_sim/protocol/command_messages.hpp"
+
+namespace gnisim::daemon {
+namespace {
+
+// For a launcher that is stopped, or whose output is.
+constexpr size_t lines_kept_max = 100'000;
+
+}  // namespace
+
+Notices::Notices(bool has_launcher) {
+  if (!has_launcher) return;
+  Pipe pipe = make_pipe(O_NONBLOCK);
+  own_end_ = std::move(pipe.input);
+  launcher_end_ = std::move(pipe.output);
+}
+
+void Notices::say(std::string line) {
+  if (!own_end_) return log_warning(line);
+  if (lines_.empty())
+    std::ignore = write(own_end_.get(), &protocol::notices_wait, sizeof protocol::notices_wait);
+  if (lines_.size() < lines_kept_max) {
+    lines_.push_back(std::move(line));
+  } else {
+    ++lines_dropped_;
+  }
+}
+
+std::vector<std::string> Notices::take_lines() {
+  if (lines_dropped_ != 0)
+    lines_.push_back("warning: " + std::to_string(std::exchange(lines_dropped_, 0)) +
+                     " more lines came faster than they could be shown");
+  return std::exchange(lines_, {});
+}
+
+void Notices::end_job(int32_t status) const {
+  if (own_end_) std::ignore = write(own_end_.get(), &status, sizeof status);
+}
+
+}  // namespace gnisim::daemon

@@ -1,0 +1,33 @@
+// The daemon's way to the user of one run, whose terminal need not be its own.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "nic_sim/host/unique_fd.hpp"
+
+namespace gnisim::daemon {
+
+class Notices {
+ public:
+  // Without a launcher, lines go to the daemon's log.
+  explicit Notices(bool has_launcher);
+
+  // The launcher's end of the pipe.
+  UniqueFd take_pipe() { return std::move(launcher_end_); }
+
+  void say(std::string line);
+  std::vector<std::string> take_lines();
+  // Asks the launcher to end the job with this status.
+  void end_job(int32_t status) const;
+  // The launcher hears that the run is over.
+  void hang_up() { own_end_.reset(); }
+
+ private:
+  UniqueFd own_end_;
+  UniqueFd launcher_end_;
+  std::vector<std::string> lines_;
+  uint64_t lines_dropped_ = 0;
+};
+
+}  // namespace gnisim::daemon

@@ -1,0 +1,15 @@
+// The functions that a rule can refuse, and the codes that they can give.
+#pragma once
+
+#include "nic_sim/faults/values.hpp"
+
+namespace gnisim::faults {
+
+// As the header spells it. Throws BadInput.
+std::string_view parse_call(std::string_view text);
+// With or without the GNI_RC_ or DMAPP_RC_. Throws BadInput.
+uint32_t parse_code(std::string_view call, std::string_view text);
+// What the call gives when it has run out of something.
+uint32_t usual_code(std::string_view call);
+
+}  // namespace gnisim::faults

@@ -1,0 +1,49 @@
+#include "nic_sim/host/modules.hpp"
+
+#include <link.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <cstdlib>
+#include <span>
+
+namespace gnisim {
+namespace {
+
+struct Search {
+  uint64_t address;
+  const char* name = nullptr;
+  uint64_t offset = 0;
+};
+
+int look_in(dl_phdr_info* module, size_t /*size*/, void* argument) {
+  Search& search = *static_cast<Search*>(argument);
+  search.offset = search.address - module->dlpi_addr;
+  for (const auto& header : std::span(module->dlpi_phdr, module->dlpi_phnum)) {
+    if (header.p_type == PT_LOAD && search.offset - header.p_vaddr < header.p_memsz)
+      search.name = module->dlpi_name;
+  }
+  return search.name != nullptr ? 1 : 0;
+}
+
+}  // namespace
+
+CodePlace locate_code(const void* address) {
+  Search search{reinterpret_cast<uintptr_t>(address)};
+  if (dl_iterate_phdr(look_in, &search) == 0) return {"", search.address};
+  if (*search.name == '/') return {search.name, search.offset};
+  std::array<char, PATH_MAX> path{};
+  const char* found = realpath(*search.name == '\0' ? "/proc/self/exe" : search.name, path.data());
+  return {found != nullptr ? found : search.name, search.offset};
+}
+
+bool is_own_library(std::string_view path) {
+  constexpr std::array<std::string_view, 10> names = {
+      "libugni",  "libdmapp", "libpmi",        "libalpslli",   "libalpsutil",
+      "libudreg", "librca",   "libwlm_detect", "libhugetlbfs", "libgnisim_clock"};
+  const std::string_view file = path.substr(path.rfind('/') + 1);
+  return std::find(names.begin(), names.end(), file.substr(0, file.find('.'))) != names.end();
+}
+
+}  // namespace gnisim

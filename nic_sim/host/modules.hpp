@@ -1,0 +1,23 @@
+// The executable and the shared libraries of this process.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace gnisim {
+
+// A place in the code that means the same in every process.
+struct CodePlace {
+  // Empty for code that no file holds.
+  std::string module;
+  // The address as the file has it.
+  uint64_t offset = 0;
+};
+
+CodePlace locate_code(const void* address);
+
+// Whether the file is one of gnisim's libraries.
+bool is_own_library(std::string_view path);
+
+}  // namespace gnisim

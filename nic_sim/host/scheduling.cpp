@@ -1,0 +1,39 @@
+#include "nic_sim/host/scheduling.hpp"
+
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cstdint>
+
+namespace gnisim {
+namespace {
+
+// The kernel's sched_attr, which older C libraries lack.
+struct Attributes {
+  uint32_t size;
+  uint32_t policy;
+  uint64_t flags;
+  int32_t nice;
+  uint32_t priority;
+  uint64_t slice_ns;
+  uint64_t deadline_ns;
+  uint64_t period_ns;
+};
+
+}  // namespace
+
+void ask_for_prompt_wake_ups() {
+  prctl(PR_SET_TIMERSLACK, 1);
+  // From Linux 6.12 a thread with a shorter slice goes first when it wakes. Earlier kernels ignore this.
+  constexpr uint64_t shortest_slice_ns = 100'000;
+  Attributes attributes{};
+  if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 ||
+      attributes.policy != SCHED_OTHER)
+    return;
+  attributes.slice_ns = shortest_slice_ns;
+  syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
+}  // namespace gnisim

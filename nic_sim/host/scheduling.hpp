@@ -1,0 +1,9 @@
+#pragma once
+
+namespace gnisim {
+
+// Has the calling thread's timers fire on time, and lets it interrupt threads that spin. It needs no
+// privilege.
+void ask_for_prompt_wake_ups();
+
+}  // namespace gnisim

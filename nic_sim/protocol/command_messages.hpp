@@ -1,0 +1,148 @@
+// What the gnisim command asks.
+#pragma once
+
+#include <optional>
+
+#include "nic_sim/model/timing_parameters.hpp"
+#include "nic_sim/model/topology.hpp"
+#include "nic_sim/protocol/replies.hpp"
+
+namespace gnisim::protocol {
+
+// An `origin` is a scenario's file and line, for messages; it is empty for the command line.
+struct RuleText {
+  std::string text;
+  std::string origin;
+};
+
+struct Limit {
+  Resource resource{};
+  uint64_t amount = 0;
+  std::string origin;
+};
+
+struct Override {
+  Parameter parameter{};
+  double value = 0;
+};
+
+inline constexpr double time_scale_max = 1e6;
+
+// What is unset comes from the daemon's own options.
+struct JobOptions {
+  std::optional<Chip> chip;
+  std::optional<uint32_t> pes_per_node;
+  std::vector<RuleText> rules;
+  std::vector<Limit> limits;
+  // Jobs that give the same name share their credentials.
+  std::string protection_domain;
+  bool no_bypass = false;
+  bool explain = false;
+  std::optional<uint64_t> seed;
+  std::optional<Coordinates> shape;
+  bool timing = false;
+  std::optional<double> time_scale;
+  std::vector<Override> overrides;
+};
+
+// One program of an MPMD job.
+struct CommandShape {
+  uint32_t pes = 0;
+  std::optional<uint32_t> pes_per_node;
+};
+
+// From `origin_ns` on the host's monotonic clock, a modelled second takes `scale` real ones.
+struct Stretch {
+  int64_t origin_ns = 0;
+  double scale = 1;
+};
+
+struct LaunchOpened {
+  LaunchId launch{};
+  JobId job{};
+  uint32_t credential_set = 0;
+  std::vector<NicAddress> node_of_pe;
+  std::optional<Stretch> stretch;
+};
+
+// What the launch's pipe carries, unless it is the exit status with which the job is to end.
+inline constexpr int32_t notices_wait = -1;
+
+// A launch is a set of options that jobs run under. With `commands` its job begins now; ranks of another
+// launcher form jobs as they attach. It lasts as long as this connection, which gets the launch's pipe. One
+// with a `bare_key` is shared by all who give that key, and lasts while in use.
+struct OpenLaunch {
+  using Reply = LaunchOpened;
+  JobOptions options;
+  std::string program;
+  std::vector<CommandShape> commands;
+  std::vector<NicAddress> allowed_nodes;
+  std::vector<NicAddress> excluded_nodes;
+  std::string bare_key;
+  // The commands are those that another launcher is about to start.
+  bool for_other_launcher = false;
+  // A bare launch has no launcher to keep its time.
+  std::optional<int64_t> bare_timeout_ns;
+};
+
+struct ExitNoted {
+  bool left_pmi_open = false;
+};
+
+// The PE exited with status 0.
+struct NoteExit {
+  using Reply = ExitNoted;
+  Pe pe{};
+};
+
+struct FetchNotices {
+  using Reply = Lines;
+};
+
+struct CloseLaunch {
+  using Reply = Judgement;
+};
+
+// The reply is JSON.
+struct AskStatus {
+  using Reply = Text;
+};
+
+struct Stop {
+  using Reply = Done;
+};
+
+// ---- Rules. A process may add and remove those of its own job too. ----
+
+// Without a job, the rule is for all that the daemon runs. The reply is the RuleId.
+struct AddRule {
+  using Reply = Count;
+  std::string text;
+  std::optional<JobId> job;
+};
+
+struct RemoveRule {
+  using Reply = Done;
+  RuleId rule{};
+  std::optional<JobId> job;
+};
+
+struct ClearRules {
+  using Reply = Done;
+  std::optional<JobId> job;
+};
+
+struct RuleListed {
+  RuleId id{};
+  std::string text;
+  uint64_t hits = 0;
+  // Empty for a rule of the whole daemon.
+  std::optional<std::vector<JobId>> jobs;
+};
+
+struct ListRules {
+  using Reply = std::vector<RuleListed>;
+  std::optional<JobId> job;
+};
+
+}  // namespace gnisim::protocol

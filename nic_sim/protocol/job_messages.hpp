@@ -1,0 +1,117 @@
+// What a process asks as a member of its job.
+#pragma once
+
+#include <optional>
+
+#include "nic_sim/host/modules.hpp"
+#include "nic_sim/model/topology.hpp"
+#include "nic_sim/protocol/replies.hpp"
+
+namespace gnisim::protocol {
+
+// ---- Joining and leaving ----
+
+struct JobInfo {
+  JobId id{};
+  Chip chip{};
+  uint32_t credential_set = 0;
+  std::vector<NicAddress> node_of_pe;
+  std::vector<uint32_t> command_sizes;
+  bool explain = false;
+  Topology topology;
+  // Set under --timing.
+  std::optional<double> time_scale;
+};
+
+// Comes with the fabric, the channel, the board, the doorbell and the lifeline.
+struct Attached {
+  JobInfo job;
+  uint32_t fabric_nodes = 0;
+  uint32_t fabric_processes = 0;
+  uint64_t fabric_arena_bytes = 0;
+  uint32_t token = 0;
+  uint32_t node_index = 0;
+};
+
+// Comes with the process's /proc/self/mem, if it could open that.
+struct Attach {
+  using Reply = Attached;
+  LaunchId launch{};
+  // Names the other launcher's job. Empty for a PE that gnisim started.
+  std::string group;
+  Pe pe{};
+  uint32_t pes = 0;
+  std::string program;
+};
+
+struct AbortJob {
+  using Reply = Done;
+  int32_t status = 0;
+};
+
+// The process is about to exit with 0, and no launcher will judge its run. The last to leave gets the
+// judgement.
+struct Leave {
+  using Reply = Judgement;
+};
+
+// ---- Process management ----
+
+struct NotePmi {
+  using Reply = Done;
+  bool open = false;
+};
+
+// Contribute, pass the barrier, then Collect.
+struct Contribute {
+  using Reply = Done;
+  bool node_only = false;
+  std::string bytes;
+};
+
+struct Collect {
+  using Reply = Text;
+  bool node_only = false;
+};
+
+struct PutValue {
+  using Reply = Done;
+  std::string key;
+  std::string value;
+};
+
+struct GetValue {
+  using Reply = Text;
+  std::string key;
+};
+
+// ---- Faults ----
+
+// Return addresses, innermost first. The reply is the SiteId.
+struct NoteSite {
+  using Reply = Count;
+  std::vector<CodePlace> returns;
+};
+
+struct Refused {
+  uint32_t code = 0;
+  std::string rule;
+};
+
+struct AskRefusal {
+  using Reply = std::optional<Refused>;
+  std::string call;
+  // A PE, or an instance on a node.
+  Pe target = no_pe;
+  std::optional<NicAddress> target_node;
+  uint64_t bytes = 0;
+  SiteId site{};
+};
+
+// In the run of the process that asks.
+struct AskHits {
+  using Reply = Count;
+  RuleId rule{};
+};
+
+}  // namespace gnisim::protocol

@@ -1,0 +1,346 @@
+// What a process asks of its NIC.
+#pragma once
+
+#include <optional>
+
+#include "nic_sim/model/reduction.hpp"
+#include "nic_sim/model/transaction.hpp"
+#include "nic_sim/protocol/replies.hpp"
+
+namespace gnisim::protocol {
+
+// ---- Domains, queues and resources ----
+
+struct DomainOpened {
+  DomainId id{};
+  uint8_t credential = 0;
+};
+
+enum class KillMode : uint8_t { critical, never, always };
+
+struct OpenDomain {
+  using Reply = DomainOpened;
+  uint32_t instance = 0;
+  Credential credential;
+  bool shares_fma = false;
+  KillMode kill_mode{};
+};
+
+struct CloseDomain {
+  using Reply = Done;
+  DomainId domain{};
+};
+
+// While suspended, a domain holds no resources, but its handles keep their places.
+struct SuspendDomain {
+  using Reply = Done;
+  DomainId domain{};
+  bool suspend = false;
+};
+
+struct QueueCreated {
+  QueueId id{};
+  uint64_t offset = 0;
+  uint32_t capacity = 0;
+};
+
+struct CreateQueue {
+  using Reply = QueueCreated;
+  DomainId domain{};
+  uint32_t entries = 0;  // 0 for a queue that swallows its events.
+};
+
+struct DestroyQueue {
+  using Reply = Done;
+  QueueId queue{};
+};
+
+// Comes with a pipe, into which the daemon writes the queue's id when it fires.
+struct AttachChannel {
+  using Reply = Done;
+  QueueId queue{};
+};
+
+// A queue of any process of the fabric.
+struct FireChannel {
+  using Reply = Done;
+  QueueId queue{};
+};
+
+struct ResourceUse {
+  Amounts limits{};
+  Amounts used{};
+};
+
+struct AskResources {
+  using Reply = ResourceUse;
+};
+
+struct AskRetransmits {
+  using Reply = Count;
+  DomainId domain{};
+};
+
+// ---- Memory ----
+
+struct Range {
+  Address address{};
+  uint64_t length = 0;
+};
+
+struct Registered {
+  RegionSlot slot{};
+};
+
+struct Register {
+  using Reply = Registered;
+  DomainId domain{};
+  std::vector<Range> ranges;
+  QueueId queue{};
+  bool read_only = false;
+  bool reserve_only = false;
+  bool use_virtual = false;
+  std::optional<uint32_t> virtual_index;
+};
+
+// Attaches pages to a reserved region.
+struct UpdateRegion {
+  using Reply = Done;
+  RegionSlot slot{};
+  Range range;
+};
+
+struct Quiet {
+  // No poster is still inside a region that this process has given up.
+  bool quiet = false;
+};
+
+struct Deregister {
+  using Reply = Quiet;
+  RegionSlot slot{};
+  Address base{};
+};
+
+struct AskQuiet {
+  using Reply = Quiet;
+};
+
+struct SetVirtualBlock {
+  using Reply = Done;
+  DomainId domain{};
+  uint32_t entries = 0;
+};
+
+struct RegionFound {
+  RegionSlot slot{};
+  Range range;
+  bool read_only = false;
+  bool has_pages = false;
+};
+
+// The domain's first region at or after `from`; with no domain, the node's region at `from`.
+struct FindRegion {
+  using Reply = std::optional<RegionFound>;
+  DomainId domain{};
+  RegionSlot from{};
+};
+
+// Comes with the memfd.
+struct ShareSegment {
+  using Reply = Done;
+  Range range;
+};
+
+struct DropSegment {
+  using Reply = Done;
+  Address address{};
+};
+
+// The reply is the length, and comes with the memfd.
+struct OpenSegment {
+  using Reply = Count;
+  uint32_t serial = 0;
+};
+
+struct Serials {
+  std::vector<uint32_t> serials;
+};
+
+// The reply holds those of the segments that are gone.
+struct AskDropped {
+  using Reply = Serials;
+  std::vector<uint32_t> serials;
+};
+
+// Reads a word at once, for a sender that cannot reach a mailbox by itself.
+struct PeekWord {
+  using Reply = Count;
+  uint8_t credential = 0;
+  NicAddress target{};
+  RegionSlot slot{};
+  uint64_t offset = 0;
+};
+
+// ---- Datagrams ----
+
+struct Instance {
+  NicAddress nic{};
+  uint32_t id = 0;
+
+  // NOLINTNEXTLINE(modernize-use-nullptr): the 0 is in code that the compiler writes
+  auto operator<=>(const Instance&) const = default;
+};
+
+// The values are those of gni_post_state_t.
+enum class DatagramState : uint32_t { pending, completed, error, timeout, terminated };
+
+struct PostDatagram {
+  using Reply = Count;  // The datagram's ticket.
+  DomainId domain{};
+  std::optional<Instance> peer;
+  std::optional<uint64_t> id;
+  std::string data;
+  SiteId site{};
+};
+
+struct DatagramSeen {
+  DatagramState state{};
+  Instance peer;
+  uint64_t id = 0;
+  std::string data;
+};
+
+// Reaps the datagram if it is final.
+struct TestDatagram {
+  using Reply = DatagramSeen;
+  uint64_t ticket = 0;
+};
+
+struct ProbeDatagrams {
+  using Reply = DatagramSeen;
+  DomainId domain{};
+  bool by_id = false;
+  bool waiting = false;
+};
+
+struct CancelDatagram {
+  using Reply = Done;
+  uint64_t ticket = 0;
+  bool endpoint_gone = false;
+};
+
+// ---- The collective engine ----
+
+// A child's place in a channel.
+struct ChannelSeat {
+  NicAddress nic{};
+  uint32_t channel = 0;
+  uint32_t child = 0;
+};
+
+struct CreateChannel {
+  using Reply = Count;
+  DomainId domain{};
+};
+
+struct ConfigureChannel {
+  using Reply = Done;
+  uint32_t channel = 0;
+  uint32_t children = 0;
+  std::optional<ChannelSeat> parent;
+  Rounding rounding{};
+  QueueId queue{};
+  bool event_on_success = false;
+  bool event_on_error = false;
+};
+
+struct DestroyChannel {
+  using Reply = Done;
+  uint32_t channel = 0;
+};
+
+// ---- Shared message queues and dqueues ----
+
+enum class InboxKind : uint8_t { msgq, dqueue };
+
+struct InboxShape {
+  uint32_t message_bytes = 0;
+  uint32_t credits = 0;
+  uint32_t connections = 0;  // A MSGQ's, for the node.
+  uint32_t instances = 0;
+
+  bool operator==(const InboxShape&) const = default;
+};
+
+struct OpenInbox {
+  using Reply = Done;
+  DomainId domain{};
+  InboxKind kind{};
+  InboxShape shape;
+};
+
+struct CloseInbox {
+  using Reply = Done;
+  DomainId domain{};
+  InboxKind kind{};
+};
+
+struct Instances {
+  std::vector<uint32_t> ids;
+};
+
+// Takes the node's MSGQ connection to `peer` one step on. The reply lists the node's instances.
+struct StepConnection {
+  using Reply = Instances;
+  enum class Step : uint8_t { offer, connect, release };
+  DomainId domain{};
+  NicAddress peer{};
+  Step step{};
+};
+
+struct Letter {
+  // The receiver when sent, the sender when fetched.
+  Instance other;
+  uint8_t tag = 0;
+  std::string data;
+};
+
+struct SendLetter {
+  using Reply = Done;
+  DomainId domain{};
+  InboxKind kind{};
+  Letter letter;
+};
+
+struct FetchLetter {
+  using Reply = std::optional<Letter>;
+  DomainId domain{};
+  InboxKind kind{};
+};
+
+// ---- Error events ----
+
+// Opens or changes the process's subscription `id`; a capacity of 0 ends it.
+struct Subscribe {
+  using Reply = Done;
+  uint64_t id = 0;
+  uint8_t mask = 0;
+  uint8_t ptag = 0;
+  uint32_t capacity = 0;
+};
+
+struct ErrorEvent {
+  uint8_t category = 0;  // A bit of the mask.
+  uint8_t ptag = 0;
+  uint32_t serial = 0;
+  uint64_t nanoseconds = 0;
+  uint64_t cq_entry = 0;
+  NicAddress target{};
+};
+
+struct FetchError {
+  using Reply = std::optional<ErrorEvent>;
+  uint64_t id = 0;
+};
+
+}  // namespace gnisim::protocol

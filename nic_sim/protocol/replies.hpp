@@ -1,0 +1,31 @@
+// Replies that many requests share.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace gnisim::protocol {
+
+struct Done {};
+
+struct Count {
+  uint64_t count = 0;
+};
+
+struct Text {
+  std::string text;
+};
+
+// For the user, each without the "gnisim:" in front.
+struct Lines {
+  std::vector<std::string> lines;
+};
+
+// The last words on a run, and its exit status if all its PEs gave 0.
+struct Judgement {
+  std::vector<std::string> lines;
+  int32_t status = 0;
+};
+
+}  // namespace gnisim::protocol

@@ -1,0 +1,41 @@
+/* What the benchmarks share. */
+#ifndef GNISIM_BENCH_H
+#define GNISIM_BENCH_H
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+static inline double now_ns(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
+}
+
+static inline int compare_doubles(const void* left, const void* right) {
+  return (*(const double*)left > *(const double*)right) - (*(const double*)left < *(const double*)right);
+}
+
+/* Leaves the values sorted. */
+static inline double median(double* values, int count) {
+  qsort(values, (size_t)count, sizeof *values, compare_doubles);
+  return values[count / 2];
+}
+
+#ifndef PEER
+#include <dmapp.h>
+#include <pmi.h>
+
+static inline void check(int code) {
+  if (code != 0) abort();
+}
+
+static inline dmapp_jobinfo_t start_dmapp(void) {
+  dmapp_jobinfo_t job;
+  check(dmapp_init(NULL, NULL));
+  check(dmapp_get_jobinfo(&job));
+  return job;
+}
+#endif
+
+#endif

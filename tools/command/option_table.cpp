@@ -1,0 +1,138 @@
+#include "tools/command/option_table.hpp"
+
+#include <array>
+
+#include "nic_sim/faults/rule.hpp"
+
+namespace gnisim::command {
+namespace {
+
+using faults::BadInput;
+
+// Gives the row of `table` that NAME=VALUE names, and the value.
+template <class Table>
+std::pair<size_t, std::string_view> parse_setting(std::string_view text, const Table& table, const char* what,
+                                                  const char* example) {
+  std::vector<std::string_view> names;
+  names.reserve(table.size());
+  for (const auto& row : table) names.push_back(row.name);
+  const auto parts = faults::split(text, '=');
+  const size_t row = faults::parse_choice(parts[0], names, what);
+  if (parts.size() != 2)
+    throw BadInput(fmt::format("{} is not NAME=VALUE, as in {}", faults::quoted(text), example));
+  return {row, parts[1]};
+}
+
+void read_limit(RunOptions& run, const Given& given) {
+  const auto [row, value] = parse_setting(given.text, resources, "limit", "mdd=64");
+  run.job.limits.push_back({static_cast<Resource>(row), faults::parse_size(value), given.origin});
+}
+
+void read_parameter(RunOptions& run, const Given& given) {
+  const auto [row, text] = parse_setting(given.text, timing_parameters, "parameter", "hop=50ns");
+  double value = 0;
+  switch (timing_parameters.at(row).kind) {
+    case ParameterInfo::Kind::time: value = faults::parse_exact_time(text).count(); break;
+    case ParameterInfo::Kind::rate: value = faults::parse_rate(text); break;
+    case ParameterInfo::Kind::count:
+      value = static_cast<double>(faults::parse_count(text));
+      if (value < 1) throw BadInput("it must be at least 1");
+  }
+  run.job.overrides.push_back({static_cast<Parameter>(row), value});
+  run.job.timing = true;
+}
+
+void read_time_scale(RunOptions& run, const Given& given) {
+  run.job.timing = true;
+  run.job.time_scale.reset();
+  if (faults::lower_case(given.text) == "auto") return;
+  run.job.time_scale = faults::parse_real(given.text);
+  if (run.job.time_scale < 1 || run.job.time_scale > protocol::time_scale_max)
+    throw BadInput(fmt::format("{} is not from 1 to {:.0f} real seconds for a modelled one",
+                               faults::quoted(given.text), protocol::time_scale_max));
+}
+
+void read_shape(RunOptions& run, const Given& given) {
+  const std::string lower = faults::lower_case(given.text);
+  const auto parts = faults::split(lower, 'x');
+  if (parts.size() != 3)
+    throw BadInput(faults::quoted(given.text) + " is not three numbers of routers, as in 4x4x8");
+  const auto routers = [&](size_t axis) {
+    const uint64_t count = faults::parse_count(parts[axis]);
+    if (count == 0 || count > dimension_max)
+      throw BadInput(fmt::format("a machine is 1 to {} routers wide, not {}", dimension_max, count));
+    return static_cast<uint32_t>(count);
+  };
+  run.job.shape = {routers(0), routers(1), routers(2)};
+}
+
+void read_chip(RunOptions& run, const Given& given) {
+  constexpr std::array names = {name_of(Chip::gemini), name_of(Chip::aries)};
+  run.job.chip = static_cast<Chip>(faults::parse_choice(given.text, names, "chip"));
+}
+
+template <bool protocol::JobOptions::*Field>
+void read_switch(RunOptions& run, const Given& given) {
+  run.job.*Field = faults::parse_switch(given.text);
+}
+
+using enum Option::Scope;
+using protocol::JobOptions;
+
+constexpr auto options = std::to_array<Option>({
+    {"pes", "n", "PES", run, "How many PEs. Without it the command runs once, and may be an MPI launcher",
+     [](RunOptions& to, const Given& given) { to.pes = parse_pe_count(given.text); }},
+    {"pes-per-node", "N", "PES", job, "PEs on each simulated node; 1 unless given",
+     [](RunOptions& to, const Given& given) { to.job.pes_per_node = parse_pe_count(given.text); }},
+    {"chip", "", "aries|gemini", job, "The NIC to model; aries unless given", read_chip},
+    {"fault", "", "RULE", job, "Inject a fault; may be repeated",
+     [](RunOptions& to, const Given& given) {
+       to.job.rules.push_back({faults::parse_rule(given.text).text, given.origin});
+     }},
+    {"seed", "", "NUMBER", job, "For all that is random; printed when it matters and is not given",
+     [](RunOptions& to, const Given& given) { to.job.seed = faults::parse_count(given.text); }},
+    {"limit", "", "NAME=VALUE", job, "Shrink the NIC's mdd, fma, cq, ce or registered; may be repeated",
+     read_limit},
+    {"model", "", "NAME=VALUE", job,
+     "Override a parameter of --timing, as gnisim model lists them; may be repeated", read_parameter},
+    {"time-scale", "", "K", job, "Real seconds for each modelled one under --timing; automatic unless given",
+     read_time_scale},
+    {"timing", "", "", job, "Model the chip's latency, bandwidth and contention",
+     read_switch<&JobOptions::timing>},
+    {"shape", "", "XxYxZ", job, "Routers along Gemini's torus, or Aries' groups, chassis and blades",
+     read_shape},
+    {"protection-domain", "", "NAME", job,
+     "Share credentials with the daemon's other jobs that give this name",
+     [](RunOptions& to, const Given& given) { to.job.protection_domain = given.text; }},
+    {"no-bypass", "", "", job, "Send every transaction through the daemon",
+     read_switch<&JobOptions::no_bypass>},
+    {"explain", "", "", job, "Say why each refused call or failed transfer went wrong",
+     read_switch<&JobOptions::explain>},
+    {"daemon", "", "NAME", run, "Run on that standing daemon",
+     [](RunOptions& to, const Given& given) { to.daemon = given.text; }},
+    {"mpi", "", "openmpi|mpich|none", run,
+     "Whose launcher starts the PEs, where the program does not show it",
+     [](RunOptions& to, const Given& given) { to.mpi = parse_mpi_kind(given.text); }},
+    {"timeout", "", "TIME", run, "End the job after this long, with status 124",
+     [](RunOptions& to, const Given& given) { to.timeout = faults::parse_duration(given.text); }},
+    {"tag-output", "", "", run, "Start each line of output with its PE",
+     [](RunOptions& to, const Given& given) { to.tag_output = faults::parse_switch(given.text); }},
+});
+
+}  // namespace
+
+std::span<const Option> option_table() { return options; }
+
+uint32_t parse_pe_count(std::string_view text) {
+  const uint64_t count = faults::parse_count(text);
+  if (count == 0 || count > pes_max)
+    throw BadInput(fmt::format("{} is not a number of PEs from 1 to {}", count, pes_max));
+  return static_cast<uint32_t>(count);
+}
+
+MpiKind parse_mpi_kind(std::string_view text) {
+  constexpr std::array<std::string_view, 3> names = {"none", "openmpi", "mpich"};
+  return static_cast<MpiKind>(faults::parse_choice(text, names, "MPI"));
+}
+
+}  // namespace gnisim::command

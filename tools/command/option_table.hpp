@@ -1,0 +1,35 @@
+// The options of a run. The command line, GNISIM_OPTIONS and scenario files all go by this one table.
+#pragma once
+
+#include <span>
+
+#include "tools/command/options.hpp"
+
+namespace gnisim::command {
+
+struct Given {
+  // "true" or "false" for a switch.
+  std::string text;
+  // A scenario's file and line; empty for the command line.
+  std::string origin;
+};
+
+struct Option {
+  // A daemon takes only the first kind.
+  enum class Scope { job, run };
+
+  bool is_switch() const { return value.empty(); }
+
+  // Its key in a scenario, and with two dashes its flag.
+  std::string_view name;
+  std::string_view letter;
+  std::string_view value;
+  Scope scope;
+  std::string_view help;
+  // Throws faults::BadInput.
+  void (*read)(RunOptions&, const Given&);
+};
+
+std::span<const Option> option_table();
+
+}  // namespace gnisim::command
