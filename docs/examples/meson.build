@@ -6,3 +6,8 @@ foreach name, deps : {
 }
   examples += {name: executable(name, name + '.c', dependencies: deps)}
 endforeach
+
+# The manual's commands build these. Here they get the project's warnings.
+foreach name : ['credentials', 'credits', 'fallback', 'late_get', 'leak', 'puts']
+  static_library('cookbook_' + name, 'cookbook' / name + '.c', dependencies: [dmapp_dep, cray_deps['pmi']])
+endforeach
