@@ -25,6 +25,7 @@ dmapp_return_t complete(const char* call, Runtime& runtime, dmapp_syncid_handle_
       return DMAPP_RC_SUCCESS;
     }
     result = tracker->take_result();
+    runtime.unsynced.sync(*tracker);
     runtime.syncids.retire(std::exchange(handle, nullptr));
   }
   if (flag != nullptr) *flag = 1;
@@ -87,7 +88,9 @@ dmapp_return_t dmapp_gsync_test(int* flag) {
   GNISIM_REQUIRE(flag);
   return with_runtime(__func__, [&](const char* /*call*/, Runtime& runtime) {
     *flag = runtime.progress.poll([&] { return runtime.implicit.is_finished(); }) ? 1 : 0;
-    return *flag != 0 ? runtime.implicit.take_result() : DMAPP_RC_SUCCESS;
+    if (*flag == 0) return DMAPP_RC_SUCCESS;
+    runtime.unsynced.sync(runtime.implicit);
+    return runtime.implicit.take_result();
   });
 }
 
@@ -98,6 +101,7 @@ dmapp_return_t dmapp_gsync_wait() {
     runtime.progress.wait_until([&] {
       return runtime.implicit.is_finished() || !runtime.transport.has_post_up_to(runtime.implicit, last);
     });
+    runtime.unsynced.sync(runtime.implicit);
     return runtime.implicit.take_result();
   });
 }

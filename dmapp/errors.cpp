@@ -24,13 +24,19 @@ bool aborts_on(dmapp_return_t code) {
   return is_error && setting != nullptr && *setting != '\0' && std::strcmp(setting, "0") != 0;
 }
 
-void report(bool always, const char* call, dmapp_return_t code, const char* format, va_list values) {
-  if (!always && !aborts_on(code) && gnisim_explaining() == 0) return;
+enum class Tone : uint8_t { plain, loud, out_of_bounds };
+
+void report(Tone tone, const char* call, dmapp_return_t code, const char* format, va_list values) {
+  const bool is_said = tone == Tone::loud || aborts_on(code) || gnisim_explaining() != 0;
+  const bool is_finding =
+      (tone == Tone::out_of_bounds || code == DMAPP_RC_ALIGNMENT_ERROR) && gnisim_checking() != 0;
+  if (!is_said && !is_finding) return;
   std::array<char, 768> line{};
   const auto used =
       static_cast<size_t>(snprintf(line.data(), line.size(), "%s: %s: ", call, code_names[code]));
   vsnprintf(&line[used], line.size() - used, format, values);
-  gnisim_say(line.data());
+  if (is_finding) gnisim_report(tone == Tone::out_of_bounds ? "bounds" : "alignment", &line[used], nullptr);
+  if (is_said) gnisim_say(line.data());
   if (aborts_on(code)) std::abort();
 }
 
@@ -39,7 +45,7 @@ void report(bool always, const char* call, dmapp_return_t code, const char* form
 dmapp_return_t reject(const char* call, dmapp_return_t code, const char* format, ...) {
   va_list values;
   va_start(values, format);
-  report(false, call, code, format, values);
+  report(Tone::plain, call, code, format, values);
   va_end(values);
   return code;
 }
@@ -47,9 +53,17 @@ dmapp_return_t reject(const char* call, dmapp_return_t code, const char* format,
 dmapp_return_t complain(const char* call, dmapp_return_t code, const char* format, ...) {
   va_list values;
   va_start(values, format);
-  report(true, call, code, format, values);
+  report(Tone::loud, call, code, format, values);
   va_end(values);
   return code;
+}
+
+dmapp_return_t reject_bounds(const char* call, const char* format, ...) {
+  va_list values;
+  va_start(values, format);
+  report(Tone::out_of_bounds, call, DMAPP_RC_INVALID_PARAM, format, values);
+  va_end(values);
+  return DMAPP_RC_INVALID_PARAM;
 }
 
 dmapp_return_t refusal(const char* call, dmapp_pe_t pe, uint64_t bytes) {

@@ -13,6 +13,10 @@ namespace gnisim::dmapp {
 [[gnu::cold, gnu::format(printf, 3, 4)]] dmapp_return_t reject(const char* call, dmapp_return_t code,
                                                                const char* format, ...);
 
+// The same for an access outside its segment, which --check reports, as it does every ALIGNMENT_ERROR.
+[[gnu::cold, gnu::format(printf, 2, 3)]] dmapp_return_t reject_bounds(const char* call, const char* format,
+                                                                      ...);
+
 // The same for a failure that the user always hears of.
 [[gnu::cold, gnu::format(printf, 3, 4)]] dmapp_return_t complain(const char* call, dmapp_return_t code,
                                                                  const char* format, ...);

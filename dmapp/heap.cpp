@@ -121,14 +121,27 @@ bool Heap::release(void* block) {
 
 using namespace gnisim::dmapp;
 
+namespace {
+
+std::string describe(const void* block) {
+  std::array<char, 24> text{};
+  snprintf(text.data(), text.size(), "%p", block);
+  return text.data();
+}
+
+}  // namespace
+
 void* dmapp_sheap_malloc(size_t size) {
   void* block = nullptr;
-  with_runtime(__func__,
-               [&](const char* /*call*/, Runtime& runtime) {
-                 block = runtime.heap.allocate(size);
-                 return DMAPP_RC_SUCCESS;
-               },
-               {.nelems = size});
+  with_runtime(
+      __func__,
+      [&](const char* /*call*/, Runtime& runtime) {
+        if (gnisim_checking() != 0)
+          gnisim_symmetric_call(("dmapp_sheap_malloc of " + std::to_string(size) + " bytes").c_str());
+        block = runtime.heap.allocate(size);
+        return DMAPP_RC_SUCCESS;
+      },
+      {.nelems = size});
   return block;
 }
 
@@ -139,18 +152,23 @@ void* dmapp_sheap_realloc(void* ptr, size_t size) {
     dmapp_sheap_free(ptr);
     return block;
   }
-  with_runtime(__func__,
-               [&](const char* /*call*/, Runtime& runtime) {
-                 block = runtime.heap.resize(ptr, size);
-                 return DMAPP_RC_SUCCESS;
-               },
-               {.nelems = size});
+  with_runtime(
+      __func__,
+      [&](const char* /*call*/, Runtime& runtime) {
+        if (gnisim_checking() != 0)
+          gnisim_symmetric_call(
+              ("dmapp_sheap_realloc of " + describe(ptr) + " to " + std::to_string(size) + " bytes").c_str());
+        block = runtime.heap.resize(ptr, size);
+        return DMAPP_RC_SUCCESS;
+      },
+      {.nelems = size});
   return block;
 }
 
 void dmapp_sheap_free(void* ptr) {
   if (ptr == nullptr) return;
   with_runtime(__func__, [&](const char* call, Runtime& runtime) {
+    if (gnisim_checking() != 0) gnisim_symmetric_call(("dmapp_sheap_free of " + describe(ptr)).c_str());
     return runtime.heap.release(ptr)
                ? DMAPP_RC_SUCCESS
                : complain(call, DMAPP_RC_INVALID_PARAM,

@@ -11,8 +11,9 @@ void InternalPosts::post(const char* call, const Remote& remote, gni_post_descri
   gni_return_t result = GNI_PostFma(remote.endpoint, &descriptor);
   gnisim_operation_end();
   if (result == GNI_RC_NOT_DONE)
-    result = runtime_.transport.post(remote.endpoint, descriptor, tracker_,
-                                     std::make_shared<Operation>(call, descriptor.length, true));
+    result = runtime_.transport.post(
+        remote.endpoint, descriptor, tracker_,
+        std::make_shared<Operation>(call, descriptor.length, Operation::Kind::library));
   if (result == GNI_RC_SUCCESS) return;
   reject_ugni(call, result);
   tracker_.failed = true;

@@ -133,7 +133,8 @@ dmapp_return_t Locks::join_line(const char* call, size_t index, bool may_wait) {
   }
   const dmapp_return_t result = tell(call, predecessor, &Control::LockWaiter::successor, name_of(index));
   if (result == DMAPP_RC_SUCCESS)
-    runtime_.progress.wait_for_pe(call, pe_of(predecessor), [&] { return own.granted != 0; });
+    runtime_.progress.wait_for_pe(call, "a lock, behind", pe_of(predecessor),
+                                  [&] { return own.granted != 0; });
   return result;
 }
 
@@ -146,7 +147,8 @@ dmapp_return_t Locks::hand_over(const char* call, size_t index) {
     if (const dmapp_return_t result = posts.wait(); result != DMAPP_RC_SUCCESS || last == name_of(index))
       return result;
     if (last == 0) return reject(call, DMAPP_RC_INVALID_PARAM, "the lock was zeroed while it was held");
-    runtime_.progress.wait_for_pe(call, pe_of(last), [&] { return own.successor != 0; });
+    runtime_.progress.wait_for_pe(call, "its successor at a lock,", pe_of(last),
+                                  [&] { return own.successor != 0; });
   }
   return tell(call, own.successor, &Control::LockWaiter::granted, 1);
 }

@@ -23,6 +23,7 @@ dmapp_lib = shared_library(
   'request.cpp',
   'scattered.cpp',
   'transport.cpp',
+  'unsynced.cpp',
   include_directories: dmapp_include,
   dependencies: [ugni_dep, cray_deps['pmi'], boost_dep, threads_dep],
   kwargs: sdk_library_settings,

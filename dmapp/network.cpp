@@ -133,8 +133,12 @@ Network::Peer Network::attach(const dmapp_rma_attrs_ext_t& attributes) {
   for (const auto& [queue, entries] : {std::pair{&completions_, Transport::posts_max},
                                        {&control_events_, event_entries},
                                        {&queue_events_, event_entries}}) {
-    require(GNI_CqCreate(nic_, entries, 0, GNI_CQ_BLOCKING, nullptr, nullptr, queue),
-            "create a completion queue");
+    // Marked as the library's, so that gnisim status does not take it for one that the program neglects.
+    gnisim_operation_t mark{0, 0, 0, 1};
+    gnisim_operation_begin(&mark);
+    const gni_return_t created = GNI_CqCreate(nic_, entries, 0, GNI_CQ_BLOCKING, nullptr, nullptr, queue);
+    gnisim_operation_end();
+    require(created, "create a completion queue");
   }
 
   constexpr std::array<uint32_t, 3> ordering_flags = {GNI_MEM_STRICT_PI_ORDERING, 0,

@@ -98,9 +98,9 @@ class Network {
     if (segment == nullptr) return reject_null(call, "the segment descriptor");
     const uint64_t offset = address_of(address) - address_of(segment->addr);
     if (bytes > segment->len || offset > segment->len - bytes) {
-      return reject(call, DMAPP_RC_INVALID_PARAM,
-                    "%" PRIu64 " bytes at %p of PE %d lie outside the segment of %zu bytes at %p", bytes,
-                    address, pe, segment->len, segment->addr);
+      return reject_bounds(call,
+                           "%" PRIu64 " bytes at %p of PE %d lie outside the segment of %zu bytes at %p",
+                           bytes, address, pe, segment->len, segment->addr);
     }
     const Peer& target = peer(pe);
     const auto kind = static_cast<SegmentKind>(segment->flags);

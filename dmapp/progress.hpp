@@ -10,6 +10,13 @@ namespace gnisim::dmapp {
 
 struct Runtime;
 
+// For as long as it lives, gnisim status tells of this wait.
+struct Waiting {
+  explicit Waiting(const gnisim_wait_t& awaited) { gnisim_wait_begin(&awaited); }
+  Waiting(const Waiting&) = delete;
+  ~Waiting() { gnisim_wait_end(); }
+};
+
 class Progress {
  public:
   using Callback = int (*)(void*);
@@ -28,14 +35,22 @@ class Progress {
 
   template <class Done>
   void wait_until(Done done) {
-    if (background_tasks_.load(std::memory_order_relaxed) == 0 && done()) return;
+    if (background_tasks_.load(std::memory_order_relaxed) != 0 || !done())
+      wait_for({"its transfers to complete", -1}, done);
+  }
+
+  template <class Done>
+  void wait_for(gnisim_wait_t awaited, Done done) {
+    // A callback might do anything.
+    awaited.is_endless = has_callbacks_ ? 0 : 1;
+    const Waiting waiting(awaited);
     for (advance(); !done(); advance()) pause();
   }
 
   // Ends the job if `pe` ends while it is waited for.
   template <class Done>
-  void wait_for_pe(const char* call, dmapp_pe_t pe, Done done) {
-    wait_until([&] {
+  void wait_for_pe(const char* call, const char* what, dmapp_pe_t pe, Done done) {
+    wait_for({what, pe}, [&] {
       const bool ended = gnisim_pe_ended(pe) != 0;
       if (done()) return true;
       if (ended) gnisim_stranded(call, pe);

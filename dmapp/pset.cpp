@@ -250,7 +250,15 @@ bool Psets::any_busy() {
 
 dmapp_return_t Psets::wait(const char* call, dmapp_c_pset_handle_t handle) {
   dmapp_return_t result = DMAPP_RC_NOT_DONE;
-  runtime_.progress.wait_until([&] { return (result = look(call, handle)) != DMAPP_RC_NOT_DONE; });
+  gnisim_wait_t awaited{"its process set", -1};
+  with_pset(call, handle, [&](const Pset& pset) {
+    awaited.group = pset.identifier();
+    awaited.members = pset.members().data();
+    awaited.member_count = static_cast<uint32_t>(pset.members().size());
+    return DMAPP_RC_SUCCESS;
+  });
+  if (awaited.members == nullptr) return DMAPP_RC_INVALID_PARAM;
+  runtime_.progress.wait_for(awaited, [&] { return (result = look(call, handle)) != DMAPP_RC_NOT_DONE; });
   return result;
 }
 

@@ -56,8 +56,11 @@ void Queue::serve() {
   for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT}) sigdelset(&signals, fault);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   gni_cq_handle_t events = runtime_.network.queue_events();
-  for (uint32_t which = 0; deliver(), handle_ != nullptr;)
-    GNI_CqVectorMonitor(&events, 1, server_sleep_ms, &which);
+  for (uint32_t which = 0; deliver(), handle_ != nullptr;) {
+    const Waiting waiting({"a message on its queue", -1, 1});
+    while (GNI_CqVectorMonitor(&events, 1, server_sleep_ms, &which) == GNI_RC_TIMEOUT && handle_ != nullptr) {
+    }
+  }
 }
 
 void Queue::stop() {
@@ -112,6 +115,7 @@ dmapp_return_t Queue::wait_for_slot(const char* call, dmapp_pe_t target, uint64_
   const Network& network = runtime_.network;
   std::atomic<uint64_t>& known = known_consumed_[static_cast<size_t>(target)];
   InternalPosts posts(runtime_);
+  const Waiting waiting({"room in the queue of", target});
   // Nothing tells us when the target makes room, so ask, emptying our own queue in between.
   while (ticket >= known + network.peer(target).queue_depth) {
     runtime_.progress.poll([] { return false; });

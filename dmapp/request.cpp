@@ -10,7 +10,12 @@ Tracker& Request::tracker() {
 void Request::post_later(gni_ep_handle_t endpoint, const gni_post_descriptor_t& descriptor,
                          gni_return_t posted) {
   if (posted == GNI_RC_NOT_DONE) {
-    if (!operation_) operation_ = std::make_shared<Operation>(call_.name, bytes_, false);
+    if (!operation_) {
+      operation_ = std::make_shared<Operation>(
+          call_.name, bytes_,
+          call_.form == Form::blocking ? Operation::Kind::blocking : Operation::Kind::non_blocking);
+      if (call_.form != Form::blocking) runtime_.unsynced.add(tracker(), operation_);
+    }
     posted = runtime_.transport.post(endpoint, descriptor, tracker(), operation_);
   }
   if (posted != GNI_RC_SUCCESS) result_ = reject_ugni(call_.name, posted);
@@ -28,7 +33,9 @@ void Request::settle() {
   Tracker& posts = tracker();
   runtime_.progress.wait_until([&] { return posts.is_finished(); });
   if (const dmapp_return_t landed = posts.take_result(); result_ == DMAPP_RC_SUCCESS) result_ = landed;
-  if (handle_ != nullptr) runtime_.syncids.retire(handle_);
+  if (handle_ == nullptr) return;
+  runtime_.unsynced.sync(posts);
+  runtime_.syncids.retire(handle_);
 }
 
 dmapp_return_t transfer_nothing(const Call& call, Runtime& runtime, dmapp_pe_t pe) {

@@ -9,6 +9,7 @@
 #include "pset.hpp"
 #include "queue.hpp"
 #include "registration.hpp"
+#include "unsynced.hpp"
 
 namespace gnisim::dmapp {
 
@@ -35,6 +36,7 @@ struct Runtime {
   // Of all _nbi requests.
   Tracker implicit;
   Syncids syncids;
+  Unsynced unsynced;
   Progress progress;
   Heap heap;
   Registrations registrations;

@@ -38,7 +38,8 @@ gni_return_t Transport::post(gni_ep_handle_t endpoint, const gni_post_descriptor
   post.descriptor = descriptor;
   post.descriptor.post_id = address_of(&post);
   post.descriptor.cq_mode = (descriptor.cq_mode & ~GNISIM_CQMODE_NOW) | GNI_CQMODE_GLOBAL_EVENT |
-                            (needs_resends(descriptor, *operation) ? GNISIM_CQMODE_RESEND : 0);
+                            (needs_resends(descriptor, *operation) ? GNISIM_CQMODE_RESEND : 0) |
+                            (operation->kind == Operation::Kind::blocking ? GNISIM_CQMODE_BLOCKING : 0);
   if ((descriptor.cq_mode & GNISIM_CQMODE_PIECES) != 0) {
     post.pieces = *static_cast<const gnisim_pieces_t*>(descriptor.next_descr);
     post.descriptor.next_descr = &post.pieces;

@@ -24,12 +24,15 @@ struct Tracker {
 
 // One call, of the program or of the library itself. It is retired with its last post.
 struct Operation {
-  Operation(const char* its_call, uint64_t bytes, bool is_library)
-      : call(its_call), mark{0, bytes, 0, is_library ? 1U : 0U} {}
+  enum class Kind : uint8_t { blocking, non_blocking, library };
+
+  Operation(const char* its_call, uint64_t bytes, Kind its_kind)
+      : call(its_call), kind(its_kind), mark{0, bytes, 0, kind == Kind::library ? 1U : 0U} {}
   Operation(const Operation&) = delete;
   ~Operation() { gnisim_operation_retire(&mark); }
 
   const char* call;
+  Kind kind;
   gnisim_operation_t mark;
 };
 

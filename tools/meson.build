@@ -1,12 +1,21 @@
 # Preloaded under --timing.
 clock_lib = shared_library('gnisim_clock', 'clock/clock.c', dependencies: dl_dep, soversion: '0', install: true)
 
+report_page = custom_target(
+  input: ['report/page.html', 'report/page.css', 'report/page.js'],
+  output: 'report_page.inc',
+  command: [find_program('scripts/embed'), '@INPUT@'],
+  capture: true,
+)
+
 gnisim_exe = executable(
   'gnisim',
   'command/aprun.cpp',
+  'command/attach_command.cpp',
   'command/compiler.cpp',
   'command/daemon_commands.cpp',
   'command/daemons.cpp',
+  'command/explore_command.cpp',
   'command/fault_command.cpp',
   'command/launcher.cpp',
   'command/login_environment.cpp',
@@ -17,9 +26,14 @@ gnisim_exe = executable(
   'command/options.cpp',
   'command/output_relay.cpp',
   'command/programs.cpp',
+  'command/report_command.cpp',
   'command/scenario.cpp',
   'command/sdk.cpp',
+  'command/shrink.cpp',
   'command/supervisor.cpp',
+  'command/top_command.cpp',
+  'command/trial.cpp',
+  report_page,
   cpp_args: path_defines,
   dependencies: [daemon_dep, dependency('CLI11', include_type: 'system'), dependency('tomlplusplus', include_type: 'system')],
   install: true,

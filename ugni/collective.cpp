@@ -47,8 +47,8 @@ gni_return_t ugni::post_reduction(const char* call, gni_ep& endpoint, gni_post_d
   if (!is_reduction_command(command))
     return reject(call, GNI_RC_ILLEGAL_OP, "there is no collective-engine command %#x", command);
   if (descriptor.local_addr % result_alignment != 0)
-    return reject(call, GNI_RC_ALIGNMENT_ERROR, "the result at %#" PRIx64 " is not 32-byte aligned",
-                  descriptor.local_addr);
+    return reject_misuse(Misuse::alignment, call, GNI_RC_ALIGNMENT_ERROR,
+                         "the result at %#" PRIx64 " is not 32-byte aligned", descriptor.local_addr);
 
   const PostContext context{call, endpoint, Unit::fma, GNI_CQMODE_SILENT, GNI_DLVMODE_PERFORMANCE};
   Transaction transaction = begin_transaction(context, endpoint, Action::reduce);
@@ -140,7 +140,7 @@ gni_return_t GNI_CeCheckResult(gni_ce_result_t* result, uint32_t /*length*/) {
   GNISIM_REQUIRE(result);
   const uint64_t control = control_of(result);
   if (ce_control::Done::get(control) == 0) {
-    if (const Port* port = Port::if_open()) port::relax(*port, true);
+    if (Port* port = Port::if_open()) port::relax(*port, {"the result of the collective engine"}, true);
     return GNI_RC_NOT_DONE;
   }
   return ce_control::StatusCode::get(control) == 0 && ce_control::Exceptions::get(control) == 0

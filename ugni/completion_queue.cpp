@@ -44,6 +44,17 @@ uint64_t take_entry(gni_cq& queue) {
          text.data());
 }
 
+[[gnu::cold, gnu::noinline]] void settle(const gni_cq& queue, uint64_t entry) {
+  if (cq_entry::kind_of(entry) != cq_entry::Kind::post || cq_entry::is_arrival(entry)) return;
+  const Request* request = queue.requests.find(cq_entry::Tid::get(entry));
+  if (request != nullptr && request->operation != 0) queue.port->retire_operation(request->operation);
+}
+
+const char* awaited_on(const gni_cq& queue) {
+  if (queue.awaits_shared_entries()) return "the completion of a post";
+  return queue.endpoints == 0 ? "a remote event" : "a completion, with no post in flight";
+}
+
 gni_return_t get_event(gni_cq& queue, gni_cq_entry_t* event) {
   // Once for each time that the program drains the queue: libfabric allows nothing else.
   if (queue.shared.has_overrun() && !queue.draining.load(std::memory_order_relaxed)) [[unlikely]] {
@@ -67,6 +78,8 @@ gni_return_t get_event(gni_cq& queue, gni_cq_entry_t* event) {
       close_request(queue, tid, *request);
     }
   }
+  if (queue.port->is_checking()) [[unlikely]]
+    port::without_cancel([&] { settle(queue, entry); });
   if (queue.handler != nullptr) queue.handler(&entry, queue.context);
   *event = entry;
   return failed ? GNI_RC_TRANSACTION_ERROR : GNI_RC_SUCCESS;
@@ -97,7 +110,9 @@ gni_return_t monitor(const char* call, gni_cq_handle_t* queues, uint32_t count, 
   const auto watch = [&] {
     for (uint32_t index = 0; index < count; ++index) queues[index]->shared.watch(QueueHeader::sleeper);
   };
-  switch (port::wait_for_bell(*queues[0]->port, deadline, ready, watch)) {
+  switch (port::wait_for_bell(*queues[0]->port,
+                              count == 1 ? awaited_on(*queues[0]) : "an event on any of its queues", deadline,
+                              ready, watch)) {
     case port::Waited::ready: return result;
     case port::Waited::timeout: return GNI_RC_TIMEOUT;
     case port::Waited::interrupted: break;
@@ -143,7 +158,8 @@ gni_return_t GNI_CqCreate(gni_nic_handle_t nic_hndl, uint32_t entry_count, uint3
     queue->requests.reserve(slots);
     // Rounded so that dual events fill an even number.
     const uint32_t entries = (mode & GNI_CQ_UNMANAGED) != 0 ? 0 : std::max(entry_count, 2U);
-    const auto created = port.ask(protocol::CreateQueue{nic_hndl->domain, entries});
+    const auto created =
+        port.ask(protocol::CreateQueue{nic_hndl->domain, entries, port::this_thread.operation.library != 0});
     queue->nic = nic_hndl;
     queue->port = &port;
     queue->id = created.id;
@@ -172,7 +188,8 @@ gni_return_t GNI_CqGetEvent(gni_cq_handle_t cq_hndl, gni_cq_entry_t* event_data)
   GNISIM_REQUIRE_HANDLE(cq_hndl);
   GNISIM_REQUIRE(event_data);
   const gni_return_t result = get_event(*cq_hndl, event_data);
-  if (result == GNI_RC_NOT_DONE) port::relax(*cq_hndl->port, cq_hndl->awaits_shared_entries());
+  if (result == GNI_RC_NOT_DONE)
+    port::relax(*cq_hndl->port, {awaited_on(*cq_hndl)}, cq_hndl->awaits_shared_entries());
   return result;
 }
 
@@ -182,7 +199,7 @@ gni_return_t GNI_CqTestEvent(gni_cq_handle_t cq_hndl) {
   if (cq_hndl->shared.has_overrun()) return GNI_RC_ERROR_RESOURCE;
   if (cq_hndl->has_entry()) return GNI_RC_SUCCESS;
   cq_hndl->draining.store(false, std::memory_order_relaxed);
-  port::relax(*cq_hndl->port, cq_hndl->awaits_shared_entries());
+  port::relax(*cq_hndl->port, {awaited_on(*cq_hndl)}, cq_hndl->awaits_shared_entries());
   return GNI_RC_NOT_DONE;
 }
 

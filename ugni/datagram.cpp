@@ -59,7 +59,10 @@ struct Answer {
   const uint64_t mail = uint64_t{port.channel().mail.load()} + 1;
   *answer.state = GNI_POST_PENDING;
   if (endpoint->datagram->seen_pending == mail) {
-    port::relax(port, true);
+    port::relax(port,
+                endpoint->bound ? port::Awaited{"a datagram from", Pe{endpoint->remote_id}, endpoint->target}
+                                : port::Awaited{"a datagram"},
+                true);
     return GNI_RC_SUCCESS;
   }
   return guarded(call, [&] {
@@ -84,13 +87,13 @@ gni_return_t wait(const char* call, gni_ep* endpoint, std::optional<uint64_t> id
                   Answer answer) {
   if (!is_live(endpoint)) return reject_handle(call, "ep_hndl", endpoint);
   if (timeout == 0) return reject(call, GNI_RC_INVALID_PARAM, "the timeout is 0; test instead of waiting");
-  const Port& port = *endpoint->nic->port;
+  Port& port = *endpoint->nic->port;
   const auto deadline = port::deadline_after(timeout);
   for (;;) {
     const uint32_t mail = port.channel().mail.load();
     const gni_return_t result = test(call, endpoint, id, answer);
     if (result != GNI_RC_SUCCESS || *answer.state != GNI_POST_PENDING) return result;
-    if (!port::wait_for_mail(port, mail, deadline)) return GNI_RC_TIMEOUT;
+    if (!port::wait_for_mail(port, "a datagram", mail, deadline)) return GNI_RC_TIMEOUT;
   }
 }
 
@@ -115,17 +118,11 @@ gni_return_t probe(const char* call, gni_nic* nic, Probe kind, Found& found) {
   const uint64_t mail = uint64_t{nic->port->channel().mail.load()} + 1;
   auto& fruitless = nic->fruitless_probe[raw(kind)];
   if (fruitless.load() == mail) {
-    port::relax(*nic->port);
+    port::relax(*nic->port, {"a datagram"});
     return GNI_RC_NO_MATCH;
   }
-  // Deferred too: glibc may act on a cancellation that is already on its way, whatever the state.
-  int type = 0;
-  int state = 0;
-  pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, &type);
-  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
-  const gni_return_t result = ask_for_finished(call, *nic, kind, found);
-  pthread_setcancelstate(state, nullptr);
-  pthread_setcanceltype(type, nullptr);
+  gni_return_t result = GNI_RC_SUCCESS;
+  port::without_cancel([&] { result = ask_for_finished(call, *nic, kind, found); });
   if (result == GNI_RC_NO_MATCH) fruitless = mail;
   return result;
 }
@@ -203,14 +200,14 @@ gni_return_t GNI_PostdataProbeWaitById(gni_nic_handle_t nic_hndl, uint32_t timeo
   GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(nic_hndl);
   GNISIM_REQUIRE(datagram_id);
-  const Port& port = *nic_hndl->port;
+  Port& port = *nic_hndl->port;
   const auto deadline = port::deadline_after(timeout);
   for (Found found{};;) {
     const uint32_t mail = port.channel().mail.load();
     const gni_return_t result = probe(__func__, nic_hndl, Probe::waiting, found);
     if (result == GNI_RC_SUCCESS) *datagram_id = found.id;
     if (result != GNI_RC_NO_MATCH) return result;
-    if (!port::wait_for_mail(port, mail, deadline)) return GNI_RC_TIMEOUT;
+    if (!port::wait_for_mail(port, "a datagram", mail, deadline)) return GNI_RC_TIMEOUT;
   }
 }
 

@@ -87,7 +87,7 @@ gni_return_t GNI_CdmDestroy(gni_cdm_handle_t cdm_hndl) {
     if (gni_nic* nic = cdm_hndl->nic) {
       // The child of a fork may clear up its copies.
       if (nic->port == Port::if_open()) {
-        nic->port->ask(protocol::CloseDomain{nic->domain});
+        nic->port->ask(protocol::CloseDomain{nic->domain, nic->port->current_site()});
         await_quiet_regions(*nic->port);
       }
       for (const auto& [child, destroy] : nic->children) destroy(child);

@@ -20,16 +20,32 @@ static_assert(raw(Code::no_memory) == GNI_RC_ERROR_NOMEM && raw(Code::no_match) 
 
 [[gnu::constructor]] void on_load() { port::export_bare_credentials(); }
 
+void tell(std::optional<Misuse> misuse, const char* call, gni_return_t code, const char* format,
+          va_list values) {
+  Port* port = Port::if_open();
+  const bool is_finding = misuse && port != nullptr && port->is_checking();
+  if (!is_finding && !port::explaining()) return;
+  std::array<char, 768> text{};
+  vsnprintf(text.data(), text.size(), format, values);
+  if (port::explaining()) port::say("%s: %s: %s", call, gni_err_str[code], text.data());
+  if (is_finding) port->report(*misuse, text.data());
+}
+
 }  // namespace
 
 gni_return_t reject(const char* call, gni_return_t code, const char* format, ...) {
-  if (!port::explaining()) return code;
-  std::array<char, 768> text{};
   va_list values;
   va_start(values, format);
-  vsnprintf(text.data(), text.size(), format, values);
+  tell({}, call, code, format, values);
   va_end(values);
-  port::say("%s: %s: %s", call, gni_err_str[code], text.data());
+  return code;
+}
+
+gni_return_t reject_misuse(Misuse misuse, const char* call, gni_return_t code, const char* format, ...) {
+  va_list values;
+  va_start(values, format);
+  tell(misuse, call, code, format, values);
+  va_end(values);
   return code;
 }
 

@@ -16,6 +16,11 @@ using port::Port;
 [[gnu::cold, gnu::format(printf, 3, 4)]] gni_return_t reject(const char* call, gni_return_t code,
                                                              const char* format, ...);
 
+// The same for a post that --check reports too.
+[[gnu::cold, gnu::format(printf, 4, 5)]] gni_return_t reject_misuse(Misuse misuse, const char* call,
+                                                                    gni_return_t code, const char* format,
+                                                                    ...);
+
 [[gnu::cold]] gni_return_t reject_null(const char* call, const char* parameter);
 [[gnu::cold]] gni_return_t reject_exception(const char* call, const std::exception& error);
 

@@ -118,7 +118,7 @@ gni_return_t GNI_WaitErrorEvents(gni_err_handle_t err_handle, gni_error_event_t*
       return reject(call, GNI_RC_PERMISSION_ERROR, "the buffer at %p is not writable",
                     static_cast<void*>(events));
     }
-    const Port& port = *err_handle->nic->port;
+    Port& port = *err_handle->nic->port;
     const Waiter waiter(*err_handle);
     // The timeout counts from the first event.
     auto deadline = never;
@@ -126,7 +126,7 @@ gni_return_t GNI_WaitErrorEvents(gni_err_handle_t err_handle, gni_error_event_t*
       const uint32_t mail = port.channel().mail.load();
       if (err_handle->fetch(events[*num_events])) {
         if (++*num_events == 1) deadline = port::deadline_after(timeout);
-      } else if (!port::wait_for_mail(port, mail, deadline)) {
+      } else if (!port::wait_for_mail(port, "an error event", mail, deadline)) {
         break;
       }
     }

@@ -2,6 +2,7 @@
 
 #include <cinttypes>
 
+#include "nic_sim/host/memory_tools.hpp"
 #include "nic_sim/port/page_access.hpp"
 #include "nic_sim/port/wait.hpp"
 #include "ugni/completion_queue.hpp"
@@ -38,6 +39,13 @@ protocol::Range whole_pages(const gni_mem_segment_t& range) {
   return {Address{start}, round_up(range.address + range.length, nic_page_bytes) - start};
 }
 
+// Valgrind cannot see them. It would take minutes over a heap of gigabytes, which is defined anyway.
+void note_remote_writes(const gni_mem_segment_t& range) {
+  constexpr uint64_t marked_bytes_max = uint64_t{256} << 20;
+  if (range.length <= marked_bytes_max)
+    memory_tools::mark_defined(pointer_to(Address{range.address}), range.length);
+}
+
 gni_mem_handle_t make_handle(Chip chip, RegionSlot slot, protocol::Range range, bool read_only) {
   const unsigned flags = (read_only ? MemoryHandle::read_only : 0) |
                          (is_virtual(slot) ? MemoryHandle::virtual_index : 0) |
@@ -67,6 +75,7 @@ gni_return_t register_ranges(const char* call, gni_nic& nic, std::span<const gni
                covered.length + request.ranges.back().length};
   }
   request.domain = nic.domain;
+  request.site = nic.port->current_site();
   request.queue = queue != nullptr ? queue->id : QueueId{};
   request.read_only = (flags & GNI_MEM_READ_ONLY) != 0;
   request.reserve_only = (flags & GNI_MEM_RESERVE_REGION) != 0;
@@ -74,6 +83,9 @@ gni_return_t register_ranges(const char* call, gni_nic& nic, std::span<const gni
   // Any negative index leaves the choice to us: libfabric passes an error code when it is out of keys.
   if (request.use_virtual && static_cast<int32_t>(vmdh_index) >= 0) request.virtual_index = vmdh_index;
   handle = make_handle(nic.port->chip(), nic.port->ask(request).slot, covered, request.read_only);
+  for (const gni_mem_segment_t& range : ranges) {
+    if (!request.read_only && !request.reserve_only) note_remote_writes(range);
+  }
   return GNI_RC_SUCCESS;
 }
 
@@ -128,7 +140,10 @@ gni_return_t GNI_MemDeregister(gni_nic_handle_t nic_hndl, gni_mem_handle_t* mem_
   GNISIM_REQUIRE(mem_hndl);
   const MemoryHandle handle = handle_of(*mem_hndl);
   return guarded(__func__, [&] {
-    if (!nic_hndl->port->ask(protocol::Deregister{handle.slot(nic_hndl->credential), handle.base()}).quiet)
+    if (!nic_hndl->port
+             ->ask(protocol::Deregister{handle.slot(nic_hndl->credential), handle.base(),
+                                        nic_hndl->port->current_site()})
+             .quiet)
       await_quiet_regions(*nic_hndl->port);
   });
 }

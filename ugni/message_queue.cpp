@@ -175,7 +175,7 @@ gni_return_t GNI_MsgqSend(gni_msgq_handle_t msgq_hndl, gni_ep_handle_t ep_hndl, 
 gni_return_t GNI_MsgqProgress(gni_msgq_handle_t msgq_hndl, uint32_t timeout) {
   GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(msgq_hndl);
-  const Port& port = *msgq_hndl->inbox.nic->port;
+  Port& port = *msgq_hndl->inbox.nic->port;
   const bool may_wait = (msgq_hndl->attributes.modes & GNI_MSGQ_MODE_BLOCKING) != 0;
   const auto deadline = port::deadline_after(may_wait ? timeout : 0U);
   return guarded(__func__, [&] {
@@ -186,8 +186,8 @@ gni_return_t GNI_MsgqProgress(gni_msgq_handle_t msgq_hndl, uint32_t timeout) {
         if (msgq_hndl->receive(letter->other.id, raw(letter->other.nic), letter->data.data(), letter->tag,
                                msgq_hndl->context) == 0)
           return GNI_RC_NOT_DONE;
-      } else if (delivered || !port::wait_for_mail(port, mail, deadline)) {
-        port::relax(port, true);
+      } else if (delivered || !port::wait_for_mail(port, "a message on its shared queue", mail, deadline)) {
+        port::relax(port, {"a message on its shared queue"}, true);
         return GNI_RC_SUCCESS;
       }
     }
@@ -270,6 +270,6 @@ gni_return_t GNI_DqueueProgress(gni_dqueue_handle_t dqueue) {
                             static_cast<uint32_t>(letter->data.size()), raw(letter->other.nic),
                             letter->other.id);
     }
-    port::relax(*dqueue->inbox.nic->port, true);
+    port::relax(*dqueue->inbox.nic->port, {"a message on its shared queue"}, true);
   });
 }

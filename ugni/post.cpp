@@ -60,8 +60,8 @@ gni_return_t add_pieces(PostContext& context, const gni_post_descriptor_t& descr
 gni_return_t add_sync_flag(const PostContext& context, const gni_post_descriptor_t& descriptor,
                            Transaction& transaction) {
   if (descriptor.sync_flag_addr % sizeof(uint64_t) != 0)
-    return reject(context.call, GNI_RC_ALIGNMENT_ERROR, "the sync flag at %#" PRIx64 " is not 8-byte aligned",
-                  descriptor.sync_flag_addr);
+    return reject_misuse(Misuse::alignment, context.call, GNI_RC_ALIGNMENT_ERROR,
+                         "the sync flag at %#" PRIx64 " is not 8-byte aligned", descriptor.sync_flag_addr);
   transaction.flags |= Transaction::sync_flag;
   transaction.second = descriptor.sync_flag_value;
   return locate(context, "sync flag's", descriptor.remote_mem_hndl, descriptor.sync_flag_addr,
@@ -146,9 +146,9 @@ gni_return_t GNI_PostRdma(gni_ep_handle_t ep_hndl, gni_post_descriptor_t* post_d
     result = locate_local(context, *post_descr, post_descr->length, transaction);
   if (result != GNI_RC_SUCCESS) return result;
   if (!is_put && handle_of(post_descr->local_mem_hndl).has(MemoryHandle::read_only)) {
-    return reject(__func__, GNI_RC_PERMISSION_ERROR,
-                  "a GET cannot write to %#" PRIx64 ", which is registered read-only",
-                  post_descr->local_addr);
+    return reject_misuse(Misuse::permission, __func__, GNI_RC_PERMISSION_ERROR,
+                         "a GET cannot write to %#" PRIx64 ", which is registered read-only",
+                         post_descr->local_addr);
   }
   if ((post_descr->rdma_mode & GNI_RDMAMODE_FENCE) != 0) transaction.flags |= Transaction::fence;
   return launch(__func__, *ep_hndl,

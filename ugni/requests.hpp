@@ -58,6 +58,8 @@ struct Request {
   // Of LOCAL and GLOBAL: those asked for, and those not yet completed.
   uint16_t events;
   uint16_t events_left;
+  // Under --check, for a post of the program's own; else 0.
+  uint64_t operation;
 };
 
 class Requests {

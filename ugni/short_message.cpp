@@ -41,9 +41,9 @@ gni_return_t check_mailbox(const char* call, const char* end, const gni_smsg_att
 
 bool is_connected(const gni_ep* endpoint) { return is_live(endpoint) && endpoint->mailboxes; }
 
-gni_return_t stall(const Port& port, std::atomic<uint32_t>& statistic) {
+gni_return_t stall(const gni_ep& endpoint, const char* what, std::atomic<uint32_t>& statistic) {
   count(statistic);
-  port::relax(port);
+  port::relax(*endpoint.nic->port, {what, Pe{endpoint.remote_id}, endpoint.target});
   return GNI_RC_NOT_DONE;
 }
 
@@ -64,12 +64,15 @@ gni_return_t send(const char* call, gni_ep* endpoint, std::span<const std::byte>
                   "a message of %" PRIu64 " bytes is too long for a mailbox with msg_maxsize %u", length,
                   writer.length_max());
   }
-  if (!queue->requests.has_room()) return stall(port, nic.statistics.request_stalls);
+  if (!queue->requests.has_room())
+    return stall(*endpoint, "a slot in its own unpolled source queue, to send to",
+                 nic.statistics.request_stalls);
 
   return guarded(call, [&] {
     if (const auto room = writer.find_room(port, length); room != MailboxWriter::Room::enough) {
-      return stall(port, room == MailboxWriter::Room::no_credit ? nic.statistics.credit_stalls
-                                                                : nic.statistics.buffer_stalls);
+      return stall(*endpoint, "credits of its mailbox on",
+                   room == MailboxWriter::Room::no_credit ? nic.statistics.credit_stalls
+                                                          : nic.statistics.buffer_stalls);
     }
     Descriptor descriptor;
     descriptor.transaction = writer.pack(header, data, tag.value_or(0));
@@ -101,7 +104,7 @@ gni_return_t get_next(const char* call, gni_ep* endpoint, void** header, uint8_t
   if (header == nullptr) return reject_null(call, "header");
   const auto message = endpoint->mailboxes->reader.peek();
   if (!message) {
-    port::relax(*endpoint->nic->port);
+    port::relax(*endpoint->nic->port, {"a message from", Pe{endpoint->remote_id}, endpoint->target});
     return GNI_RC_NOT_DONE;
   }
   if (tag != GNI_SMSG_ANY_TAG && tag != message->tag) return GNI_RC_NO_MATCH;

@@ -1,5 +1,6 @@
 #include "ugni/transfer.hpp"
 
+#include <unordered_map>
 #include <vector>
 
 #include "nic_sim/port/drive.hpp"
@@ -13,6 +14,33 @@ constexpr uint64_t overlap_bytes_min = uint64_t{512} << 10;
 bool is_for_daemon(const Transaction& transaction) {
   return transaction.action == Action::reduce ||
          (transaction.unit == Unit::bte && transaction.length >= overlap_bytes_min);
+}
+
+// Under --check. Gives the id of the operation, which ends when the program takes the post's first entry.
+[[gnu::cold]] uint64_t watch_post(gni_cq& queue, uint32_t tid, const gni_post_descriptor_t& descriptor) {
+  struct Posted {
+    gni_cq* queue;
+    uint32_t tid;
+    uint64_t operation;
+    SiteId site;
+  };
+  static std::mutex mutex;
+  static auto& last_posts = *new std::unordered_map<const gni_post_descriptor_t*, Posted>;
+
+  Port& port = *queue.port;
+  Request& request = *queue.requests.find(tid);
+  request.operation = port.new_operation_id();
+  const std::lock_guard lock(mutex);
+  const Posted last =
+      std::exchange(last_posts[&descriptor], {&queue, tid, request.operation, port.current_site()});
+  if (const Request* open = is_live(last.queue) ? last.queue->requests.find(last.tid) : nullptr;
+      open != nullptr && open->operation == last.operation) {
+    std::array<char, 100> text{};
+    snprintf(text.data(), text.size(), "the descriptor at %p is posted again before its completion",
+             static_cast<const void*>(&descriptor));
+    port.report(Misuse::descriptor_reused, text.data(), last.site);
+  }
+  return request.operation;
 }
 
 [[gnu::noinline]] gni_return_t submit(const char* call, Port& port, const Descriptor& completion,
@@ -35,10 +63,10 @@ gni_return_t reject_range(const char* call, const char* end, MemoryHandle handle
     return reject(call, GNI_RC_INVALID_PARAM, "the %s memory handle was never filled in", end);
   if (bytes == 0 || handle.covers(Address{address}, bytes))
     return reject(call, GNI_RC_INVALID_PARAM, "the %s memory handle fails its checksum", end);
-  return reject(call, GNI_RC_INVALID_PARAM,
-                "%" PRIu64 " bytes at %#" PRIx64 " lie outside the %s handle's %" PRIu64
-                " bytes at %#" PRIx64,
-                bytes, address, end, handle.length(), raw(handle.base()));
+  return reject_misuse(Misuse::bounds, call, GNI_RC_INVALID_PARAM,
+                       "%" PRIu64 " bytes at %#" PRIx64 " lie outside the %s handle's %" PRIu64
+                       " bytes at %#" PRIx64,
+                       bytes, address, end, handle.length(), raw(handle.base()));
 }
 
 gni_return_t reject_endpoint(const char* call, const gni_ep* endpoint) {
@@ -103,7 +131,12 @@ gni_return_t launch(const char* call, gni_ep& endpoint, gni_cq* queue, gni_post_
     completion.queue = queue->id;
     completion.source_event = body;
     count(queue->shared_expected, event_count);
+    if (port.is_checking() && port::this_thread.operation.id == 0)
+      completion.operation.id =
+          watch_post(*queue, static_cast<uint32_t>(cq_entry::Tid::get(body)), descriptor);
   }
+  completion.traits = ((events & GNI_CQMODE_LOCAL_EVENT) != 0 ? Descriptor::local_event : 0) |
+                      ((descriptor.cq_mode & GNISIM_CQMODE_BLOCKING) != 0 ? Descriptor::blocking : 0);
   return submit(call, port, completion, transactions, offsets);
 }
 

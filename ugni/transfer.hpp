@@ -41,8 +41,9 @@ inline bool can_post(const gni_ep* endpoint) {
   transaction.order = order_of(context.delivery_mode);
   transaction.credential = context.head.nic->credential;
   transaction.target = endpoint.target;
+  if ((context.delivery_mode & GNI_DLVMODE_ORDERED_TAIL) != 0) transaction.flags = Transaction::ordered_tail;
   if (context.has(GNI_CQMODE_REMOTE_EVENT)) {
-    transaction.flags = Transaction::remote_event;
+    transaction.flags |= Transaction::remote_event;
     transaction.event = cq_entry::body(cq_entry::Kind::post, context.head.remote_event);
   }
   return transaction;
@@ -116,11 +117,11 @@ template <class Link>
   if (!context.has(GNISIM_CQMODE_ANY_ALIGNMENT)) {
     const bool on_gemini = context.head.nic->port->chip() == Chip::gemini;
     if ((link.remote_addr | link.length | (on_gemini ? link.local_addr : 0)) % get_alignment != 0) {
-      return reject(context.call, GNI_RC_ALIGNMENT_ERROR,
-                    "a GET of %" PRIu64 " bytes from %#" PRIx64 " to %#" PRIx64
-                    ": the length%s must be multiples of 4",
-                    link.length, link.remote_addr, link.local_addr,
-                    on_gemini ? " and both addresses" : " and the remote address");
+      return reject_misuse(Misuse::alignment, context.call, GNI_RC_ALIGNMENT_ERROR,
+                           "a GET of %" PRIu64 " bytes from %#" PRIx64 " to %#" PRIx64
+                           ": the length%s must be multiples of 4",
+                           link.length, link.remote_addr, link.local_addr,
+                           on_gemini ? " and both addresses" : " and the remote address");
     }
   }
   const gni_return_t result =
@@ -146,9 +147,9 @@ template <class Link>
     return reject(context.call, GNI_RC_INVALID_PARAM, "the AMO command %#x works on %u bytes, not %" PRIu64,
                   transaction.command, command.bytes(), link.length);
   if (((link.remote_addr | (command.fetches() ? link.local_addr : 0)) & (command.bytes() - 1)) != 0) {
-    return reject(context.call, GNI_RC_ALIGNMENT_ERROR,
-                  "an AMO on %#" PRIx64 ": it and any local address must be multiples of %u",
-                  link.remote_addr, command.bytes());
+    return reject_misuse(Misuse::alignment, context.call, GNI_RC_ALIGNMENT_ERROR,
+                         "an AMO on %#" PRIx64 ": it and any local address must be multiples of %u",
+                         link.remote_addr, command.bytes());
   }
   transaction.first = link.first_operand;
   transaction.second = link.second_operand;

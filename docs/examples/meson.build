@@ -7,7 +7,23 @@ foreach name, deps : {
   examples += {name: executable(name, name + '.c', dependencies: deps)}
 endforeach
 
-# The manual's commands build these. Here they get the project's warnings.
-foreach name : ['credentials', 'credits', 'fallback', 'late_get', 'leak', 'puts']
-  static_library('cookbook_' + name, 'cookbook' / name + '.c', dependencies: [dmapp_dep, cray_deps['pmi']])
+# The manual's commands and tools/gallery build these. Here they get the project's warnings.
+foreach folder, names : {
+  'cookbook': ['credentials', 'credits', 'fallback', 'late_get', 'leak', 'puts'],
+  'gallery': [
+    'barrier_for_sync', 'beyond_handle', 'beyond_segment', 'counter_reset', 'crossed_locks',
+    'descriptor_reused', 'destination_cleared', 'destination_shared', 'early_read', 'event_behind_data',
+    'events_in_order', 'flag_overtakes_data', 'fma_passes_bte', 'forward_too_soon', 'get_after_put',
+    'get_outlives_barrier', 'gsync_for_syncid', 'last_round', 'last_word_polled', 'local_event_for_global',
+    'lock_before_data', 'lost_wake_up', 'misaligned_amo', 'misaligned_get', 'put_over_counter',
+    'put_over_put', 'queue_overrun', 'rdma_source', 'read_only_target', 'shared_old_value',
+    'source_after_wrong_wait', 'source_reused', 'stale_handle', 'strided_source', 'two_writers',
+    'uneven_heap', 'unmapped_window', 'unregistered_early',
+  ],
+}
+  sources = []
+  foreach name : names
+    sources += folder / name + '.c'
+  endforeach
+  static_library(folder, sources, dependencies: [dmapp_dep, cray_deps['pmi']])
 endforeach

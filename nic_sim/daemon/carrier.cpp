@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "nic_sim/daemon/error_events.hpp"
+#include "nic_sim/daemon/inspector.hpp"
 #include "nic_sim/daemon/router.hpp"
 #include "nic_sim/engine/engine.hpp"
 
@@ -12,8 +13,8 @@ using engine::Outcome;
 
 namespace {
 
-// So that no large transfer keeps the others waiting.
-constexpr uint64_t bte_slice_bytes = uint64_t{4} << 20;
+// The most that is copied so that a local event can go ahead.
+constexpr uint64_t released_bytes_max = uint64_t{16} << 20;
 
 // What AMOs, reductions and CQ writes carry is part of the transaction.
 void corrupt_operand(Transaction& transaction, uint64_t bit) {
@@ -47,18 +48,41 @@ Outcome carry_out_staged(const Transaction& transaction, const engine::Route& ro
   return response.done() ? outcome : response;
 }
 
-// Cuts `step` down to the next slice of a large BTE transfer.
-Outcome take_slice(Transaction& step, const engine::Route& route, uint64_t bytes_moved) {
-  if (step.unit != Unit::bte || step.length <= bte_slice_bytes) return {};
-  const Outcome checked = engine::check(step, route);
-  step.local_offset += bytes_moved;
-  step.remote_offset += bytes_moved;
-  step.length -= bytes_moved;
-  if (step.length > bte_slice_bytes) {
-    step.length = bte_slice_bytes;
-    step.flags &= ~Transaction::remote_event;
-  }
-  return checked;
+// False, with the payload as it was, if the source cannot be read.
+bool read_source(Flight& flight) {
+  const Transaction& transaction = flight.transaction();
+  engine::Window window;
+  if (!find_local_window(flight.process(), transaction, window).done() ||
+      engine::translate(window, transaction.credential, transaction.local_offset, flight.local_span(),
+                        false) != Cause::none)
+    return false;
+  std::vector<std::byte> source(transaction.payload_bytes());
+  if (!engine::access_local(transaction, window, Direction::read, source.data()).done()) return false;
+  flight.payload = flight.kept_payload = std::move(source);
+  return true;
+}
+
+void release_source(Flight& flight) {
+  Descriptor& descriptor = flight.descriptor;
+  const auto owned = flight.process().queues.find(descriptor.queue);
+  const bool may_go_ahead = descriptor.has(Descriptor::local_event) && descriptor.source_events != 0 &&
+                            descriptor.transaction.unit == Unit::bte &&
+                            descriptor.transaction.action == Action::put &&
+                            descriptor.transaction.length <= released_bytes_max;
+  if (!may_go_ahead || flight.fate.error || owned == flight.process().queues.end() || !read_source(flight))
+    return;
+  const Chip chip = flight.job().info().chip;
+  owned->second.queue->push(cq_entry::make(chip, success_status(chip), descriptor.source_event));
+  --descriptor.source_events;
+  flight.is_source_released = true;
+}
+
+// Only a runtime's non-blocking call leaves its source to the network: programs count on FMA to read it at
+// once.
+bool may_read_late(const Flight& flight) {
+  const Descriptor& descriptor = flight.descriptor;
+  return descriptor.has(Descriptor::marked) && !descriptor.has(Descriptor::blocking) &&
+         descriptor.operation.library == 0 && !flight.kept_payload.empty();
 }
 
 }  // namespace
@@ -77,20 +101,28 @@ void Carrier::keep_payload(Flight& flight) {
     }
   }
   flight.payload = flight.kept_payload;
+  if (flight.fate.holds_part(faults::Part::remote)) release_source(flight);
 }
 
-bool Carrier::land(Flight& flight) {
+Carrier::Progress Carrier::land(Flight& flight) {
   Transaction& transaction = flight.descriptor.transaction;
+  Inspector* inspector = flight.job().observers().inspector();
   if (flight.fate.error) flight.status = *flight.fate.error;
-  if (flight.fate.error && !flight.fate.reaches_target) {
-    if (!transaction.has(Transaction::message)) return true;
+  const bool is_lost = flight.fate.error && !flight.fate.reaches_target;
+  if (is_lost && transaction.has(Transaction::message)) {
     // The mailbox must still learn where the next message lies.
     transaction.second |= mailbox::Lost::of(1);
     transaction.flags &= ~Transaction::remote_event;
   }
-  const Outcome outcome = carry_out(flight);
-  flight.found_lock_taken = outcome.kind == Outcome::Kind::busy;
-  if (flight.found_lock_taken || (outcome.done() && flight.bytes_moved < transaction.length)) return false;
+  Outcome outcome = is_lost && !transaction.has(Transaction::message) ? Outcome{} : carry_out(flight);
+  if (outcome.kind == Outcome::Kind::busy) return Progress::lock_taken;
+  if (flight.spans && flight.spans_done < flight.spans->size()) {
+    const Span& next = (*flight.spans)[flight.spans_done];
+    if (outcome.done())
+      return next.waits && !std::exchange(flight.has_waited, true) ? Progress::must_wait : Progress::has_more;
+    // The target has seen all the data, and may rightly have left.
+    if (next.is_event) outcome = {};
+  }
   if (outcome.kind == Outcome::Kind::refused) {
     flight.job().run().notices.say(
         fmt::format("the system keeps the daemon out of a PE's private memory, so a transfer of PE {} fails; "
@@ -102,44 +134,69 @@ bool Carrier::land(Flight& flight) {
         status_for(flight.job().info().chip,
                    outcome.kind == Outcome::Kind::failed ? outcome.cause : Cause::no_page, outcome.stage);
   flight.remote_overrun = outcome.remote_overrun;
-  return true;
+  if (inspector != nullptr) inspector->note_end(machine_, flight, outcome);
+  return Progress::landed;
 }
 
 Outcome Carrier::carry_out(Flight& flight) {
   Process& process = flight.process();
-  const faults::Fate& fate = flight.fate;
   Transaction step = flight.transaction();
   // Its nodes may be another job's by now.
   if (process.job->is_over()) return Outcome::failure(Cause::unreachable, Stage::source_request);
-  if (fate.flipped_bit) corrupt_operand(step, *fate.flipped_bit);
+  if (flight.fate.flipped_bit) corrupt_operand(step, *flight.fate.flipped_bit);
   if (step.action == Action::reduce) {
-    flight.bytes_moved = step.length;
+    process.job->observers().note_landing(flight.ticket);
     return collectives_.join(process, step);
   }
+  if (!flight.spans && flight.fate.holds_part(faults::Part::source) && may_read_late(flight))
+    read_source(flight);
   engine::Route route;
   route.offsets = flight.offsets.empty() ? nullptr : flight.offsets.data();
-  Outcome outcome = find_route(machine_, process, step, flight.payload, route);
-  if (outcome.done()) outcome = take_slice(step, route, flight.bytes_moved);
-  if (!outcome.done()) return outcome;
+  if (const Outcome found = find_route(machine_, process, step, flight.payload, route); !found.done())
+    return found;
+  flight.target_token = process.partition().process_at(route.queue_owner)->token;
+  if (!flight.spans)
+    flight.spans = plan_spans(step, flight.fate.late_part(), route.remote.from(step.remote_offset).address);
+  const std::vector<Span>& spans = *flight.spans;
+  const size_t index = flight.spans_done;
+  if (!spans.empty()) {
+    if (const Outcome checked = engine::check(step, route); !checked.done()) return checked;
+    if (spans[index].waits && !flight.has_waited) return {};
+    cut_to_span(step, route, spans, index);
+  }
 
+  Inspector* inspector =
+      spans.empty() || !spans[index].is_event ? process.job->observers().inspector() : nullptr;
+  if (inspector != nullptr) inspector->begin_step(flight, index == 0);
+  const Outcome outcome = take_step(flight, step, route);
+  if (!outcome.done()) return outcome;
+  const bool is_last_data = ++flight.spans_done >= spans.size() || spans[flight.spans_done].is_event;
+  if (inspector != nullptr) inspector->end_step(flight, is_last_data);
+  if (is_last_data && flight.ticket != 0) process.job->observers().note_landing(flight.ticket);
+  return outcome;
+}
+
+Outcome Carrier::take_step(Flight& flight, Transaction step, engine::Route route) {
+  const faults::Fate& fate = flight.fate;
+  const Partition& partition = flight.process().partition();
   const bool loses_event = fate.overruns && step.has(Transaction::remote_event) && route.queue->capacity != 0;
   if (loses_event) step.flags &= ~Transaction::remote_event;
+  const uint64_t bytes_before =
+      flight.spans->empty() ? 0
+                            : (*flight.spans)[flight.spans_done].first * (step.pieces != 0 ? step.length : 1);
   std::optional<uint64_t> flipped_bit;
   if (fate.flipped_bit && step.action != Action::amo &&
-      *fate.flipped_bit / 8 - flight.bytes_moved < step.payload_bytes())
-    flipped_bit = *fate.flipped_bit - 8 * flight.bytes_moved;
+      *fate.flipped_bit / 8 - bytes_before < step.payload_bytes())
+    flipped_bit = *fate.flipped_bit - 8 * bytes_before;
   const bool loses_response = fate.error && step.writes_local();
-  outcome = flipped_bit || loses_response ? carry_out_staged(step, route, flipped_bit, loses_response)
-                                          : engine::carry_out(step, route);
-  if (!outcome.done()) return outcome;
-
-  flight.bytes_moved += step.length;
-  if (loses_event) {
+  Outcome outcome = flipped_bit || loses_response ? carry_out_staged(step, route, flipped_bit, loses_response)
+                                                  : engine::carry_out(step, route);
+  if (outcome.done() && loses_event) {
     outcome.remote_overrun = true;
     outcome.fired_channel =
-        EventQueue(process.partition().fabric(), *route.queue, route.queue_owner).lose_event().fired_channel;
+        EventQueue(partition.fabric(), *route.queue, route.queue_owner).lose_event().fired_channel;
   }
-  if (outcome.fired_channel) process.partition().find_queue(route.queue->id)->fire_channel();
+  if (outcome.fired_channel) partition.find_queue(route.queue->id)->fire_channel();
   return outcome;
 }
 
@@ -167,6 +224,9 @@ void Carrier::complete(Flight& flight) {
           cq_entry::RemoteOverrun::of(completion.remote_overrun ? 1 : 0));
     }
   }
+  if (flight.ticket != 0)
+    process.job->observers().note_completion(flight.ticket,
+                                             flight.status.ok() ? "" : describe(chip, flight.status));
   process.job->note_landed(process.pe);
 }
 

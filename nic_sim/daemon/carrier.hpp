@@ -12,12 +12,14 @@ class Carrier {
 
   // Takes over the payload of a flight that will not land at once.
   static void keep_payload(Flight& flight);
-  // False if the flight must be tried again: it found a lock taken, or has more slices.
-  bool land(Flight& flight);
+  enum class Progress : uint8_t { landed, has_more, lock_taken, must_wait };
+  // Takes the next step.
+  Progress land(Flight& flight);
   static void complete(Flight& flight);
 
  private:
   engine::Outcome carry_out(Flight& flight);
+  static engine::Outcome take_step(Flight& flight, Transaction step, engine::Route route);
 
   const Machine& machine_;
   Collectives& collectives_;

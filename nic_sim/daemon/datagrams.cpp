@@ -39,18 +39,21 @@ uint64_t Datagrams::post(Process& owner, protocol::PostDatagram request) {
     refuse(Code::size_error, "a datagram holds at most {} bytes", datagram_bytes_max);
   const auto now = Clock::now();
   faults::Fate fate;
+  uint64_t observed = 0;
   if (request.peer) {
     if (station.engaged.contains(*request.peer)) {
       refuse(Code::no_resource, "an exchange with instance {} on node {} has not been reaped; test it first",
              request.peer->id, raw(request.peer->nic));
     }
-    fate = owner.job->rules().decide(owner,
-                                     {.to = pe_of_instance(machine_, *request.peer),
-                                      .traffic = Traffic::datagram,
-                                      .bytes = request.data.size(),
-                                      .resends = driver_resends,
-                                      .payload_bytes = request.data.size()},
-                                     request.site, now);
+    const faults::Subject subject{.from = owner.pe,
+                                  .to = pe_of_instance(machine_, *request.peer),
+                                  .traffic = Traffic::datagram,
+                                  .bytes = request.data.size(),
+                                  .resends = driver_resends,
+                                  .payload_bytes = request.data.size(),
+                                  .site = owner.site(request.site).get()};
+    fate = owner.job->rules().decide(owner, subject, request.site, now);
+    if (owner.job->observers().wants_transfers()) observed = owner.job->observers().note_post(subject, now);
     if (fate.killer) refuse(Code::invalid_state, "the process has been killed");
     if (fate.flipped_bit)
       faults::flip_bit(std::as_writable_bytes(std::span(request.data)), *fate.flipped_bit);
@@ -66,7 +69,8 @@ uint64_t Datagrams::post(Process& owner, protocol::PostDatagram request) {
                                                  DatagramState::pending,
                                                  now,
                                                  fate,
-                                                 owner.job->rules().release_time(fate, now)};
+                                                 owner.job->rules().release_time(fate, now),
+                                                 observed};
   if (posted.wildcard) {
     station.wildcards.insert(ticket);
     match_callers(name);
@@ -84,6 +88,12 @@ void Datagrams::review() {
     const auto release = datagram.owner->job->rules().release_time(datagram.fate, datagram.posted);
     if (std::exchange(datagram.leaves_at, release) != release) match(ticket);
   }
+}
+
+bool Datagrams::holds_any_of(const Job& job) const {
+  return std::any_of(datagrams_.begin(), datagrams_.end(), [&, now = Clock::now()](const auto& ticketed) {
+    return ticketed.second.owner->job.get() == &job && ticketed.second.leaves_at > now;
+  });
 }
 
 void Datagrams::match_later(uint64_t ticket, Clock::time_point at) {
@@ -144,6 +154,11 @@ void Datagrams::finish(uint64_t ticket, DatagramState state) {
   station.finished.push_back(ticket);
   if (!datagram.wildcard) stations_[peer_of(datagram)].callers.erase(ticket);
   datagram.owner->announce_mail();
+  constexpr std::array<const char*, 5> outcomes = {"", "", "GNI_POST_ERROR", "GNI_POST_TIMEOUT",
+                                                   "GNI_POST_TERMINATED"};
+  Observers& observers = datagram.owner->job->observers();
+  if (state == DatagramState::completed) observers.note_landing(datagram.observed);
+  observers.note_completion(datagram.observed, outcomes.at(raw(state)));
 }
 
 void Datagrams::erase(uint64_t ticket) {

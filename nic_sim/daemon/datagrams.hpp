@@ -19,6 +19,7 @@ class Datagrams {
   void close_domain(Process& owner, DomainId domain);
   // Lets go of those that a removed rule holds.
   void review();
+  bool holds_any_of(const Job& job) const;
 
  private:
   // Instances hear each other only within one partition and credential.
@@ -45,6 +46,8 @@ class Datagrams {
     // Rules may keep it back, or doom it.
     faults::Fate fate;
     Clock::time_point leaves_at;
+    // For the observers.
+    uint64_t observed;
   };
 
   struct Reaped {

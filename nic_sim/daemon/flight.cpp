@@ -1,5 +1,7 @@
 #include "nic_sim/daemon/flight.hpp"
 
+#include "nic_sim/engine/engine.hpp"
+
 namespace gnisim::daemon {
 namespace {
 
@@ -7,6 +9,12 @@ constexpr size_t held_flights_max = 16384;
 constexpr uint64_t held_bytes_max = uint64_t{256} << 20;
 
 }  // namespace
+
+uint64_t Flight::local_span() const {
+  const Transaction& own = transaction();
+  return own.pieces == 0 ? own.length
+                         : engine::span_of_pieces(own.pieces, own.length, own.local_stride(), nullptr);
+}
 
 bool Sender::is_full() const { return line.size() >= held_flights_max || held_bytes >= held_bytes_max; }
 
@@ -21,7 +29,8 @@ std::vector<std::shared_ptr<Flight>> Sender::blockers_of(const Transaction& late
     const Transaction& earlier = (*held)->descriptor.transaction;
     if (earlier.unit != later.unit) continue;
     fenced |= earlier.has(Transaction::fence);
-    const bool ordered = later.order != Order::none && earlier.order != Order::none &&
+    const bool may_pass = (*held)->is_order_optional() && (*held)->fate.is_chaotic();
+    const bool ordered = !may_pass && later.order != Order::none && earlier.order != Order::none &&
                          earlier.target == later.target && must_follow(later, earlier);
     if (fenced || ordered) blockers.push_back(*held);
     // That one follows all that this one would have to.

@@ -5,6 +5,11 @@
 
 #include "nic_sim/daemon/job.hpp"
 #include "nic_sim/daemon/process.hpp"
+#include "nic_sim/daemon/spans.hpp"
+
+namespace gnisim::observe {
+struct Watched;
+}
 
 namespace gnisim::daemon {
 
@@ -20,12 +25,16 @@ struct Completion {
 };
 
 struct Flight {
-  // What comes when its time is up.
-  enum class Next : uint8_t { departure, landing, completion };
-
   Process& process() const;
   Job& job() const { return *process().job; }
   const Transaction& transaction() const { return descriptor.transaction; }
+  // From its first local byte to its last.
+  uint64_t local_span() const;
+  // The chip keeps a hashed route's order for each address, but DMAPP does not promise that.
+  bool is_order_optional() const {
+    return descriptor.has(Descriptor::marked) && descriptor.operation.library == 0 &&
+           transaction().order == Order::per_address;
+  }
 
   std::shared_ptr<Sender> sender;
   Descriptor descriptor;
@@ -37,9 +46,8 @@ struct Flight {
   faults::Fate fate;
   Clock::time_point posted;
 
-  Next next = Next::departure;
   bool has_warned = false;
-  // Under --timing: by the model, and by the flights that it follows.
+  // If not at its landing: by the timing model or a delay, and by the flights that it follows.
   std::optional<Clock::time_point> completes_at;
   Clock::time_point completes_after;
   // Its own time, and the earlier flights that it must follow.
@@ -47,8 +55,18 @@ struct Flight {
   std::vector<std::shared_ptr<Flight>> followers;
   std::list<std::shared_ptr<Flight>>::iterator place_in_line;
 
-  uint64_t bytes_moved = 0;
-  bool found_lock_taken = false;
+  // For the observers.
+  uint64_t ticket = 0;
+  std::shared_ptr<observe::Watched> watched;
+  uint32_t target_token = 0;
+  // Under --check it is held until the program waits, so that what the program does meanwhile shows.
+  bool awaits_program = false;
+  // Its local event has gone ahead.
+  bool is_source_released = false;
+
+  std::optional<std::vector<Span>> spans;
+  size_t spans_done = 0;
+  bool has_waited = false;
   Status status;
   bool remote_overrun = false;
 };
@@ -67,6 +85,7 @@ struct Sender {
   uint64_t held_bytes = 0;
   uint64_t held_fences = 0;
   std::shared_ptr<Completion> open_chain;
+  std::vector<std::shared_ptr<Flight>> awaiting_program;
 };
 
 inline Process& Flight::process() const { return *sender->process; }

@@ -19,7 +19,9 @@ Job::Job(JobId id, const Launch& launch, std::string group, std::string program,
             std::move(placement.command_sizes),
             launch.run->settings.explain,
             launch.run->settings.topology,
-            launch.run->settings.timing ? std::optional(launch.run->clock.scale) : std::nullopt},
+            launch.run->settings.timing ? std::optional(launch.run->clock.scale) : std::nullopt,
+            launch.run->settings.check,
+            launch.run->settings.is_explored},
       launch_(launch.id),
       group_(std::move(group)),
       program_(std::move(program)),
@@ -28,6 +30,7 @@ Job::Job(JobId id, const Launch& launch, std::string group, std::string program,
       partition_(std::move(partition)),
       members_(info_.node_of_pe.size()),
       rules_(*this, timers),
+      observers_(*this, timers),
       board_fd_(create_shared_memory("gnisim-board", sizeof(Board))),
       board_(board_fd_.get(), sizeof(Board)) {
   for (uint32_t pe = 0; pe < members_.size(); ++pe) {
@@ -39,6 +42,14 @@ Job::Job(JobId id, const Launch& launch, std::string group, std::string program,
   if (run_->settings.timing)
     network_ = std::make_unique<NetworkTiming>(info_.topology, *run_->settings.timing);
   lifeline_ = make_pipe().input;
+}
+
+SharedSite Job::site_of(std::span<const CodePlace> returns) {
+  std::string key;
+  for (const CodePlace& place : returns) key += fmt::format("{} {} ", place.module, place.offset);
+  SharedSite& site = sites_[key];
+  if (!site) site = std::make_shared<Site>(symbolizer_.resolve(returns));
+  return site;
 }
 
 Job::Member& Job::member(Pe pe) {
@@ -78,6 +89,7 @@ void Job::add(Process& process) {
   joining.processes.push_back(&process);
   joining.seen = true;
   ++attached_;
+  ++processes_seen_;
   // A rank of another launcher may run one program after another.
   if (is_adopted()) {
     joining.exited = false;

@@ -5,6 +5,7 @@
 
 #include "nic_sim/daemon/job_rules.hpp"
 #include "nic_sim/daemon/nic.hpp"
+#include "nic_sim/daemon/observers.hpp"
 #include "nic_sim/model/network_timing.hpp"
 #include "nic_sim/observe/symbolizer.hpp"
 
@@ -46,15 +47,20 @@ class Job {
   const std::vector<std::unique_ptr<Nic>>& nics() const { return nics_; }
   RunState& run() const { return *run_; }
   JobRules& rules() { return rules_; }
+  const JobRules& rules() const { return rules_; }
   // Null without --timing.
   NetworkTiming* network() { return network_.get(); }
+  Observers& observers() { return observers_; }
   observe::Symbolizer& symbolizer() { return symbolizer_; }
+  // PEs share the sites that they have in common.
+  SharedSite site_of(std::span<const CodePlace> returns);
 
   const std::vector<Member>& members() const { return members_; }
   // Refuses a PE that the job does not have.
   Member& member(Pe pe);
   Nic& nic_of(Pe pe) { return *member(pe).nic; }
   uint32_t attached_processes() const { return attached_; }
+  uint64_t processes_seen() const { return processes_seen_; }
   bool has_seen_all() const;
 
   // Which of the job's credentials this is; refuses any other.
@@ -95,9 +101,12 @@ class Job {
   std::vector<std::unique_ptr<Nic>> nics_;
   std::vector<Member> members_;
   uint32_t attached_ = 0;
+  uint64_t processes_seen_ = 0;
   JobRules rules_;
   std::unique_ptr<NetworkTiming> network_;
   observe::Symbolizer symbolizer_;
+  std::map<std::string, SharedSite> sites_;
+  Observers observers_;
   std::bitset<resource_count> exhausted_;
   UniqueFd board_fd_;
   Mapping board_;

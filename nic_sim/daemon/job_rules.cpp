@@ -12,6 +12,7 @@ namespace {
 
 // A process is armed this long before a window opens, since the timer may be late.
 constexpr std::chrono::milliseconds arming_lead{20};
+constexpr std::chrono::seconds counting_time{15};
 
 // Operation ids are a process's own, and a PE may have several processes.
 uint64_t job_wide_id(const Process& process, uint64_t operation) {
@@ -20,11 +21,13 @@ uint64_t job_wide_id(const Process& process, uint64_t operation) {
 
 }  // namespace
 
-JobRules::JobRules(const Job& job, Timers timers)
+JobRules::JobRules(Job& job, Timers timers)
     : job_(job),
       run_(job.run()),
       timers_(std::move(timers)),
-      injector_(run_.settings.chip, run_.settings.seed) {}
+      injector_(run_.settings.chip, run_.settings.seed) {
+  if (run_.settings.chaos) chaos_.emplace(run_.settings.seed);
+}
 
 void JobRules::add(const std::vector<std::shared_ptr<faults::Tally>>& tallies) {
   const Duration now = run_.clock.now();
@@ -47,7 +50,10 @@ void JobRules::arm(const Process& process) const {
   const auto& node_of_pe = job_.info().node_of_pe;
   const faults::Arming arming = injector_.arming(process.pe, static_cast<uint32_t>(node_of_pe.size()),
                                                  run_.clock.read(now), run_.clock.read(now + arming_lead));
-  const bool sees_all = run_.settings.no_bypass || run_.settings.timing;
+  const Settings& settings = run_.settings;
+  const bool follows_all = settings.chaos || settings.is_observed() || (settings.is_explored && !empty());
+  const bool sees_all = settings.no_bypass || settings.timing || follows_all;
+  const bool has_last_words = !run_.rules.empty() || settings.is_observed();
 
   // Nodes of other jobs stay armed: no PE number tells them apart.
   std::array<uint64_t, nic_addresses_max / 64> targets{};
@@ -62,13 +68,20 @@ void JobRules::arm(const Process& process) const {
   for (const std::string_view call : arming.calls) refusals |= refusal_bit(call);
 
   Channel& channel = process.channel();
-  channel.wanted = (empty() ? 0U : Channel::retirements) | (arming.needs_stacks ? Channel::sites : 0U) |
+  channel.wanted = (!empty() || settings.check ? Channel::retirements : 0U) |
+                   (arming.needs_stacks || follows_all ? Channel::sites : 0U) |
                    (arming.may_kill ? Channel::lockstep : 0U) |
-                   (!run_.has_launcher && !run_.rules.empty() ? Channel::farewell : 0U);
+                   (!run_.has_launcher && has_last_words ? Channel::farewell : 0U);
   channel.refusals = refusals;
   for (size_t word = 0; word < targets.size(); ++word)
     channel.armed_targets[word].store(targets[word], std::memory_order_relaxed);
-  channel.armed_traffic = sees_all ? all_traffic : arming.traffic;
+  channel.armed_traffic =
+      (sees_all ? all_traffic : arming.traffic) | (now < counts_until_ ? counted_traffic : 0);
+}
+
+void JobRules::start_counting() {
+  counts_until_ = Clock::now() + counting_time;
+  arm_all();
 }
 
 void JobRules::arm_all() {
@@ -80,8 +93,10 @@ void JobRules::arm_all() {
     for (const Process* process : member.processes) arm(*process);
   }
   window_timer_ = std::make_shared<JobRules*>(this);
-  if (!next) return;
-  timers_(run_.clock.host(*next + Duration(2)) - now, [timer = std::weak_ptr(window_timer_)] {
+  const auto change = std::min(next ? run_.clock.host(*next + Duration(2)) : never,
+                               counts_until_ > now ? counts_until_ : never);
+  if (change == never) return;
+  timers_(change - now, [timer = std::weak_ptr(window_timer_)] {
     if (const auto rules = timer.lock()) (*rules)->arm_all();
   });
 }
@@ -98,7 +113,7 @@ void JobRules::complete(faults::Subject& subject, const Process& process, SiteId
                         Clock::time_point posted) const {
   subject.from = process.pe;
   subject.operation = job_wide_id(process, subject.operation);
-  subject.stack = process.stack_at(site);
+  subject.site = process.site(site).get();
   subject.posted = run_.clock.read(posted);
 }
 
@@ -113,12 +128,40 @@ void JobRules::explain(const faults::Subject& subject, const faults::Fate& fate)
   }
 }
 
+void JobRules::record(const faults::Name& name, const faults::Subject& subject,
+                      const faults::Fate& fate) const {
+  std::set<RuleId> holders;
+  for (const faults::Fate::Hold& hold : fate.holds) {
+    run_.record_disturbance(std::to_string(raw(hold.rule)) + name.keys(), faults::pin(name, hold));
+    holders.insert(hold.rule);
+  }
+  for (const RuleId id : fate.rules) {
+    const uint32_t attempts = subject.attempt + fate.resends + (fate.resends == 0 || fate.error ? 1 : 0);
+    if (!holders.contains(id))
+      run_.record_disturbance(std::to_string(raw(id)) + name.keys(),
+                              faults::pin(name, *run_.rules.at(id).tally->rule, fate, attempts));
+  }
+}
+
+void JobRules::disturb(const faults::Subject& subject, faults::Fate& fate) {
+  const faults::Name name = naming_.name(subject);
+  if (auto hold =
+          chaos_ ? chaos_->disturb(name, subject, run_.clock.stretched(subject.posted)) : std::nullopt) {
+    hold->time = std::chrono::ceil<Duration>(hold->time / run_.clock.scale);
+    fate.holds.push_back(*hold);
+    job_.observers().note_hit(subject, "chaos");
+  }
+  if (run_.settings.is_explored) record(name, subject, fate);
+}
+
 faults::Fate JobRules::decide(Process& process, faults::Subject subject, SiteId site,
                               Clock::time_point posted) {
   if (empty()) return {};
   complete(subject, process, site, posted);
   faults::Fate fate = injector_.decide(subject);
   follow_changes();
+  for (const RuleId id : fate.rules) job_.observers().note_hit(subject, run_.rules.at(id).tally->rule->text);
+  if (chaos_ || run_.settings.is_explored) disturb(subject, fate);
   if (fate.killer) {
     run_.notices.say(
         fmt::format("PE {} is killed by the rule {}", raw(process.pe), faults::quoted(fate.killer->text)));
@@ -134,16 +177,24 @@ const faults::Tally* JobRules::refusal(const Process& process, std::string_view 
   complete(subject, process, site, Clock::now());
   const faults::Tally* refuser = injector_.refusal(call, subject);
   follow_changes();
+  if (refuser != nullptr) job_.observers().note_hit(subject, refuser->rule->text);
+  if (run_.settings.is_explored) {
+    const faults::Name name = naming_.name_call(call, subject);
+    if (refuser != nullptr)
+      run_.record_disturbance(std::string(call) + name.keys(), faults::pin(name, *refuser->rule, {}, 1));
+  }
   return refuser;
 }
 
 void JobRules::retire(const Process& process, uint64_t operation) {
   injector_.retire(process.pe, job_wide_id(process, operation));
+  naming_.retire(job_wide_id(process, operation));
   follow_changes();
 }
 
 Clock::time_point JobRules::release_time(faults::Fate& fate, Clock::time_point posted) const {
-  std::erase_if(fate.holds, [this](const faults::Fate::Hold& hold) { return !has(hold.rule); });
+  std::erase_if(fate.holds,
+                [this](const faults::Fate::Hold& hold) { return hold.rule != RuleId{} && !has(hold.rule); });
   return posted + run_.clock.stretched(fate.delay());
 }
 

@@ -1,8 +1,9 @@
-// The rules at work in one job. It keeps each process armed for just the traffic that they can still hit, so
-// that all else stays at full speed.
+// The rules and the chaos at work in one job. It keeps each process armed for just the traffic that they can
+// still hit, so that all else stays at full speed.
 #pragma once
 
 #include "nic_sim/daemon/launch.hpp"
+#include "nic_sim/faults/chaos.hpp"
 
 namespace gnisim::daemon {
 
@@ -10,9 +11,9 @@ struct Process;
 
 class JobRules {
  public:
-  JobRules(const Job& job, Timers timers);
+  JobRules(Job& job, Timers timers);
 
-  bool empty() const { return injector_.empty(); }
+  bool empty() const { return injector_.empty() && !chaos_; }
   bool has(RuleId id) const { return injector_.has(id); }
   // In force when these return.
   void add(const std::vector<std::shared_ptr<faults::Tally>>& tallies);
@@ -20,6 +21,8 @@ class JobRules {
   void clear();
 
   void arm(const Process& process) const;
+  // Has the PEs count their traffic, for a while.
+  void start_counting();
 
   // Kills the process, if that is its fate.
   faults::Fate decide(Process& process, faults::Subject subject, SiteId site, Clock::time_point posted);
@@ -34,13 +37,18 @@ class JobRules {
   void complete(faults::Subject& subject, const Process& process, SiteId site,
                 Clock::time_point posted) const;
   void explain(const faults::Subject& subject, const faults::Fate& fate) const;
+  void disturb(const faults::Subject& subject, faults::Fate& fate);
+  void record(const faults::Name& name, const faults::Subject& subject, const faults::Fate& fate) const;
   void arm_all();
   void follow_changes();
 
-  const Job& job_;
+  Job& job_;
   RunState& run_;
   Timers timers_;
   faults::Injector injector_;
+  std::optional<faults::Chaos> chaos_;
+  faults::Naming naming_;
+  Clock::time_point counts_until_;
   // Replaced to call off the timer for the next window.
   std::shared_ptr<JobRules*> window_timer_;
 };

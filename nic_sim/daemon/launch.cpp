@@ -2,12 +2,15 @@
 
 #include <random>
 
+#include "nic_sim/daemon/job.hpp"
 #include "nic_sim/daemon/refuse.hpp"
 
 namespace gnisim::daemon {
 namespace {
 
+constexpr int32_t misuse_status = 66;
 constexpr int32_t unmet_expectation_status = 67;
+constexpr size_t disturbances_max = 200'000;
 
 Amounts shrink(Chip chip, Amounts limits, const std::vector<protocol::Limit>& given) {
   for (const auto& [resource, amount, origin] : given) {
@@ -63,7 +66,14 @@ Settings::Settings(const protocol::JobOptions& defaults, const protocol::JobOpti
       is_seed_given(options.seed || defaults.seed),
       seed(options.seed.value_or(defaults.seed.value_or(std::random_device()()))),
       is_shape_given(options.shape || defaults.shape),
-      topology{chip, options.shape.value_or(defaults.shape.value_or(Topology::of(chip).size))} {
+      topology{chip, options.shape.value_or(defaults.shape.value_or(Topology::of(chip).size))},
+      chaos(options.chaos || defaults.chaos),
+      check(options.check || defaults.check),
+      stats(options.stats || defaults.stats),
+      trace(options.trace.empty() ? defaults.trace : options.trace),
+      findings(options.findings.empty() ? defaults.findings : options.findings),
+      holds_on_hang(options.holds_on_hang),
+      is_explored(options.is_explored) {
   for (const uint32_t routers : {topology.size.x, topology.size.y, topology.size.z}) {
     if (routers == 0 || routers > dimension_max)
       refuse(Code::invalid_param, "a machine is 1 to {} routers wide, not {}", dimension_max, routers);
@@ -94,6 +104,12 @@ void RunState::tell_seed() {
     notices.say(fmt::format("the seed is {0}; repeat this run with --seed {0}", settings.seed));
 }
 
+void RunState::record_disturbance(const std::string& key, std::string rule) {
+  if (disturbances.size() == disturbances_max) return;
+  const auto [known, is_new] = disturbance_places.try_emplace(key, disturbances.size());
+  (is_new ? disturbances.emplace_back() : disturbances[known->second]) = std::move(rule);
+}
+
 protocol::Judgement RunState::judge() {
   protocol::Judgement judgement{notices.take_lines()};
   if (std::exchange(is_judged, true)) return judgement;
@@ -112,7 +128,14 @@ protocol::Judgement RunState::judge() {
     }
   }
   if (auto warning = punctuality.warning(clock.scale)) judgement.lines.push_back(std::move(*warning));
+  if (has_check_errors) judgement.status = misuse_status;
+  judgement.disturbances = std::move(disturbances);
   return judgement;
+}
+
+protocol::Judgement Launch::judge() const {
+  for (const auto& [group, job] : jobs) job->observers().close();
+  return run->judge();
 }
 
 uint64_t Launch::pes() const { return count_pes(request.commands); }

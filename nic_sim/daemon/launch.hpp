@@ -24,6 +24,7 @@ struct CredentialSet {
 
 // The request's options over the daemon's.
 struct Settings {
+  bool is_observed() const { return check || stats || !trace.empty(); }
   // Refuses what the chip cannot be. `pes` is 0 if the job's size is not known yet.
   Settings(const protocol::JobOptions& defaults, const protocol::JobOptions& options, uint64_t pes,
            int32_t cores);
@@ -40,6 +41,13 @@ struct Settings {
   Topology topology;
   std::optional<Timing> timing;
   double time_scale = 1;
+  bool chaos;
+  bool check;
+  bool stats;
+  std::string trace;
+  std::string findings;
+  bool holds_on_hang;
+  bool is_explored;
 };
 
 // What its jobs share with a launch. They may outlast it by a little.
@@ -48,6 +56,8 @@ struct RunState {
 
   // Says the seed once, unless the user gave it.
   void tell_seed();
+  // Takes the place of an earlier one with the same `key`.
+  void record_disturbance(const std::string& key, std::string rule);
   protocol::Judgement judge();
 
   struct RuleRecord {
@@ -63,6 +73,11 @@ struct RunState {
   // Removed rules too.
   std::map<RuleId, RuleRecord> rules;
   Punctuality punctuality;
+  std::vector<std::string> disturbances;
+  std::unordered_map<std::string, size_t> disturbance_places;
+  // Those that its jobs have written.
+  std::set<std::string> files;
+  bool has_check_errors = false;
   bool has_told_seed = false;
   bool is_judged = false;
 };
@@ -75,6 +90,10 @@ struct Launch {
   // By group: the empty one is the job that gnisim starts itself.
   std::map<std::string, std::shared_ptr<Job>> jobs;
 
+  // The process that holds it open, whose descendants are its PEs.
+  pid_t launcher = 0;
+
+  protocol::Judgement judge() const;
   bool is_bare() const { return !request.bare_key.empty(); }
   // 0 if it is not known yet.
   uint64_t pes() const;

@@ -74,19 +74,13 @@ Launch& Machine::open_launch(protocol::OpenLaunch request) {
     throw;
   }
   ++last_launch_;
+  if (opened.run->settings.chaos) opened.run->tell_seed();
   if (opened.run->settings.timing)
     opened.run->notices.say(
         fmt::format("timing {}: a modelled microsecond takes {} of real time (--time-scale {})",
                     name_of(opened.run->settings.chip), faults::format_time(opened.run->clock.stretched(1us)),
                     opened.run->clock.scale));
   if (opened.is_bare()) timers_(first_attach_grace, [this, id] { close_if_unused(id); });
-  if (const auto timeout = opened.request.bare_timeout_ns) {
-    timers_(Duration(*timeout), [this, id] {
-      if (!launches_.contains(id)) return;
-      log_warning("the job has run out of time; ending it");
-      close_launch(id);
-    });
-  }
   return launches_[id] = std::move(opened);
 }
 
@@ -107,7 +101,7 @@ void Machine::close_launch(LaunchId id) {
 void Machine::close_if_unused(LaunchId id) {
   const auto found = launches_.find(id);
   if (found == launches_.end() || !found->second.is_bare() || !found->second.jobs.empty()) return;
-  for (const std::string& warning : found->second.run->judge().lines) log_warning(warning);
+  for (const std::string& warning : found->second.judge().lines) log_warning(warning);
   close_launch(id);
 }
 
@@ -177,6 +171,7 @@ void Machine::end_job(
     Launch& launch,
     std::string group) {  // NOLINT(performance-unnecessary-value-param): may be the key that it erases
   const auto job = launch.jobs.extract(group).mapped();
+  job->observers().close();
   job->kill_all();
   job->cut_lifeline();
   ++jobs_ended_;
@@ -221,6 +216,7 @@ std::shared_ptr<Process> Machine::attach(const protocol::Attach& request, pid_t 
 
 void Machine::detach(Process& process) {
   Job& job = *process.job;
+  job.observers().forget(process);
   process.detach();
   job.remove(process);
   --attached_;

@@ -126,6 +126,7 @@ RegionSlot Nic::free_virtual_slot(uint8_t credential, std::optional<uint32_t> in
 
 void Nic::add(RegionSlot slot, std::shared_ptr<Region> region) {
   regions_[slot] = std::move(region);
+  former_regions_.erase(slot);
   publish(slot);
 }
 
@@ -156,7 +157,14 @@ void Nic::withdraw(RegionSlot slot) {
   partition_.retire(region, index_, slot, region->owner->token);
 }
 
-void Nic::remove(RegionSlot slot) {
+const FormerRegion* Nic::former_region(RegionSlot slot) const {
+  const auto found = former_regions_.find(slot);
+  return found == former_regions_.end() ? nullptr : &found->second;
+}
+
+void Nic::remove(RegionSlot slot, const SharedSite& site) {
+  if (const Region& region = *regions_.at(slot); site)
+    former_regions_[slot] = {region.owner->pe, region.base, site};
   withdraw(slot);
   regions_.erase(slot);
 }

@@ -3,6 +3,7 @@
 
 #include "nic_sim/daemon/partition.hpp"
 #include "nic_sim/engine/route.hpp"
+#include "nic_sim/model/call_stack.hpp"
 #include "nic_sim/protocol/frame.hpp"
 #include "nic_sim/protocol/messages.hpp"
 
@@ -48,6 +49,8 @@ struct Region {
   engine::Runs runs;
   std::vector<std::shared_ptr<Segment>> segments;
   std::shared_ptr<Queue> queue;
+  // Of its registration, if the daemon wanted sites then.
+  SharedSite site;
   Lease descriptor;
   Lease bytes;
 
@@ -56,6 +59,13 @@ struct Region {
   bool is_one_run() const { return runs.size() == 1 && runs.begin()->second.length == length; }
   uint64_t attached_bytes() const;
   engine::Window window() const;
+};
+
+// What --check remembers of a region that the program has deregistered.
+struct FormerRegion {
+  Pe owner{};
+  Address base{};
+  SharedSite site;
 };
 
 class Nic {
@@ -82,7 +92,9 @@ class Nic {
   void publish(RegionSlot slot);
   // Takes it from the posters, though some may still be inside.
   void withdraw(RegionSlot slot);
-  void remove(RegionSlot slot);
+  void remove(RegionSlot slot, const SharedSite& site);
+  // Null if there is none.
+  const FormerRegion* former_region(RegionSlot slot) const;
   // The segment, which its owner had at `address`, is gone. Its regions follow the addresses from now on.
   void forget_segment(const std::shared_ptr<Segment>& segment, Address address);
 
@@ -121,6 +133,7 @@ class Nic {
   uint32_t errors_ = 0;
   std::array<uint32_t, credentials_per_job> virtual_blocks_{};
   std::map<RegionSlot, std::shared_ptr<Region>> regions_;
+  std::map<RegionSlot, FormerRegion> former_regions_;
   uint32_t last_slot_ = 0;
 };
 

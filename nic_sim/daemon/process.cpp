@@ -27,14 +27,15 @@ void Process::announce_mail() const {
   wake();
 }
 
-SiteId Process::add_site(CallStack stack) {
+SiteId Process::add_site(SharedSite site) {
   if (sites_.size() == sites_max) return {};
-  sites_.push_back(std::move(stack));
+  sites_.push_back(std::move(site));
   return static_cast<SiteId>(sites_.size());
 }
 
-const CallStack* Process::stack_at(SiteId site) const {
-  return raw(site) - 1 < sites_.size() ? &sites_[raw(site) - 1] : nullptr;
+const SharedSite& Process::site(SiteId id) const {
+  static const SharedSite none;
+  return raw(id) - 1 < sites_.size() ? sites_[raw(id) - 1] : none;
 }
 
 void Process::kill() {
@@ -87,9 +88,9 @@ protocol::DomainOpened Process::open_domain(const protocol::OpenDomain& request)
   return {id, credential};
 }
 
-void Process::close_domain(DomainId id) {
+void Process::close_domain(DomainId id, const SharedSite& site) {
   const Domain& closing = domain(id);
-  for (const RegionSlot slot : slots_of(id)) nic.remove(slot);
+  for (const RegionSlot slot : slots_of(id)) nic.remove(slot, site);
   std::erase_if(queues, [=](const auto& owned) { return owned.second.domain == id; });
   nic.remove_instance(closing.credential, closing.instance);
   domains.erase(id);
@@ -137,7 +138,7 @@ protocol::QueueCreated Process::create_queue(const protocol::CreateQueue& reques
   Lease lease(nic, pe, Resource::cq);
   auto created = std::make_shared<Queue>(partition(), slot_of_token(token), request.entries);
   const QueuePlace place = created->place();
-  queues[place.id] = {std::move(created), owner, std::move(lease)};
+  queues[place.id] = {std::move(created), owner, std::move(lease), request.is_library};
   return {place.id, place.offset, place.capacity};
 }
 
@@ -145,6 +146,7 @@ RegionSlot Process::register_region(const protocol::Register& request) {
   auto added = std::make_shared<Region>();
   added->owner = this;
   added->domain = request.domain;
+  added->site = site(request.site);
   added->credential = domain(request.domain).credential;
   added->read_only = request.read_only;
   added->reserved = request.reserve_only;
@@ -202,7 +204,7 @@ void Process::deregister(const protocol::Deregister& request) const {
            "the handle is for {:#x}, but its descriptor now serves {:#x}; was it deregistered already?",
            raw(request.base), raw(base));
   }
-  nic.remove(request.slot);
+  nic.remove(request.slot, site(request.site));
 }
 
 void Process::share_segment(protocol::Range range, UniqueFd memory) {

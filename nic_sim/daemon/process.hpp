@@ -32,6 +32,8 @@ struct Process : std::enable_shared_from_this<Process> {
     std::shared_ptr<Queue> queue;
     DomainId domain{};
     Lease lease;
+    // Of a runtime, which empties it when it sees fit.
+    bool is_library = false;
   };
 
   Process(std::shared_ptr<Job> its_job, Pe its_pe, pid_t its_pid, UniqueFd memory_file);
@@ -56,7 +58,8 @@ struct Process : std::enable_shared_from_this<Process> {
   Region& region(RegionSlot slot) const;
 
   protocol::DomainOpened open_domain(const protocol::OpenDomain& request);
-  void close_domain(DomainId id);
+  // `site` is null if the process is ending.
+  void close_domain(DomainId id, const SharedSite& site);
   void suspend_domain(DomainId id);
   void resume_domain(DomainId id);
   protocol::QueueCreated create_queue(const protocol::CreateQueue& request);
@@ -67,9 +70,9 @@ struct Process : std::enable_shared_from_this<Process> {
   void share_segment(protocol::Range range, UniqueFd memory);
   void drop_segment(Address address);
 
-  SiteId add_site(CallStack stack);
+  SiteId add_site(SharedSite site);
   // Null for a site that it has not told of.
-  const CallStack* stack_at(SiteId site) const;
+  const SharedSite& site(SiteId id) const;
 
   // From `address` up to the next change between mappable and private memory, as the daemon reaches it.
   std::pair<engine::Run, std::shared_ptr<Segment>> run_at(Address address) const;
@@ -98,7 +101,7 @@ struct Process : std::enable_shared_from_this<Process> {
   std::vector<RegionSlot> slots_of(DomainId id) const;
 
   uint32_t last_domain_ = 0;
-  std::deque<CallStack> sites_;
+  std::vector<SharedSite> sites_;
 };
 
 }  // namespace gnisim::daemon

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "nic_sim/daemon/inspector.hpp"
 #include "nic_sim/daemon/router.hpp"
 
 namespace gnisim::daemon {
@@ -11,6 +12,8 @@ namespace {
 constexpr size_t descriptors_per_turn = 256;
 constexpr size_t chunks_per_turn = 4096;
 constexpr std::chrono::microseconds lock_retry_period{100};
+// For how long --check holds posts back for a program that does not wait for them.
+constexpr std::chrono::milliseconds patience{100};
 
 void set_pending(const Process& process) {
   const uint32_t slot = slot_of_token(process.token);
@@ -49,11 +52,12 @@ Clock::time_point Scheduler::wake_time(Duration late) const {
 
 void Scheduler::give_warning(Duration soon) {
   if (agenda_.empty() || machine_.spare_cores() < 0) return;
-  const auto& [time, flight] = *agenda_.begin();
+  const Clock::time_point time = agenda_.begin()->first;
+  const Held& flight = agenda_.begin()->second.flight;
   const Process& process = flight->process();
   const bool completes = flight->job().network() == nullptr || flight->completes_at.value_or(never) <= time;
-  if (!completes || !process.attached || time > Clock::now() + soon ||
-      std::exchange(flight->has_warned, true))
+  if (!completes || agenda_.begin()->second.next == Next::end_of_patience || !process.attached ||
+      time > Clock::now() + soon || std::exchange(flight->has_warned, true))
     return;
   process.channel().awake_until_ns = Duration((time + soon).time_since_epoch()).count();
   process.wake();
@@ -83,23 +87,37 @@ void Scheduler::drain(const Job& job) {
   }
 }
 
-void Scheduler::forget(const Process& process) { senders_.erase(&process); }
+void Scheduler::forget(const Process& process) {
+  if (const auto gone = senders_.extract(&process)) stop_awaiting(*gone.mapped(), true);
+}
 
 void Scheduler::review() {
   const auto now = Clock::now();
-  for (auto& [time, flight] : std::exchange(agenda_, {})) {
-    const bool is_held = flight->next == Flight::Next::departure;
-    const auto due =
-        is_held
-            ? std::min(time, std::max(now, flight->job().rules().release_time(flight->fate, flight->posted)))
-            : time;
-    agenda_.emplace(flight->job().is_over() ? now : due, flight);
+  for (auto& [time, appointment] : std::exchange(agenda_, {})) {
+    Flight& flight = *appointment.flight;
+    Clock::time_point due = flight.job().is_over() ? now : time;
+    if (appointment.next != Next::end_of_patience) {
+      const bool had_late_part = flight.fate.late_part().has_value();
+      const auto release = flight.job().rules().release_time(flight.fate, flight.posted);
+      if (appointment.next == Next::departure) due = std::min(due, std::max(now, release));
+      if (appointment.next != Next::departure && had_late_part && !flight.fate.late_part()) due = now;
+    }
+    agenda_.emplace(due, appointment);
   }
   std::erase_if(in_network_, [this](const auto& ticketed) {
     if (ticketed.second->job().is_over()) unblock(ticketed.second);
     return ticketed.second->job().is_over();
   });
   std::erase_if(busy_networks_, [](const auto& job) { return job->is_over(); });
+}
+
+std::vector<const Flight*> Scheduler::held_flights(const Job& job) const {
+  std::vector<const Flight*> flights;
+  for (const auto& [process, sender] : senders_) {
+    if (process->job.get() != &job) continue;
+    for (const Held& flight : sender->line) flights.push_back(flight.get());
+  }
+  return flights;
 }
 
 bool Scheduler::read_rings() {
@@ -134,7 +152,7 @@ bool Scheduler::read_ring(Process& process, size_t most) {
     const Descriptor& descriptor = record.descriptor;
     const bool carries_put = descriptor.transaction.action == Action::put &&
                              descriptor.payload_bytes == descriptor.transaction.payload_bytes();
-    if (result == RingReader::Result::corrupt || descriptor.kind > Descriptor::Kind::retire ||
+    if (result == RingReader::Result::corrupt || descriptor.kind >= Descriptor::Kind::padding ||
         descriptor.source_events > 2 || !is_well_formed(descriptor.transaction, process.partition().chip()) ||
         (descriptor.payload_bytes != 0 && !carries_put)) {
       process.job->run().notices.say(
@@ -144,14 +162,25 @@ bool Scheduler::read_ring(Process& process, size_t most) {
       process.kill();
       return false;
     }
-    if (descriptor.kind == Descriptor::Kind::retire) {
-      process.job->rules().retire(process, descriptor.operation.id);
-    } else {
-      admit(sender, record);
-    }
+    take(sender, record);
     process.ring.consume();
   }
   return true;
+}
+
+void Scheduler::take(const std::shared_ptr<Sender>& sender, const RingReader::Record& record) {
+  Process& process = *sender->process;
+  const Descriptor& descriptor = record.descriptor;
+  switch (descriptor.kind) {
+    case Descriptor::Kind::retire: return process.job->rules().retire(process, descriptor.operation.id);
+    case Descriptor::Kind::hurry: return stop_awaiting(*sender, true);
+    case Descriptor::Kind::settle:
+      if (Inspector* inspector = process.job->observers().inspector())
+        inspector->checker().settle(process.token, descriptor.serial, descriptor.digest,
+                                    process.site(descriptor.site));
+      return;
+    default: return admit(sender, record);
+  }
 }
 
 void Scheduler::admit(const std::shared_ptr<Sender>& sender, const RingReader::Record& record) {
@@ -172,18 +201,16 @@ void Scheduler::admit(const std::shared_ptr<Sender>& sender, const RingReader::R
     flight.chain = std::exchange(sender->open_chain, nullptr);
     flight.chain->descriptor = record.descriptor;
   }
-  const bool is_paced = flight.job().network() != nullptr;
-  if (is_paced || !flight.job().rules().empty()) {
-    // The poster's own reading, so that the time which the daemon took to wake up is not added to a delay.
-    flight.posted = std::clamp(Clock::time_point(Duration(record.descriptor.posted_ns)),
-                               flight.job().run().clock.origin, Clock::now());
-    decide_fate(flight);
-  }
+  Job& job = flight.job();
+  const bool is_paced = job.network() != nullptr;
+  if (is_paced || !job.rules().empty() || job.run().settings.is_observed()) decide_fate(flight);
   if (flight.fate.killer) return;
-  ++flight.job().member(flight.process().pe).in_flight;
+  ++job.member(flight.process().pe).in_flight;
+  if (Inspector* inspector = job.observers().inspector()) inspector->note_post(machine_, flight);
 
   const auto blockers = sender->blockers_of(flight.transaction());
-  if (blockers.empty() && flight.fate.holds.empty() && !is_paced && carrier_.land(flight)) {
+  const bool is_free = blockers.empty() && flight.fate.holds.empty() && !is_paced && !flight.awaits_program;
+  if (is_free && carrier_.land(flight) == Carrier::Progress::landed) {
     Carrier::complete(flight);
   } else {
     hold(std::move(flight), blockers);
@@ -192,20 +219,29 @@ void Scheduler::admit(const std::shared_ptr<Sender>& sender, const RingReader::R
 
 void Scheduler::decide_fate(Flight& flight) const {
   Process& process = flight.process();
+  Job& job = *process.job;
   const Descriptor& descriptor = flight.descriptor;
   const Transaction& transaction = descriptor.transaction;
   const Operation& operation = descriptor.operation;
-  flight.fate = process.job->rules().decide(process,
-                                            {.to = target_pe(machine_, transaction),
-                                             .traffic = operation.traffic(transaction),
-                                             .unit = transaction.unit,
-                                             .bytes = operation.bytes,
-                                             .operation = operation.id,
-                                             .attempt = operation.attempt,
-                                             .resends = descriptor.retransmits,
-                                             .payload_bytes = bytes_carried(transaction),
-                                             .has_remote_event = transaction.has(Transaction::remote_event)},
-                                            descriptor.site, flight.posted);
+  // The poster's own reading, so that the time which the daemon took to wake up is not added to a delay.
+  flight.posted =
+      std::clamp(Clock::time_point(Duration(descriptor.posted_ns)), job.run().clock.origin, Clock::now());
+  const faults::Subject subject{
+      .from = process.pe,
+      .to = target_pe(machine_, transaction),
+      .traffic = operation.traffic(transaction),
+      .unit = transaction.unit,
+      .bytes = operation.bytes,
+      .operation = operation.id,
+      .attempt = operation.attempt,
+      .resends = descriptor.retransmits,
+      .payload_bytes = bytes_carried(transaction),
+      .has_remote_event = transaction.has(Transaction::remote_event),
+      .site = process.site(descriptor.site).get(),
+      .is_blocking = descriptor.has(Descriptor::blocking),
+      .has_local_event = descriptor.has(Descriptor::local_event) && transaction.unit == Unit::bte};
+  flight.fate = job.rules().decide(process, subject, descriptor.site, flight.posted);
+  if (job.observers().wants_transfers()) flight.ticket = job.observers().note_post(subject, flight.posted);
   if (const auto domain = process.domains.find(descriptor.domain);
       domain != process.domains.end() && transaction.has(Transaction::message))
     domain->second.retransmits += flight.fate.resends;
@@ -213,18 +249,33 @@ void Scheduler::decide_fate(Flight& flight) const {
 
 void Scheduler::hold(Flight&& flight, std::span<const Held> blockers) {
   const auto held = std::make_shared<Flight>(std::move(flight));
+  Sender& sender = *held->sender;
   Carrier::keep_payload(*held);
-  held->sender->join_line(held);
-  held->blockers = blockers.size() + 1;
+  sender.join_line(held);
+  held->blockers = blockers.size() + (held->awaits_program ? 2 : 1);
   for (const Held& blocker : blockers) blocker->followers.push_back(held);
-  if (held->fate.holds.empty()) return depart(held, held->posted);
-  appoint(held, Flight::Next::departure,
-          held->posted + held->job().run().clock.stretched(held->fate.delay()));
+  if (held->awaits_program) {
+    if (sender.awaiting_program.empty()) appoint(held, Next::end_of_patience, Clock::now() + patience);
+    sender.awaiting_program.push_back(held);
+    // Or it could never hear that the program waits.
+    if (sender.is_full()) stop_awaiting(sender, true);
+  }
+  const Duration delay = held->job().run().clock.stretched(held->fate.delay());
+  delay == Duration{} ? depart(held, held->posted) : appoint(held, Next::departure, held->posted + delay);
 }
 
-void Scheduler::appoint(const Held& flight, Flight::Next next, Clock::time_point time) {
-  flight->next = next;
-  agenda_.emplace(time, flight);
+void Scheduler::stop_awaiting(Sender& sender, bool has_program_waited) {
+  std::set<SiteId> sites;
+  for (const Held& flight : std::exchange(sender.awaiting_program, {})) {
+    if (!has_program_waited && sites.insert(flight->descriptor.site).second)
+      flight->job().observers().inspector()->note_never_awaited(*flight);
+    flight->awaits_program = false;
+    unblock(flight);
+  }
+}
+
+void Scheduler::appoint(const Held& flight, Next next, Clock::time_point time) {
+  agenda_.emplace(time, Appointment{next, flight});
 }
 
 bool Scheduler::keep_appointments() {
@@ -233,14 +284,17 @@ bool Scheduler::keep_appointments() {
   size_t kept = 0;
   for (; kept < descriptors_per_turn && !agenda_.empty() && agenda_.begin()->first <= now; ++kept) {
     const auto due = agenda_.extract(agenda_.begin());
-    const Held& flight = due.mapped();
-    switch (flight->next) {
-      case Flight::Next::departure: depart(flight, due.key()); break;
-      case Flight::Next::landing: unblock(flight); break;
-      case Flight::Next::completion:
+    const Held& flight = due.mapped().flight;
+    switch (due.mapped().next) {
+      case Next::departure: depart(flight, due.key()); break;
+      case Next::landing: unblock(flight); break;
+      case Next::completion:
         Carrier::complete(*flight);
-        flight->job().run().punctuality.note(due.key() - flight->posted, Clock::now() - due.key());
+        if (flight->job().network() != nullptr)
+          flight->job().run().punctuality.note(due.key() - flight->posted, Clock::now() - due.key());
         break;
+      case Next::end_of_patience:
+        if (flight->awaits_program) stop_awaiting(*flight->sender, false);
     }
   }
   return kept != 0;
@@ -272,7 +326,7 @@ void Scheduler::run_networks() {
       flight->completes_at = clock.host(passage->completes);
       // A program may watch the memory into which it fetches.
       appoint(
-          flight, Flight::Next::landing,
+          flight, Next::landing,
           flight->transaction().writes_local() ? *flight->completes_at : clock.host(passage->reaches_target));
     }
   }
@@ -284,17 +338,27 @@ void Scheduler::unblock(const Held& flight) {
 }
 
 void Scheduler::advance(const Held& flight) {
-  if (!carrier_.land(*flight)) {
-    if (!flight->found_lock_taken) return ready_.push_back(flight);
+  const Carrier::Progress progress = carrier_.land(*flight);
+  const Duration late = flight->fate.holds.empty()
+                            ? Duration{}
+                            : flight->job().run().clock.stretched(flight->fate.late_delay());
+  if (progress == Carrier::Progress::has_more) return ready_.push_back(flight);
+  if (progress != Carrier::Progress::landed) {
     flight->blockers = 1;
-    return appoint(flight, Flight::Next::landing, Clock::now() + lock_retry_period);
+    return appoint(flight, Next::landing,
+                   Clock::now() + (progress == Carrier::Progress::must_wait ? late : lock_retry_period));
   }
+  // What had no part to hold has its completion held.
+  if (late != Duration{} && !flight->has_waited)
+    flight->completes_at = std::max(flight->completes_at.value_or(Clock::time_point()), Clock::now()) + late;
+  if (flight->completes_after != Clock::time_point())
+    flight->completes_at =
+        std::max(flight->completes_at.value_or(Clock::time_point()), flight->completes_after);
   Sender& sender = *flight->sender;
   if (sender.is_full() && sender.process->attached) set_pending(*sender.process);
   sender.leave_line(*flight);
   if (flight->completes_at && !flight->job().is_over()) {
-    flight->completes_at = std::max(*flight->completes_at, flight->completes_after);
-    appoint(flight, Flight::Next::completion, *flight->completes_at);
+    appoint(flight, Next::completion, *flight->completes_at);
   } else {
     Carrier::complete(*flight);
   }

@@ -30,16 +30,28 @@ class Scheduler {
   // Lets go of what is held for a rule or a job that has gone.
   void review();
 
+  // The job's flights that have yet to land.
+  std::vector<const Flight*> held_flights(const Job& job) const;
+
  private:
   using Held = std::shared_ptr<Flight>;
 
+  // What comes when a flight's time is up.
+  enum class Next : uint8_t { departure, landing, completion, end_of_patience };
+  struct Appointment {
+    Next next;
+    Held flight;
+  };
+
   bool read_rings();
   bool read_ring(Process& process, size_t most);
+  void take(const std::shared_ptr<Sender>& sender, const RingReader::Record& record);
   void admit(const std::shared_ptr<Sender>& sender, const RingReader::Record& record);
   void decide_fate(Flight& flight) const;
   void hold(Flight&& flight, std::span<const Held> blockers);
-  void appoint(const Held& flight, Flight::Next next, Clock::time_point time);
+  void appoint(const Held& flight, Next next, Clock::time_point time);
   bool keep_appointments();
+  void stop_awaiting(Sender& sender, bool has_program_waited);
   void depart(const Held& flight, Clock::time_point time);
   void run_networks();
   void unblock(const Held& flight);
@@ -49,7 +61,7 @@ class Scheduler {
   Carrier carrier_;
   std::unordered_map<const Process*, std::shared_ptr<Sender>> senders_;
   // A held flight is in one of these, or waits for the flights that it follows.
-  std::multimap<Clock::time_point, Held> agenda_;
+  std::multimap<Clock::time_point, Appointment> agenda_;
   std::unordered_map<uint64_t, Held> in_network_;
   std::deque<Held> ready_;
   std::set<std::shared_ptr<Job>> busy_networks_;

@@ -233,6 +233,10 @@ void serve(UniqueFd listener, const ServerSettings& settings,
   files.rlim_cur = files.rlim_max;
   setrlimit(RLIMIT_NOFILE, &files);
   signal(SIGPIPE, SIG_IGN);
+  // A trace that grows past a limit on files only ends early, and the processes that take stacks reap
+  // themselves.
+  signal(SIGXFSZ, SIG_IGN);
+  signal(SIGCHLD, SIG_IGN);
   ask_for_prompt_wake_ups();
   Server server(std::move(listener), settings);
   server.run();

@@ -3,9 +3,9 @@
 #include <fcntl.h>
 
 #include "nic_sim/daemon/error_events.hpp"
+#include "nic_sim/daemon/inspector.hpp"
 #include "nic_sim/daemon/refuse.hpp"
 #include "nic_sim/daemon/router.hpp"
-#include "nic_sim/daemon/status_report.hpp"
 #include "nic_sim/engine/engine.hpp"
 #include "nic_sim/host/system_error.hpp"
 #include "nic_sim/protocol/codec.hpp"
@@ -65,8 +65,10 @@ class Session::Handler {
     Launch& opened = world_.machine.open_launch(std::move(request));
     if (!opened.is_bare()) {
       session_.launch_ = opened.id;
+      opened.launcher = session_.peer_;
       sent_.push_back(opened.run->notices.take_pipe());
     }
+    world_.hangs.watch(opened);
     LaunchOpened reply{opened.id, {}, opened.credentials->number};
     if (const auto job = opened.jobs.find(""); job != opened.jobs.end()) {
       reply.job = job->second->id();
@@ -89,12 +91,14 @@ class Session::Handler {
   Judgement on(const CloseLaunch& /*request*/) const {
     // A PE may have posted and exited without our having looked.
     for (const auto& [group, job] : launch().jobs) world_.scheduler.drain(*job);
-    Judgement judgement = launch().run->judge();
+    Judgement judgement = launch().judge();
     world_.machine.close_launch(*std::exchange(session_.launch_, std::nullopt));
     return judgement;
   }
 
-  Text on(const AskStatus& /*request*/) const { return {status_report(world_.machine, world_.name)}; }
+  Text on(const AskStatus& request) const { return {world_.hangs.status(request.counts)}; }
+  void on(const Diagnose& /*request*/) { sent_.push_back(world_.hangs.diagnose(session_.launch_)); }
+  Count on(const LetTrace& request) const { return {static_cast<uint64_t>(world_.hangs.let_trace(request))}; }
   void on(const Stop& /*request*/) const { world_.stop_requested = true; }
 
   // ---- Rules ----
@@ -119,7 +123,7 @@ class Session::Handler {
   }
 
   Count on(const NoteSite& request) const {
-    return {raw(process().add_site(process().job->symbolizer().resolve(request.returns)))};
+    return {raw(process().add_site(process().job->site_of(request.returns)))};
   }
 
   std::optional<Refused> on(const AskRefusal& request) const {
@@ -131,6 +135,31 @@ class Session::Handler {
     return refuser != nullptr ? std::optional(Refused{refuser->rule->code, refuser->rule->text})
                               : std::nullopt;
   }
+
+  // ---- Checking ----
+
+  Inspector& inspector() const {
+    if (process().job->observers().inspector() == nullptr)
+      refuse(Code::invalid_state, "the job does not run under --check");
+    return *process().job->observers().inspector();
+  }
+
+  void on(const NoteMisuse& request) const {
+    if (raw(request.misuse) >= misuses.size()) throw Malformed("there is no such kind of finding");
+    observe::Finding finding{
+        request.misuse, request.text, {{process().pe, process().site(request.site), ""}}};
+    if (const SharedSite& earlier = process().site(request.other))
+      finding.sides.insert(finding.sides.begin(), {process().pe, earlier, " posted it"});
+    inspector().findings().add(finding);
+  }
+
+  void on(NoteSymmetric request) const {
+    inspector().checker().note_symmetric_call(process().pe,
+                                              static_cast<uint32_t>(process().job->members().size()),
+                                              std::move(request.text), process().site(request.site));
+  }
+
+  void on(const NoteCrash& request) const { Hangs::show_crash(process(), request); }
 
   // ---- Joining, and process management ----
 
@@ -151,7 +180,9 @@ class Session::Handler {
   void on(const AbortJob& request) const { world_.machine.abort(process(), request.status); }
   Judgement on(const Leave& /*request*/) const {
     Job& job = *process().job;
-    return job.note_leaving(process()) && !job.run().has_launcher ? job.run().judge() : Judgement{};
+    return job.note_leaving(process()) && !job.run().has_launcher
+               ? world_.machine.launch(job.launch()).judge()
+               : Judgement{};
   }
   void on(const NotePmi& request) const { process().job->member(process().pe).pmi_open = request.open; }
   void on(Contribute request) const { process().job->contribute(process().pe, std::move(request)); }
@@ -162,7 +193,9 @@ class Session::Handler {
   // ---- Domains, queues and resources ----
 
   DomainOpened on(const OpenDomain& request) const { return process().open_domain(request); }
-  void on(const CloseDomain& request) const { session_.close_domain(process().domain(request.domain).id); }
+  void on(const CloseDomain& request) const {
+    session_.close_domain(process().domain(request.domain).id, process().site(request.site));
+  }
   void on(const SuspendDomain& request) const {
     request.suspend ? process().suspend_domain(request.domain) : process().resume_domain(request.domain);
   }
@@ -307,12 +340,12 @@ Session::Answer Session::answer(FrameReader::Frame request) {
   }
 }
 
-void Session::close_domain(DomainId domain) {
+void Session::close_domain(DomainId domain, const SharedSite& site) {
   world_.datagrams.close_domain(*process_, domain);
   world_.collectives.close_domain(*process_, domain);
   for (const InboxKind kind : {InboxKind::msgq, InboxKind::dqueue})
     world_.inboxes.close(*process_, domain, kind);
-  process_->close_domain(domain);
+  process_->close_domain(domain, site);
 }
 
 void Session::close() {
@@ -320,7 +353,7 @@ void Session::close() {
     process_->attached = false;
     world_.scheduler.drain(*process_);
     world_.scheduler.forget(*process_);
-    while (!process_->domains.empty()) close_domain(process_->domains.begin()->first);
+    while (!process_->domains.empty()) close_domain(process_->domains.begin()->first, nullptr);
     world_.machine.detach(*process_);
     process_.reset();
   }

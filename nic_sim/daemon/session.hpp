@@ -2,6 +2,7 @@
 #pragma once
 
 #include "nic_sim/daemon/datagrams.hpp"
+#include "nic_sim/daemon/hangs.hpp"
 #include "nic_sim/daemon/inboxes.hpp"
 #include "nic_sim/daemon/scheduler.hpp"
 #include "nic_sim/protocol/frame.hpp"
@@ -10,14 +11,14 @@ namespace gnisim::daemon {
 
 // All that the daemon models.
 struct World {
-  World(std::string its_name, protocol::JobOptions defaults, const Timers& timers, int its_doorbell)
-      : name(std::move(its_name)),
-        doorbell(its_doorbell),
+  World(std::string name, protocol::JobOptions defaults, const Timers& timers, int its_doorbell)
+      : doorbell(its_doorbell),
         machine(std::move(defaults), timers),
         collectives(machine),
         datagrams(machine, timers),
         inboxes(machine),
-        scheduler(machine, collectives) {}
+        scheduler(machine, collectives),
+        hangs(std::move(name), machine, scheduler, datagrams, timers) {}
 
   // Does a bounded amount of work. False if there was none.
   bool pump() {
@@ -28,7 +29,6 @@ struct World {
     return scheduler.pump();
   }
 
-  std::string name;
   // The eventfd with which a poster wakes the daemon.
   int doorbell;
   bool stop_requested = false;
@@ -38,6 +38,7 @@ struct World {
   Datagrams datagrams;
   Inboxes inboxes;
   Scheduler scheduler;
+  Hangs hangs;
 };
 
 class Session {
@@ -59,7 +60,7 @@ class Session {
  private:
   class Handler;
 
-  void close_domain(DomainId domain);
+  void close_domain(DomainId domain, const SharedSite& site);
 
   World& world_;
   pid_t peer_;

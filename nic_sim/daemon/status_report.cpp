@@ -1,13 +1,12 @@
 #include "nic_sim/daemon/status_report.hpp"
 
-#include <nlohmann/json.hpp>
-
+#include "nic_sim/daemon/waits.hpp"
 #include "nic_sim/host/proc.hpp"
 
 namespace gnisim::daemon {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using observe::Json;
 
 constexpr int report_version = 1;
 
@@ -27,6 +26,25 @@ Json describe(const Nic& nic) {
   return {{"node", raw(nic.address())}, {"resources", used}};
 }
 
+// What the member has counted, and the first wait of any of its threads.
+void add_activity(Json& pe, const Job::Member& member, Waits& waits) {
+  Json counts = Json::object();
+  uint64_t bytes = 0;
+  for (const Process* process : member.processes) {
+    const Activity& activity = process->channel().activity;
+    bytes += activity.bytes;
+    for (size_t traffic = 0; traffic < traffic_names.size(); ++traffic) {
+      const std::string name(traffic_names[traffic]);
+      counts[name] = counts.value(name, uint64_t{0}) + activity.transactions[traffic];
+    }
+    for (const WaitSlot& slot : process->channel().waits) {
+      if (slot.state != WaitSlot::running && !pe.contains("last_wait"))
+        pe["last_wait"] = {{"text", waits.describe(*process, slot)}, {"looks", slot.looks.load()}};
+    }
+  }
+  pe["counted"] = {{"transactions", counts}, {"bytes", bytes}};
+}
+
 Json describe(const Machine& machine, const Launch& launch, const Job& job) {
   Json report = {{"id", raw(job.id())},
                  {"program", job.program()},
@@ -36,12 +54,14 @@ Json describe(const Machine& machine, const Launch& launch, const Job& job) {
                  {"nodes", Json::array()},
                  {"rules", Json::array()},
                  {"seed", launch.run->settings.seed}};
+  Waits waits(machine, job);
   for (const Job::Member& member : job.members()) {
     report["pes"].push_back({{"pe", report["pes"].size()},
                              {"node", raw(member.nic->address())},
                              {"pid", member.processes.empty() ? Json() : Json(member.processes.front()->pid)},
                              {"state", state_of(member)},
                              {"in_flight", member.in_flight}});
+    add_activity(report["pes"].back(), member, waits);
   }
   for (const auto& nic : job.nics()) report["nodes"].push_back(describe(*nic));
   for (const auto& rule : machine.rules().list({launch.id, job.id()}))
@@ -51,14 +71,14 @@ Json describe(const Machine& machine, const Launch& launch, const Job& job) {
 
 }  // namespace
 
-std::string status_report(const Machine& machine, const std::string& daemon_name) {
+Json status_report(const Machine& machine, const std::string& daemon_name, std::optional<LaunchId> only) {
   Json report = {
       {"version", report_version}, {"daemon", daemon_name}, {"pid", getpid()}, {"jobs", Json::array()}};
   for (const auto& [id, launch] : machine.launches()) {
+    if (only.value_or(id) != id) continue;
     for (const auto& [group, job] : launch.jobs) report["jobs"].push_back(describe(machine, launch, *job));
   }
-  // A program's name need not be UTF-8.
-  return report.dump(2, ' ', false, Json::error_handler_t::replace);
+  return report;
 }
 
 }  // namespace gnisim::daemon

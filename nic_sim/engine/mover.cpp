@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <memory>
+#include <string>
 #include <vector>
+
+#include "nic_sim/host/memory_tools.hpp"
 
 namespace gnisim::engine {
 namespace {
@@ -178,6 +181,22 @@ Outcome access_local(const Transaction& transaction, const Window& local, Direct
   return transaction.pieces != 0
              ? access_pieces(end, direction, transaction.pieces, transaction.length, packed)
              : end.access(direction, end.offset, transaction.length, packed);
+}
+
+uint64_t digest_local(Transaction transaction, const Window& local) {
+  uint64_t digest = 0;
+  std::string buffer;
+  for (uint64_t left = transaction.payload_bytes(); left != 0; left -= buffer.size()) {
+    if (transaction.pieces == 0) transaction.length = std::min(left, bounce_bytes);
+    buffer.resize(transaction.payload_bytes());
+    if (!access_local(transaction, local, Direction::read, reinterpret_cast<std::byte*>(buffer.data()))
+             .done())
+      return 0;
+    memory_tools::mark_defined(buffer.data(), buffer.size());
+    digest = Dice(digest).about(std::hash<std::string>()(buffer)).bits() | 1;
+    transaction.local_offset += buffer.size();
+  }
+  return digest;
 }
 
 Outcome raise_response_flag(Window local, uint64_t offset) {

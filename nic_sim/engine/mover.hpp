@@ -16,6 +16,8 @@ Outcome move_indirectly(Transaction transaction, Route route);
 // Between the transaction's bytes at the initiator and `packed`, where its pieces lie side by side.
 Outcome access_local(const Transaction& transaction, const Window& local, Direction direction,
                      std::byte* packed);
+// A hash of those bytes; 0 if they cannot be read.
+uint64_t digest_local(Transaction transaction, const Window& local);
 Outcome raise_response_flag(Window local, uint64_t offset);
 void move_pieces_directly(Transaction transaction, std::byte* local, std::byte* remote,
                           const uint64_t* offsets);

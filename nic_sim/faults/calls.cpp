@@ -25,6 +25,10 @@ uint32_t parse_code(std::string_view call, std::string_view text) {
   return static_cast<uint32_t>(code);
 }
 
+std::string_view name_of_code(std::string_view call, uint32_t code) {
+  return is_of_dmapp(call) ? dmapp_codes.at(code) : gni_codes.at(code);
+}
+
 uint32_t usual_code(std::string_view call) {
   if (is_of_dmapp(call)) return parse_code(call, "RESOURCE_ERROR");
   // For a send, ERROR_RESOURCE would say that the message is too long.

@@ -9,6 +9,7 @@ namespace gnisim::faults {
 std::string_view parse_call(std::string_view text);
 // With or without the GNI_RC_ or DMAPP_RC_. Throws BadInput.
 uint32_t parse_code(std::string_view call, std::string_view text);
+std::string_view name_of_code(std::string_view call, uint32_t code);
 // What the call gives when it has run out of something.
 uint32_t usual_code(std::string_view call);
 

@@ -7,11 +7,6 @@ namespace {
 
 using enum Rule::Action;
 
-// About 70 years. Two of them can be added without overflow.
-constexpr Duration time_max{int64_t{1} << 61};
-
-Duration sum(Duration first, Duration second) { return std::min(first + second, time_max); }
-
 bool fits_call(const Rule& rule, const Subject& subject) {
   const bool fits_target = rule.to.is_all() || (subject.to != no_pe && rule.to.contains(raw(subject.to)));
   return rule.from.contains(raw(subject.from)) && fits_target && rule.size.contains(subject.bytes);
@@ -31,12 +26,6 @@ Number count_of(const std::unordered_map<Pe, Number>& counts, Pe pe) {
 }
 
 }  // namespace
-
-Duration Fate::delay() const {
-  Duration total{};
-  for (const Hold& hold : holds) total = sum(total, hold.time);
-  return total;
-}
 
 void Injector::add(std::shared_ptr<Tally> tally, Duration now) {
   const Rule& rule = *tally->rule;
@@ -117,7 +106,7 @@ std::optional<Injector::Match> Injector::match(Standing& standing, const Subject
     if (const auto known = operation->second.find(standing.tally->id); known != operation->second.end())
       return Match{standing, {}, &known->second};
   }
-  if (rule.place && (subject.stack == nullptr || !rule.place->is_on(*subject.stack))) return std::nullopt;
+  if (rule.place && (subject.site == nullptr || !rule.place->is_on(subject.site->stack))) return std::nullopt;
 
   ++standing.tally->matches;
   const uint64_t number = ++standing.counts[subject.from];
@@ -178,7 +167,8 @@ void Injector::try_once(Match& match, const Subject& subject, uint32_t attempt, 
   if (is_first) fate.rules.push_back(id);
   switch (rule.action) {
     case delay:
-      fate.holds.push_back({id, rule.time + std::chrono::ceil<Duration>(rule.jitter * dice->fraction())});
+      fate.holds.push_back(
+          {id, rule.time + std::chrono::ceil<Duration>(rule.jitter * dice->fraction()), rule.part});
       break;
     case bandwidth: {
       const std::chrono::duration<double> needed(static_cast<double>(subject.payload_bytes) /
@@ -193,7 +183,7 @@ void Injector::try_once(Match& match, const Subject& subject, uint32_t attempt, 
     case drop:
     case partition: fail(rule, fate); break;
     case corrupt:
-      if (is_first) fate.flipped_bit = dice->below(subject.payload_bytes * 8);
+      if (is_first) fate.flipped_bit = rule.bit.value_or(dice->bits()) % (subject.payload_bytes * 8);
       break;
     case overrun: fate.overruns = true; break;
     case kill: fate.killer = standing.tally->rule; break;

@@ -9,7 +9,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "nic_sim/faults/rule.hpp"
+#include "nic_sim/faults/fate.hpp"
 #include "nic_sim/model/dice.hpp"
 
 namespace gnisim::faults {
@@ -22,52 +22,6 @@ struct Tally {
   uint64_t matches = 0;
   uint64_t hits = 0;
 };
-
-struct Subject {
-  Pe from{};
-  // no_pe for a call that has no one target.
-  Pe to{};
-  Traffic traffic{};
-  Unit unit{};
-  // Of the whole operation.
-  uint64_t bytes = 0;
-  // Unique within the job; 0 for a transaction that is an operation by itself.
-  uint64_t operation = 0;
-  uint32_t attempt = 0;
-  // How often the NIC tries again by itself after a recoverable error.
-  uint32_t resends = 0;
-  // Of this transaction.
-  uint64_t payload_bytes = 0;
-  bool has_remote_event = false;
-  const CallStack* stack = nullptr;
-  Duration posted{};
-};
-
-struct Fate {
-  struct Hold {
-    RuleId rule{};
-    Duration time{};
-  };
-
-  Duration delay() const;
-
-  // They add up. Removing a rule takes its hold away.
-  std::vector<Hold> holds;
-  std::optional<Status> error;
-  // The error is a timeout or an unreachable target, and not one that the target reported.
-  bool is_lost = false;
-  // The target has seen it, in spite of the error.
-  bool reaches_target = false;
-  std::optional<uint64_t> flipped_bit;
-  bool overruns = false;
-  // The rule that kills the initiator.
-  std::shared_ptr<const Rule> killer;
-  uint32_t resends = 0;
-  // The rules that hit.
-  std::vector<RuleId> rules;
-};
-
-inline void flip_bit(std::span<std::byte> bytes, uint64_t bit) { bytes[bit / 8] ^= std::byte{1} << bit % 8; }
 
 // What the daemon must see of one PE.
 struct Arming {

@@ -1,4 +1,4 @@
-// What at= names: a function, a file, or lines of a file.
+// What at= names: a function, a file, lines of a file, a place in a module, or a chain of those.
 #pragma once
 
 #include "nic_sim/faults/values.hpp"
@@ -13,12 +13,22 @@ class Place {
 
   // Whether a call with this stack was made from here, or from anything that is called from here.
   bool is_on(const CallStack& stack) const;
-  bool needs_debug_information() const { return !file_.empty(); }
+  bool needs_debug_information() const;
 
  private:
-  std::string function_;
-  std::string file_;
-  NumberSet lines_;
+  struct Link {
+    explicit Link(std::string_view text);
+    bool is(const SourceFrame& frame) const;
+
+    // One of the three.
+    std::string function;
+    std::string code;
+    std::string file;
+    NumberSet lines;
+  };
+
+  // Each is called from somewhere under the next.
+  std::vector<Link> links_;
 };
 
 }  // namespace gnisim::faults

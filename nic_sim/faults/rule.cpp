@@ -12,8 +12,6 @@ namespace {
 
 using enum Rule::Action;
 
-constexpr std::array<std::string_view, 10> action_names = {
-    "delay", "bandwidth", "error", "drop", "corrupt", "stall", "partition", "overrun", "refuse", "kill"};
 constexpr std::array<std::string_view, 2> unit_names = {"fma", "bte"};
 constexpr std::array<std::string_view, 2> loss_names = {"request", "response"};
 
@@ -73,6 +71,11 @@ constexpr auto keys = std::to_array<Key>({
      true},
     {"expect", [](Rule& rule, Key::Value value) { rule.expected_hits = parse_numbers(value); }},
     {"jitter", [](Rule& rule, Key::Value value) { rule.jitter = parse_duration(value); }, delay},
+    {"holds",
+     [](Rule& rule,
+        Key::Value value) { rule.part = static_cast<Part>(parse_choice(value, part_names, "part")); },
+     delay},
+    {"bit", [](Rule& rule, Key::Value value) { rule.bit = parse_count(value); }, corrupt},
     {"status", read_status, error},
     {"lost",
      [](Rule& rule,

@@ -11,6 +11,22 @@ namespace gnisim::faults {
 
 inline constexpr size_t rules_max = 10'000;
 
+// What a delay holds back.
+enum class Part : uint8_t {
+  all,
+  source,  // All, and the source is read at the end if the interface allows that.
+  remote,  // All but the local event.
+  head,    // All packets but the last.
+  middle,
+  tail,
+  event,  // The remote event and the completion.
+  completion,
+};
+inline constexpr std::array<std::string_view, 8> part_names = {"all",    "source", "remote", "head",
+                                                               "middle", "tail",   "event",  "completion"};
+inline constexpr std::array<std::string_view, 10> action_names = {
+    "delay", "bandwidth", "error", "drop", "corrupt", "stall", "partition", "overrun", "refuse", "kill"};
+
 struct Rule {
   enum class Action : uint8_t {
     delay,
@@ -26,7 +42,9 @@ struct Rule {
   };
 
   // Whether its effect depends on the seed.
-  bool is_random() const { return probability || jitter != Duration{} || action == Action::corrupt; }
+  bool is_random() const {
+    return probability || jitter != Duration{} || (action == Action::corrupt && !bit);
+  }
   // Whether it picks only some of the operations that fit it.
   bool is_selective() const { return !nth.is_all() || every != 1 || probability; }
 
@@ -34,6 +52,8 @@ struct Rule {
   Action action{};
   Duration time{};
   Duration jitter{};
+  std::optional<Part> part;
+  std::optional<uint64_t> bit;
   double bytes_per_second = 0;
   // The name of one of the chip's statuses.
   std::string status;

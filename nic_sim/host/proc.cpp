@@ -1,7 +1,9 @@
 #include "nic_sim/host/proc.hpp"
 
+#include <dirent.h>
 #include <fcntl.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <vector>
@@ -38,6 +40,46 @@ ProcessStatus process_status(pid_t pid) {
   constexpr size_t start_time_field = 19;
   if (fields.size() <= start_time_field) return {};
   return {fields[0][0], std::stoi(fields[1]), fields[start_time_field]};
+}
+
+namespace {
+
+std::vector<pid_t> numbers_in(const std::string& path) {
+  std::vector<pid_t> numbers;
+  DIR* folder = opendir(path.c_str());
+  if (folder == nullptr) return numbers;
+  while (const dirent* entry = readdir(folder)) {
+    if (const auto number = static_cast<pid_t>(std::strtol(entry->d_name, nullptr, 10)); number > 0)
+      numbers.push_back(number);
+  }
+  closedir(folder);
+  std::sort(numbers.begin(), numbers.end());
+  return numbers;
+}
+
+}  // namespace
+
+std::vector<pid_t> threads_of(pid_t process) {
+  return numbers_in("/proc/" + std::to_string(process) + "/task");
+}
+
+void close_all_but(const std::set<int>& kept) {
+  for (const int fd : numbers_in("/proc/self/fd")) {
+    if (fd > STDERR_FILENO && !kept.contains(fd)) close(fd);
+  }
+}
+
+std::multimap<pid_t, pid_t> process_tree() {
+  std::multimap<pid_t, pid_t> tree;
+  for (const pid_t process : numbers_in("/proc")) tree.emplace(process_status(process).parent, process);
+  return tree;
+}
+
+std::optional<std::string> variable_of(pid_t process, const std::string& name) {
+  const std::string environment = '\0' + read_file("/proc/" + std::to_string(process) + "/environ");
+  const size_t at = environment.find('\0' + name + '=');
+  return at == std::string::npos ? std::nullopt
+                                 : std::optional<std::string>(&environment[at + name.size() + 2]);
 }
 
 }  // namespace gnisim

@@ -3,7 +3,11 @@
 
 #include <sys/types.h>
 
+#include <map>
+#include <optional>
+#include <set>
 #include <string>
+#include <vector>
 
 namespace gnisim {
 
@@ -20,5 +24,14 @@ struct ProcessStatus {
 };
 
 ProcessStatus process_status(pid_t pid);
+
+// In rising order, and so mostly with the first thread first.
+std::vector<pid_t> threads_of(pid_t process);
+// Leaves standard input, output and error open too.
+void close_all_but(const std::set<int>& kept);
+// Each process of the host under its parent.
+std::multimap<pid_t, pid_t> process_tree();
+// As the process was started.
+std::optional<std::string> variable_of(pid_t process, const std::string& name);
 
 }  // namespace gnisim

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -22,5 +23,30 @@ struct SourceFrame {
 
 // Innermost first. An inlined function has a frame like any other.
 using CallStack = std::vector<SourceFrame>;
+
+// One way by which the program reaches a call of ours.
+struct Site {
+  explicit Site(const CallStack& whole);
+
+  // As at= sees it.
+  CallStack stack;
+  // The function of ours.
+  std::string call;
+  // From its caller up to main.
+  CallStack callers;
+  // The innermost of those, as in halo.c:42.
+  std::string place;
+  // For at=: names this way and, as far as it can, no other. It is the same in each run and on each PE.
+  std::string chain;
+};
+
+using SharedSite = std::shared_ptr<const Site>;
+
+// Not of the system's libraries, nor of ours.
+bool is_program(const SourceFrame& frame);
+// As in halo.c:42, or app+0x11f3 without debug information.
+std::string place_of(const SourceFrame& frame);
+// As in exchange (halo.c:42).
+std::string describe(const SourceFrame& frame);
 
 }  // namespace gnisim

@@ -50,6 +50,7 @@ struct Transaction {
     message = 1 << 3,        // A short message, whose header is the sync flag.
     indexed = 1 << 4,        // The pieces lie at listed offsets, not at remote_stride.
     response_flag = 1 << 5,  // After a get's or an AMO's result, a 32-bit 1 goes right behind it.
+    ordered_tail = 1 << 6,   // The last packet lands last.
   };
 
   Action action = Action::put;

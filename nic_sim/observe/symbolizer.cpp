@@ -23,24 +23,6 @@ int find_debug_file(Dwfl_Module* module, void** data, const char* name, Dwarf_Ad
   return dwfl_standard_find_debuginfo(module, data, name, base, file, link, checksum, found);
 }
 
-// As the programmer would write it: without parameters, and without the suffix of a compiler's clone.
-std::string plain_name(const char* symbol) {
-  std::string name = symbol != nullptr ? symbol : "";
-  name.erase(std::min(name.find_first_of(".@"), name.size()));
-  if (!name.starts_with("_Z")) return name;
-  const Malloced demangled(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
-  if (!demangled) return name;
-  name = static_cast<const char*>(demangled.get());
-  constexpr std::string_view anonymous = "(anonymous namespace)::";
-  for (size_t at = 0; (at = name.find(anonymous)) != std::string::npos;) name.erase(at, anonymous.size());
-  int depth = 0;
-  for (size_t at = name.rfind(')'); at < name.size(); --at) {
-    depth += name[at] == ')' ? 1 : (name[at] == '(' ? -1 : 0);
-    if (depth == 0) return name.substr(0, at);
-  }
-  return name;
-}
-
 std::string name_of(Dwarf_Die& function) {
   Dwarf_Attribute attribute;
   const char* linked = dwarf_formstring(dwarf_attr_integrate(&function, DW_AT_linkage_name, &attribute));
@@ -88,6 +70,23 @@ void collect_calls(Dwarf_Die& scope, std::vector<CallSite>& calls) {
 }
 
 }  // namespace
+
+std::string plain_name(const char* symbol) {
+  std::string name = symbol != nullptr ? symbol : "";
+  name.erase(std::min(name.find_first_of(".@"), name.size()));
+  if (!name.starts_with("_Z")) return name;
+  const Malloced demangled(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
+  if (!demangled) return name;
+  name = static_cast<const char*>(demangled.get());
+  constexpr std::string_view anonymous = "(anonymous namespace)::";
+  for (size_t at = 0; (at = name.find(anonymous)) != std::string::npos;) name.erase(at, anonymous.size());
+  int depth = 0;
+  for (size_t at = name.rfind(')'); at < name.size(); --at) {
+    depth += name[at] == ')' ? 1 : (name[at] == '(' ? -1 : 0);
+    if (depth == 0) return name.substr(0, at);
+  }
+  return name;
+}
 
 class Symbolizer::File {
  public:

@@ -10,6 +10,9 @@
 
 namespace gnisim::observe {
 
+// As the programmer would write it: without parameters, and without the suffix of a compiler's clone.
+std::string plain_name(const char* symbol);
+
 // It reads each file once, so it should not outlast a job: the user may build again.
 class Symbolizer {
  public:

@@ -1,27 +1,58 @@
 #include "nic_sim/port/call_sites.hpp"
 
-#include <execinfo.h>
+#include <algorithm>
 
+#include "nic_sim/host/own_stack.hpp"
 #include "nic_sim/port/port.hpp"
 
 namespace gnisim::port {
 namespace {
 
-constexpr size_t frames_max = 256;
+struct Recent {
+  const Port* port;
+  OwnStack stack;
+  SiteId site;
+};
+
+using Recents = std::vector<Recent>;
+constexpr size_t recents_max = 32;
+
+// Not thread_local, whose destructor would run before the program's exit handlers have made their last calls.
+Recents& recents() {
+  static const pthread_key_t key = [] {
+    pthread_key_t made{};
+    pthread_key_create(&made, [](void* all) { delete static_cast<Recents*>(all); });
+    return made;
+  }();
+  if (pthread_getspecific(key) == nullptr) pthread_setspecific(key, new Recents);
+  return *static_cast<Recents*>(pthread_getspecific(key));
+}
 
 }  // namespace
 
-SiteId CallSites::current(Port& port) {
+[[gnu::noinline]] SiteId CallSites::current(Port& port) {
   if (!port.channel().wants(Channel::sites)) return {};
-  std::array<void*, frames_max> frames;
-  std::vector<void*> returns(frames.begin(), frames.begin() + backtrace(frames.data(), frames.size()));
+  const void* frame = __builtin_frame_address(0);
+  Recents& seen = recents();
+  const auto found = std::find_if(seen.begin(), seen.end(), [&](const Recent& recent) {
+    return recent.port == &port && recent.stack.is_current(frame);
+  });
+  if (found != seen.end()) return found->site;
   const NoCancel no_cancel;
+  OwnStack stack = OwnStack::unwind(frame);
+  const SiteId site = number(port, stack.returns());
+  if (seen.size() == recents_max) seen.pop_back();
+  seen.insert(seen.begin(), {&port, std::move(stack), site});
+  return site;
+}
+
+SiteId CallSites::number(Port& port, const std::vector<const void*>& returns) {
   const std::lock_guard lock(mutex_);
   if (const auto found = known_.find(returns); found != known_.end()) return found->second;
   if (known_.size() == sites_max) return {};
   protocol::NoteSite note;
   for (const void* address : returns) note.returns.push_back(locate_code(address));
-  return known_[std::move(returns)] = static_cast<SiteId>(port.ask(note).count);
+  return known_[returns] = static_cast<SiteId>(port.ask(note).count);
 }
 
 }  // namespace gnisim::port

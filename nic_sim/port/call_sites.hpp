@@ -17,8 +17,10 @@ class CallSites {
   SiteId current(Port& port);
 
  private:
+  SiteId number(Port& port, const std::vector<const void*>& returns);
+
   std::mutex mutex_;
-  std::map<std::vector<void*>, SiteId> known_;
+  std::map<std::vector<const void*>, SiteId> known_;
 };
 
 }  // namespace gnisim::port

@@ -2,6 +2,15 @@
 
 namespace gnisim::port {
 
+void Port::count(Traffic traffic, uint64_t bytes, uint64_t word, uint64_t offset) const {
+  Activity& activity = channel_->activity;
+  activity.transactions[raw(traffic)].fetch_add(1, std::memory_order_relaxed);
+  activity.bytes.fetch_add(bytes, std::memory_order_relaxed);
+  if (traffic > Traffic::amo || bytes == 0 || bytes > sizeof(uint64_t)) return;
+  activity.last_word.store(word | Activity::Length::of(bytes), std::memory_order_relaxed);
+  activity.last_offset.store(offset, std::memory_order_relaxed);
+}
+
 engine::Outcome Port::carry_out_by_copying(Transaction transaction, Target target, const uint64_t* offsets) {
   using Kind = engine::Run::Kind;
   if (confined_.load(std::memory_order_relaxed)) return {engine::Outcome::Kind::refused};

@@ -7,6 +7,13 @@
 
 namespace gnisim::port {
 
+[[gnu::always_inline]] inline void Port::count(const Transaction& transaction) const {
+  count(this_thread.operation.traffic(transaction), transaction.program_bytes(),
+        Activity::Node::of(raw(transaction.target)) | Activity::Region::of(raw(transaction.remote_region)) |
+            Activity::Kind::of(raw(transaction.action)),
+        transaction.remote_offset);
+}
+
 [[gnu::always_inline]] inline bool Port::must_use_daemon(const Transaction& transaction) const {
   const uint32_t target = raw(transaction.target);
   if (const TrafficMask armed = channel_->armed_traffic.load(std::memory_order_acquire); armed != 0)
@@ -15,6 +22,7 @@ namespace gnisim::port {
         (channel_->armed_targets[target / 64].load(std::memory_order_relaxed) >> target % 64 & 1) != 0) {
       return true;
     }
+    if ((armed & counted_traffic) != 0) count(transaction);
   }
   if (transaction.unit == Unit::bte && (transaction.has(Transaction::fence) ||
                                         channel_->fences_in_flight.load(std::memory_order_acquire) != 0))

@@ -31,6 +31,10 @@ void barrier(Port& port, bool node_only, const char* call, void (*meanwhile)(voi
     if (shared.sleepers.load() != 0) futex_wake_all(shared.generation);
     return;
   }
+  begin_wait(port,
+             {node_only ? "the node's barrier" : "the barrier", Pe{members.first}, no_node,
+              node_only ? ~uint64_t{1} : ~uint64_t{0}, nullptr, members.count},
+             meanwhile == nullptr);
   for (uint32_t round = 0; shared.generation.load() == generation; ++round) {
     if (meanwhile != nullptr) meanwhile(context);
     if (keep_spinning(port, round)) continue;
@@ -44,6 +48,7 @@ void barrier(Port& port, bool node_only, const char* call, void (*meanwhile)(voi
              meanwhile != nullptr ? Clock::now() + std::chrono::microseconds(200) : never);
     shared.sleepers.fetch_sub(1);
   }
+  end_wait();
 }
 
 void end_stranded(Port& port, const char* call, Pe awaited) {

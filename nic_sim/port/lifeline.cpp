@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 
 #include <array>
@@ -12,6 +13,7 @@
 #include <cstring>
 
 #include "nic_sim/port/voice.hpp"
+#include "nic_sim/protocol/environment.hpp"
 
 namespace gnisim::port {
 namespace {
@@ -20,34 +22,41 @@ std::atomic<int> lifeline{-1};
 // Made in advance, because a signal handler may not format.
 std::array<char, 128> last_words{"gnisim: the daemon has ended, or has ended this job\n"};
 
-// Valgrind keeps the very last signal for itself.
-int lifeline_signal() { return SIGRTMAX - 3; }
+std::atomic<Channel*> shared{nullptr};
 
 void on_signal(int /*signal*/) {
   const int saved = errno;
   check_lifeline();
+  if (Channel* channel = shared; channel != nullptr && channel->wanted_tracer != 0) {
+    prctl(PR_SET_PTRACER, channel->wanted_tracer.load());
+    channel->wanted_tracer = 0;
+  }
   errno = saved;
 }
 
 }  // namespace
 
-void hold_lifeline(UniqueFd pipe, Pe pe) {
+void hold_lifeline(UniqueFd pipe, Pe pe, Channel& channel) {
+  shared = &channel;
   snprintf(last_words.data(), last_words.size(),
            "gnisim: PE %u: the daemon has ended, or has ended this job\n", raw(pe));
   lifeline = pipe.release();
   struct sigaction action {};
-  sigaction(lifeline_signal(), nullptr, &action);
+  sigaction(protocol::daemon_signal(), nullptr, &action);
   if (action.sa_handler != SIG_DFL && action.sa_handler != on_signal) return;
   action.sa_handler = on_signal;
   action.sa_flags = SA_RESTART;
-  sigaction(lifeline_signal(), &action, nullptr);
+  sigaction(protocol::daemon_signal(), &action, nullptr);
   fcntl(lifeline, F_SETOWN, getpid());
-  fcntl(lifeline, F_SETSIG, lifeline_signal());
+  fcntl(lifeline, F_SETSIG, protocol::daemon_signal());
   fcntl(lifeline, F_SETFL, O_ASYNC | O_NONBLOCK);
   check_lifeline();
 }
 
-void drop_lifeline() { UniqueFd(lifeline.exchange(-1)).reset(); }
+void drop_lifeline() {
+  shared = nullptr;
+  UniqueFd(lifeline.exchange(-1)).reset();
+}
 
 void check_lifeline() {
   pollfd pipe{lifeline, POLLIN, 0};
@@ -58,6 +67,9 @@ void check_lifeline() {
 }
 
 void end_without_daemon() {
+  // Then the daemon has said why.
+  if (const Channel* channel = shared; channel != nullptr && channel->exit_status != 0)
+    _exit(channel->exit_status);
   syscall(SYS_write, STDERR_FILENO, last_words.data(), std::strlen(last_words.data()));
   _exit(own_error_status);
 }

@@ -3,11 +3,12 @@
 #pragma once
 
 #include "nic_sim/host/unique_fd.hpp"
-#include "nic_sim/model/types.hpp"
+#include "nic_sim/state/layout.hpp"
 
 namespace gnisim::port {
 
-void hold_lifeline(UniqueFd pipe, Pe pe);
+// The same signal brings the daemon's request to let a debugger in.
+void hold_lifeline(UniqueFd pipe, Pe pe, Channel& channel);
 void drop_lifeline();
 
 // For waits, in case the program blocks the signal or has taken it over.

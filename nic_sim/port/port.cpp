@@ -5,6 +5,7 @@
 #include <sys/prctl.h>
 
 #include "nic_sim/host/clock.hpp"
+#include "nic_sim/port/crash.hpp"
 #include "nic_sim/port/lifeline.hpp"
 #include "nic_sim/port/refusal.hpp"
 #include "nic_sim/port/rendezvous.hpp"
@@ -56,7 +57,8 @@ Port::Port(protocol::Client client, const Invitation& invitation, protocol::Atta
   channel_ = &channel_mapping_.as<Channel>();
   fabric_ = Fabric(fabric_mapping_.data(), shape_in(attached));
   set_voice(pe_, job_.explain);
-  hold_lifeline(std::move(fds.at(lifeline_file)), pe_);
+  hold_lifeline(std::move(fds.at(lifeline_file)), pe_, *channel_);
+  if (job_.shows_crashes) show_crashes();
   export_job(invitation, job_);
   if (own_job_ && job_.node_of_pe.size() > 1 && has_mpi() && getenv(protocol::no_mpi_variable) == nullptr) {
     say("this program uses MPI, which its command did not show, so each PE would be an MPI job of its own; "
@@ -121,7 +123,7 @@ void Port::take_leave(int status, void* /*unused*/) {
   Port* port = if_open();
   if (status != 0 || port == nullptr || !port->channel().wants(Channel::farewell)) return;
   const protocol::Judgement judgement = port->ask(protocol::Leave{});
-  for (const std::string& line : judgement.lines) say("%s", line.c_str());
+  for (const std::string& line : judgement.lines) std::fprintf(stderr, "gnisim: %s\n", line.c_str());
   // The C library goes on with the handlers that are left.
   if (judgement.status != 0) std::exit(judgement.status);
 }
@@ -151,6 +153,8 @@ Hazard* Port::claim_hazard() {
     hazards_taken_[index] = true;
     if (channel_->hazards_used <= index) channel_->hazards_used = index + 1;
     pthread_setspecific(hazard_key, &channel_->hazards[index]);
+    this_thread.wait = &channel_->waits[index];
+    this_thread.wait->thread = gettid();
     return this_thread.hazard = &channel_->hazards[index];
   }
   return nullptr;
@@ -161,6 +165,9 @@ void Port::return_hazard(void* hazard) {
   auto* returned = static_cast<Hazard*>(hazard);
   returned->regions = 0;
   this_thread.hazard = nullptr;
+  WaitSlot& wait = *std::exchange(this_thread.wait, nullptr);
+  wait.state = WaitSlot::running;
+  wait.thread = 0;
   const std::lock_guard lock(port.hazard_mutex_);
   port.hazards_taken_[static_cast<size_t>(returned - port.channel_->hazards.data())] = false;
 }

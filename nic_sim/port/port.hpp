@@ -7,6 +7,7 @@
 
 #include "nic_sim/engine/route.hpp"
 #include "nic_sim/port/call_sites.hpp"
+#include "nic_sim/port/ledger.hpp"
 #include "nic_sim/port/peer_mappings.hpp"
 #include "nic_sim/protocol/client.hpp"
 #include "nic_sim/state/descriptor_ring.hpp"
@@ -21,6 +22,9 @@ struct ThreadState {
   // The call of the program that its posts belong to; all zero outside one.
   Operation operation;
   uint32_t empty_polls;
+  // Null until the thread has a hazard.
+  WaitSlot* wait;
+  uint32_t wait_depth;
 };
 
 extern constinit thread_local ThreadState this_thread [[gnu::tls_model("initial-exec")]];
@@ -43,6 +47,20 @@ class NoCancel {
   int type_ = 0;
   int state_ = 0;
 };
+
+// The same for a path on which the thread may be cancelled at any instruction, where a frame must have no
+// destructor. `work` calls a function that is not inlined.
+template <class Work>
+void without_cancel(Work work) {
+  // Deferred too: glibc may act on a cancellation that is already on its way, whatever the state.
+  int type = 0;
+  int state = 0;
+  pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, &type);
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+  work();
+  pthread_setcancelstate(state, nullptr);
+  pthread_setcanceltype(type, nullptr);
+}
 
 class Port {
  public:
@@ -77,13 +95,25 @@ class Port {
   // failures included, has had no effect and is for submit(). Defined in drive.hpp.
   engine::Outcome drive(const Transaction& transaction, const uint64_t* offsets = nullptr);
 
-  // Hands posts to the daemon; several make a chain. An FMA source has been read when this returns.
+  // Hands posts to the daemon; several make a chain. An FMA source has been read when this returns. If they
+  // come with an operation's id, the caller retires it.
   void submit(std::span<Descriptor> descriptors, const uint64_t* offsets = nullptr);
 
   SiteId current_site() { return sites_.current(*this); }
 
   uint64_t new_operation_id() { return last_operation_.fetch_add(1, std::memory_order_relaxed) + 1; }
   void retire_operation(uint64_t id);
+
+  bool is_checking() const { return job_.checks; }
+  // Under --check the daemon holds posts back until the program waits.
+  bool has_posts_to_hurry() const { return has_unhurried_posts_.load(std::memory_order_relaxed); }
+  void hurry();
+  // For --check. The misuse is in the current call, and perhaps also in the earlier one at `other`.
+  void report(Misuse misuse, const char* text, SiteId other = {});
+  SiteId site_of(uint64_t operation) { return ledger_.site_of(operation); }
+
+  // Null if the process has too many threads.
+  Hazard* claim_hazard();
 
   // Whether the region is this process's, and still registered as one run.
   bool holds_region(RegionSlot region) const;
@@ -110,12 +140,14 @@ class Port {
   void check_process() const;
 
   bool must_use_daemon(const Transaction& transaction) const;
-  Hazard* claim_hazard();
+  [[gnu::cold]] void count(Traffic traffic, uint64_t bytes, uint64_t word, uint64_t offset) const;
+  void count(const Transaction& transaction) const;
   engine::Outcome carry_out(const Transaction& transaction, const Target& target, engine::Run remote,
                             const uint64_t* offsets);
   // Out of line and by value, so that the path for mapped memory keeps everything in registers.
   engine::Outcome carry_out_by_copying(Transaction transaction, Target target, const uint64_t* offsets);
 
+  void prepare(Descriptor& descriptor, bool is_settled);
   std::byte* append(const Descriptor& descriptor);
   uint64_t publish();
 
@@ -144,6 +176,8 @@ class Port {
   std::optional<protocol::Client> client_;
 
   CallSites sites_;
+  Ledger ledger_;
+  std::atomic<bool> has_unhurried_posts_{false};
 
   std::mutex ring_mutex_;
   RingWriter ring_;

@@ -36,12 +36,8 @@ std::string identity_of(pid_t pid) { return std::to_string(pid) + '-' + process_
 
 // The launcher is the nearest ancestor that is not itself a rank.
 std::string launcher_identity(const char* rank_variable) {
-  const std::string setting = '\0' + std::string(rank_variable) + '=';
   pid_t ancestor = getppid();
-  while (ancestor > 1 && ('\0' + read_file("/proc/" + std::to_string(ancestor) + "/environ")).find(setting) !=
-                             std::string::npos) {
-    ancestor = process_status(ancestor).parent;
-  }
+  while (ancestor > 1 && variable_of(ancestor, rank_variable)) ancestor = process_status(ancestor).parent;
   return identity_of(ancestor);
 }
 

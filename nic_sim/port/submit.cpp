@@ -1,5 +1,7 @@
 // Handing posts to the daemon.
-#include "nic_sim/port/port.hpp"
+#include "nic_sim/host/memory_tools.hpp"
+#include "nic_sim/port/drive.hpp"
+#include "nic_sim/port/voice.hpp"
 #include "nic_sim/port/wait.hpp"
 
 namespace gnisim::port {
@@ -41,56 +43,106 @@ uint64_t Port::publish() {
   return tail;
 }
 
+void Port::prepare(Descriptor& descriptor, bool is_settled) {
+  const Transaction& transaction = descriptor.transaction;
+  descriptor.payload_bytes =
+      travels_in_ring(transaction) ? static_cast<uint32_t>(transaction.payload_bytes()) : 0;
+  if ((channel_->armed_traffic.load(std::memory_order_relaxed) & counted_traffic) != 0) count(transaction);
+  if (!is_settled && !transaction.writes_local()) return;
+
+  Address buffer{transaction.local_offset};
+  if (transaction.local_region != whole_process)
+    buffer = holds_region(transaction.local_region)
+                 ? fabric_.region(node_index_, transaction.local_region).address + transaction.local_offset
+                 : Address{};
+  if (transaction.writes_local() && buffer != Address{}) {
+    for (uint64_t piece = 0; piece < std::max<uint64_t>(transaction.pieces, 1); ++piece)
+      memory_tools::mark_defined(pointer_to(buffer + piece * transaction.local_stride()), transaction.length);
+  }
+  // On the own node the destination may be the very source.
+  if (is_settled) ledger_.open(descriptor, buffer, transaction.target != address());
+}
+
 void Port::submit(std::span<Descriptor> descriptors, const uint64_t* offsets) {
   check_process();
   Operation operation = this_thread.operation;
   const bool is_marked = operation.id != 0;
   if (!is_marked) {
+    operation.id = descriptors.front().operation.id;
     for (const Descriptor& descriptor : descriptors)
       operation.bytes += descriptor.transaction.program_bytes();
-    if (descriptors.size() > 1) operation.id = new_operation_id();
   }
+  const bool is_retired_by_caller = operation.id != 0;
+  if (!is_retired_by_caller && descriptors.size() > 1) operation.id = new_operation_id();
+  const bool is_settled = is_checking() && is_retired_by_caller && operation.library == 0 &&
+                          !descriptors.front().has(Descriptor::blocking);
 
   const NoCancel no_cancel;
   if (job_.time_scale && gnisim_clock_stretch != nullptr) gnisim_clock_stretch(*job_.time_scale);
   // A retry is made from wherever the library happens to be.
-  const SiteId site = operation.attempt == 0 ? current_site() : SiteId{};
-  const Duration posted = Clock::now().time_since_epoch();
+  const SiteId site = operation.attempt == 0 ? current_site() : site_of(operation.id);
   bool must_wait = channel_->wants(Channel::lockstep);
-  std::unique_lock lock(ring_mutex_);
   for (Descriptor& descriptor : descriptors) {
     const Transaction& transaction = descriptor.transaction;
     descriptor.kind = &descriptor == &descriptors.back() ? Descriptor::Kind::post : Descriptor::Kind::link;
+    descriptor.traits |= is_marked ? Descriptor::marked : 0;
     descriptor.operation = operation;
     descriptor.site = site;
-    descriptor.posted_ns = posted.count();
-    descriptor.payload_bytes =
-        travels_in_ring(transaction) ? static_cast<uint32_t>(transaction.payload_bytes()) : 0;
+    prepare(descriptor, is_settled);
+    must_wait |= is_checking() && transaction.action == Action::amo && ledger_.is_early_amo(site);
     // Until the daemon has read the source.
     must_wait |=
         transaction.action == Action::put && transaction.unit == Unit::fma && !travels_in_ring(transaction);
+  }
+  const Duration posted = Clock::now().time_since_epoch();
+  std::unique_lock lock(ring_mutex_);
+  for (Descriptor& descriptor : descriptors) {
+    const Transaction& transaction = descriptor.transaction;
+    descriptor.posted_ns = posted.count();
     std::byte* behind = append(descriptor);
     if (offsets != nullptr) std::memcpy(behind, offsets, offsets_bytes(descriptor));
     if (descriptor.payload_bytes != 0) pack_payload(transaction, behind + offsets_bytes(descriptor));
     if (transaction.order != Order::none) channel_->lane_to(transaction.target).fetch_add(1);
     if (transaction.has(Transaction::fence)) channel_->fences_in_flight.fetch_add(1);
   }
+  if (is_settled) has_unhurried_posts_ = true;
   const uint64_t tail = publish();
   lock.unlock();
   if (must_wait) poll_until([&] { return channel_->ring_head.load(std::memory_order_acquire) >= tail; });
-  if (!is_marked && operation.id != 0) retire_operation(operation.id);
+  if (!is_retired_by_caller && operation.id != 0) retire_operation(operation.id);
 }
 
 void Port::retire_operation(uint64_t id) {
-  if (!channel_->wants(Channel::retirements)) return;
+  if (!channel_->wants(Channel::retirements) || this != if_open()) return;
+  const NoCancel no_cancel;
+  std::vector<Descriptor> settlements = is_checking() ? ledger_.close(id) : std::vector<Descriptor>();
+  const SiteId site = settlements.empty() ? SiteId{} : current_site();
   Descriptor retirement;
   retirement.kind = Descriptor::Kind::retire;
   retirement.operation.id = id;
-  const NoCancel no_cancel;
   const std::lock_guard lock(ring_mutex_);
+  for (Descriptor& settlement : settlements) {
+    settlement.site = site;
+    append(settlement);
+  }
   append(retirement);
-  // It can wait for the next post to wake the daemon.
-  ring_.publish();
+  // A retirement alone can wait for the next post to wake the daemon.
+  settlements.empty() ? ring_.publish() : publish();
+}
+
+void Port::hurry() {
+  Descriptor request;
+  request.kind = Descriptor::Kind::hurry;
+  const std::lock_guard lock(ring_mutex_);
+  if (!has_unhurried_posts_.exchange(false) || this != if_open()) return;
+  append(request);
+  publish();
+}
+
+void Port::report(Misuse misuse, const char* text, SiteId other) try {
+  if (is_checking()) ask(protocol::NoteMisuse{misuse, text, current_site(), other});
+} catch (const std::exception& error) {
+  say("cannot report that %s: %s", text, error.what());
 }
 
 }  // namespace gnisim::port

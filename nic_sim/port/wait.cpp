@@ -1,6 +1,7 @@
 #include "nic_sim/port/wait.hpp"
 
 #include <sched.h>
+#include <sys/time.h>
 
 #include "nic_sim/port/lifeline.hpp"
 
@@ -15,9 +16,52 @@ int32_t spare_cores(const Port& port) {
   return port.fabric().header().spare_cores.load(std::memory_order_relaxed);
 }
 
+WaitSlot* publish(Port& port, const Awaited& awaited, WaitSlot::State state) {
+  if (this_thread.hazard == nullptr) without_cancel([&] { port.claim_hazard(); });
+  WaitSlot* slot = this_thread.wait;
+  if (slot == nullptr) return nullptr;
+  constexpr auto relaxed = std::memory_order_relaxed;
+  slot->what.store(awaited.what, relaxed);
+  slot->peer.store(awaited.peer, relaxed);
+  slot->node.store(awaited.node, relaxed);
+  slot->group.store(awaited.group, relaxed);
+  slot->members.store(awaited.members, relaxed);
+  slot->member_count.store(awaited.member_count, relaxed);
+  slot->epoch.store(slot->epoch.load(relaxed) + 1, relaxed);
+  slot->state.store(state, std::memory_order_release);
+  return slot;
+}
+
+void note_look() {
+  if (WaitSlot* slot = this_thread.wait)
+    slot->looks.store(slot->looks.load(std::memory_order_relaxed) + 1, std::memory_order_release);
+}
+
+// An alarm that is set may end any wait.
+void heed_alarm() {
+  itimerval timer{};
+  WaitSlot* slot = this_thread.wait;
+  if (slot != nullptr && slot->state == WaitSlot::blocked && getitimer(ITIMER_REAL, &timer) == 0 &&
+      timerisset(&timer.it_value))
+    slot->epoch.fetch_add(1);
+}
+
 }  // namespace
 
-void relax(const Port& port, bool on_daemon) {
+void begin_wait(Port& port, const Awaited& awaited, bool is_endless) {
+  if (this_thread.wait_depth++ == 0)
+    publish(port, awaited, is_endless ? WaitSlot::blocked : WaitSlot::waiting);
+}
+
+void end_wait() {
+  if (this_thread.wait_depth != 0 && --this_thread.wait_depth == 0 && this_thread.wait != nullptr)
+    this_thread.wait->state.store(WaitSlot::running, std::memory_order_release);
+}
+
+void relax(Port& port, const Awaited& awaited, bool on_daemon) {
+  hurry(port);
+  if (this_thread.wait_depth == 0 && awaited.what != nullptr) publish(port, awaited, WaitSlot::polling);
+  note_look();
   // A progress loop polls several things, so even a crowded host lets a few polls pass.
   constexpr uint32_t polls_when_crowded = 4;
   // About 100 us. Sooner would give the core to unrelated work on a loaded host, while the answer is on its
@@ -54,15 +98,18 @@ bool sleep_on(const std::atomic<uint32_t>& word, uint32_t seen, Clock::time_poin
   pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, &previous);
   const bool undisturbed = futex_wait(word, seen, left);
   pthread_setcanceltype(previous, nullptr);
-  if (word.load() == seen) check_lifeline();
+  if (word.load() != seen) return undisturbed;
+  check_lifeline();
+  heed_alarm();
+  note_look();
   return undisturbed;
 }
 
-bool wait_for_mail(const Port& port, uint32_t seen, Clock::time_point deadline) {
+bool wait_for_mail(Port& port, const char* what, uint32_t seen, Clock::time_point deadline) {
   Waited waited = Waited::interrupted;
   while (waited == Waited::interrupted) {
     waited = wait_for_bell(
-        port, deadline, [&] { return port.channel().mail.load() != seen; }, [] {});
+        port, what, deadline, [&] { return port.channel().mail.load() != seen; }, [] {});
   }
   return waited == Waited::ready;
 }

@@ -17,11 +17,34 @@ Clock::time_point deadline_after(Unsigned milliseconds) {
   return Clock::now() + std::chrono::milliseconds(milliseconds);
 }
 
+// What a thread waits for, as gnisim status tells it. The texts and lists must outlast the wait.
+struct Awaited {
+  const char* what = nullptr;
+  Pe peer = no_pe;
+  NicAddress node = no_node;
+  uint64_t group = 0;
+  const int* members = nullptr;
+  uint32_t member_count = 0;
+};
+
+// Waits nest, and the outermost speaks for all. One that `is_endless` has no timeout.
+void begin_wait(Port& port, const Awaited& awaited, bool is_endless);
+void end_wait();
+
 // Call after a poll that found nothing. `on_daemon` says that the answer must come from the daemon.
-void relax(const Port& port, bool on_daemon = false);
+void relax(Port& port, const Awaited& awaited, bool on_daemon = false);
 
 // Call after one that found something.
-inline void end_relaxing() { this_thread.empty_polls = 0; }
+inline void end_relaxing() {
+  this_thread.empty_polls = 0;
+  if (this_thread.wait_depth != 0 && this_thread.wait != nullptr) this_thread.wait->epoch.fetch_add(1);
+}
+
+// Tells the daemon that the program waits for its posts.
+inline void hurry(Port& port) {
+  if (port.has_posts_to_hurry()) [[unlikely]]
+    without_cancel([&] { port.hurry(); });
+}
 
 // False once it is time to sleep.
 bool keep_spinning(const Port& port, uint32_t round);
@@ -33,20 +56,27 @@ enum class Waited { ready, timeout, interrupted };
 
 // Sleeps on the process's bell. `watch` asks to have it rung, and is followed by another look.
 template <class Ready, class Watch>
-Waited wait_for_bell(const Port& port, Clock::time_point deadline, Ready ready, Watch watch) {
-  for (uint32_t round = 0;; ++round) {
-    if (ready()) return Waited::ready;
-    if (deadline != never && Clock::now() >= deadline) return Waited::timeout;
-    if (keep_spinning(port, round)) continue;
-    const uint32_t seen = port.bell().load();
-    watch();
-    if (ready()) return Waited::ready;
-    if (!sleep_on(port.bell(), seen, deadline)) return Waited::interrupted;
+Waited wait_for_bell(Port& port, const char* what, Clock::time_point deadline, Ready ready, Watch watch) {
+  if (ready()) return Waited::ready;
+  hurry(port);
+  begin_wait(port, {what}, deadline == never);
+  Waited waited = Waited::ready;
+  for (uint32_t round = 0; waited == Waited::ready && !ready(); ++round) {
+    if (deadline != never && Clock::now() >= deadline) {
+      waited = Waited::timeout;
+    } else if (!keep_spinning(port, round)) {
+      const uint32_t seen = port.bell().load();
+      watch();
+      if (ready()) break;
+      if (!sleep_on(port.bell(), seen, deadline)) waited = Waited::interrupted;
+    }
   }
+  end_wait();
+  return waited;
 }
 
 // Waits until the daemon has announced mail since `seen`. False at the deadline.
-bool wait_for_mail(const Port& port, uint32_t seen, Clock::time_point deadline);
+bool wait_for_mail(Port& port, const char* what, uint32_t seen, Clock::time_point deadline);
 
 void back_off(uint32_t round);
 

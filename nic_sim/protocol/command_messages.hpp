@@ -43,6 +43,15 @@ struct JobOptions {
   bool timing = false;
   std::optional<double> time_scale;
   std::vector<Override> overrides;
+  bool chaos = false;
+  bool check = false;
+  bool stats = false;
+  // Absolute paths, in which %j is the job's id.
+  std::string trace;
+  std::string findings;
+  bool holds_on_hang = false;
+  // Record the disturbances, and show the stack of a crash.
+  bool is_explored = false;
 };
 
 // One program of an MPMD job.
@@ -67,6 +76,7 @@ struct LaunchOpened {
 
 // What the launch's pipe carries, unless it is the exit status with which the job is to end.
 inline constexpr int32_t notices_wait = -1;
+inline constexpr int32_t deadlock_found = -2;
 
 // A launch is a set of options that jobs run under. With `commands` its job begins now; ranks of another
 // launcher form jobs as they attach. It lasts as long as this connection, which gets the launch's pipe. One
@@ -106,6 +116,22 @@ struct CloseLaunch {
 // The reply is JSON.
 struct AskStatus {
   using Reply = Text;
+  // Have the PEs count their traffic, for the next few seconds.
+  bool counts = false;
+};
+
+// The reply comes with a pipe, which brings the status with stacks and waits once they have been taken. A
+// launch's own connection gets only its jobs.
+struct Diagnose {
+  using Reply = Done;
+};
+
+// Has the PE let that process trace it, or with 0 the daemon again. The reply is the PE's process id.
+struct LetTrace {
+  using Reply = Count;
+  std::optional<JobId> job;
+  Pe pe{};
+  std::optional<int32_t> tracer;
 };
 
 struct Stop {

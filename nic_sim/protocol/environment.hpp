@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <csignal>
 #include <string>
 #include <utility>
 #include <vector>
@@ -22,6 +23,9 @@ inline constexpr const char* explain_variable = "GNISIM_EXPLAIN";
 // For the preloaded clock: the origin in nanoseconds, a blank, and the scale in thousandths.
 inline constexpr const char* clock_variable = "GNISIM_CLOCK";
 inline constexpr const char* options_variable = "GNISIM_OPTIONS";
+
+// With which the daemon gets a process's attention. Valgrind keeps the very last signal for itself.
+inline int daemon_signal() { return SIGRTMAX - 3; }
 
 // What other launchers tell their ranks.
 struct RankVariables {

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "nic_sim/host/modules.hpp"
+#include "nic_sim/model/finding.hpp"
 #include "nic_sim/model/topology.hpp"
 #include "nic_sim/protocol/replies.hpp"
 
@@ -21,6 +22,8 @@ struct JobInfo {
   Topology topology;
   // Set under --timing.
   std::optional<double> time_scale;
+  bool checks = false;
+  bool shows_crashes = false;
 };
 
 // Comes with the fabric, the channel, the board, the doorbell and the lifeline.
@@ -112,6 +115,31 @@ struct AskRefusal {
 struct AskHits {
   using Reply = Count;
   RuleId rule{};
+};
+
+// ---- Checking ----
+
+struct NoteMisuse {
+  using Reply = Done;
+  Misuse misuse{};
+  std::string text;
+  SiteId site{};
+  // Of an earlier call that has a part in it.
+  SiteId other{};
+};
+
+// A call that all PEs must make alike.
+struct NoteSymmetric {
+  using Reply = Done;
+  std::string text;
+  SiteId site{};
+};
+
+// The reply comes when the stack has been taken.
+struct NoteCrash {
+  using Reply = Done;
+  int32_t thread = 0;
+  int32_t signal = 0;
 };
 
 }  // namespace gnisim::protocol

@@ -21,6 +21,7 @@ using Request =
                  OpenSegment, AskDropped, PeekWord, PostDatagram, TestDatagram, ProbeDatagrams,
                  CancelDatagram, CreateChannel, ConfigureChannel, DestroyChannel, OpenInbox, CloseInbox,
                  StepConnection, SendLetter, FetchLetter, Subscribe, FetchError, FetchNotices, AddRule,
-                 RemoveRule, ClearRules, ListRules, AskHits, NoteSite, AskRefusal, Leave>;
+                 RemoveRule, ClearRules, ListRules, AskHits, NoteSite, AskRefusal, Leave, NoteMisuse,
+                 NoteSymmetric, NoteCrash, Diagnose, LetTrace>;
 
 }  // namespace gnisim::protocol

@@ -29,6 +29,7 @@ struct OpenDomain {
 struct CloseDomain {
   using Reply = Done;
   DomainId domain{};
+  SiteId site{};
 };
 
 // While suspended, a domain holds no resources, but its handles keep their places.
@@ -48,6 +49,7 @@ struct CreateQueue {
   using Reply = QueueCreated;
   DomainId domain{};
   uint32_t entries = 0;  // 0 for a queue that swallows its events.
+  bool is_library = false;
 };
 
 struct DestroyQueue {
@@ -101,6 +103,7 @@ struct Register {
   bool reserve_only = false;
   bool use_virtual = false;
   std::optional<uint32_t> virtual_index;
+  SiteId site{};
 };
 
 // Attaches pages to a reserved region.
@@ -119,6 +122,7 @@ struct Deregister {
   using Reply = Quiet;
   RegionSlot slot{};
   Address base{};
+  SiteId site{};
 };
 
 struct AskQuiet {

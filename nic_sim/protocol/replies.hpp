@@ -26,6 +26,8 @@ struct Lines {
 struct Judgement {
   std::vector<std::string> lines;
   int32_t status = 0;
+  // If asked for: each disturbance, as a rule that would make just that one.
+  std::vector<std::string> disturbances;
 };
 
 }  // namespace gnisim::protocol

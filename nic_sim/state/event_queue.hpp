@@ -55,6 +55,11 @@ class EventQueue {
     return capacity_ != 0 &&
            is_entry(slot(header_->head.load(std::memory_order_relaxed)).load(std::memory_order_acquire));
   }
+  // For anyone, as a hint.
+  uint64_t taken() const { return header_->head.load(); }
+  uint64_t waiting() const {
+    return std::min<uint64_t>(header_->tail.load() - std::min(header_->tail.load(), taken()), capacity_);
+  }
   bool has_overrun() const { return header_->overrun.load(std::memory_order_relaxed) != 0; }
   void clear_overrun() const { header_->overrun.store(0); }
 

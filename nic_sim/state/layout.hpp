@@ -102,10 +102,21 @@ struct Descriptor {
     post,
     link,     // A post whose completion is that of the next descriptor.
     retire,   // Only operation.id counts.
+    settle,   // The program has seen post number `serial` complete, at `site`, with `digest` in its buffer.
+    hurry,    // The program waits for its posts.
     padding,  // The next descriptor is at the start of the ring.
   };
 
+  enum Trait : uint8_t {
+    marked = 1 << 0,    // A runtime has marked it as part of an operation.
+    blocking = 1 << 1,  // The program's call returns only after it.
+    local_event = 1 << 2,
+  };
+
+  bool has(Trait trait) const { return (traits & trait) != 0; }
+
   Kind kind = Kind::post;
+  uint8_t traits = 0;
   uint8_t source_events = 0;  // 2 for a local and a global one.
   uint16_t retransmits = 0;
   uint32_t payload_bytes = 0;  // 0 if the payload stays with the initiator.
@@ -114,6 +125,9 @@ struct Descriptor {
   uint64_t source_event = 0;  // The body of the source entries.
   int64_t posted_ns = 0;      // On the host's monotonic clock.
   SiteId site{};              // 0 unless the daemon wants sites.
+  // Under --check, for a post that will be settled: its number, and what its buffer held. 0 for none.
+  uint64_t serial = 0;
+  uint64_t digest = 0;
   Operation operation;
   Transaction transaction;
 };
@@ -133,6 +147,49 @@ struct alignas(cache_line) Hazard {
   // Its thread only: the name of the remote region, and above it that of the local one.
   std::atomic<uint64_t> regions;
 };
+
+// What one thread waits for. Only that thread writes it. Addresses are in its own process.
+struct alignas(cache_line) WaitSlot {
+  enum State : uint32_t {
+    running,
+    polling,  // Or was, when `looks` last changed.
+    waiting,
+    blocked,  // Nothing but another PE or thread can end the wait.
+  };
+
+  std::atomic<int32_t> thread;
+  std::atomic<State> state;
+  // Counts waits, and the news that a wait has had.
+  std::atomic<uint32_t> epoch;
+  // Counts fruitless looks.
+  std::atomic<uint32_t> looks;
+  std::atomic<const char*> what;
+  // A PE, or with `node` an instance id. For a group without a list, its first PE.
+  std::atomic<Pe> peer;
+  std::atomic<NicAddress> node;
+  // A wait that a group of PEs must all come to.
+  std::atomic<uint64_t> group;
+  std::atomic<const int*> members;
+  std::atomic<uint32_t> member_count;
+};
+inline constexpr NicAddress no_node{~uint32_t{0}};
+
+// What a process has posted while it was asked to count. The process only.
+struct Activity {
+  std::array<std::atomic<uint64_t>, traffic_names.size()> transactions;
+  std::atomic<uint64_t> bytes;
+  // Of the last transaction on a single word: the node, the region and the Action; then the offset.
+  std::atomic<uint64_t> last_word;
+  std::atomic<uint64_t> last_offset;
+
+  using Node = BitField<0, 32>;
+  using Region = BitField<32, 16>;
+  using Kind = BitField<48, 8>;
+  using Length = BitField<56, 8>;
+};
+
+// In a channel's armed_traffic: count, whoever drives.
+inline constexpr TrafficMask counted_traffic = 1U << 31;
 
 // Many calls share a bit; the daemon tells them apart.
 constexpr uint32_t refusal_bit(std::string_view call) { return 1U << Dice(0).about(call).below(32); }
@@ -169,6 +226,14 @@ struct Channel {
   // The process only. How many hazards have ever been in use.
   alignas(cache_line) std::atomic<uint32_t> hazards_used;
   std::array<Hazard, hazard_slots> hazards;
+
+  // By hazard.
+  std::array<WaitSlot, hazard_slots> waits;
+  alignas(cache_line) Activity activity;
+  // Daemon only. The status to exit with when the lifeline is cut, if not 0.
+  std::atomic<int32_t> exit_status;
+  // Set by the daemon, and taken by the process when it has named that one as its tracer.
+  std::atomic<int32_t> wanted_tracer;
 
   // The process only. Release: the bytes before it are whole descriptors.
   alignas(cache_line) std::atomic<uint64_t> ring_tail;

@@ -6,6 +6,8 @@
 #include <cerrno>
 #include <climits>
 
+#include "nic_sim/host/memory_tools.hpp"
+
 namespace gnisim {
 namespace {
 
@@ -13,8 +15,11 @@ ssize_t copy_by_pid(Direction direction, pid_t pid, std::span<iovec> there, std:
   there = there.first(std::min<size_t>(there.size(), IOV_MAX));
   iovec local{here, 0};
   for (const iovec& piece : there) local.iov_len += piece.iov_len;
-  const auto call = direction == Direction::read ? process_vm_readv : process_vm_writev;
-  return call(pid, &local, 1, there.data(), there.size(), 0);
+  if (direction == Direction::read) return process_vm_readv(pid, &local, 1, there.data(), there.size(), 0);
+  memory_tools::pause_reports();
+  const ssize_t written = process_vm_writev(pid, &local, 1, there.data(), there.size(), 0);
+  memory_tools::resume_reports();
+  return written;
 }
 
 ssize_t copy_by_file(Direction direction, int mem_fd, const iovec& there, std::byte* here) {

@@ -13,7 +13,7 @@
 namespace {
 
 struct Block {
-  std::string script = "exec 2>&1; set +e; find $SOURCE/docs/examples -type f -exec cp -t . {} +\n";
+  std::string script = "exec 2>&1; set +e; cp -r $SOURCE/docs/examples/. .\n";
   std::vector<std::string> shown;
 };
 

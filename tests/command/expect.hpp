@@ -12,8 +12,8 @@ programs=$BUILD/tests
 until_true() { until eval "$1"; do sleep 0.02; done; }
 # The process ids of the only daemon, then of its PEs, once `count` of those are running.
 pids_of() {
-  until_true "[ \$(gnisim status --json 2>/dev/null | grep -c running) = $1 ]"
-  gnisim status --json | sed -n 's/.*"pid": \([0-9]*\).*/\1/p'
+  until_true "[ \$(gnisim status --brief --json 2>/dev/null | grep -c running) = $1 ]"
+  gnisim status --brief --json | sed -n 's/.*"pid": \([0-9]*\).*/\1/p'
 }
 is_gone() { ! grep -qv ') Z' /proc/$1/stat 2>/dev/null; }
 export OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_btl=self,vader UCX_TLS=self,sm

@@ -61,7 +61,7 @@ TEST_CASE("rules come and go on a running job") {
     until_true '[ $(wc -l <failed) = 2 ]'
     gnisim fault list | grep -E "^ *$id +2 +all +error from=1" >/dev/null
     held=$(gnisim fault add 'stall 1h')
-    until_true "[ \$(gnisim status --json | grep -c '\"in_flight\": 1') = 2 ]"
+    until_true "[ \$(gnisim status --brief --json | grep -c '\"in_flight\": 1') = 2 ]"
     gnisim fault remove $held
     gnisim fault list --json | grep -c '"rule"'
     ! gnisim fault remove $held || exit 1
@@ -80,7 +80,7 @@ TEST_CASE("rules come and go on a running job") {
 }
 
 TEST_CASE("a standing daemon's live rules hold for later jobs, or for just one") {
-  expect(R"sh(gnisim daemon & until_true 'gnisim status >/dev/null 2>&1'
+  expect(R"sh(gnisim daemon & until_true 'gnisim status --brief >/dev/null 2>&1'
     trap 'gnisim stop' EXIT
     gnisim fault add 'error nth=1'
     [ "$(gnisim run --daemon default -n 1 $programs/talker 1)" = '0 inlined 1' ]

@@ -15,6 +15,10 @@ int stand(const Words& words);
 int status(const Words& words);
 int fault(const Words& words);
 int print_model(const Words& words);
+int explore(const Words& words);
+int top(const Words& words);
+int attach(const Words& words);
+int report(const Words& words);
 int stop(const Words& words);
 // For the library of a program that no `gnisim run` started.
 int adopt(const Words& words);

@@ -63,15 +63,6 @@ bool answers(const fs::path& socket) {
   }
 }
 
-void close_all_but_standard(int kept) {
-  std::vector<int> open_fds;
-  for (const auto& entry : fs::directory_iterator("/proc/self/fd"))
-    open_fds.push_back(std::stoi(entry.path().filename()));
-  for (const int fd : open_fds) {
-    if (fd > STDERR_FILENO && fd != kept) close(fd);
-  }
-}
-
 // A daemon must not hold its jobs' pipes open, nor get the terminal's signals.
 void leave_surroundings(int listener) {
   setsid();
@@ -79,7 +70,7 @@ void leave_surroundings(int listener) {
   const int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
   dup2(nothing, STDIN_FILENO);
   dup2(nothing, STDOUT_FILENO);
-  close_all_but_standard(listener);
+  close_all_but({listener});
   std::ignore = chdir("/");
   sigset_t none;
   sigemptyset(&none);
@@ -127,6 +118,16 @@ protocol::Client connect_to_daemon(std::string& name) {
       throw;
     fail("no daemon is named '{0}'; start it with gnisim daemon --name {0}", name);
   }
+}
+
+std::string fetch_diagnosis(protocol::Client& daemon) {
+  protocol::Fds pipe;
+  daemon.ask(protocol::Diagnose{}, -1, &pipe);
+  std::string text = read_all(pipe.at(0).get());
+  if (!text.starts_with('{') || !text.ends_with('}'))
+    fail("the stacks could not be taken{}; gnisim status --brief does without",
+         text.empty() || text[0] == '{' ? "" : ": " + text);
+  return text;
 }
 
 UniqueFd claim_name(const std::string& name) {

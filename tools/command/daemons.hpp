@@ -17,6 +17,9 @@ Words running_daemons();
 // Without a name, the user's only daemon. Gives the name that it took.
 protocol::Client connect_to_daemon(std::string& name);
 
+// The JSON of the status, with stacks and waits.
+std::string fetch_diagnosis(protocol::Client& daemon);
+
 // Nothing if a daemon of that name is running.
 UniqueFd claim_name(const std::string& name);
 

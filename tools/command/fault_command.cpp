@@ -1,9 +1,9 @@
 // gnisim fault: changes the rules of a running job or daemon.
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
 #include "nic_sim/faults/values.hpp"
+#include "nic_sim/observe/json.hpp"
+#include "nic_sim/observe/words.hpp"
 #include "tools/command/commands.hpp"
 #include "tools/command/daemons.hpp"
 #include "tools/command/options.hpp"
@@ -22,15 +22,14 @@ constexpr std::array<std::string_view, 4> verbs = {"add", "list", "remove", "cle
 constexpr int list_version = 1;
 
 void print_json(const std::vector<protocol::RuleListed>& rules) {
-  using Json = nlohmann::ordered_json;
+  using observe::Json;
   Json list = Json::array();
   for (const auto& rule : rules)
     list.push_back({{"id", raw(rule.id)},
                     {"rule", rule.text},
                     {"hits", rule.hits},
                     {"jobs", rule.jobs ? Json(*rule.jobs) : Json()}});
-  fmt::print("{}\n", Json{{"version", list_version}, {"rules", list}}.dump(2, ' ', false,
-                                                                           Json::error_handler_t::replace));
+  fmt::print("{}\n", observe::dump({{"version", list_version}, {"rules", list}}, 2));
 }
 
 void print_table(const std::vector<protocol::RuleListed>& rules) {
@@ -40,9 +39,8 @@ void print_table(const std::vector<protocol::RuleListed>& rules) {
     std::string jobs = rule.jobs ? "" : "all";
     for (const JobId job : rule.jobs.value_or(std::vector<JobId>()))
       jobs += fmt::format("{}{}", jobs.empty() ? "" : ",", raw(job));
-    const std::string shown = faults::quoted(rule.text);
     fmt::print("{:>4}  {:>8}  {:8}  {}\n", raw(rule.id), rule.hits, jobs.empty() ? "-" : jobs,
-               shown.substr(1, shown.size() - 2));
+               observe::printable(rule.text));
   }
 }
 

@@ -46,6 +46,24 @@ void set_all(const protocol::Variables& variables, bool overwrite = true) {
   for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), overwrite ? 1 : 0);
 }
 
+// Gives that rank a command of its own.
+std::vector<Plan::Command> with_debugger(const std::vector<Plan::Command>& commands, uint32_t rank) {
+  std::vector<Plan::Command> split;
+  for (const Plan::Command& command : commands) {
+    const uint32_t pes = command.shape.pes;
+    const auto add = [&](uint32_t count, Words words) {
+      if (count != 0) split.push_back({std::move(words), {count, {}}, command.variables});
+    };
+    add(std::min(rank, pes), command.words);
+    if (rank < pes) {
+      add(1, under_gdb(command.words));
+      add(pes - rank - 1, command.words);
+    }
+    rank -= pes;
+  }
+  return split;
+}
+
 // Turns the plan into one command: the launcher of the MPI that the program uses, if it uses one.
 void hand_to_mpi(Plan& plan) {
   MpiLibrary library;
@@ -58,6 +76,13 @@ void hand_to_mpi(Plan& plan) {
   if (library.kind == MpiKind::none) return;
 
   Words words = mpi_launcher(library, std::exchange(plan.options.tag_output, false));
+  if (const auto debugged = plan.options.debugged_pe) {
+    if (library.kind == MpiKind::mpich && debugged != Pe{0})
+      fail("MPICH gives the terminal only to rank 0; use --gdb 0, or --on-hang hold and gnisim attach");
+    if (library.kind == MpiKind::openmpi)
+      words.insert(words.end(), {"--stdin", std::to_string(raw(*debugged))});
+    plan.commands = with_debugger(plan.commands, raw(*debugged));
+  }
   for (const Plan::Command& command : plan.commands) {
     if (&command != &plan.commands.front()) words.emplace_back(":");
     words.insert(words.end(), {"-n", std::to_string(command.shape.pes)});
@@ -125,13 +150,20 @@ Verdict launch(Plan plan) {
     pes += command.shape.pes;
   }
   if (pes > pes_max) fail("a job has at most {} PEs, not {}", pes_max, pes);
+  if (const auto debugged = plan.options.debugged_pe) {
+    gdb_command();
+    if (raw(*debugged) >= pes)
+      fail("--gdb {}: {}", raw(*debugged),
+           pes == 0 ? "it needs -n" : fmt::format("the job has only PEs 0 to {}", pes - 1));
+  }
   protocol::OpenLaunch request = request_for(plan);
   offer_libraries();
   if (pes != 0) hand_to_mpi(plan);
   request.for_other_launcher = plan.commands.front().shape.pes == 0;
 
   std::optional<OwnDaemon> own_daemon;
-  std::string name = plan.options.daemon.empty() ? own_daemon.emplace().name() : plan.options.daemon;
+  std::string& name = plan.options.daemon;
+  if (name.empty()) name = own_daemon.emplace().name();
   protocol::Client daemon = connect_to_daemon(name);
   protocol::Fds daemon_pipe;
   const protocol::LaunchOpened opened = daemon.ask(request, -1, &daemon_pipe);
@@ -142,16 +174,19 @@ Verdict launch(Plan plan) {
     const protocol::Judgement judgement = daemon.ask(protocol::CloseLaunch{});
     for (const std::string& line : judgement.lines) say("{}", line);
     if (verdict.status == 0) verdict.status = judgement.status;
+    verdict.disturbances = judgement.disturbances;
   } catch (const protocol::DaemonGone&) {
     // The supervisor has said so, if it mattered.
   }
   return verdict;
 }
 
-int run(const Words& words) {
-  Plan plan{parse_run_options(words)};
+Plan plan_for(RunOptions options) {
+  Plan plan{std::move(options)};
   plan.commands = {{plan.options.program, {plan.options.pes.value_or(0), {}}, {}}};
-  return launch(std::move(plan)).status;
+  return plan;
 }
+
+int run(const Words& words) { return launch(plan_for(parse_run_options(words))).status; }
 
 }  // namespace gnisim::command

@@ -31,8 +31,11 @@ struct Verdict {
   JobId job{};
   // Of that PE.
   NicAddress node{};
+  // Under explore.
+  Words disturbances;
 };
 
+Plan plan_for(RunOptions options);
 Verdict launch(Plan plan);
 
 }  // namespace gnisim::command

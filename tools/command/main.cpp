@@ -28,13 +28,17 @@ constexpr auto commands = std::to_array<Command>({
     {"c++", "CC", compile_as<Language::cxx>, "The same for C++"},
     {"ftn", "ftn", compile_as<Language::fortran>, "The same for Fortran"},
     {"run", "", run, "Run a job"},
+    {"explore", "", explore, "Try seeds of chaos until a program fails, and shrink the failure"},
     {"aprun", "aprun", aprun, "Run a job, with Cray's flags"},
     {"env", "", print_login_environment,
      "Print shell settings that make this machine look like a Cray login node"},
     {"daemon", "", stand, "Keep a simulated machine up for several jobs"},
-    {"status", "", status, "Show a daemon's jobs, PEs and resources"},
+    {"status", "", status, "Show a daemon's jobs, and who waits on what"},
+    {"top", "", top, "Watch a daemon's traffic"},
+    {"attach", "", attach, "Run gdb on a PE of a running job"},
     {"fault", "", fault, "Add, list, remove or clear the rules of a running job"},
     {"stop", "", stop, "Shut a daemon down, and its jobs"},
+    {"report", "", report, "Make a page of a trace"},
     {"model", "", print_model, "Print the parameters of --timing"},
     {"adopt", "", adopt, ""},
 });
@@ -44,7 +48,7 @@ void print_usage(std::FILE* to) {
              "gnisim runs uGNI and DMAPP programs on a simulated Gemini or Aries network.\n\nUsage: gnisim "
              "COMMAND [ARGUMENTS]\n\n");
   for (const Command& command : commands) {
-    if (!command.help.empty()) fmt::print(to, "  {:8}{}\n", command.name, command.help);
+    if (!command.help.empty()) fmt::print(to, "  {:9}{}\n", command.name, command.help);
   }
   fmt::print(to,
              "\nFor a start:  gnisim cc app.c -o app && gnisim run -n 4 ./app\nFor a command's options:  "

@@ -1,6 +1,10 @@
 #include "tools/command/option_table.hpp"
 
+#include <unistd.h>
+
 #include <array>
+#include <cstring>
+#include <filesystem>
 
 #include "nic_sim/faults/rule.hpp"
 
@@ -71,6 +75,27 @@ void read_chip(RunOptions& run, const Given& given) {
   run.job.chip = static_cast<Chip>(faults::parse_choice(given.text, names, "chip"));
 }
 
+void read_on_hang(RunOptions& run, const Given& given) {
+  constexpr std::array<std::string_view, 2> choices = {"end", "hold"};
+  run.job.holds_on_hang = faults::parse_choice(given.text, choices, "choice") != 0;
+}
+
+void read_runs(RunOptions& run, const Given& given) {
+  run.runs = faults::parse_count(given.text);
+  if (run.runs == 0) throw BadInput("it must be at least 1");
+}
+
+// Checked now, and not after a long run. Absolute, because the daemon has a folder of its own.
+std::string output_path(const std::string& text) {
+  if (text.empty()) throw BadInput("it needs a file's name");
+  const std::filesystem::path path = std::filesystem::absolute(text);
+  const bool exists = access(path.c_str(), F_OK) == 0;
+  if (exists && is_directory(path)) throw BadInput(faults::quoted(text) + " is a folder; name a file in it");
+  if (access((exists ? path : path.parent_path()).c_str(), W_OK) != 0)
+    throw BadInput(fmt::format("cannot write {}: {}", faults::quoted(text), std::strerror(errno)));
+  return path;
+}
+
 template <bool protocol::JobOptions::*Field>
 void read_switch(RunOptions& run, const Given& given) {
   run.job.*Field = faults::parse_switch(given.text);
@@ -101,6 +126,17 @@ constexpr auto options = std::to_array<Option>({
      read_switch<&JobOptions::timing>},
     {"shape", "", "XxYxZ", job, "Routers along Gemini's torus, or Aries' groups, chassis and blades",
      read_shape},
+    {"chaos", "", "", job, "Delay and reorder as far as the interfaces allow",
+     read_switch<&JobOptions::chaos>},
+    {"findings", "", "FILE.json", job, "Write what --check finds to a file too; implies --check",
+     [](RunOptions& to, const Given& given) {
+       to.job.findings = output_path(given.text), to.job.check = true;
+     }},
+    {"check", "", "", job, "Report misuse, with source lines; status 66 if there are errors",
+     read_switch<&JobOptions::check>},
+    {"trace", "", "FILE.json", job, "Write a trace, for Perfetto and gnisim report; %j is the job's id",
+     [](RunOptions& to, const Given& given) { to.job.trace = output_path(given.text); }},
+    {"stats", "", "", job, "Sum the traffic up at the end", read_switch<&JobOptions::stats>},
     {"protection-domain", "", "NAME", job,
      "Share credentials with the daemon's other jobs that give this name",
      [](RunOptions& to, const Given& given) { to.job.protection_domain = given.text; }},
@@ -113,8 +149,16 @@ constexpr auto options = std::to_array<Option>({
     {"mpi", "", "openmpi|mpich|none", run,
      "Whose launcher starts the PEs, where the program does not show it",
      [](RunOptions& to, const Given& given) { to.mpi = parse_mpi_kind(given.text); }},
-    {"timeout", "", "TIME", run, "End the job after this long, with status 124",
+    {"timeout", "", "TIME", run, "After this long, say who waits on what and end the job with status 124",
      [](RunOptions& to, const Given& given) { to.timeout = faults::parse_duration(given.text); }},
+    {"on-hang", "", "end|hold", run, "At a timeout or a deadlock, end the job or keep it for gnisim attach",
+     read_on_hang},
+    {"gdb", "", "PE", run, "Run that PE under gdb",
+     [](RunOptions& to, const Given& given) { to.debugged_pe = Pe{parse_id(given.text)}; }},
+    {"runs", "", "K", explore, "How many seeds to try; 50 unless given", read_runs},
+    {"save", "", "FILE.toml", explore,
+     "The scenario that repeats the failure; gnisim-failure.toml unless given",
+     [](RunOptions& to, const Given& given) { to.save = given.text, output_path(given.text); }},
     {"tag-output", "", "", run, "Start each line of output with its PE",
      [](RunOptions& to, const Given& given) { to.tag_output = faults::parse_switch(given.text); }},
 });

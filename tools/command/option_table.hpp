@@ -15,10 +15,15 @@ struct Given {
 };
 
 struct Option {
-  // A daemon takes only the first kind.
-  enum class Scope { job, run };
+  // A daemon takes only the first kind, and only explore the last.
+  enum class Scope { job, run, explore };
 
   bool is_switch() const { return value.empty(); }
+  // Throws faults::BadInput.
+  void give(RunOptions& options, const Given& given) const {
+    read(options, given);
+    options.given.emplace_back(name, given.text);
+  }
 
   // Its key in a scenario, and with two dashes its flag.
   std::string_view name;
@@ -26,7 +31,6 @@ struct Option {
   std::string_view value;
   Scope scope;
   std::string_view help;
-  // Throws faults::BadInput.
   void (*read)(RunOptions&, const Given&);
 };
 

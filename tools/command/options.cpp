@@ -60,10 +60,10 @@ void add_options(CLI::App& app, Option::Scope scope, RunOptions& run) {
                                                     : fmt::format("-{},--{}", option.letter, option.name);
     if (option.is_switch()) {
       app.add_flag_callback(
-          flags, [&] { option.read(run, {"true"}); }, std::string(option.help));
+          flags, [&] { option.give(run, {"true"}); }, std::string(option.help));
     } else {
       add_option(app, flags, std::string(option.value), std::string(option.help),
-                 [&](const std::string& text) { option.read(run, {text}); });
+                 [&](const std::string& text) { option.give(run, {text}); });
     }
   }
   app.footer(rule_help);
@@ -139,16 +139,32 @@ RunOptions options_from_environment() {
   return options;
 }
 
-RunOptions parse_run_options(const Words& words) {
+namespace {
+
+RunOptions parse_job_command(const std::string& command, const std::string& purpose, Option::Scope scope,
+                             const Words& words) {
   RunOptions options = options_from_environment();
   CLI::App app(
-      "Runs a job:  gnisim run -n PES [OPTIONS] [--] PROGRAM [ARGUMENTS]\nGNISIM_OPTIONS may hold options "
-      "too.",
-      "gnisim run");
-  add_options(app, Option::Scope::run, options);
+      fmt::format(
+          "{}:  gnisim {} -n PES [OPTIONS] [--] PROGRAM [ARGUMENTS]\nGNISIM_OPTIONS may hold options too.",
+          purpose, command),
+      "gnisim " + command);
+  add_options(app, scope, options);
   options.program = parse(app, words);
-  if (options.program.empty()) fail("there is no program to run; write gnisim run -n 4 ./app");
+  if (options.program.empty()) fail("there is no program to run; write gnisim {} -n 4 ./app", command);
   return options;
+}
+
+}  // namespace
+
+RunOptions parse_run_options(const Words& words) {
+  return parse_job_command("run", "Runs a job", Option::Scope::run, words);
+}
+
+RunOptions parse_explore_options(const Words& words) {
+  return parse_job_command("explore",
+                           "Tries seeds of chaos until a program fails or hangs, and shrinks the failure",
+                           Option::Scope::explore, words);
 }
 
 DaemonOptions parse_daemon_options(const Words& words) {
@@ -172,14 +188,28 @@ ControlOptions parse_control_options(const std::string& command, const std::stri
                                      Words words) {
   ControlOptions options;
   CLI::App app(purpose, "gnisim " + command);
-  add_option(app, "--daemon", "NAME", "Which daemon, if you have several",
-             [&](const std::string& text) { options.daemon = text; });
+  if ((takes & takes_output) == 0)
+    add_option(app, "--daemon", "NAME", "Which daemon, if you have several",
+               [&](const std::string& text) { options.daemon = text; });
   if ((takes & takes_json) != 0)
     app.add_flag_callback(
         "--json", [&] { options.json = true; }, "Print JSON");
   if ((takes & takes_job) != 0) {
     add_option(app, "--job", "ID", "Only this job of the daemon",
                [&](const std::string& text) { options.job = static_cast<JobId>(parse_id(text)); });
+  }
+  if ((takes & takes_brief) != 0)
+    app.add_flag_callback(
+        "--brief", [&] { options.is_brief = true; },
+        "Take no stacks, and so do not stop the PEs for a moment");
+  if ((takes & takes_output) != 0)
+    add_option(app, "-o,--output", "FILE.html", "The page to write; the trace's name with .html unless given",
+               [&](const std::string& text) { options.output = text; });
+  if ((takes & takes_pace) != 0) {
+    add_option(app, "--interval", "TIME", "Between two views; 1s unless given",
+               [&](const std::string& text) { options.interval = faults::parse_duration(text); });
+    add_option(app, "--count", "K", "End after this many views",
+               [&](const std::string& text) { options.count = faults::parse_count(text); });
   }
   if (command == "fault") app.footer(rule_help);
   if ((takes & takes_words) == 0) parse_options_only(app, std::exchange(words, {}));

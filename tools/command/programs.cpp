@@ -11,6 +11,7 @@
 #include "nic_sim/faults/values.hpp"
 #include "nic_sim/host/pipe.hpp"
 #include "nic_sim/host/proc.hpp"
+#include "nic_sim/protocol/environment.hpp"
 
 namespace gnisim::command {
 namespace {
@@ -51,6 +52,18 @@ void become(const Words& words) {
   const int error = errno;
   say("cannot run {}: {}", faults::quoted(words[0]), std::strerror(error));
   _exit(error == ENOENT ? not_found_status : cannot_run_status);
+}
+
+Words gdb_command() {
+  if (!find_program("gdb")) throw Failure("there is no gdb on the path; install it", not_found_status);
+  return {"gdb", "-q", "-iex", fmt::format("handle SIG{} nostop noprint pass", protocol::daemon_signal())};
+}
+
+Words under_gdb(const Words& words) {
+  Words command = gdb_command();
+  command.insert(command.end(), {"--return-child-result", "--args"});
+  command.insert(command.end(), words.begin(), words.end());
+  return command;
 }
 
 std::string output_of(const Words& words) {

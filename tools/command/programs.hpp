@@ -15,6 +15,10 @@ void require_program(const std::string& name);
 // Returns only by ending the process, with a message and the shell's status.
 [[noreturn]] void become(const Words& words);
 
+// The start of a command line of gdb that passes gnisim's own signal over in silence.
+Words gdb_command();
+Words under_gdb(const Words& words);
+
 // What it writes to standard output; nothing if it fails.
 std::string output_of(const Words& words);
 

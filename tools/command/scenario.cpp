@@ -1,13 +1,17 @@
 #include "tools/command/scenario.hpp"
 
+#include <fmt/format.h>
 #include <toml++/toml.h>
 
 #include <algorithm>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <sstream>
 
 #include "nic_sim/faults/rule.hpp"
+#include "nic_sim/observe/json.hpp"
+#include "nic_sim/observe/words.hpp"
 
 namespace gnisim::command {
 namespace {
@@ -103,7 +107,8 @@ class Reader {
     for (const Option& option : option_table()) {
       if (option.name != found) continue;
       if (option.scope > scope_)
-        throw BadInput(fmt::format("{} is for gnisim run, and a daemon cannot follow it", found));
+        throw BadInput(fmt::format("{} is only for gnisim {}", found,
+                                   option.scope == Option::Scope::run ? "run" : "explore"));
       return &option;
     }
     return nullptr;
@@ -121,7 +126,7 @@ class Reader {
     const std::string where = origin(value.source());
     faults::within(where, [&] {
       faults::within(option.name == "fault" ? "" : std::string(option.name), [&] {
-        option.read(options_, {prefix + text_of(value), where});
+        option.give(options_, {prefix + text_of(value), where});
       });
     });
   }
@@ -166,6 +171,33 @@ class Reader {
 
 void read_scenario(std::string_view text, const std::string& path, Option::Scope scope, RunOptions& options) {
   Reader(path, scope, options).read(text);
+}
+
+std::string write_scenario(const Words& remarks,
+                           const std::vector<std::pair<std::string, std::string>>& settings) {
+  std::ostringstream text;
+  // A comment may hold neither control characters nor broken UTF-8.
+  for (const std::string& remark : remarks)
+    text << "# " << observe::Json::parse(observe::dump(observe::printable(remark))).get<std::string>()
+         << '\n';
+  text << "version = " << scenario_version << '\n';
+  for (const Option& option : option_table()) {
+    Words values;
+    for (const auto& [name, value] : settings) {
+      const bool is_number = !value.empty() && value.size() < 19 && value[0] != '0' &&
+                             value.find_first_not_of("0123456789") == std::string::npos;
+      if (name == option.name)
+        values.push_back(is_number || value == "true" || value == "false" ? value : observe::dump(value));
+    }
+    if (values.empty()) continue;
+    if (option.name == "fault" || option.value == "NAME=VALUE") {
+      text << fmt::format("{} = [\n  {},\n]\n", option.name == "fault" ? "rules" : option.name,
+                          fmt::join(values, ",\n  "));
+    } else {
+      text << option.name << " = " << values.back() << '\n';
+    }
+  }
+  return text.str();
 }
 
 void read_scenario_file(const std::string& path, Option::Scope scope, RunOptions& options) {

@@ -12,4 +12,8 @@ inline constexpr int64_t scenario_version = 1;
 void read_scenario_file(const std::string& path, Option::Scope scope, RunOptions& options);
 void read_scenario(std::string_view text, const std::string& path, Option::Scope scope, RunOptions& options);
 
+// `settings` are options' names with their texts. Each line of `remarks` becomes a comment.
+std::string write_scenario(const Words& remarks,
+                           const std::vector<std::pair<std::string, std::string>>& settings);
+
 }  // namespace gnisim::command

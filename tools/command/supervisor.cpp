@@ -7,10 +7,12 @@
 
 #include <algorithm>
 #include <cstring>
-#include <filesystem>
 
 #include "nic_sim/host/proc.hpp"
 #include "nic_sim/host/system_error.hpp"
+#include "nic_sim/observe/json.hpp"
+#include "nic_sim/observe/status_text.hpp"
+#include "tools/command/daemons.hpp"
 #include "tools/command/programs.hpp"
 
 namespace gnisim::command {
@@ -33,9 +35,8 @@ bool is_crash(int status) { return WIFSIGNALED(status) && WTERMSIG(status) != SI
 
 std::set<pid_t> children_of(pid_t parent) {
   std::set<pid_t> children;
-  for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
-    const auto pid = static_cast<pid_t>(std::strtol(entry.path().filename().c_str(), nullptr, 10));
-    if (pid > 0 && process_status(pid).parent == parent) children.insert(pid);
+  for (const auto& [its_parent, child] : process_tree()) {
+    if (its_parent == parent) children.insert(child);
   }
   return children;
 }
@@ -100,7 +101,8 @@ void Supervisor::start_all() try {
 
 void Supervisor::start(const Plan::Command& command, Pe pe) {
   std::array<UniqueFd, 2> outputs;
-  if (plan_.options.tag_output || plan_.whole_lines) {
+  const bool is_debugged = has_own_pes() && plan_.options.debugged_pe == pe;
+  if ((plan_.options.tag_output || plan_.whole_lines) && !is_debugged) {
     const std::string tag = plan_.options.tag_output ? fmt::format("[{}] ", raw(pe)) : "";
     outputs = {relay_.add(STDOUT_FILENO, tag), relay_.add(STDERR_FILENO, tag)};
   }
@@ -117,7 +119,12 @@ void Supervisor::start(const Plan::Command& command, Pe pe) {
     dup2(outputs[0].get(), STDOUT_FILENO);
     dup2(outputs[1].get(), STDERR_FILENO);
   }
-  if (pe != Pe{0}) dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  // Ctrl-C is for the debugger.
+  if (plan_.options.debugged_pe && !is_debugged) signal(SIGINT, SIG_IGN);
+  // Under Yama this lets the daemon take the stacks of a PE that has yet to join.
+  prctl(PR_SET_PTRACER, daemon_.daemon_pid());
+  if (has_own_pes() && pe != plan_.options.debugged_pe.value_or(Pe{0}))
+    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
   protocol::Variables variables = has_own_pes()
                                       ? protocol::pe_variables(opened_.job, pe, opened_.node_of_pe[raw(pe)])
                                       : protocol::Variables();
@@ -130,7 +137,7 @@ void Supervisor::start(const Plan::Command& command, Pe pe) {
   }
   setrlimit(RLIMIT_NOFILE, &original_files_);
   sigprocmask(SIG_SETMASK, &original_mask_, nullptr);
-  become(command.words);
+  become(is_debugged ? under_gdb(command.words) : command.words);
 }
 
 void Supervisor::wait_for_news() {
@@ -193,6 +200,7 @@ void Supervisor::hear_daemon() {
   if (count < 0) return;
   if (count == 0) daemon_pipe_.reset();
   if (is_ending_) return;
+  if (count != 0 && status == protocol::deadlock_found) return give_up("the job is deadlocked");
   if (count == 0) say("the daemon has ended, so the job cannot go on");
   // A PE that aborts has said why. A PE that failed before it may be the reason.
   if (count != 0) reap();
@@ -209,10 +217,26 @@ void Supervisor::check_clocks() {
     say("PE {} exited without PMI_Finalize or dmapp_finalize; ending the job", raw(*unfinalized_));
     end_job(EXIT_FAILURE);
   }
-  if (is_due(timeout_at_) && !is_ending_) {
-    say("the job has run out of time; ending it");
-    end_job(timeout_status);
-  }
+  if (is_due(timeout_at_) && !is_ending_) give_up("the job has run out of time");
+}
+
+void Supervisor::explain_waits() try {
+  relay_.pass_on();
+  for (const std::string& line : observe::describe_hang(observe::Json::parse(fetch_diagnosis(daemon_))))
+    say("{}", line);
+} catch (const std::exception& error) {
+  say("{}", error.what());
+}
+
+void Supervisor::give_up(const std::string& why) {
+  timeout_at_ = never;
+  const bool holds = plan_.options.job.holds_on_hang;
+  say("{}; {}", why, holds ? "it is kept" : "ending it");
+  explain_waits();
+  if (holds)
+    return say("for a debugger, run gnisim attach --daemon {} PE; to end the job, press Ctrl-C",
+               plan_.options.daemon);
+  end_job(timeout_status);
 }
 
 void Supervisor::blame(Exit exit) {
@@ -225,6 +249,7 @@ void Supervisor::blame(Exit exit) {
                              : fmt::format("exited with status {}", WEXITSTATUS(exit.status)),
         running_.empty() ? "" : "; ending the job");
   }
+  if (plan_.options.job.is_explored && has_own_pes() && !running_.empty()) explain_waits();
   end_job(verdict_.signal != 0 ? signal_status + verdict_.signal : WEXITSTATUS(exit.status));
 }
 

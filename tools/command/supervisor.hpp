@@ -38,6 +38,8 @@ class Supervisor {
   void show_notices();
   void hear_daemon();
   void check_clocks();
+  void explain_waits();
+  void give_up(const std::string& why);
   void blame(Exit exit);
   void end_job(int status);
   void signal_all(int signal) const;

@@ -58,6 +58,9 @@ gni_mem_handle_t gnisim_local_handle(void);
 #define GNISIM_CQMODE_RESEND 0x0800
 #define GNISIM_TRIES_MAX 10
 
+/* A cq_mode bit: the program's call returns only after this post, so --check need not watch its buffer. */
+#define GNISIM_CQMODE_BLOCKING 0x0400
+
 #define GNISIM_PIECES_MAX 2048
 #define GNISIM_PIECE_BYTES_MAX 16
 
@@ -84,7 +87,35 @@ void gnisim_operation_end(void);
 /* All of its posts have completed, and no more will come. */
 void gnisim_operation_retire(const gnisim_operation_t* operation);
 
+/* ---- Checking ---- */
+
+/* Nonzero under --check. An operation's buffers are then watched until it is retired, so retire it
+ * when the program has seen it complete, and no sooner. */
+int gnisim_checking(void);
+
+/* Reports a misuse in the current call. `kind` is a name as --check prints it, such as "bounds".
+ * `earlier` is NULL, or an unretired operation that has a part in it. */
+void gnisim_report(const char* kind, const char* text, const gnisim_operation_t* earlier);
+
+/* The current call, which `text` describes, is one that all PEs must make in the same order. */
+void gnisim_symmetric_call(const char* text);
+
 /* ---- Waiting and explaining ---- */
+
+typedef struct gnisim_wait {
+  const char* what; /* Follows "waits for". With a PE, that follows in turn. */
+  int pe;           /* Or -1. */
+  int is_endless;   /* Nothing but traffic from a PE can end it, so it may be part of a deadlock. */
+  /* For a wait that several PEs must all come to: a nonzero id that they share, and the PEs. */
+  uint64_t group;
+  const int* members;
+  uint32_t member_count;
+} gnisim_wait_t;
+
+/* Tell gnisim status what the thread waits for in between. Waits nest, and the outermost counts. Its
+ * text and its list must last until the end. */
+void gnisim_wait_begin(const gnisim_wait_t* wait);
+void gnisim_wait_end(void);
 
 /* Call after each fruitless poll of memory: gives up the core when others need it. */
 void gnisim_relax(void);

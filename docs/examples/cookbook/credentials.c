@@ -1,5 +1,5 @@
 /* PE 1 takes the job's other ptag. With an argument it takes the cookie that goes with it, too. */
-#include "pair.h"
+#include "../pair.h"
 
 int main(int count, char** arguments) {
   (void)arguments;

@@ -1,7 +1,7 @@
 /* Sends six messages through a mailbox with four credits, and complains after 50 ms without one. */
 #include <unistd.h>
 
-#include "pair.h"
+#include "../pair.h"
 
 enum { CREDITS = 4, MESSAGES = 6, PATIENCE_MS = 50 };
 

@@ -1,5 +1,5 @@
 /* Takes a barrier for the end of a get, so the target deregisters too soon. */
-#include "pair.h"
+#include "../pair.h"
 
 int main(void) {
   connect_pair();

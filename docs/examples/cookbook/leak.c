@@ -1,5 +1,5 @@
 /* Registers a buffer for each transfer, and never deregisters. */
-#include "pair.h"
+#include "../pair.h"
 
 int main(void) {
   connect_pair();

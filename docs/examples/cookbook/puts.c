@@ -1,7 +1,7 @@
 /* PE 0 makes four puts with remote events, one after another. PE 1 then counts the events and the data. */
 #include <time.h>
 
-#include "pair.h"
+#include "../pair.h"
 
 enum { PUTS = 4 };
 

@@ -1,4 +1,5 @@
-/* What the cookbook's uGNI programs share: two PEs, each with registered memory and an endpoint to the other.
+/* What the uGNI programs of the cookbook and the gallery share: two PEs, each with registered memory and an
+ * endpoint to the other.
  */
 #ifndef PAIR_H
 #define PAIR_H

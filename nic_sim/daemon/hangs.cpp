@@ -1,0 +1,151 @@
+#include "nic_sim/daemon/hangs.hpp"
+
+#include <sys/prctl.h>
+
+#include <csignal>
+#include <cstring>
+
+#include "nic_sim/daemon/diagnosis.hpp"
+#include "nic_sim/daemon/refuse.hpp"
+#include "nic_sim/daemon/status_report.hpp"
+#include "nic_sim/host/pipe.hpp"
+#include "nic_sim/host/proc.hpp"
+#include "nic_sim/observe/stack_sampler.hpp"
+#include "nic_sim/observe/status_text.hpp"
+#include "nic_sim/protocol/environment.hpp"
+
+namespace gnisim::daemon {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A waiting thread looks again at least four times a second.
+constexpr Duration watch_period = 750ms;
+constexpr Duration exit_grace = 1s;
+constexpr int32_t hang_status = 124;
+
+void write_all(int fd, std::string_view text) {
+  for (ssize_t count = 0; !text.empty() && (count = write(fd, text.data(), text.size())) > 0;)
+    text.remove_prefix(static_cast<size_t>(count));
+}
+
+}  // namespace
+
+void Hangs::watch(const Launch& launch) {
+  const LaunchId id = launch.id;
+  if (!watches_.try_emplace(id).second) return;
+  timers_(watch_period, [this, id] { look_again(id); });
+  if (const auto timeout = launch.request.bare_timeout_ns)
+    timers_(Duration(*timeout), [this, id] { give_up(id, "the job has run out of time"); });
+}
+
+void Hangs::look_again(LaunchId id) {
+  if (!machine_.launches().contains(id)) return static_cast<void>(watches_.erase(id));
+  const Launch& launch = machine_.launch(id);
+  std::map<JobId, DeadlockWatch> watches;
+  for (const auto& [group, job] : launch.jobs) {
+    DeadlockWatch& watch = watches[job->id()] =
+        datagrams_.holds_any_of(*job) ? DeadlockWatch() : watches_[id][job->id()];
+    if (!watch.is_certain(*job)) continue;
+    watches_.erase(id);
+    return launch.is_bare() ? give_up(id, "the job is deadlocked")
+                            : launch.run->notices.end_job(protocol::deadlock_found);
+  }
+  watches_[id] = std::move(watches);
+  timers_(watch_period, [this, id] { look_again(id); });
+}
+
+void Hangs::give_up(LaunchId id, const std::string& why) {
+  if (!machine_.launches().contains(id)) return;
+  const Launch& launch = machine_.launch(id);
+  const bool holds = launch.run->settings.holds_on_hang;
+  launch.run->notices.say(why + (holds ? "; it is kept for gnisim attach" : "; ending it"));
+  start_counting(id);
+  for (std::string& line : observe::describe_hang(daemon::diagnose(machine_, scheduler_, daemon_name_, id)))
+    launch.run->notices.say(std::move(line));
+  if (holds) return;
+  for (std::string& line : launch.judge().lines) launch.run->notices.say(std::move(line));
+  for (const auto& [group, job] : launch.jobs) {
+    for (const Job::Member& member : job->members()) {
+      for (const Process* process : member.processes) process->channel().exit_status = hang_status;
+    }
+    job->cut_lifeline();
+  }
+  timers_(exit_grace, [this, id] {
+    if (machine_.launches().contains(id)) machine_.close_launch(id);
+  });
+}
+
+void Hangs::start_counting(std::optional<LaunchId> only) const {
+  for (const auto& [id, launch] : machine_.launches()) {
+    for (const auto& [group, job] : launch.jobs) {
+      if (only.value_or(id) == id) job->rules().start_counting();
+    }
+  }
+}
+
+std::string Hangs::status(bool counts) {
+  if (counts) start_counting({});
+  return observe::dump(status_report(machine_, daemon_name_), 2);
+}
+
+UniqueFd Hangs::diagnose(std::optional<LaunchId> only) {
+  start_counting(only);
+  Pipe pipe = make_pipe();
+  if (checked(fork(), "cannot start the process that takes the stacks") != 0) return std::move(pipe.output);
+  // The child has the daemon's tables as they are now, and its right to trace the PEs.
+  try {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    for (const int number : {SIGCHLD, SIGINT, SIGTERM, SIGHUP}) signal(number, SIG_DFL);
+    std::set<int> kept = {pipe.input.get()};
+    for (const Partition* partition : machine_.partitions()) {
+      for (uint32_t slot = 0; slot < partition->process_slots_used(); ++slot) {
+        if (const Process* process = partition->process_at(slot)) kept.insert(process->mem_fd.get());
+      }
+    }
+    close_all_but(kept);
+    write_all(pipe.input.get(), observe::dump(daemon::diagnose(machine_, scheduler_, daemon_name_, only), 2));
+  } catch (const std::exception& error) {
+    write_all(pipe.input.get(), error.what());
+  }
+  _exit(0);
+}
+
+void Hangs::show_crash(const Process& process, const protocol::NoteCrash& crash) {
+  Notices& notices = process.job->run().notices;
+  for (observe::ThreadStack& thread : observe::sample_stacks(process.pid, process.job->symbolizer())) {
+    if (thread.id != crash.thread) continue;
+    // Without the handler, and what it was waiting in.
+    const auto handler = std::find_if(thread.stack.begin(), thread.stack.end(),
+                                      [](const SourceFrame& frame) { return frame.is_ours; });
+    if (thread.stack.end() - handler >= 2) thread.stack.erase(thread.stack.begin(), handler + 2);
+    notices.say(fmt::format("PE {}: {}", raw(process.pe), strsignal(crash.signal)));
+    for (const std::string& line : observe::describe_stack(thread.stack)) notices.say("    " + line);
+  }
+}
+
+pid_t Hangs::let_trace(const protocol::LetTrace& request) const {
+  std::vector<Job*> jobs;
+  for (const auto& [id, launch] : machine_.launches()) {
+    for (const auto& [group, job] : launch.jobs) {
+      if (request.job.value_or(job->id()) == job->id()) jobs.push_back(job.get());
+    }
+  }
+  if (jobs.size() != 1)
+    refuse(Code::no_match, "{}; gnisim status lists the jobs, and --job picks one",
+           jobs.empty() ? "there is no such job" : "several jobs are running");
+  const Job::Member& member = jobs[0]->member(request.pe);
+  if (member.processes.empty())
+    refuse(Code::no_match, "PE {} has {}", raw(request.pe),
+           member.seen ? "ended" : "made no call of uGNI, DMAPP or PMI yet");
+  const Process& process = *member.processes.front();
+  if (request.tracer) {
+    process.channel().wanted_tracer = *request.tracer != 0 ? *request.tracer : getpid();
+    kill(process.pid, protocol::daemon_signal());
+  } else if (process.channel().wanted_tracer != 0) {
+    refuse(Code::not_done, "PE {} does not answer; it may be stopped, or block signals", raw(request.pe));
+  }
+  return process.pid;
+}
+
+}  // namespace gnisim::daemon

@@ -1,0 +1,32 @@
+#include "nic_sim/host/memory_tools.hpp"
+
+#include <sanitizer/asan_interface.h>
+#include <valgrind/memcheck.h>
+
+#include <tuple>
+
+#pragma weak __asan_poison_memory_region
+#pragma weak __asan_unpoison_memory_region
+
+namespace gnisim::memory_tools {
+
+bool is_under_valgrind() { return RUNNING_ON_VALGRIND != 0; }
+
+void mark_defined(const void* start, size_t bytes) {
+  std::ignore = VALGRIND_MAKE_MEM_DEFINED_IF_ADDRESSABLE(start, bytes);
+}
+
+void forbid(const void* start, size_t bytes) {
+  std::ignore = VALGRIND_MAKE_MEM_NOACCESS(start, bytes);
+  if (__asan_poison_memory_region != nullptr) __asan_poison_memory_region(start, bytes);
+}
+
+void allow(const void* start, size_t bytes) {
+  std::ignore = VALGRIND_MAKE_MEM_DEFINED(start, bytes);
+  if (__asan_unpoison_memory_region != nullptr) __asan_unpoison_memory_region(start, bytes);
+}
+
+void pause_reports() { VALGRIND_DISABLE_ERROR_REPORTING; }
+void resume_reports() { VALGRIND_ENABLE_ERROR_REPORTING; }
+
+}  // namespace gnisim::memory_tools

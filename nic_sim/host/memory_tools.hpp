@@ -1,0 +1,22 @@
+// Keeps Valgrind and AddressSanitizer informed of what other processes do to this one's memory. Without those
+// tools, these do nothing.
+#pragma once
+
+#include <cstddef>
+
+namespace gnisim::memory_tools {
+
+bool is_under_valgrind();
+
+// Another process may write these bytes at any time.
+void mark_defined(const void* start, size_t bytes);
+
+// The program must not touch these bytes, until they are allowed again.
+void forbid(const void* start, size_t bytes);
+void allow(const void* start, size_t bytes);
+
+// Calls nest. For handing the system bytes that the program may rightly have left undefined, such as padding.
+void pause_reports();
+void resume_reports();
+
+}  // namespace gnisim::memory_tools

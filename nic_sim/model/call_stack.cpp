@@ -1,0 +1,54 @@
+#include "nic_sim/model/call_stack.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <charconv>
+
+namespace gnisim {
+namespace {
+
+constexpr size_t chain_frames_max = 8;
+
+std::string base_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
+
+bool fits_in_rule(const std::string& place) {
+  return std::all_of(place.begin(), place.end(), [](unsigned char letter) {
+    return letter > ' ' && letter != '=' && letter != '<' && letter != '>';
+  });
+}
+
+}  // namespace
+
+bool is_program(const SourceFrame& frame) {
+  const bool is_system = frame.module.starts_with("/lib") || frame.module.starts_with("/usr/lib") ||
+                         !frame.module.starts_with('/');
+  return !frame.is_ours && !is_system;
+}
+
+std::string place_of(const SourceFrame& frame) {
+  if (!frame.file.empty()) return base_name(frame.file) + ':' + std::to_string(frame.line);
+  std::array<char, 16> digits{};
+  return base_name(frame.module) + "+0x" +
+         std::string(digits.begin(), std::to_chars(digits.begin(), digits.end(), frame.offset, 16).ptr);
+}
+
+std::string describe(const SourceFrame& frame) {
+  if (frame.function.empty()) return place_of(frame);
+  return frame.function + " (" + (is_program(frame) ? place_of(frame) : base_name(frame.module)) + ')';
+}
+
+Site::Site(const CallStack& whole) : stack(whole) {
+  size_t chained = 0;
+  for (const SourceFrame& frame : whole) {
+    if (frame.is_ours && callers.empty()) call = frame.function;
+    if (!is_program(frame)) continue;
+    callers.push_back(frame);
+    if (const std::string link = place_of(frame); fits_in_rule(link) && ++chained <= chain_frames_max)
+      chain += (chain.empty() ? "" : "<") + link;
+    if (frame.function == "main") break;
+  }
+  place = callers.empty() ? "an unknown place" : place_of(callers.front());
+}
+
+}  // namespace gnisim

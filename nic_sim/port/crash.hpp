@@ -1,0 +1,9 @@
+#pragma once
+
+namespace gnisim::port {
+
+// Has the daemon take this process's stack before a fault or an abort ends it, unless the program handles
+// those.
+void show_crashes();
+
+}  // namespace gnisim::port

@@ -1,0 +1,80 @@
+#include "nic_sim/port/ledger.hpp"
+
+#include <unistd.h>
+
+#include "nic_sim/engine/mover.hpp"
+#include "nic_sim/host/memory_tools.hpp"
+
+namespace gnisim::port {
+namespace {
+
+// As a double, a pointer or an integer, it is absurd.
+constexpr std::byte poison{0xF5};
+constexpr uint64_t poison_step = uint64_t{256} << 10;
+
+// By system calls, since the program may have freed or unmapped the buffer.
+engine::Window own_memory() {
+  return {{Address{0}, unlimited, engine::Run::Kind::private_memory}, nullptr, {getpid()}};
+}
+
+void for_each_piece(const Transaction& transaction, void (*mark)(const void*, size_t)) {
+  for (uint64_t piece = 0; piece < std::max<uint64_t>(transaction.pieces, 1); ++piece)
+    mark(pointer_to(Address{transaction.local_offset} + piece * transaction.local_stride()),
+         transaction.length);
+}
+
+bool fill_with_poison(Transaction transaction) {
+  std::vector<std::byte> bytes;
+  for (uint64_t left = transaction.payload_bytes(); left != 0; left -= bytes.size()) {
+    if (transaction.pieces == 0) transaction.length = std::min(left, poison_step);
+    bytes.assign(transaction.payload_bytes(), poison);
+    if (!engine::access_local(transaction, own_memory(), Direction::write, bytes.data()).done()) return false;
+    transaction.local_offset += bytes.size();
+  }
+  return true;
+}
+
+}  // namespace
+
+void Ledger::open(Descriptor& descriptor, Address buffer, bool may_poison) {
+  Entry entry{0, descriptor.site, descriptor.transaction, false};
+  Transaction& local = entry.transaction;
+  local.local_offset = raw(buffer);
+  const bool has_buffer = buffer != Address{} && (local.action == Action::put || local.writes_local());
+  // A flagged response is there to be watched.
+  if (!has_buffer || local.has(Transaction::response_flag)) local.length = 0;
+  entry.is_poisoned = may_poison && local.writes_local() && local.length != 0 && fill_with_poison(local);
+  if (entry.is_poisoned) for_each_piece(local, memory_tools::forbid);
+  descriptor.digest = engine::digest_local(local, own_memory());
+  const std::lock_guard lock(mutex_);
+  descriptor.serial = entry.serial = ++last_serial_;
+  by_operation_.emplace(descriptor.operation.id, entry);
+}
+
+std::vector<Descriptor> Ledger::close(uint64_t operation) {
+  std::vector<Descriptor> settlements;
+  const std::lock_guard lock(mutex_);
+  while (const auto closed = by_operation_.extract(operation)) {
+    const Entry& entry = closed.mapped();
+    Descriptor& settlement = settlements.emplace_back();
+    settlement.kind = Descriptor::Kind::settle;
+    settlement.serial = entry.serial;
+    settlement.digest = engine::digest_local(entry.transaction, own_memory());
+    if (entry.is_poisoned) for_each_piece(entry.transaction, memory_tools::allow);
+  }
+  return settlements;
+}
+
+bool Ledger::is_early_amo(SiteId site) {
+  constexpr uint64_t early_amos = 64;
+  const std::lock_guard lock(mutex_);
+  return ++amos_[site] <= early_amos;
+}
+
+SiteId Ledger::site_of(uint64_t operation) {
+  const std::lock_guard lock(mutex_);
+  const auto found = by_operation_.lower_bound(operation);
+  return found != by_operation_.end() && found->first == operation ? found->second.site : SiteId{};
+}
+
+}  // namespace gnisim::port

@@ -1,0 +1,39 @@
+// Under --check: the buffers of the posts that the program has yet to see complete. It tells the daemon what
+// each held at the post and at the completion, and keeps the destination of a fetch poisoned in between.
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <vector>
+
+#include "nic_sim/state/layout.hpp"
+
+namespace gnisim::port {
+
+class Ledger {
+ public:
+  // Numbers the post. `buffer` is its local memory, or 0 if that is not known.
+  void open(Descriptor& descriptor, Address buffer, bool may_poison);
+  // The settlements of the operation's posts.
+  std::vector<Descriptor> close(uint64_t operation);
+  // True for the first few AMOs from a site. The daemon must read their words before the program goes on.
+  bool is_early_amo(SiteId site);
+  // Where the operation was first posted.
+  SiteId site_of(uint64_t operation);
+
+ private:
+  struct Entry {
+    uint64_t serial;
+    SiteId site;
+    // With the buffer's address as its local offset. Of length 0 if there is none.
+    Transaction transaction;
+    bool is_poisoned;
+  };
+
+  std::mutex mutex_;
+  std::multimap<uint64_t, Entry> by_operation_;
+  uint64_t last_serial_ = 0;
+  std::map<SiteId, uint64_t> amos_;
+};
+
+}  // namespace gnisim::port
