@@ -71,7 +71,7 @@ faults_dep = declare_dependency(link_with: faults_lib, dependencies: core_dep)
 fmt_dep = dependency('fmt', include_type: 'system')
 json_dep = dependency('nlohmann_json', include_type: 'system')
 
-observe_deps = [core_dep, fmt_dep, json_dep, dependency('libdw', include_type: 'system')]
+observe_deps = [core_dep, fmt_dep, json_dep, dependency('libdw', include_type: 'system'), dependency('simdjson', include_type: 'system')]
 observe_lib = static_library(
   'observe',
   'observe/checker.cpp',

@@ -36,6 +36,9 @@ endforeach
 programs += [
   executable('spinner', 'programs/spinner.c', dependencies: dmapp_dep),
   executable('talker', 'programs/talker.c', dependencies: dmapp_dep),
+  executable('stream', 'programs/stream.c', dependencies: dmapp_dep),
+  executable('stuck', 'programs/stuck.cpp', dependencies: job_deps),
+  executable('no_credit', 'programs/no_credit.c', dependencies: job_deps, include_directories: root_include),
   executable('clocks', 'programs/clocks.c', dependencies: threads_dep),
   executable('visitor', 'programs/visitor.cpp', link_with: [rigs['ugni'], job_lib], dependencies: job_deps, kwargs: test_settings),
   # The tests build these two with the drivers. Here they get the project's warnings.
@@ -62,6 +65,7 @@ foreach name, sources : {
   'unit': ['unit/faults.cpp', 'unit/model.cpp', 'unit/state.cpp', 'unit/timing.cpp'],
   'command': ['command/aprun.cpp', 'command/daemon.cpp', 'command/run.cpp', 'command/sdk.cpp'],
   'injection': ['command/docs.cpp', 'command/faults.cpp', 'command/timing.cpp'],
+  'debugging': ['command/checking.cpp', 'command/hangs.cpp', 'command/pictures.cpp'],
 }
   program = executable(name + '_tests', sources, link_with: shell_lib, dependencies: [catch_dep, faults_dep, port_dep], kwargs: test_settings)
   test(name, program, args: ['--reporter', 'xml'], depends: programs + benchmarks + sdk_target, timeout: 900, priority: 1)

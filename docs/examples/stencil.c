@@ -52,17 +52,21 @@ static void exchange_halos(row_t* grid) {
   PMI_Barrier();
 }
 
+/* Heat spreads a row a step, so rows that are farther away cannot matter. */
 static long count_wrong_cells(row_t* own, int steps) {
-  const int rows = job.npes * ROWS_PER_PE;
+  const int above = job.pe * ROWS_PER_PE < steps ? job.pe * ROWS_PER_PE : steps;
+  const int below =
+      (job.npes - 1 - job.pe) * ROWS_PER_PE < steps ? (job.npes - 1 - job.pe) * ROWS_PER_PE : steps;
+  const int rows = above + ROWS_PER_PE + below;
   row_t* serial[2] = {malloc(sizeof(row_t) * (rows + 2)), malloc(sizeof(row_t) * (rows + 2))};
   if (serial[0] == NULL || serial[1] == NULL) exit(EXIT_FAILURE);
-  fill(serial[0], 0, rows);
-  fill(serial[1], 0, rows);
+  fill(serial[0], job.pe * ROWS_PER_PE - above, rows);
+  fill(serial[1], job.pe * ROWS_PER_PE - above, rows);
   for (int step = 0; step < steps; ++step) relax(serial[(step + 1) % 2], serial[step % 2], rows);
   long wrong = 0;
   for (int row = 1; row <= ROWS_PER_PE; ++row) {
     for (int column = 0; column < WIDTH; ++column)
-      wrong += own[row][column] != serial[steps % 2][job.pe * ROWS_PER_PE + row][column];
+      wrong += own[row][column] != serial[steps % 2][above + row][column];
   }
   free(serial[0]);
   free(serial[1]);

@@ -69,7 +69,10 @@ void release_source(Flight& flight) {
                             descriptor.transaction.unit == Unit::bte &&
                             descriptor.transaction.action == Action::put &&
                             descriptor.transaction.length <= released_bytes_max;
-  if (!may_go_ahead || flight.fate.error || owned == flight.process().queues.end() || !read_source(flight))
+  const bool has_turn =
+      !flight.is_ordered() || (flight.sender->line.empty() && flight.sender->held_completions == 0);
+  if (!may_go_ahead || !has_turn || flight.fate.error || owned == flight.process().queues.end() ||
+      !read_source(flight))
     return;
   const Chip chip = flight.job().info().chip;
   owned->second.queue->push(cq_entry::make(chip, success_status(chip), descriptor.source_event));

@@ -29,8 +29,7 @@ std::vector<std::shared_ptr<Flight>> Sender::blockers_of(const Transaction& late
     const Transaction& earlier = (*held)->descriptor.transaction;
     if (earlier.unit != later.unit) continue;
     fenced |= earlier.has(Transaction::fence);
-    const bool may_pass = (*held)->is_order_optional() && (*held)->fate.is_chaotic();
-    const bool ordered = !may_pass && later.order != Order::none && earlier.order != Order::none &&
+    const bool ordered = later.order != Order::none && (*held)->is_ordered() &&
                          earlier.target == later.target && must_follow(later, earlier);
     if (fenced || ordered) blockers.push_back(*held);
     // That one follows all that this one would have to.

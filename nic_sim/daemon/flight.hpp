@@ -36,6 +36,10 @@ struct Flight {
            transaction().order == Order::per_address;
   }
 
+  bool is_ordered() const {
+    return transaction().order != Order::none && !(is_order_optional() && fate.is_chaotic());
+  }
+
   std::shared_ptr<Sender> sender;
   Descriptor descriptor;
   std::vector<uint64_t> offsets;
@@ -47,9 +51,8 @@ struct Flight {
   Clock::time_point posted;
 
   bool has_warned = false;
-  // If not at its landing: by the timing model or a delay, and by the flights that it follows.
+  // If not at its landing: by the timing model or a delay.
   std::optional<Clock::time_point> completes_at;
-  Clock::time_point completes_after;
   // Its own time, and the earlier flights that it must follow.
   size_t blockers = 0;
   std::vector<std::shared_ptr<Flight>> followers;
@@ -84,6 +87,9 @@ struct Sender {
   std::list<std::shared_ptr<Flight>> line;
   uint64_t held_bytes = 0;
   uint64_t held_fences = 0;
+  // Of flights that have landed, and the time of the last ordered one to each NIC.
+  uint64_t held_completions = 0;
+  std::map<NicAddress, Clock::time_point> last_completion;
   std::shared_ptr<Completion> open_chain;
   std::vector<std::shared_ptr<Flight>> awaiting_program;
 };

@@ -35,6 +35,8 @@ class Machine {
   Nic* nic(NicAddress address) const { return raw(address) < nics_.size() ? nics_[raw(address)] : nullptr; }
   // Those of running jobs, each once.
   const std::vector<Partition*>& partitions() const { return partitions_; }
+  // The daemon's, also in a child of it.
+  pid_t pid() const { return pid_; }
   int32_t spare_cores() const { return cores_ - attached_; }
 
  private:
@@ -50,6 +52,7 @@ class Machine {
   protocol::JobOptions defaults_;
   Timers timers_;
   int32_t cores_;
+  pid_t pid_ = getpid();
   int32_t attached_ = 0;
   uint32_t last_launch_ = 0;
   uint32_t last_job_;

@@ -15,6 +15,7 @@ namespace gnisim::daemon {
 namespace {
 
 constexpr int findings_version = 1;
+constexpr size_t failures_kept = 65536;
 // What a killed daemon can lose of a trace.
 constexpr std::chrono::milliseconds flush_period{100};
 
@@ -76,8 +77,13 @@ uint64_t Observers::note_post(const faults::Subject& subject, Clock::time_point 
   Open& open = open_[++last_ticket_];
   open.transfer = {subject.from,          subject.to,          subject.traffic, subject.unit,
                    subject.payload_bytes, microseconds(posted)};
-  open.transfer.call = subject.site != nullptr ? subject.site->call : "a retry";
-  open.transfer.place = subject.site != nullptr ? subject.site->place : "an unknown place";
+  open.operation = subject.operation;
+  const auto failed = failed_.find({subject.from, subject.operation});
+  if (subject.site != nullptr) {
+    std::tie(open.transfer.call, open.transfer.place) = std::tie(subject.site->call, subject.site->place);
+  } else if (failed != failed_.end()) {
+    std::tie(open.transfer.call, open.transfer.place) = std::tie(failed->second.call, failed->second.place);
+  }
   if (trace_) open.lane = trace_->take_lane(subject.from, open.transfer.posted);
   return last_ticket_;
 }
@@ -93,6 +99,10 @@ void Observers::note_completion(uint64_t ticket, std::string status) {
   observe::Transfer& transfer = closed.mapped().transfer;
   transfer.completed = microseconds(Clock::now());
   transfer.status = std::move(status);
+  if (!transfer.status.empty() && closed.mapped().operation != 0) {
+    if (failed_.size() == failures_kept) failed_.clear();
+    failed_[{transfer.from, closed.mapped().operation}] = transfer;
+  }
   if (summary_) summary_->add(transfer);
   if (!trace_) return;
   trace_->write(transfer, closed.mapped().lane);

@@ -39,6 +39,7 @@ class Observers {
   struct Open {
     observe::Transfer transfer;
     uint32_t lane = 0;
+    uint64_t operation = 0;
   };
 
   std::string path_for(std::string pattern) const;
@@ -55,6 +56,8 @@ class Observers {
   std::unique_ptr<observe::Summary> summary_;
   std::shared_ptr<observe::TraceWriter> trace_;
   std::unordered_map<uint64_t, Open> open_;
+  // A retry has no site of its own, so it takes that of the try that failed.
+  std::map<std::pair<Pe, uint64_t>, observe::Transfer> failed_;
   uint64_t last_ticket_ = 0;
   bool is_flush_due_ = false;
   bool is_closed_ = false;

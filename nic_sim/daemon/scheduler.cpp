@@ -102,6 +102,7 @@ void Scheduler::review() {
       if (appointment.next == Next::departure) due = std::min(due, std::max(now, release));
       if (appointment.next != Next::departure && had_late_part && !flight.fate.late_part()) due = now;
     }
+    if (due < time) flight.sender->last_completion.clear();
     agenda_.emplace(due, appointment);
   }
   std::erase_if(in_network_, [this](const auto& ticketed) {
@@ -209,7 +210,8 @@ void Scheduler::admit(const std::shared_ptr<Sender>& sender, const RingReader::R
   if (Inspector* inspector = job.observers().inspector()) inspector->note_post(machine_, flight);
 
   const auto blockers = sender->blockers_of(flight.transaction());
-  const bool is_free = blockers.empty() && flight.fate.holds.empty() && !is_paced && !flight.awaits_program;
+  const bool is_free = blockers.empty() && flight.fate.holds.empty() && sender->held_completions == 0 &&
+                       !is_paced && !flight.awaits_program;
   if (is_free && carrier_.land(flight) == Carrier::Progress::landed) {
     Carrier::complete(flight);
   } else {
@@ -289,6 +291,7 @@ bool Scheduler::keep_appointments() {
       case Next::departure: depart(flight, due.key()); break;
       case Next::landing: unblock(flight); break;
       case Next::completion:
+        --flight->sender->held_completions;
         Carrier::complete(*flight);
         if (flight->job().network() != nullptr)
           flight->job().run().punctuality.note(due.key() - flight->posted, Clock::now() - due.key());
@@ -351,22 +354,25 @@ void Scheduler::advance(const Held& flight) {
   // What had no part to hold has its completion held.
   if (late != Duration{} && !flight->has_waited)
     flight->completes_at = std::max(flight->completes_at.value_or(Clock::time_point()), Clock::now()) + late;
-  if (flight->completes_after != Clock::time_point())
-    flight->completes_at =
-        std::max(flight->completes_at.value_or(Clock::time_point()), flight->completes_after);
   Sender& sender = *flight->sender;
   if (sender.is_full() && sender.process->attached) set_pending(*sender.process);
   sender.leave_line(*flight);
-  if (flight->completes_at && !flight->job().is_over()) {
-    appoint(flight, Next::completion, *flight->completes_at);
-  } else {
-    Carrier::complete(*flight);
+  complete_in_turn(flight);
+  for (const Held& follower : std::exchange(flight->followers, {})) unblock(follower);
+}
+
+// Traffic that lands in order completes in order too.
+void Scheduler::complete_in_turn(const Held& flight) {
+  Sender& sender = *flight->sender;
+  if (flight->is_ordered()) {
+    if (sender.held_completions != 0)
+      flight->completes_at = std::max(flight->completes_at.value_or(Clock::now()),
+                                      sender.last_completion[flight->transaction().target]);
+    if (flight->completes_at) sender.last_completion[flight->transaction().target] = *flight->completes_at;
   }
-  for (const Held& follower : std::exchange(flight->followers, {})) {
-    follower->completes_after =
-        std::max(follower->completes_after, flight->completes_at.value_or(Clock::time_point()));
-    unblock(follower);
-  }
+  if (!flight->completes_at || flight->job().is_over()) return Carrier::complete(*flight);
+  ++sender.held_completions;
+  appoint(flight, Next::completion, *flight->completes_at);
 }
 
 }  // namespace gnisim::daemon

@@ -56,6 +56,7 @@ class Scheduler {
   void run_networks();
   void unblock(const Held& flight);
   void advance(const Held& flight);
+  void complete_in_turn(const Held& flight);
 
   Machine& machine_;
   Carrier carrier_;

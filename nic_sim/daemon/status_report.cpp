@@ -73,7 +73,7 @@ Json describe(const Machine& machine, const Launch& launch, const Job& job) {
 
 Json status_report(const Machine& machine, const std::string& daemon_name, std::optional<LaunchId> only) {
   Json report = {
-      {"version", report_version}, {"daemon", daemon_name}, {"pid", getpid()}, {"jobs", Json::array()}};
+      {"version", report_version}, {"daemon", daemon_name}, {"pid", machine.pid()}, {"jobs", Json::array()}};
   for (const auto& [id, launch] : machine.launches()) {
     if (only.value_or(id) != id) continue;
     for (const auto& [group, job] : launch.jobs) report["jobs"].push_back(describe(machine, launch, *job));

@@ -47,7 +47,7 @@ std::string Waits::describe(const Process& process, const WaitSlot& slot) {
   const WaitSlot::State state = slot.state;
   if (state == WaitSlot::running) return "";
   const std::string text =
-      (state == WaitSlot::polling ? "polls for " : "waits for ") + read_text(process, slot.what);
+      (state == WaitSlot::polling ? "polling for " : "waiting for ") + read_text(process, slot.what);
   if (slot.group != 0) return text + describe_missing(process, slot);
   if (slot.peer == no_pe) return text;
   const Pe peer =

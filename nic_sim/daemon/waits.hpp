@@ -9,7 +9,7 @@ class Waits {
  public:
   Waits(const Machine& machine, const Job& job);
 
-  // As in "waits for the barrier, which lacks PE 2". Empty for a thread that is running.
+  // As in "waiting for the barrier, which lacks PE 2". Empty for a thread that is running.
   std::string describe(const Process& process, const WaitSlot& slot);
 
  private:

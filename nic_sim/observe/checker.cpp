@@ -57,9 +57,11 @@ void Checker::judge_clash(Watched& later, const Extent& extent, const Extents::E
     const std::string where =
         fmt::format("{} at {:#x} on PE {}", counted(bytes, "byte"), raw(start), raw(extent.owner));
     return Finding{misuse,
-                   is_shared ? "two fetches in flight have the same destination, " + where
-                             : fmt::format("{} and {} are in flight with no order between them, and share {}",
-                                           kind_of(earlier), kind_of(later), where),
+                   is_shared
+                       ? "two fetches in flight have the same destination, " + where
+                       : fmt::format("{} and {} are in flight with no order between them, and share {}",
+                                     kind_of(earlier),
+                                     kind_of(later) == kind_of(earlier) ? "another" : kind_of(later), where),
                    {earlier.side(), later.side()},
                    Finding::Memory{extent.owner, start, bytes}};
   });

@@ -115,7 +115,9 @@ class Symbolizer::File {
       if (is_same_function(callee, reached)) return {};
       constexpr int depth_max = 4;
       CallStack found = follow_tail_calls(callee, reached, depth_max);
-      return !found.empty() ? found : CallStack{{callee, "", 0, path_, offset}};
+      // One that is not here may just have another name, as MPI's functions do.
+      return !found.empty() || !functions().contains(callee) ? found
+                                                             : CallStack{{callee, "", 0, path_, offset}};
     }
     return {};
   }

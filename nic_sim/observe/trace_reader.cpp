@@ -1,5 +1,7 @@
 #include "nic_sim/observe/trace_reader.hpp"
 
+#include <simdjson.h>
+
 #include <algorithm>
 #include <cstring>
 
@@ -18,6 +20,16 @@ std::runtime_error not_a_trace() {
   return std::runtime_error("it is not a trace; make one with gnisim run --trace FILE.json");
 }
 
+// Empty if there is none.
+std::string_view text_in(simdjson::simdjson_result<simdjson::dom::element> field) {
+  std::string_view text;
+  return field.get(text) == simdjson::SUCCESS ? text : "";
+}
+
+std::runtime_error damaged(const std::exception& error) {
+  return std::runtime_error(std::string("the trace is damaged: ") + error.what());
+}
+
 class Reader {
  public:
   void take_head(const Json& head) {
@@ -30,27 +42,36 @@ class Reader {
                               std::min(head.at("pes").get<uint32_t>(), pes_max), head.at("seed")});
   }
 
-  void take_event(const Json& event) {
+  // False if it is not JSON. simdjson reads a million lines in the time that nlohmann reads a tenth.
+  bool take_event(const std::string& text) {
     if (!summary_) throw not_a_trace();
-    const std::string category = event.value("cat", "");
+    simdjson::dom::object event;
+    if (parser_.parse(text).get(event) != simdjson::SUCCESS) return false;
+    const std::string_view category = text_in(event["cat"]);
     const auto* traffic = std::find(traffic_names.begin(), traffic_names.end(), category);
-    if (category == "finding") findings_.push_back(event.at("args"));
-    if (category != "fault" && traffic == traffic_names.end()) return;
-    const Json& details = event.at("args");
-    const Pe from{event.at("pid").get<uint32_t>() - 1};
-    const double time = std::clamp(event.at("ts").get<double>(), 0.0, time_max);
-    if (category == "fault") return summary_->add(Hit{from, time, event.at("name"), details.at("at")});
-    summary_->add(Transfer{from,
-                           static_cast<Pe>(details.at("to").get<int32_t>()),
-                           static_cast<Traffic>(traffic - traffic_names.begin()),
-                           {},
-                           details.at("bytes"),
-                           time,
-                           0,
-                           time + std::clamp(details.at("latency").get<double>(), 0.0, time_max),
-                           details.value("status", ""),
-                           event.at("name"),
-                           details.at("at")});
+    if (category == "finding") findings_.push_back(Json::parse(text).at("args"));
+    if (category != "fault" && traffic == traffic_names.end()) return true;
+    const simdjson::dom::object details = event["args"];
+    const auto from = static_cast<Pe>(uint64_t{event["pid"]} - 1);
+    const double time = std::clamp(double{event["ts"]}, 0.0, time_max);
+    const std::string name(text_in(event["name"]));
+    const std::string place(text_in(details["at"]));
+    if (category == "fault") {
+      summary_->add(Hit{from, time, name, place});
+    } else {
+      summary_->add(Transfer{from,
+                             static_cast<Pe>(int64_t{details["to"]}),
+                             static_cast<Traffic>(traffic - traffic_names.begin()),
+                             {},
+                             uint64_t{details["bytes"]},
+                             time,
+                             0,
+                             time + std::clamp(double{details["latency"]}, 0.0, time_max),
+                             std::string(text_in(details["status"])),
+                             name,
+                             place});
+    }
+    return true;
   }
 
   // As written: three lines in four only draw arrows, and need not be parsed.
@@ -61,9 +82,7 @@ class Reader {
       if (line.starts_with(R"({"ph":"s")") || line.starts_with(R"({"ph":"f")") ||
           line.starts_with(R"({"cat":"landing")"))
         continue;
-      const Json event = Json::parse(line, nullptr, false);
-      if (!event.is_object()) return false;
-      take_event(event);
+      if (!take_event(line)) return false;
     }
     return false;
   }
@@ -76,7 +95,7 @@ class Reader {
       if (step != Json::parse_event_t::object_end) return true;
       if (depth == 1 && section == "gnisim") take_head(value);
       if (depth != 2 || section != "traceEvents") return true;
-      take_event(value);
+      take_event(dump(value));
       return false;
     };
     return !Json::parse(trace, keep, false).is_discarded();
@@ -91,6 +110,7 @@ class Reader {
   }
 
  private:
+  simdjson::dom::parser parser_;
   std::optional<Summary> summary_;
   Json findings_ = Json::array();
 };
@@ -110,7 +130,9 @@ Json summarize_trace(std::istream& trace) try {
   if (!trace.seekg(0)) throw not_a_trace();
   return reader.result(reader.read_any(trace));
 } catch (const Json::exception& error) {
-  throw std::runtime_error(std::string("the trace is damaged: ") + error.what());
+  throw damaged(error);
+} catch (const simdjson::simdjson_error& error) {
+  throw damaged(error);
 }
 
 }  // namespace gnisim::observe

@@ -30,17 +30,26 @@ std::vector<Case>& cases() {
   return all;
 }
 
-bool run(size_t index, const std::string& chip, bool bypass, int number) {
+enum class Way { poster, daemon, chaos };
+constexpr std::array way_names = {"poster", "daemon", "chaos"};
+
+std::string options_for(Way way, int number) {
+  if (way != Way::chaos) return way == Way::daemon ? "--no-bypass" : "";
+  const char* first_seed = getenv("TEST_CHAOS_SEED");
+  return "--chaos --seed " + std::to_string((first_seed != nullptr ? std::stoull(first_seed) : 0) + number);
+}
+
+bool run(size_t index, const std::string& chip, Way way, int number) {
   const auto& [name, job, body] = cases()[index];
   const Ran ran =
-      shell(std::string(job.variables) + (bypass ? "" : " TEST_THROUGH_DAEMON=1") +
-            " gnisim run --timeout 100s -n " + std::to_string(job.pes) + " --chip " + chip +
-            (bypass ? " " : " --no-bypass ") + job.options + ' ' +
+      shell(std::string(job.variables) + (way == Way::poster ? "" : " TEST_THROUGH_DAEMON=1") +
+            " gnisim run --timeout 60s -n " + std::to_string(job.pes) + " --chip " + chip + ' ' +
+            options_for(way, number) + ' ' + job.options + ' ' +
             quoted(std::filesystem::canonical("/proc/self/exe")) + " --as-pe " + std::to_string(index));
   const bool passed = ran.status == job.status && ran.says(job.says) && !ran.says("check failed") &&
                       !ran.says("matched nothing");
   std::printf("%s %d - %s [%s, %s]\n", passed ? "ok" : "not ok", number, name.c_str(), chip.c_str(),
-              bypass ? "poster" : "daemon");
+              way_names.at(static_cast<size_t>(way)));
   std::istringstream lines("status " + std::to_string(ran.status) + '\n' + ran.err);
   for (std::string line; !passed && std::getline(lines, line);) std::printf("# %s\n", line.c_str());
   std::fflush(stdout);
@@ -129,7 +138,8 @@ int test::run_job_tests(int count, char** arguments) {
       if (chosen.name.find(first) == std::string::npos ||
           (chosen.job.chip != nullptr && chip != chosen.job.chip))
         continue;
-      for (const bool bypass : {true, false}) all_passed &= run(index, chip, bypass, ++number);
+      for (const Way way : {Way::poster, Way::daemon}) all_passed &= run(index, chip, way, ++number);
+      if (chosen.job.chip != nullptr || chip == "aries") all_passed &= run(index, chip, Way::chaos, ++number);
     }
   }
   std::printf("1..%d\n", number);

@@ -1,5 +1,6 @@
 // Tests that are jobs. A program made of JOB_TESTs runs each of them under gnisim run, on both chips and with
-// both drivers, and reports in TAP. Given some text, it runs only the tests whose names hold that.
+// both drivers, and once under --chaos, with seeds that TEST_CHAOS_SEED shifts. It reports in TAP. Given some
+// text, it runs only the tests whose names hold that.
 #pragma once
 
 #include <chrono>

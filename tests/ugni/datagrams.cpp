@@ -107,5 +107,6 @@ JOB_TEST("a rule can fail a datagram", .options = "--fault 'error op=datagram'")
   const Rig rig;
   Exchange exchange(rig, true, 1);
   OK(exchange.post());
-  CHECK(exchange.look() == GNI_RC_SUCCESS && exchange.state == GNI_POST_ERROR && exchange.received == 0);
+  exchange.complete(GNI_POST_ERROR);
+  CHECK_EQ(exchange.received, 0);
 }

@@ -14,9 +14,9 @@ struct Exchange {
   gni_return_t post(uint64_t id = 0) { return GNI_EpPostDataWId(ep, &sent, 8, &received, 8, id); }
   gni_return_t look() { return GNI_EpPostDataTest(ep, &state, &node, &instance); }
 
-  void complete() {
+  void complete(gni_post_state_t expected = GNI_POST_COMPLETED) {
     OK(GNI_EpPostDataWait(ep, ~0U, &state, &node, &instance));
-    CHECK_EQ(state, GNI_POST_COMPLETED);
+    CHECK_EQ(state, expected);
   }
 
   gni_ep_handle_t ep = nullptr;

@@ -158,7 +158,7 @@ JOB_TEST("stall holds all that fits from the picked operation on, and then is ov
   {
     const Fault fault("stall 1h op=put nth=2");
     pair.run(pair.post(GNI_POST_FMA_PUT));
-    for (auto& put : puts) OK(pair.start(put));
+    for (auto& put : puts) put.dlvr_mode = GNI_DLVMODE_IN_ORDER, OK(pair.start(put));
     CHECK(pair.remote(0) == 1 && pair.remote(1) == 0 && pair.remote(2) == 0 && fault.hits() == 1);
   }
   for (auto& put : puts) CHECK(GNI_CQ_STATUS_OK(pair.finish(put)));
@@ -308,8 +308,7 @@ JOB_TEST("a datagram outlasts a lost packet, can be corrupted or held, and times
   const Fault fault("partition");
   Exchange exchange(rig, true, 0);
   OK(exchange.post());
-  OK(exchange.look());
-  CHECK_EQ(exchange.state, GNI_POST_TIMEOUT);
+  exchange.complete(GNI_POST_TIMEOUT);
 }
 
 JOB_TEST("ERR_ALL_KILL makes even a lost packet fatal", .options = "--fault 'drop from=0'",

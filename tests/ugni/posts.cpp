@@ -87,6 +87,7 @@ JOB_TEST("a silent post has no source entry, and a remote event follows its data
 JOB_TEST("dual events need their mode, come twice, and halve the slots") {
   const Rig rig(GNI_CDM_MODE_DUAL_EVENTS, 4);
   std::array posts = {rig.post(GNI_POST_RDMA_PUT), rig.post(GNI_POST_RDMA_PUT), rig.post(GNI_POST_RDMA_PUT)};
+  for (auto& post : posts) post.dlvr_mode = GNI_DLVMODE_IN_ORDER;
   posts[0].cq_mode = GNI_CQMODE_DUAL_EVENTS;
   posts[1].cq_mode = GNI_CQMODE_LOCAL_EVENT | GNI_CQMODE_REMOTE_EVENT;
   OK(rig.start(posts[0]) | rig.start(posts[1]));
@@ -106,6 +107,7 @@ JOB_TEST("dual events need their mode, come twice, and halve the slots") {
 JOB_TEST("a source queue has a slot for each entry, freed by GetCompleted") {
   const Rig rig(0, 128);
   std::vector posts(129, rig.post(GNI_POST_FMA_PUT));
+  for (auto& post : posts) post.dlvr_mode = GNI_DLVMODE_IN_ORDER;
   for (size_t index = 0; index < 128; ++index) OK(rig.start(posts[index]));
   const gni_cq_entry_t first = wait_event(rig.source);
   CHECK_EQ(rig.start(posts[128]), GNI_RC_ERROR_RESOURCE);

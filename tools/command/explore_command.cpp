@@ -92,11 +92,14 @@ std::string explain(const std::string& text) {
       rule.action == faults::Rule::Action::delay
           ? fmt::format("{} for {}", held_parts.at(raw(rule.part.value_or(faults::Part::all))),
                         faults::format_time(rule.time))
-          : "gets '" + text.substr(0, std::min({text.find(" from="), text.find(" op="), at, text.find(" nth=")})) + "'";
-  return fmt::format(
-      "{}: {}'s {} number {}{} {}", chain.empty() ? "in a library" : chain, rule.from.is_all() ? "each PE" : fmt::format("PE {}", rule.from.lowest()),
-      rule.call.empty() ? traffic_names.at(std::countr_zero(rule.traffic)) : rule.call, rule.nth.lowest(),
-      rule.to.is_all() ? "" : fmt::format(" to PE {}", rule.to.lowest()), effect);
+          : "gets '" +
+                text.substr(0, std::min({text.find(" from="), text.find(" op="), at, text.find(" nth=")})) +
+                "'";
+  return fmt::format("{}: {}'s {} number {}{} {}", chain.empty() ? "in a library" : chain,
+                     rule.from.is_all() ? "each PE" : fmt::format("PE {}", rule.from.lowest()),
+                     rule.call.empty() ? traffic_names.at(std::countr_zero(rule.traffic)) : rule.call,
+                     rule.nth.lowest(), rule.to.is_all() ? "" : fmt::format(" to PE {}", rule.to.lowest()),
+                     effect);
 }
 
 class Explorer {
@@ -234,7 +237,8 @@ class Explorer {
   // True if all runs fail. With `is_strict` it stops at one that does not.
   bool count_repeats(const RunOptions& options, bool is_strict) {
     const auto deadline = Clock::now() + repeating_time;
-    for (repeats_ = failures_ = 0; repeats_ < repeats_wanted && (repeats_ < repeats_min || Clock::now() < deadline); ++repeats_) {
+    for (repeats_ = failures_ = 0;
+         repeats_ < repeats_wanted && (repeats_ < repeats_min || Clock::now() < deadline); ++repeats_) {
       bar_.show(fmt::format("repeating: {} of {} fail", failures_, repeats_), repeats_, repeats_wanted);
       failures_ += run_trial(options).status == failure_.status ? 1 : 0;
       if (is_strict && failures_ == repeats_) return false;
@@ -242,8 +246,8 @@ class Explorer {
     return failures_ == repeats_;
   }
 
-  // Looks for a form of the rules that fails every time. Where it matters which PE comes first, it helps to hold
-  // the same operation on all.
+  // Looks for a form of the rules that fails every time. Where it matters which PE comes first, it helps to
+  // hold the same operation on all.
   Words make_sure(const Words& rules) {
     const Words longer = strengthened(rules, sure_hold);
     const Words on_all_pes = without_key(without_key(longer, "from"), "to");
@@ -253,7 +257,9 @@ class Explorer {
       if (count_repeats(with_rules(tried), true)) return tried;
       streaks[tried] = failures_;
     }
-    Words best = std::max_element(streaks.begin(), streaks.end(), [](const auto& left, const auto& right) { return left.second < right.second; })->first;
+    Words best = std::max_element(streaks.begin(), streaks.end(), [](const auto& left, const auto& right) {
+                   return left.second < right.second;
+                 })->first;
     count_repeats(with_rules(best), false);
     return best;
   }

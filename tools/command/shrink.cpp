@@ -52,7 +52,8 @@ Words with_holds_from(const Words& rules, Duration least) {
 
 Words without_key(Words rules, const std::string& key) {
   for (std::string& rule : rules) {
-    if (const size_t at = rule.find(' ' + key + '='); at != std::string::npos) rule.erase(at, rule.find(' ', at + 1) - at);
+    if (const size_t at = rule.find(' ' + key + '='); at != std::string::npos)
+      rule.erase(at, rule.find(' ', at + 1) - at);
   }
   return rules;
 }

@@ -33,7 +33,7 @@ double rate_of(const Json& now, const Json& before, double seconds) {
 std::string doing(const Json& pe, const Json& before) {
   if (!pe.contains("last_wait")) return pe["state"];
   const std::string text = pe["last_wait"]["text"];
-  const bool is_over = text.starts_with("polls") && before.value("last_wait", Json()) == pe["last_wait"];
+  const bool is_over = text.starts_with("polling") && before.value("last_wait", Json()) == pe["last_wait"];
   return is_over || pe["state"] != "running" ? pe["state"].get<std::string>() : observe::printable(text);
 }
 

@@ -44,12 +44,12 @@ function swatch(colour) {
   return made;
 }
 
-// On a logarithmic scale, from pale at the least that occurs to dark at the most.
+// On a logarithmic scale up to the most that occurs. It spans at least a factor of 10, so that like values look alike.
 function shades(values) {
   const most = greatest(values);
   const least = values.reduce((low, value) => (value > 0 ? Math.min(low, value) : low), most);
   const colour = (value) => {
-    const depth = most > least ? Math.log(value / least) / Math.log(most / least) : 0.7;
+    const depth = 1 - Math.log(most / value) / Math.log(Math.max(10, most / least));
     return value > 0 ? `hsl(${200 + 20 * depth}, 70%, ${80 - 58 * depth}%)` : "#f3f5f7";
   };
   const legend = (format) => (most > 0 ? [...new Set([least, most])].flatMap((value) => [swatch(colour(value)), format(value)]) : []);

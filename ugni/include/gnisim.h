@@ -103,7 +103,7 @@ void gnisim_symmetric_call(const char* text);
 /* ---- Waiting and explaining ---- */
 
 typedef struct gnisim_wait {
-  const char* what; /* Follows "waits for". With a PE, that follows in turn. */
+  const char* what; /* Follows "waiting for". With a PE, that follows in turn. */
   int pe;           /* Or -1. */
   int is_endless;   /* Nothing but traffic from a PE can end it, so it may be part of a deadlock. */
   /* For a wait that several PEs must all come to: a nonzero id that they share, and the PEs. */
