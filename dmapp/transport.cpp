@@ -3,25 +3,6 @@
 #include <algorithm>
 
 namespace gnisim::dmapp {
-namespace {
-
-// A second post of an in-order put would land after later ones, and one of the library's own signals might be
-// seen twice. For these the NIC tries again by itself.
-bool needs_resends(const gni_post_descriptor_t& descriptor, const Operation& operation) {
-  const bool is_get = descriptor.type == GNI_POST_FMA_GET || descriptor.type == GNI_POST_RDMA_GET;
-  return descriptor.type != GNI_POST_AMO && !is_get &&
-         (descriptor.dlvr_mode == GNI_DLVMODE_IN_ORDER || operation.mark.library != 0);
-}
-
-}  // namespace
-
-gni_return_t Transport::send(Post& post) {
-  post.operation->mark.attempt = post.attempt;
-  gnisim_operation_begin(&post.operation->mark);
-  const gni_return_t result = post_to(post.endpoint, post.descriptor);
-  gnisim_operation_end();
-  return result;
-}
 
 gni_return_t Transport::post(gni_ep_handle_t endpoint, const gni_post_descriptor_t& descriptor,
                              Tracker& tracker, std::shared_ptr<Operation> operation) {
@@ -37,8 +18,10 @@ gni_return_t Transport::post(gni_ep_handle_t endpoint, const gni_post_descriptor
   Post& post = spare_.front();
   post.descriptor = descriptor;
   post.descriptor.post_id = address_of(&post);
+  // The NIC does the retries, so that a post keeps its order and lands while the program spins. An AMO gets
+  // none: it may have been applied although it failed.
   post.descriptor.cq_mode = (descriptor.cq_mode & ~GNISIM_CQMODE_NOW) | GNI_CQMODE_GLOBAL_EVENT |
-                            (needs_resends(descriptor, *operation) ? GNISIM_CQMODE_RESEND : 0) |
+                            (descriptor.type != GNI_POST_AMO ? GNISIM_CQMODE_RESEND : 0) |
                             (operation->kind == Operation::Kind::blocking ? GNISIM_CQMODE_BLOCKING : 0);
   if ((descriptor.cq_mode & GNISIM_CQMODE_PIECES) != 0) {
     post.pieces = *static_cast<const gnisim_pieces_t*>(descriptor.next_descr);
@@ -52,24 +35,16 @@ gni_return_t Transport::post(gni_ep_handle_t endpoint, const gni_post_descriptor
   post.tracker = &tracker;
   post.operation = std::move(operation);
   post.number = ++last_number_;
-  post.attempt = 0;
   post.place = spare_.begin();
   outstanding_.splice(outstanding_.end(), spare_, post.place);
   ++outstanding_count_;
   ++by_engine_[is_rdma(descriptor) ? 1 : 0];
   ++tracker.pending;
-  const gni_return_t result = send(post);
+  gnisim_operation_begin(&post.operation->mark);
+  const gni_return_t result = post_to(endpoint, post.descriptor);
+  gnisim_operation_end();
   if (result != GNI_RC_SUCCESS) recycle(post);
   return result;
-}
-
-// An AMO may have been applied although it failed.
-bool Transport::may_retry(const Post& post, gni_cq_entry_t entry) {
-  const gni_post_descriptor_t& descriptor = post.descriptor;
-  uint32_t recoverable = 0;
-  return descriptor.type != GNI_POST_AMO && (descriptor.cq_mode & GNISIM_CQMODE_RESEND) == 0 &&
-         post.attempt + 1 < GNISIM_TRIES_MAX &&
-         GNI_CqErrorRecoverable(entry, &recoverable) == GNI_RC_SUCCESS && recoverable != 0;
 }
 
 void Transport::reap() {
@@ -86,7 +61,6 @@ void Transport::reap_locked() {
     if (descriptor == nullptr) continue;
     Post& post = *reinterpret_cast<Post*>(descriptor->post_id);
     if (result != GNI_RC_SUCCESS) {
-      if (may_retry(post, entry) && (++post.attempt, send(post)) == GNI_RC_SUCCESS) continue;
       std::array<char, 100> text{};
       GNI_CqErrorStr(entry, text.data(), text.size());
       reject(post.operation->call, DMAPP_RC_TRANSACTION_ERROR,

@@ -73,12 +73,9 @@ class Transport {
     Tracker* tracker = nullptr;
     std::shared_ptr<Operation> operation;
     uint64_t number = 0;
-    uint32_t attempt = 0;
     std::list<Post>::iterator place;
   };
 
-  static gni_return_t send(Post& post);
-  static bool may_retry(const Post& post, gni_cq_entry_t entry);
   void reap_locked();
   void recycle(Post& post);
 

@@ -69,8 +69,9 @@ void release_source(Flight& flight) {
                             descriptor.transaction.unit == Unit::bte &&
                             descriptor.transaction.action == Action::put &&
                             descriptor.transaction.length <= released_bytes_max;
-  const bool has_turn =
-      !flight.is_ordered() || (flight.sender->line.empty() && flight.sender->held_completions == 0);
+  const Sender& sender = *flight.sender;
+  const bool has_turn = flight.is_ordered() ? sender.line.empty() && sender.held_completions == 0
+                                            : sender.blockers_of(descriptor.transaction).empty();
   if (!may_go_ahead || !has_turn || flight.fate.error || owned == flight.process().queues.end() ||
       !read_source(flight))
     return;

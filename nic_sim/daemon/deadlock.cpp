@@ -23,6 +23,15 @@ bool has_outside_child(const Job& job) {
   });
 }
 
+// Its signal may end a wait.
+bool has_timer(const Job& job) {
+  return std::any_of(job.members().begin(), job.members().end(), [](const Job::Member& member) {
+    return std::any_of(member.processes.begin(), member.processes.end(), [](const Process* process) {
+      return !read_file("/proc/" + std::to_string(process->pid) + "/timers").empty();
+    });
+  });
+}
+
 }  // namespace
 
 std::map<pid_t, DeadlockWatch::Seen> DeadlockWatch::look_at(const Job& job) {
@@ -51,7 +60,7 @@ bool DeadlockWatch::is_certain(const Job& job) {
   };
   return !before.empty() &&
          std::equal(before.begin(), before.end(), before_.begin(), before_.end(), is_stuck) &&
-         !has_outside_child(job);
+         !has_outside_child(job) && !has_timer(job);
 }
 
 }  // namespace gnisim::daemon

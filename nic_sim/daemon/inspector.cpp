@@ -96,6 +96,11 @@ std::optional<uint64_t> read_word(const Flight& flight, uint64_t space, Address 
   return value;
 }
 
+// Then it has no memory at all.
+bool is_ending(const Process& process) {
+  return read_file(fmt::format("/proc/{}/cmdline", process.pid)).empty();
+}
+
 std::optional<std::pair<Misuse, const char*>> misuse_of(Cause cause) {
   switch (cause) {
     case Cause::stale_handle:
@@ -176,22 +181,31 @@ void Inspector::begin_step(Flight& flight, bool is_first) {
 }
 
 void Inspector::end_step(Flight& flight, bool is_last) {
-  if (!flight.watched) return;
-  for_each_word_written(
-      flight, [](Word& word, Address /*address*/, std::optional<uint64_t> value) { word.value = value; });
   const Transaction& transaction = flight.transaction();
   // First, so that an operation is not its own news.
   if (transaction.writes_local()) checker_.note_news(flight.process().token);
   if (transaction.action != Action::get || transaction.has(Transaction::remote_event))
     checker_.note_news(flight.target_token);
-  if (is_last) checker_.end_landing(*flight.watched, transaction.writes_local() ? digest_now(flight) : 0);
+  if (!flight.watched) return;
+  for_each_word_written(
+      flight, [](Word& word, Address /*address*/, std::optional<uint64_t> value) { word.value = value; });
+  if (!is_last || flight.watched->landed_at != 0) return;
+  checker_.end_landing(*flight.watched, transaction.writes_local() ? digest_now(flight) : 0);
+  release_word(*flight.watched);
+}
+
+void Inspector::release_word(const Watched& amo) {
+  if (amo.transaction.action != Action::amo || amo.extents.empty() || amo.extents.front().is_local) return;
+  if (const auto word = words_.find({amo.extents.front().space, amo.extents.front().start});
+      word != words_.end() && --word->second.amos == 0)
+    words_.erase(word);
 }
 
 void Inspector::report_failure(const Machine& machine, const Flight& flight, const engine::Outcome& outcome) {
   const auto misuse = misuse_of(outcome.cause);
   const bool is_remote = outcome.stage == Stage::target_request;
   const Nic* nic = is_remote ? machine.nic(flight.transaction().target) : &flight.process().nic;
-  if (!misuse || nic == nullptr || !flight.process().attached) return;
+  if (!misuse || nic == nullptr || !flight.process().attached || is_ending(flight.process())) return;
   Watched& watched = *flight.watched;
   const RegionSlot slot = is_remote ? watched.transaction.remote_region : watched.transaction.local_region;
   const uint64_t offset = is_remote ? watched.transaction.remote_offset : watched.transaction.local_offset;
@@ -205,8 +219,7 @@ void Inspector::report_failure(const Machine& machine, const Flight& flight, con
     memory = {former->owner, former->base + offset, memory.bytes};
     other = {former->owner, former->site, " deregistered it"};
   } else if (const Region* region = nic->region(slot)) {
-    // A process that is just ending has no memory at all.
-    if (read_file(fmt::format("/proc/{}/cmdline", region->owner->pid)).empty()) return;
+    if (is_ending(*region->owner)) return;
     memory = {region->owner->pe, region->base + offset, memory.bytes};
     other = {region->owner->pe, region->site,
              fmt::format(" registered {} bytes at {:#x}", region->length, raw(region->base))};
@@ -235,12 +248,7 @@ void Inspector::note_end(const Machine& machine, Flight& flight, const engine::O
                      region->queue->place().capacity),
          {watched.side(), {watched.target, region->site, " registered the memory with that queue"}}});
   }
-  if (watched.transaction.action != Action::amo || watched.extents.empty() ||
-      watched.extents.front().is_local)
-    return;
-  if (const auto word = words_.find({watched.extents.front().space, watched.extents.front().start});
-      word != words_.end() && --word->second.amos == 0)
-    words_.erase(word);
+  if (watched.landed_at == 0) release_word(watched);
 }
 
 }  // namespace gnisim::daemon

@@ -45,6 +45,7 @@ class Inspector {
 
   template <class Visit>
   void for_each_word_written(const Flight& flight, Visit visit);
+  void release_word(const observe::Watched& amo);
   void report_failure(const Machine& machine, const Flight& flight, const engine::Outcome& outcome);
 
   observe::Findings findings_;

@@ -19,6 +19,12 @@ uint64_t job_wide_id(const Process& process, uint64_t operation) {
   return operation == 0 ? 0 : uint64_t{process.token} << 32 ^ operation;
 }
 
+std::string with_article(Traffic traffic) {
+  if (traffic == Traffic::internal) return "an internal transfer";
+  if (traffic == Traffic::amo) return "an AMO";
+  return fmt::format("a {}", traffic_names.at(raw(traffic)));
+}
+
 }  // namespace
 
 JobRules::JobRules(Job& job, Timers timers)
@@ -121,9 +127,9 @@ void JobRules::explain(const faults::Subject& subject, const faults::Fate& fate)
   for (const RuleId id : fate.rules) {
     const auto is_hold = [=](const faults::Fate::Hold& hold) { return hold.rule == id; };
     if (std::any_of(fate.holds.begin(), fate.holds.end(), is_hold)) continue;
-    run_.notices.say(fmt::format("PE {}: the rule {} hits a {} of {} bytes{}", raw(subject.from),
+    run_.notices.say(fmt::format("PE {}: the rule {} hits {} of {} bytes{}", raw(subject.from),
                                  faults::quoted(run_.rules.at(id).tally->rule->text),
-                                 traffic_names.at(raw(subject.traffic)), subject.bytes,
+                                 with_article(subject.traffic), subject.bytes,
                                  subject.to == no_pe ? "" : fmt::format(" with PE {}", raw(subject.to))));
   }
 }

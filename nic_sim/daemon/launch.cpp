@@ -44,6 +44,8 @@ std::string describe(const faults::NumberSet& numbers) {
 }
 
 std::string why_unused(const faults::Tally& tally) {
+  if (tally.rule->every > 1 && tally.matches >= tally.rule->nth.highest())
+    return ": no operation satisfies both nth= and every=";
   if (tally.matches != 0) return fmt::format(": {} operations fitted it, but none was picked", tally.matches);
   if (!tally.rule->place) return "";
   return tally.rule->place->needs_debug_information()
@@ -118,9 +120,10 @@ protocol::Judgement RunState::judge() {
     const auto& expected = tally.rule->expected_hits;
     const std::string rule = faults::quoted(tally.rule->text);
     if (expected && !expected->contains(tally.hits)) {
-      judgement.lines.push_back(fmt::format("the rule {} expected {} hits and had {}{}", rule,
-                                            describe(*expected), tally.hits,
-                                            tally.hits == 0 ? why_unused(tally) : ""));
+      judgement.lines.push_back(
+          fmt::format("the rule {} expected {} hit{} and had {}{}", rule, describe(*expected),
+                      describe(*expected).ends_with(" 1") || describe(*expected) == "1" ? "" : "s",
+                      tally.hits, tally.hits == 0 ? why_unused(tally) : ""));
       judgement.status = unmet_expectation_status;
     } else if (!expected && record.is_own && tally.hits == 0) {
       judgement.lines.push_back(

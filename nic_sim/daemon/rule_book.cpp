@@ -135,12 +135,17 @@ void RuleBook::remove(RuleId id, Scope scope) {
 }
 
 void RuleBook::clear(Scope scope) {
-  std::erase_if(entries_, [&](const auto& entry) {
-    return is_seen_from(entry.second.scope, scope) && (!scope.job || entry.second.scope.launch);
-  });
+  std::vector<RuleId> ended;
+  for (const auto& [id, entry] : entries_) {
+    if (is_seen_from(entry.scope, scope) && (!scope.job || entry.scope.launch)) ended.push_back(id);
+  }
+  for (const RuleId id : ended) entries_.erase(id);
   for (const auto& [id, launch] : launches_) {
     for (const auto& [group, job] : launch.jobs) {
       if (covers(scope, *job)) job->rules().clear();
+      for (const RuleId gone : ended) {
+        if (job->rules().has(gone)) job->rules().remove(gone);
+      }
     }
   }
   ++removals_;

@@ -93,16 +93,27 @@ void Scheduler::forget(const Process& process) {
 
 void Scheduler::review() {
   const auto now = Clock::now();
+  // When the last ordered completion on each path was due, and is now.
+  std::map<std::pair<const Sender*, NicAddress>, std::pair<Clock::time_point, Clock::time_point>> turns;
   for (auto& [time, appointment] : std::exchange(agenda_, {})) {
     Flight& flight = *appointment.flight;
     Clock::time_point due = flight.job().is_over() ? now : time;
+    const auto late_delay = [&] { return flight.job().run().clock.stretched(flight.fate.late_delay()); };
     if (appointment.next != Next::end_of_patience) {
-      const bool had_late_part = flight.fate.late_part().has_value();
+      const Duration was_late = late_delay();
       const auto release = flight.job().rules().release_time(flight.fate, flight.posted);
-      if (appointment.next == Next::departure) due = std::min(due, std::max(now, release));
-      if (appointment.next != Next::departure && had_late_part && !flight.fate.late_part()) due = now;
+      due = std::min(
+          due,
+          std::max(now, appointment.next == Next::departure ? release : time - (was_late - late_delay())));
     }
-    if (due < time) flight.sender->last_completion.clear();
+    if (appointment.next == Next::completion && flight.is_ordered()) {
+      auto& [was_due, is_due] = turns[{flight.sender.get(), flight.transaction().target}];
+      // Its time was only that of the one before it.
+      if (time == was_due) due = std::min(due, now + late_delay());
+      due = is_due = std::max(due, is_due);
+      was_due = time;
+      flight.sender->last_completion[flight.transaction().target] = due;
+    }
     agenda_.emplace(due, appointment);
   }
   std::erase_if(in_network_, [this](const auto& ticketed) {
@@ -341,6 +352,8 @@ void Scheduler::unblock(const Held& flight) {
 }
 
 void Scheduler::advance(const Held& flight) {
+  // A rule may have been removed while the flight waited behind another.
+  if (!flight->fate.holds.empty()) flight->job().rules().release_time(flight->fate, flight->posted);
   const Carrier::Progress progress = carrier_.land(*flight);
   const Duration late = flight->fate.holds.empty()
                             ? Duration{}

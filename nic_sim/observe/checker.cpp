@@ -43,8 +43,11 @@ void Checker::judge_clash(Watched& later, const Extent& extent, const Extents::E
   Watched& earlier = *other.operation;
   if (earlier.process != later.process) {
     if (earlier.landed_at != 0) return;
-  } else if ((later.operation != 0 && earlier.operation == later.operation) || may_know_of(earlier) ||
-             is_in_order(later, earlier)) {
+  } else if ((later.operation != 0 && earlier.operation == later.operation) || may_know_of(earlier)) {
+    return;
+  } else if (is_in_order(later, earlier)) {
+    later.has_clashed |= extent.is_local && other.extent->writes;
+    earlier.has_clashed |= other.extent->is_local && extent.writes;
     return;
   }
   later.has_clashed = earlier.has_clashed = true;

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "nic_sim/observe/json.hpp"
+#include "nic_sim/observe/words.hpp"
 
 namespace gnisim::observe {
 namespace {
@@ -107,8 +108,8 @@ Lines describe_job(const Json& job) {
                  }),
          "");
   for (const Json& rule : job["rules"])
-    lines.push_back(
-        fmt::format("rule '{}': {} hits", printable(rule["rule"].get<std::string>()), rule["hits"].dump()));
+    lines.push_back(fmt::format("rule '{}': {}", printable(rule["rule"].get<std::string>()),
+                                counted(rule["hits"], "hit")));
   append(lines, describe_waits(job), "");
   return lines;
 }
@@ -154,8 +155,8 @@ Lines describe_hang(const Json& status) {
 }
 
 Lines describe_status(const Json& status) {
-  Lines lines = {fmt::format("daemon '{}', process {}: {} jobs", status["daemon"].get<std::string>(),
-                             status["pid"].dump(), status["jobs"].size())};
+  Lines lines = {fmt::format("daemon '{}', process {}: {}", status["daemon"].get<std::string>(),
+                             status["pid"].dump(), counted(status["jobs"].size(), "job"))};
   for (const Json& job : status["jobs"]) {
     lines.push_back(fmt::format("job {}: '{}' on {} PEs, {}", job["id"].dump(),
                                 printable(job["program"].get<std::string>()), job["pes"].size(),

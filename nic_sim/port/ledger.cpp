@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "nic_sim/engine/mover.hpp"
 #include "nic_sim/host/memory_tools.hpp"
 
@@ -11,6 +13,7 @@ namespace {
 // As a double, a pointer or an integer, it is absurd.
 constexpr std::byte poison{0xF5};
 constexpr uint64_t poison_step = uint64_t{256} << 10;
+constexpr size_t entries_searched_max = 1024;
 
 // By system calls, since the program may have freed or unmapped the buffer.
 engine::Window own_memory() {
@@ -34,6 +37,15 @@ bool fill_with_poison(Transaction transaction) {
   return true;
 }
 
+// By their outer bounds.
+bool may_overlap(const Transaction& first, const Transaction& second) {
+  const auto end_of = [](const Transaction& transaction) {
+    return transaction.local_offset + transaction.length +
+           (transaction.pieces == 0 ? 0 : (transaction.pieces - 1) * transaction.local_stride());
+  };
+  return first.local_offset < end_of(second) && second.local_offset < end_of(first);
+}
+
 }  // namespace
 
 void Ledger::open(Descriptor& descriptor, Address buffer, bool may_poison) {
@@ -43,6 +55,16 @@ void Ledger::open(Descriptor& descriptor, Address buffer, bool may_poison) {
   const bool has_buffer = buffer != Address{} && (local.action == Action::put || local.writes_local());
   // A flagged response is there to be watched.
   if (!has_buffer || local.has(Transaction::response_flag)) local.length = 0;
+  // A post that a fence or its delivery mode puts behind another may rightly share that one's buffer.
+  const bool may_follow =
+      local.order == Order::strict ||
+      (!descriptor.has(Descriptor::marked) && (local.order != Order::none || local.unit == Unit::bte));
+  if (may_poison && may_follow && local.writes_local()) {
+    const std::lock_guard lock(mutex_);
+    may_poison = by_operation_.size() <= entries_searched_max &&
+                 std::none_of(by_operation_.begin(), by_operation_.end(),
+                              [&](const auto& open) { return may_overlap(open.second.transaction, local); });
+  }
   entry.is_poisoned = may_poison && local.writes_local() && local.length != 0 && fill_with_poison(local);
   if (entry.is_poisoned) for_each_piece(local, memory_tools::forbid);
   descriptor.digest = engine::digest_local(local, own_memory());

@@ -70,7 +70,10 @@ void relax(Port& port, const Awaited& awaited, bool on_daemon) {
   constexpr uint32_t polls_per_lifeline_check = 1U << 16;
   const uint32_t polls = ++this_thread.empty_polls;
   const bool crowded = spare_cores(port) < (on_daemon ? 1 : 0);
-  if (polls % (crowded ? polls_when_crowded : polls_otherwise) == 0) sched_yield();
+  if (polls % (crowded ? polls_when_crowded : polls_otherwise) == 0) {
+    heed_alarm();
+    sched_yield();
+  }
   if (polls % polls_per_lifeline_check == 0) check_lifeline();
 }
 

@@ -38,11 +38,11 @@ TEST_CASE("at= aims at a function or a line, through inlining and tail calls") {
 TEST_CASE("an unmet expect= fails a run that passed, however it was started") {
   expect("gnisim run -n 2 --fault 'drop nth=2 expect=2' $programs/talker 1");
   expect("gnisim run -n 2 --fault 'drop nth=9 expect=1-' $programs/talker 1", 67,
-         "expected at least 1 hits and had 0: 6 operations fitted it");
-  expect("gnisim run -n 2 --fault 'drop expect=1' $programs/talker 1", 67, "expected 1 hits and had 6");
+         "expected at least 1 hit and had 0: 6 operations fitted it");
+  expect("gnisim run -n 2 --fault 'drop expect=1' $programs/talker 1", 67, "expected 1 hit and had 6");
   expect("gnisim run -n 2 --fault 'drop expect=1' sh -c 'exit 3'", 3);
   expect("GNISIM_OPTIONS=\"--fault 'drop op=get expect=1'\" $programs/talker 1", 67,
-         "expected 1 hits and had 0");
+         "expected 1 hit and had 0");
   expect("GNISIM_OPTIONS=\"--fault 'drop expect=6'\" mpirun.mpich -n 2 $programs/talker 1");
   expect("GNISIM_OPTIONS=\"--fault 'drop expect=7'\" mpirun.mpich -n 2 $programs/talker 1", 67, "had 6");
 }

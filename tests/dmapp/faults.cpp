@@ -133,3 +133,12 @@ JOB_TEST("kill hits the picked AMO", .options = "--fault 'kill from=0 op=amo nth
     OK(add_one(rig, 0));
   }
 }
+
+JOB_TEST("a lost put is tried again while its PE only spins",
+         .options = "--fault 'drop op=put nth=1 expect=2'") {
+  Rig rig;
+  uint64_t one = 1;
+  OK(dmapp_put_nbi(rig.heap, &rig.sheap_seg, rig.next, &one, 1, DMAPP_QW));
+  spin_until(rig.heap[0], 1);
+  OK(dmapp_gsync_wait());
+}

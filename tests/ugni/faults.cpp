@@ -349,3 +349,39 @@ JOB_TEST("a PE is at full speed again once its rules are removed, spent or out o
   const Fault brief("delay 1ms for=20ms expect=0");
   while (!is_fast()) sleep_ms(1);
 }
+
+JOB_TEST("removing a rule also frees what is in line behind its traffic") {
+  const Rig rig;
+  if (rank() != 0) return;
+  for (const char* rule : {"delay 1h holds=tail", "delay 1h holds=completion nth=1"}) {
+    std::array posts = {rig.post(GNI_POST_FMA_PUT, 0, 0, 512), rig.post(GNI_POST_FMA_PUT, 0, 0, 512)};
+    {
+      const Fault fault(rule);
+      for (auto& post : posts) {
+        post.dlvr_mode = GNI_DLVMODE_IN_ORDER;
+        OK(rig.start(post));
+      }
+      CHECK(fault.hits() >= 1 && is_empty(rig.source));
+    }
+    for (auto& post : posts) OK(GNI_CQ_GET_STATUS(rig.finish(post)));
+  }
+}
+
+JOB_TEST("posts on both sides of a fence may share a buffer",
+         .options = "--check --fault 'delay 5ms op=get' --fault 'delay 5ms op=put holds=remote'") {
+  const Rig rig;
+  rig.memory[0] = 1;
+  rig.memory[1] = 2;
+  barrier();
+  std::array posts = {rig.post(GNI_POST_RDMA_PUT, 0, 10), rig.post(GNI_POST_RDMA_GET, 0, 1),
+                      rig.post(GNI_POST_RDMA_PUT, 0, 11)};
+  posts[0].rdma_mode = posts[1].rdma_mode = GNI_RDMAMODE_FENCE;
+  posts[2].cq_mode = GNI_CQMODE_LOCAL_EVENT;
+  for (auto& post : posts) OK(rig.start(post));
+  for (size_t left = posts.size(); left != 0; --left) {
+    gni_post_descriptor_t* done = nullptr;
+    OK(GNI_GetCompleted(rig.source, wait_event(rig.source), &done));
+  }
+  spin_until(rig.memory[10], 1);
+  spin_until(rig.memory[11], 2);
+}
