@@ -49,7 +49,7 @@ std::string Waits::describe(const Process& process, const WaitSlot& slot) {
   const std::string what = read_text(process, slot.what);
   // The process is ending.
   if (what.empty()) return "";
-  const std::string text = (state == WaitSlot::polling ? "polling for " : "waiting for ") + what;
+  std::string text = (state == WaitSlot::polling ? "polling for " : "waiting for ") + what;
   if (slot.group != 0) return text + describe_missing(process, slot);
   if (slot.peer == no_pe) return text;
   const Pe peer =

@@ -135,17 +135,18 @@ int clock_nanosleep(clockid_t clock, int flags, const struct timespec* time, str
 }
 
 /* All clocks lag alike, so it does not matter which one the object has. */
-#define TIMED(name, Object)                                                                            \
-  int name(Object* object, const struct timespec* deadline) { /* NOLINT(bugprone-macro-parentheses) */ \
-    const struct timespec real = real_deadline(CLOCK_REALTIME, deadline);                              \
-    CALL_NEXT(name, object, &real);                                                                    \
+/* NOLINTBEGIN(bugprone-macro-parentheses): Object is a type */
+#define TIMED(name, Object)                                               \
+  int name(Object* object, const struct timespec* deadline) {             \
+    const struct timespec real = real_deadline(CLOCK_REALTIME, deadline); \
+    CALL_NEXT(name, object, &real);                                       \
   }
-#define CLOCKED(name, Object)                                                          \
-  int name(Object* object, clockid_t clock,                                            \
-           const struct timespec* deadline) { /* NOLINT(bugprone-macro-parentheses) */ \
-    const struct timespec real = real_deadline(clock, deadline);                       \
-    CALL_NEXT(name, object, clock, &real);                                             \
+#define CLOCKED(name, Object)                                                  \
+  int name(Object* object, clockid_t clock, const struct timespec* deadline) { \
+    const struct timespec real = real_deadline(clock, deadline);               \
+    CALL_NEXT(name, object, clock, &real);                                     \
   }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 TIMED(sem_timedwait, sem_t)
 TIMED(pthread_mutex_timedlock, pthread_mutex_t)

@@ -206,9 +206,11 @@ class Explorer {
   // Nothing if the failure does not come back without chaos.
   std::optional<Words> find_rules() {
     if (fails_with({}, 1) && fails_with({}, 1) && fails_with({}, 1)) return Words();
-    const Words all(failure_.disturbances.begin(),
-                    failure_.disturbances.begin() +
-                        static_cast<ptrdiff_t>(std::min(failure_.disturbances.size(), faults::rules_max)));
+    Words all(failure_.disturbances.begin(),
+              failure_.disturbances.begin() +
+                  static_cast<ptrdiff_t>(std::min(failure_.disturbances.size(), faults::rules_max)));
+    // They came in the order in which the host ran the PEs, and one seed should give one answer.
+    std::sort(all.begin(), all.end());
     const Words longer = with_holds_from(all, long_hold / time_scale());
     const auto deadline = Clock::now() + shrinking_time;
     for (const Words& rules : {longer, all, with_holds_times(all, 5)}) {
