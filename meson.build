@@ -3,7 +3,16 @@ project(
   'c', 'cpp',
   version: '0.1.0',
   meson_version: '>= 1.0',
-  default_options: ['cpp_std=c++20', 'c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized', 'libdir=lib'],
+  default_options: [
+    'cpp_std=c++20',
+    'c_std=gnu11',
+    'warning_level=2',
+    'buildtype=debugoptimized',
+    'libdir=lib',
+    # The headers take most of a file's time, for the compiler and for clang-tidy, so files share a unit.
+    'unity=on',
+    'unity_size=12',
+  ],
 )
 
 cpp = meson.get_compiler('cpp')
@@ -46,8 +55,8 @@ endforeach
 # Libraries that load into a user's program export their C names and nothing else.
 exports = meson.current_source_dir() / 'ugni' / 'exports.map'
 sdk_library_settings = {
-  # A stack must show which call the program made.
-  'cpp_args': '-fno-optimize-sibling-calls',
+  # A stack must show which call the program made, and Aries has the full list of statistics.
+  'cpp_args': ['-fno-optimize-sibling-calls', '-DCRAY_CONFIG_GHAL_ARIES'],
   'link_args': ['-Wl,--version-script=' + exports, '-Wl,--gc-sections', '-Wl,-z,nodelete'],
   'link_depends': exports,
   'soversion': '0',

@@ -61,7 +61,7 @@ unsigned gni_cq_bte_enq_status(gni_cq_entry_t entry) {
   return static_cast<unsigned>(dla_field(entry, Info::get(entry)));
 }
 
-gni_return_t GNI_CqErrorStr(gni_cq_entry_t entry, void* buffer, uint32_t len) {
+GNISIM_ALSO_CALLED_WITHIN gni_return_t GNI_CqErrorStr(gni_cq_entry_t entry, void* buffer, uint32_t len) {
   GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE(buffer);
   const char* call = __func__;

@@ -75,7 +75,7 @@ gni_return_t GNI_GetLocalDeviceIds(int len, int* device_ids) {
   return GNI_RC_SUCCESS;
 }
 
-gni_return_t GNI_GetDeviceType(gni_nic_device_t* dev_type) {
+GNISIM_ALSO_CALLED_WITHIN gni_return_t GNI_GetDeviceType(gni_nic_device_t* dev_type) {
   GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE(dev_type);
   return guarded(__func__, [&] {
@@ -83,7 +83,7 @@ gni_return_t GNI_GetDeviceType(gni_nic_device_t* dev_type) {
   });
 }
 
-gni_return_t GNI_GetPtag(uint32_t device_id, uint32_t cookie, uint8_t* ptag) {
+GNISIM_ALSO_CALLED_WITHIN gni_return_t GNI_GetPtag(uint32_t device_id, uint32_t cookie, uint8_t* ptag) {
   GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE(ptag);
   const char* call = __func__;

@@ -45,6 +45,9 @@ gni_return_t reject_device(const char* call, gni_return_t code, uint32_t device)
 
 }  // namespace gnisim::ugni
 
+// Its return address tells the library's own calls from the program's.
+#define GNISIM_ALSO_CALLED_WITHIN [[gnu::noinline]]
+
 // These return from the calling entry point.
 #define GNISIM_MAY_REFUSE_AIMED(...)                                                                     \
   if (gnisim::port::may_be_refused()) [[unlikely]]                                                       \

@@ -7,7 +7,7 @@
 using namespace gnisim;
 using namespace gnisim::ugni;
 
-namespace {
+namespace gnisim::ugni {
 
 using protocol::InboxKind;
 using Step = protocol::StepConnection::Step;
@@ -41,6 +41,10 @@ struct Inbox {
     return letter;
   }
 };
+
+}  // namespace gnisim::ugni
+
+namespace {
 
 std::string text_of(const void* start, uint32_t length) {
   return length != 0 ? std::string(static_cast<const char*>(start), length) : std::string();

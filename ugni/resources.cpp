@@ -1,5 +1,4 @@
 // Resource queries and statistics.
-#define CRAY_CONFIG_GHAL_ARIES  // The full list of statistics.
 #include "ugni/domain.hpp"
 
 using namespace gnisim;

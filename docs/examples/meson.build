@@ -25,5 +25,5 @@ foreach folder, names : {
   foreach name : names
     sources += folder / name + '.c'
   endforeach
-  static_library(folder, sources, dependencies: [dmapp_dep, cray_deps['pmi']])
+  static_library(folder, sources, dependencies: [dmapp_dep, cray_deps['pmi']], override_options: 'unity=off')
 endforeach

@@ -9,7 +9,7 @@
 namespace gnisim::observe {
 namespace {
 
-constexpr size_t frames_shown = 8;
+constexpr size_t callers_shown = 8;
 
 const MisuseInfo& info_of(const Finding& finding) { return misuses.at(raw(finding.misuse)); }
 const char* severity_of(const Finding& finding) { return info_of(finding).is_error ? "error" : "warning"; }
@@ -27,7 +27,7 @@ Lines Finding::lines() const {
     lines.push_back(fmt::format("  PE {}: {}{}", raw(side.pe),
                                 side.site && !side.site->call.empty() ? side.site->call : "a call",
                                 side.text));
-    for (size_t depth = 0; side.site && depth < std::min(side.site->callers.size(), frames_shown); ++depth)
+    for (size_t depth = 0; side.site && depth < std::min(side.site->callers.size(), callers_shown); ++depth)
       lines.push_back(fmt::format("      {} {}", depth == 0 ? "at" : "by",
                                   printable(describe(side.site->callers[depth]))));
   }

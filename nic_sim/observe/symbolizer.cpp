@@ -9,6 +9,13 @@
 #include <optional>
 
 namespace gnisim::observe {
+
+struct CallSite {
+  Dwarf_Addr returns_to = 0;
+  bool is_tail_call = false;
+  std::optional<Dwarf_Die> callee;
+};
+
 namespace {
 
 using Malloced = std::unique_ptr<void, decltype(&std::free)>;
@@ -41,12 +48,6 @@ Dwarf_Word number_in(Dwarf_Die& die, unsigned name) {
   dwarf_formudata(dwarf_attr(&die, name, &attribute), &number);
   return number;
 }
-
-struct CallSite {
-  Dwarf_Addr returns_to = 0;
-  bool is_tail_call = false;
-  std::optional<Dwarf_Die> callee;
-};
 
 // Version 4 of DWARF has these as an extension, under other names.
 void collect_calls(Dwarf_Die& scope, std::vector<CallSite>& calls) {

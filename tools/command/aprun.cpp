@@ -43,7 +43,7 @@ enum class Effect {
   none
 };
 
-struct Option {
+struct Flag {
   std::string_view brief;
   std::string_view full;
   std::string_view value;
@@ -52,7 +52,7 @@ struct Option {
 };
 
 // Longer brief names come before those that they start with.
-constexpr std::array<Option, 36> options = {{
+constexpr std::array<Flag, 36> flags = {{
     {"-n", "--pes", "PES", Effect::pes, "How many PEs; 1 unless given"},
     {"-N", "--pes-per-node", "PES", Effect::per_node,
      "PEs on each node; 32 divided by the depth unless given"},
@@ -99,7 +99,7 @@ void print_help() {
       "Usage: aprun [OPTIONS] PROGRAM [ARGUMENTS] [: [OPTIONS] PROGRAM [ARGUMENTS]]...\nGNISIM_OPTIONS may "
       "hold the options of gnisim run.\n\n");
   std::string accepted;
-  for (const Option& option : options) {
+  for (const Flag& option : flags) {
     if (option.help.empty()) {
       accepted += fmt::format(" {}", option.brief.empty() ? option.full : option.brief);
     } else {
@@ -164,12 +164,12 @@ class Parser {
   void read_option() {
     const std::string& word = *next_++;
     const std::string name = word.substr(0, word.find('='));
-    const auto* option = std::find_if(options.begin(), options.end(), [&](const Option& known) {
+    const auto* option = std::find_if(flags.begin(), flags.end(), [&](const Flag& known) {
       return known.full == name ||
              (!known.brief.empty() &&
               (known.value.empty() ? word == known.brief : word.starts_with(known.brief)));
     });
-    if (option == options.end()) fail("aprun: unknown option {}; see aprun --help", faults::quoted(word));
+    if (option == flags.end()) fail("aprun: unknown option {}; see aprun --help", faults::quoted(word));
     const std::string spelling(option->full == name ? option->full : option->brief);
     std::string value = word.substr(std::min(word.size(), spelling.size() + (option->full == name ? 1 : 0)));
     if (!option->value.empty() && word == spelling) {

@@ -101,71 +101,71 @@ void read_switch(RunOptions& run, const Given& given) {
   run.job.*Field = faults::parse_switch(given.text);
 }
 
-using enum Option::Scope;
+using Scope = Option::Scope;
 using protocol::JobOptions;
 
-constexpr auto options = std::to_array<Option>({
-    {"pes", "n", "PES", run, "How many PEs. Without it the command runs once, and may be an MPI launcher",
+constexpr auto all_options = std::to_array<Option>({
+    {"pes", "n", "PES", Scope::run, "How many PEs. Without it the command runs once, and may be an MPI launcher",
      [](RunOptions& to, const Given& given) { to.pes = parse_pe_count(given.text); }},
-    {"pes-per-node", "N", "PES", job, "PEs on each simulated node; 1 unless given",
+    {"pes-per-node", "N", "PES", Scope::job, "PEs on each simulated node; 1 unless given",
      [](RunOptions& to, const Given& given) { to.job.pes_per_node = parse_pe_count(given.text); }},
-    {"chip", "", "aries|gemini", job, "The NIC to model; aries unless given", read_chip},
-    {"fault", "", "RULE", job, "Inject a fault; may be repeated",
+    {"chip", "", "aries|gemini", Scope::job, "The NIC to model; aries unless given", read_chip},
+    {"fault", "", "RULE", Scope::job, "Inject a fault; may be repeated",
      [](RunOptions& to, const Given& given) {
        to.job.rules.push_back({faults::parse_rule(given.text).text, given.origin});
      }},
-    {"seed", "", "NUMBER", job, "For all that is random; printed when it matters and is not given",
+    {"seed", "", "NUMBER", Scope::job, "For all that is random; printed when it matters and is not given",
      [](RunOptions& to, const Given& given) { to.job.seed = faults::parse_count(given.text); }},
-    {"limit", "", "NAME=VALUE", job, "Shrink the NIC's mdd, fma, cq, ce or registered; may be repeated",
+    {"limit", "", "NAME=VALUE", Scope::job, "Shrink the NIC's mdd, fma, cq, ce or registered; may be repeated",
      read_limit},
-    {"model", "", "NAME=VALUE", job,
+    {"model", "", "NAME=VALUE", Scope::job,
      "Override a parameter of --timing, as gnisim model lists them; may be repeated", read_parameter},
-    {"time-scale", "", "K", job, "Real seconds for each modelled one under --timing; automatic unless given",
+    {"time-scale", "", "K", Scope::job, "Real seconds for each modelled one under --timing; automatic unless given",
      read_time_scale},
-    {"timing", "", "", job, "Model the chip's latency, bandwidth and contention",
+    {"timing", "", "", Scope::job, "Model the chip's latency, bandwidth and contention",
      read_switch<&JobOptions::timing>},
-    {"shape", "", "XxYxZ", job, "Routers along Gemini's torus, or Aries' groups, chassis and blades",
+    {"shape", "", "XxYxZ", Scope::job, "Routers along Gemini's torus, or Aries' groups, chassis and blades",
      read_shape},
-    {"chaos", "", "", job, "Delay and reorder as far as the interfaces allow",
+    {"chaos", "", "", Scope::job, "Delay and reorder as far as the interfaces allow",
      read_switch<&JobOptions::chaos>},
-    {"findings", "", "FILE.json", job, "Write what --check finds to a file too; implies --check",
+    {"findings", "", "FILE.json", Scope::job, "Write what --check finds to a file too; implies --check",
      [](RunOptions& to, const Given& given) {
        to.job.findings = output_path(given.text), to.job.check = true;
      }},
-    {"check", "", "", job, "Report misuse, with source lines; status 66 if there are errors",
+    {"check", "", "", Scope::job, "Report misuse, with source lines; status 66 if there are errors",
      read_switch<&JobOptions::check>},
-    {"trace", "", "FILE.json", job, "Write a trace, for Perfetto and gnisim report; %j is the job's id",
+    {"trace", "", "FILE.json", Scope::job, "Write a trace, for Perfetto and gnisim report; %j is the job's id",
      [](RunOptions& to, const Given& given) { to.job.trace = output_path(given.text); }},
-    {"stats", "", "", job, "Sum the traffic up at the end", read_switch<&JobOptions::stats>},
-    {"protection-domain", "", "NAME", job,
+    {"stats", "", "", Scope::job, "Sum the traffic up at the end", read_switch<&JobOptions::stats>},
+    {"protection-domain", "", "NAME", Scope::job,
      "Share credentials with the daemon's other jobs that give this name",
      [](RunOptions& to, const Given& given) { to.job.protection_domain = given.text; }},
-    {"no-bypass", "", "", job, "Send every transaction through the daemon",
+    {"no-bypass", "", "", Scope::job, "Send every transaction through the daemon",
      read_switch<&JobOptions::no_bypass>},
-    {"explain", "", "", job, "Say why each refused call or failed transfer went wrong",
+    {"explain", "", "", Scope::job, "Say why each refused call or failed transfer went wrong",
      read_switch<&JobOptions::explain>},
-    {"daemon", "", "NAME", run, "Run on that standing daemon",
+    {"daemon", "", "NAME", Scope::run, "Run on that standing daemon",
      [](RunOptions& to, const Given& given) { to.daemon = given.text; }},
-    {"mpi", "", "openmpi|mpich|none", run,
+    {"mpi", "", "openmpi|mpich|none", Scope::run,
      "Whose launcher starts the PEs, where the program does not show it",
      [](RunOptions& to, const Given& given) { to.mpi = parse_mpi_kind(given.text); }},
-    {"timeout", "", "TIME", run, "After this long, say who waits on what and end the job with status 124",
+    {"timeout", "", "TIME", Scope::run, "After this long, say who waits on what and end the job with status 124",
      [](RunOptions& to, const Given& given) { to.timeout = faults::parse_duration(given.text); }},
-    {"on-hang", "", "end|hold", run, "At a timeout or a deadlock, end the job or keep it for gnisim attach",
+    {"on-hang", "", "end|hold", Scope::run, "At a timeout or a deadlock, end the job or keep it for gnisim attach",
      read_on_hang},
-    {"gdb", "", "PE", run, "Run that PE under gdb",
+    {"gdb", "", "PE", Scope::run, "Run that PE under gdb",
      [](RunOptions& to, const Given& given) { to.debugged_pe = Pe{parse_id(given.text)}; }},
-    {"runs", "", "K", explore, "How many seeds to try; 50 unless given", read_runs},
-    {"save", "", "FILE.toml", explore,
+    {"runs", "", "K", Scope::explore, "How many seeds to try; 50 unless given", read_runs},
+    {"save", "", "FILE.toml", Scope::explore,
      "The scenario that repeats the failure; gnisim-failure.toml unless given",
      [](RunOptions& to, const Given& given) { to.save = given.text, output_path(given.text); }},
-    {"tag-output", "", "", run, "Start each line of output with its PE",
+    {"tag-output", "", "", Scope::run, "Start each line of output with its PE",
      [](RunOptions& to, const Given& given) { to.tag_output = faults::parse_switch(given.text); }},
 });
 
 }  // namespace
 
-std::span<const Option> option_table() { return options; }
+std::span<const Option> option_table() { return all_options; }
 
 uint32_t parse_pe_count(std::string_view text) {
   const uint64_t count = faults::parse_count(text);
