@@ -9,6 +9,13 @@ namespace {
 
 constexpr uint64_t index_range = 1 << 16;
 
+dmapp_return_t complete_implicit(Runtime& runtime) {
+  // For the puts that completed within their calls.
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+  runtime.unsynced.sync(runtime.implicit);
+  return runtime.implicit.take_result();
+}
+
 // With `flag` it looks once; without, it waits.
 dmapp_return_t complete(const char* call, Runtime& runtime, dmapp_syncid_handle_t& handle, int* flag) {
   dmapp_return_t result = DMAPP_RC_SUCCESS;
@@ -88,9 +95,7 @@ dmapp_return_t dmapp_gsync_test(int* flag) {
   GNISIM_REQUIRE(flag);
   return with_runtime(__func__, [&](const char* /*call*/, Runtime& runtime) {
     *flag = runtime.progress.poll([&] { return runtime.implicit.is_finished(); }) ? 1 : 0;
-    if (*flag == 0) return DMAPP_RC_SUCCESS;
-    runtime.unsynced.sync(runtime.implicit);
-    return runtime.implicit.take_result();
+    return *flag != 0 ? complete_implicit(runtime) : DMAPP_RC_SUCCESS;
   });
 }
 
@@ -101,7 +106,6 @@ dmapp_return_t dmapp_gsync_wait() {
     runtime.progress.wait_until([&] {
       return runtime.implicit.is_finished() || !runtime.transport.has_post_up_to(runtime.implicit, last);
     });
-    runtime.unsynced.sync(runtime.implicit);
-    return runtime.implicit.take_result();
+    return complete_implicit(runtime);
   });
 }

@@ -46,6 +46,7 @@ class Request {
     if (result_ != DMAPP_RC_SUCCESS) return;
     if (descriptor.dlvr_mode == GNI_DLVMODE_IN_ORDER && !runtime_.transport.is_idle()) [[unlikely]]
       follow_other_engine(remote.endpoint, is_rdma(descriptor));
+    if (call_.form == Form::implicit) descriptor.cq_mode |= GNISIM_CQMODE_LATE_FENCE;
     // The offload engine may work while the program computes.
     const bool may_overlap = call_.form != Form::blocking && is_rdma(descriptor);
     const gni_return_t posted = may_overlap ? GNI_RC_NOT_DONE : post_to(remote.endpoint, descriptor);

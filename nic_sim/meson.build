@@ -9,6 +9,7 @@ core_lib = static_library(
   'host/own_stack.cpp',
   'host/proc.cpp',
   'host/scheduling.cpp',
+  'host/socket_file.cpp',
   'model/call_stack.cpp',
   'model/network_timing.cpp',
   'model/reduction.cpp',

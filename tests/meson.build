@@ -8,7 +8,8 @@ test_settings = {'override_options': ['optimization=0'], 'include_directories': 
 
 shell_lib = static_library('shell', 'support/shell.cpp', cpp_args: test_paths, kwargs: test_settings)
 job_deps = [dmapp_dep, threads_dep, cray_deps['pmi']]
-job_lib = static_library('job_test', 'support/job_test.cpp', 'support/job_main.cpp', link_with: shell_lib, dependencies: job_deps, kwargs: test_settings)
+job_lib = static_library('job_test', 'support/job_test.cpp', link_with: shell_lib, dependencies: job_deps, kwargs: test_settings)
+job_main_lib = static_library('job_main', 'support/job_main.cpp', dependencies: job_deps, kwargs: test_settings)
 
 locks_lib = shared_library('library_locks', 'dmapp/library_locks.c', dependencies: dmapp_dep)
 
@@ -24,7 +25,7 @@ foreach suite, names : {
     program = executable(
       suite + '_' + name,
       suite / name + '.cpp',
-      link_with: [rig, job_lib, locks_lib] + sdk_libraries,
+      link_with: [rig, job_main_lib, job_lib, locks_lib] + sdk_libraries,
       dependencies: job_deps + dl_dep,
       kwargs: test_settings,
     )

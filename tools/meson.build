@@ -8,8 +8,9 @@ report_page = custom_target(
   capture: true,
 )
 
-gnisim_exe = executable(
-  'gnisim',
+command_deps = [daemon_dep, dependency('CLI11', include_type: 'system'), dependency('tomlplusplus', include_type: 'system')]
+command_lib = static_library(
+  'command',
   'command/aprun.cpp',
   'command/attach_command.cpp',
   'command/compiler.cpp',
@@ -19,7 +20,6 @@ gnisim_exe = executable(
   'command/fault_command.cpp',
   'command/launcher.cpp',
   'command/login_environment.cpp',
-  'command/main.cpp',
   'command/model_command.cpp',
   'command/mpi.cpp',
   'command/option_table.cpp',
@@ -35,9 +35,10 @@ gnisim_exe = executable(
   'command/trial.cpp',
   report_page,
   cpp_args: path_defines,
-  dependencies: [daemon_dep, dependency('CLI11', include_type: 'system'), dependency('tomlplusplus', include_type: 'system')],
-  install: true,
+  dependencies: command_deps,
 )
+command_dep = declare_dependency(link_with: command_lib, dependencies: command_deps)
+gnisim_exe = executable('gnisim', 'command/main.cpp', dependencies: command_dep, install: true)
 
 # The command acts by the name that it is called by.
 drivers_dir = get_option('libdir') / 'gnisim' / 'bin'
@@ -78,7 +79,7 @@ sdk_target = custom_target(
 # tools/benchmark builds its own copies. These get the project's warnings.
 if get_option('tests')
   benchmarks = []
-  foreach name : ['calibration', 'delay', 'latency']
+  foreach name : ['all_to_all', 'barriers', 'calibration', 'delay', 'hand_over', 'heap', 'ping_pong', 'private']
     benchmarks += executable(name, 'bench' / name + '.c', dependencies: [dmapp_dep, cray_deps['pmi'], cray_deps['rca']])
   endforeach
 endif

@@ -35,7 +35,9 @@ template <Action Kind>
   Transaction transaction = begin_transaction(context, endpoint, Kind);
   if (const gni_return_t result = translate<Kind>(context, descriptor, transaction); result != GNI_RC_SUCCESS)
     return result;
-  return endpoint.nic->port->drive(transaction).done() ? GNI_RC_SUCCESS : GNI_RC_NOT_DONE;
+  const auto fence =
+      (descriptor.cq_mode & GNISIM_CQMODE_LATE_FENCE) != 0 ? port::Fence::by_caller : port::Fence::now;
+  return endpoint.nic->port->drive(transaction, nullptr, fence).done() ? GNI_RC_SUCCESS : GNI_RC_NOT_DONE;
 }
 
 gni_return_t add_pieces(PostContext& context, const gni_post_descriptor_t& descriptor,
@@ -50,10 +52,9 @@ gni_return_t add_pieces(PostContext& context, const gni_post_descriptor_t& descr
   transaction.first = pieces->local_stride;
   transaction.second = pieces->remote_stride;
   if (pieces->remote_offsets != nullptr) transaction.flags |= Transaction::indexed;
-  context.local_span =
-      engine::span_of_pieces(pieces->count, descriptor.length, pieces->local_stride, nullptr);
+  context.local_span = span_of_pieces(pieces->count, descriptor.length, pieces->local_stride, nullptr);
   context.remote_span =
-      engine::span_of_pieces(pieces->count, descriptor.length, pieces->remote_stride, pieces->remote_offsets);
+      span_of_pieces(pieces->count, descriptor.length, pieces->remote_stride, pieces->remote_offsets);
   return GNI_RC_SUCCESS;
 }
 
@@ -122,7 +123,8 @@ gni_return_t GNI_PostFma(gni_ep_handle_t ep_hndl, gni_post_descriptor_t* post_de
   GNISIM_MAY_REFUSE_AIMED(aim_of(ep_hndl, post_descr));
   if (!can_post(ep_hndl)) return reject_endpoint(__func__, ep_hndl);
   GNISIM_REQUIRE(post_descr);
-  if (post_descr->cq_mode == (GNISIM_CQMODE_NOW | GNISIM_CQMODE_ANY_ALIGNMENT)) {
+  if ((post_descr->cq_mode & ~GNISIM_CQMODE_LATE_FENCE) ==
+      (GNISIM_CQMODE_NOW | GNISIM_CQMODE_ANY_ALIGNMENT)) {
     const uint32_t type = type_of(*post_descr);
     if (type == GNI_POST_FMA_PUT) return post_now<Action::put>(__func__, *ep_hndl, *post_descr);
     if (type == GNI_POST_FMA_GET) return post_now<Action::get>(__func__, *ep_hndl, *post_descr);

@@ -48,13 +48,21 @@ Outcome carry_out_staged(const Transaction& transaction, const engine::Route& ro
   return response.done() ? outcome : response;
 }
 
+Outcome fail_for_memory(const Flight& flight) {
+  flight.job().run().notices.say(
+      fmt::format("the daemon is out of memory, so a transfer of {} bytes from PE {} fails; free some, or "
+                  "raise ulimit -v",
+                  flight.transaction().payload_bytes(), raw(flight.process().pe)));
+  return Outcome::failure(Cause::no_page, Stage::source_request);
+}
+
 // False, with the payload as it was, if the source cannot be read.
 bool read_source(Flight& flight) {
   const Transaction& transaction = flight.transaction();
   engine::Window window;
   if (!find_local_window(flight.process(), transaction, window).done() ||
-      engine::translate(window, transaction.credential, transaction.local_offset, flight.local_span(),
-                        false) != Cause::none)
+      engine::translate(window, transaction.credential, transaction.local_offset,
+                        flight.transaction().local_span(), false) != Cause::none)
     return false;
   std::vector<std::byte> source(transaction.payload_bytes());
   if (!engine::access_local(transaction, window, Direction::read, source.data()).done()) return false;
@@ -91,7 +99,7 @@ bool may_read_late(const Flight& flight) {
 
 }  // namespace
 
-void Carrier::keep_payload(Flight& flight) {
+void Carrier::keep_payload(Flight& flight) try {
   const Transaction& transaction = flight.transaction();
   flight.kept_payload.assign(flight.payload.begin(), flight.payload.end());
   // FMA reads its source during the post, and the poster waits until we have.
@@ -106,6 +114,11 @@ void Carrier::keep_payload(Flight& flight) {
   }
   flight.payload = flight.kept_payload;
   if (flight.fate.holds_part(faults::Part::remote)) release_source(flight);
+} catch (const std::bad_alloc&) {
+  const Outcome outcome = fail_for_memory(flight);
+  flight.payload = flight.kept_payload = {};
+  flight.fate.error = status_for(flight.job().info().chip, outcome.cause, outcome.stage);
+  flight.fate.reaches_target = false;
 }
 
 Carrier::Progress Carrier::land(Flight& flight) {
@@ -142,7 +155,7 @@ Carrier::Progress Carrier::land(Flight& flight) {
   return Progress::landed;
 }
 
-Outcome Carrier::carry_out(Flight& flight) {
+Outcome Carrier::carry_out(Flight& flight) try {
   Process& process = flight.process();
   Transaction step = flight.transaction();
   // Its nodes may be another job's by now.
@@ -178,6 +191,8 @@ Outcome Carrier::carry_out(Flight& flight) {
   if (inspector != nullptr) inspector->end_step(flight, is_last_data);
   if (is_last_data && flight.ticket != 0) process.job->observers().note_landing(flight.ticket);
   return outcome;
+} catch (const std::bad_alloc&) {
+  return fail_for_memory(flight);
 }
 
 Outcome Carrier::take_step(Flight& flight, Transaction step, engine::Route route) {

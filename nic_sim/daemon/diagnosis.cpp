@@ -130,6 +130,21 @@ void note_motions(Json& notes, const Machine& machine, const std::vector<Motion>
   for (const auto& [text, pes] : neglecters) notes.push_back(name_all("PE", pes) + ": " + text);
 }
 
+// A poster that is stopped within a transfer holds that memory's deregistration up, and perhaps a lock of its
+// words.
+void note_stopped_posters(Json& notes, const std::vector<Motion>& motions) {
+  for (const Motion& motion : motions) {
+    const auto& hazards = motion.process.channel().hazards;
+    if (std::any_of(hazards.begin(), hazards.end(),
+                    [](const Hazard& hazard) { return hazard.regions != 0; }) &&
+        process_status(motion.process.pid).is_stopped())
+      notes.push_back(
+          fmt::format("PE {} is stopped inside a transfer; until it goes on, that memory cannot be "
+                      "deregistered, and AMOs on it may wait",
+                      raw(motion.process.pe)));
+  }
+}
+
 void note_holds(Json& notes, const Machine& machine, const Scheduler& scheduler, const Job& job) {
   struct Held {
     uint64_t count = 0;
@@ -218,6 +233,7 @@ Json diagnose(const Machine& machine, const Scheduler& scheduler, const std::str
     Json& notes = described["notes"] = Json::array();
     note_holds(notes, machine, scheduler, *job);
     note_motions(notes, machine, motions);
+    note_stopped_posters(notes, motions);
   }
   return report;
 }

@@ -1,7 +1,5 @@
 #include "nic_sim/daemon/flight.hpp"
 
-#include "nic_sim/engine/engine.hpp"
-
 namespace gnisim::daemon {
 namespace {
 
@@ -9,12 +7,6 @@ constexpr size_t held_flights_max = 16384;
 constexpr uint64_t held_bytes_max = uint64_t{256} << 20;
 
 }  // namespace
-
-uint64_t Flight::local_span() const {
-  const Transaction& own = transaction();
-  return own.pieces == 0 ? own.length
-                         : engine::span_of_pieces(own.pieces, own.length, own.local_stride(), nullptr);
-}
 
 bool Sender::is_full() const { return line.size() >= held_flights_max || held_bytes >= held_bytes_max; }
 

@@ -28,8 +28,6 @@ struct Flight {
   Process& process() const;
   Job& job() const { return *process().job; }
   const Transaction& transaction() const { return descriptor.transaction; }
-  // From its first local byte to its last.
-  uint64_t local_span() const;
   // The chip keeps a hashed route's order for each address, but DMAPP does not promise that.
   bool is_order_optional() const {
     return descriptor.has(Descriptor::marked) && descriptor.operation.library == 0 &&

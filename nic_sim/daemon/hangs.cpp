@@ -44,6 +44,7 @@ void Hangs::look_again(LaunchId id) {
   const Launch& launch = machine_.launch(id);
   std::map<JobId, DeadlockWatch> watches;
   for (const auto& [group, job] : launch.jobs) {
+    job->check_guards();
     DeadlockWatch& watch = watches[job->id()] =
         datagrams_.holds_any_of(*job) ? DeadlockWatch() : watches_[id][job->id()];
     if (!watch.is_certain(*job)) continue;

@@ -81,7 +81,7 @@ uint64_t digest_now(const Flight& flight) {
   const bool is_known = flight.watched->digest != 0 && !flight.watched->is_settled &&
                         find_local_window(flight.process(), flight.transaction(), window).done();
   return is_known && engine::translate(window, window.credential, flight.transaction().local_offset,
-                                       flight.local_span(), false) == Cause::none
+                                       flight.transaction().local_span(), false) == Cause::none
              ? engine::digest_local(flight.transaction(), window)
              : 0;
 }

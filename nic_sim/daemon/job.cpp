@@ -41,6 +41,7 @@ Job::Job(JobId id, const Launch& launch, std::string group, std::string program,
   }
   if (run_->settings.timing)
     network_ = std::make_unique<NetworkTiming>(info_.topology, *run_->settings.timing);
+  board_.as<Board>().guard.set();
   lifeline_ = make_pipe().input;
 }
 
@@ -112,6 +113,36 @@ void Job::remove(Process& process) {
 void Job::kill_all() const {
   for (const Member& member : members_) {
     for (Process* process : member.processes) process->kill();
+  }
+}
+
+void Job::end_damaged(std::optional<Pe> culprit) {
+  if (!std::exchange(is_damaged_, true)) {
+    run_->notices.say(
+        fmt::format("{} of job {} has overwritten the memory that it shares with its NIC, so the job ends; "
+                    "look for a stray pointer",
+                    culprit ? fmt::format("PE {}", raw(*culprit)) : "a PE", raw(id())));
+  }
+  kill_all();
+}
+
+void Job::check_guards(const Process& process) {
+  const bool are_intact = process.channel().guard.is_intact() && board_.as<Board>().guard.is_intact() &&
+                          partition_->fabric().header().guard.is_intact();
+  if (are_intact) return;
+  for (const Member& member : members_) {
+    for (const Process* other : member.processes) {
+      if (!other->channel().guard.is_intact()) return end_damaged(other->pe);
+    }
+  }
+  end_damaged({});
+}
+
+void Job::check_guards() {
+  for (const Member& member : members_) {
+    for (const Process* process : member.processes) {
+      if (!is_damaged_) check_guards(*process);
+    }
   }
 }
 

@@ -75,6 +75,11 @@ class Job {
   void add(Process& process);
   void remove(Process& process);
   void kill_all() const;
+  // For shared memory that makes no sense.
+  void end_damaged(std::optional<Pe> culprit);
+  // These end the job if the memory that the process, or any of its processes, shares has been overwritten.
+  void check_guards(const Process& process);
+  void check_guards();
 
   void note_exit(Pe pe);
   void note_landed(Pe pe);
@@ -101,6 +106,7 @@ class Job {
   std::vector<std::unique_ptr<Nic>> nics_;
   std::vector<Member> members_;
   uint32_t attached_ = 0;
+  bool is_damaged_ = false;
   uint64_t processes_seen_ = 0;
   JobRules rules_;
   std::unique_ptr<NetworkTiming> network_;

@@ -120,10 +120,10 @@ protocol::Judgement RunState::judge() {
     const auto& expected = tally.rule->expected_hits;
     const std::string rule = faults::quoted(tally.rule->text);
     if (expected && !expected->contains(tally.hits)) {
-      judgement.lines.push_back(
-          fmt::format("the rule {} expected {} hit{} and had {}{}", rule, describe(*expected),
-                      describe(*expected).ends_with(" 1") || describe(*expected) == "1" ? "" : "s",
-                      tally.hits, tally.hits == 0 ? why_unused(tally) : ""));
+      const std::string hits = ' ' + describe(*expected);
+      judgement.lines.push_back(fmt::format("the rule {} expected{} hit{} and had {}{}", rule, hits,
+                                            hits.ends_with(" 1") ? "" : "s", tally.hits,
+                                            tally.hits == 0 ? why_unused(tally) : ""));
       judgement.status = unmet_expectation_status;
     } else if (!expected && record.is_own && tally.hits == 0) {
       judgement.lines.push_back(

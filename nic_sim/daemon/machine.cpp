@@ -1,11 +1,13 @@
 #include "nic_sim/daemon/machine.hpp"
 
+#include <malloc.h>
 #include <sched.h>
 
 #include <algorithm>
 
 #include "nic_sim/daemon/log.hpp"
 #include "nic_sim/daemon/refuse.hpp"
+#include "nic_sim/host/proc.hpp"
 
 namespace gnisim::daemon {
 namespace {
@@ -17,8 +19,8 @@ constexpr uint32_t first_node = 8;
 constexpr uint32_t shared_partition_nodes = 1024;
 // Another launcher gets this long to report a failed rank before we speak of the ranks that wait for it.
 constexpr Duration adopted_exit_grace = 1s;
-constexpr Duration late_rank_grace = 2s;
-constexpr Duration first_attach_grace = 10s;
+constexpr Duration late_rank_grace = 1500ms;
+constexpr Duration first_attach_check_period = 250ms;
 constexpr Duration abort_grace = 3s;
 
 int32_t count_cores() {
@@ -80,7 +82,7 @@ Launch& Machine::open_launch(protocol::OpenLaunch request) {
         fmt::format("timing {}: a modelled microsecond takes {} of real time (--time-scale {})",
                     name_of(opened.run->settings.chip), faults::format_time(opened.run->clock.stretched(1us)),
                     opened.run->clock.scale));
-  if (opened.is_bare()) timers_(first_attach_grace, [this, id] { close_if_unused(id); });
+  if (opened.is_bare()) await_first_process(id, opened.request.bare_process);
   return launches_[id] = std::move(opened);
 }
 
@@ -96,6 +98,8 @@ void Machine::close_launch(LaunchId id) {
   rules_.close_launch(closing);
   closing.run->notices.hang_up();
   launches_.erase(id);
+  // Or a standing daemon would keep the size of its largest job.
+  timers_({}, [] { malloc_trim(0); });
 }
 
 void Machine::close_if_unused(LaunchId id) {
@@ -103,6 +107,14 @@ void Machine::close_if_unused(LaunchId id) {
   if (found == launches_.end() || !found->second.is_bare() || !found->second.jobs.empty()) return;
   for (const std::string& warning : found->second.judge().lines) log_warning(warning);
   close_launch(id);
+}
+
+void Machine::await_first_process(LaunchId id, pid_t process) {
+  timers_(first_attach_check_period, [this, id, process] {
+    const auto found = launches_.find(id);
+    if (found == launches_.end() || !found->second.jobs.empty()) return;
+    process_status(process).has_ended() ? close_if_unused(id) : await_first_process(id, process);
+  });
 }
 
 Job::Placement Machine::place(const Launch& launch,

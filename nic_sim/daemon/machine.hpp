@@ -47,6 +47,7 @@ class Machine {
   void end_job(Launch& launch, std::string group);
   void end_if_deserted(const std::weak_ptr<Job>& job);
   void close_if_unused(LaunchId id);
+  void await_first_process(LaunchId id, pid_t process);
   void publish_load();
 
   protocol::JobOptions defaults_;

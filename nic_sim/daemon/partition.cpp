@@ -7,6 +7,7 @@
 
 #include "nic_sim/daemon/process.hpp"
 #include "nic_sim/daemon/refuse.hpp"
+#include "nic_sim/host/remote_fence.hpp"
 
 namespace gnisim::daemon {
 namespace {
@@ -68,6 +69,7 @@ Segment::~Segment() {
 
 Partition::Partition(Chip chip, uint32_t nodes, uint32_t pes)
     : chip_(chip),
+      makes_remote_fences_(make_remote_fence()),
       memory_(create_shared_memory("gnisim-fabric", shape_for(nodes, pes).bytes())),
       mapping_(fd(), shape_for(nodes, pes).bytes()),
       fabric_(mapping_.data(), shape_for(nodes, pes)),
@@ -75,6 +77,7 @@ Partition::Partition(Chip chip, uint32_t nodes, uint32_t pes)
       process_slots_(fabric_.shape().processes),
       daemon_slot_(process_slots_.take("process slots")) {
   fabric_.process(daemon_slot_).token = daemon_token();
+  fabric_.header().guard.set();
 }
 
 Partition::~Partition() = default;
@@ -121,10 +124,14 @@ const Segment* Partition::find_segment(uint32_t serial) const {
 
 void Partition::retire(std::shared_ptr<Region> region, uint32_t node, RegionSlot slot, uint32_t owner_token) {
   retired_.emplace(Hazard::name(node, slot), Retired{std::move(region), owner_token});
+  needs_remote_fence_ = makes_remote_fences_;
 }
 
 void Partition::reap_retired() {
   if (retired_.empty()) return;
+  // If the system is short of memory for it, the regions wait for the next call.
+  if (needs_remote_fence_ && !make_remote_fence()) return;
+  needs_remote_fence_ = false;
   std::set<uint32_t> in_use;
   for (const Process* process : processes_) {
     if (process == nullptr) continue;

@@ -81,6 +81,8 @@ class Partition {
   // What the daemon writes into the locks that it takes.
   uint32_t daemon_token() const { return make_token(daemon_slot_, 0); }
 
+  bool makes_remote_fences() const { return makes_remote_fences_; }
+
   uint32_t free_nodes() const { return nodes_.available(); }
   uint32_t add_node(NicAddress address);
   void remove_node(NicAddress address, uint32_t index);
@@ -116,6 +118,9 @@ class Partition {
   void release(uint64_t offset, uint32_t capacity);
 
   Chip chip_;
+  bool makes_remote_fences_;
+  // A region has been withdrawn since the last one.
+  bool needs_remote_fence_ = false;
   UniqueFd memory_;
   Mapping mapping_;
   Fabric fabric_;

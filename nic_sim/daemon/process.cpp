@@ -18,7 +18,9 @@ Process::Process(std::shared_ptr<Job> its_job, Pe its_pe, pid_t its_pid, UniqueF
       channel_fd(create_shared_memory("gnisim-channel", sizeof(Channel))),
       channel_mapping(channel_fd.get(), sizeof(Channel)),
       ring(channel()),
-      token(partition().add_process(*this)) {}
+      token(partition().add_process(*this)) {
+  channel().guard.set();
+}
 
 void Process::wake() const { gnisim::ring(partition().fabric().process(slot_of_token(token)).bell); }
 

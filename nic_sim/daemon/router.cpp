@@ -63,12 +63,8 @@ Outcome find_local_window(const Process& initiator, const Transaction& transacti
             nullptr,
             initiator.memory(),
             transaction.credential};
-  const uint64_t bytes = transaction.pieces == 0
-                             ? transaction.length
-                             : engine::span_of_pieces(transaction.pieces, transaction.length,
-                                                      transaction.local_stride(), nullptr);
   if (const Run run = initiator.run_at(Address{transaction.local_offset}).first;
-      run.kind == Run::Kind::direct && bytes <= run.length) {
+      run.kind == Run::Kind::direct && transaction.local_span() <= run.length) {
     // Shifted, so that offsets are still the initiator's addresses.
     window.whole = {Address{raw(run.address) - transaction.local_offset}, unlimited, Run::Kind::direct};
   }

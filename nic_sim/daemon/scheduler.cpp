@@ -167,11 +167,7 @@ bool Scheduler::read_ring(Process& process, size_t most) {
     if (result == RingReader::Result::corrupt || descriptor.kind >= Descriptor::Kind::padding ||
         descriptor.source_events > 2 || !is_well_formed(descriptor.transaction, process.partition().chip()) ||
         (descriptor.payload_bytes != 0 && !carries_put)) {
-      process.job->run().notices.say(
-          fmt::format("PE {} of job {} has overwritten the memory that it shares with its NIC, and is "
-                      "killed; look for a stray pointer",
-                      raw(process.pe), raw(process.job->id())));
-      process.kill();
+      process.job->end_damaged(process.pe);
       return false;
     }
     take(sender, record);

@@ -33,8 +33,7 @@ constexpr Duration wake_up_time = 100us;
 // A core that has been idle for long is slower to wake.
 constexpr Duration long_sleep = 4ms;
 constexpr Duration wake_up_time_after_long_sleep = 400us;
-// A daemon that was started for a launch which never comes ends by itself.
-constexpr Duration first_launch_grace = 10s;
+constexpr Duration starter_check_period = 100ms;
 
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
@@ -58,17 +57,29 @@ class Connection : public std::enable_shared_from_this<Connection> {
         if (++reads_ % 16 == 0)
           return asio::post(socket_.get_executor(), [self = shared_from_this()] { self->serve(); });
       }
+      if (protocol::is_passing_shortage(errno)) return retry_soon();
       if (errno != EAGAIN) return close();
       wait(Watched::wait_write);
     } catch (const protocol::Malformed& error) {
-      log_warning(fmt::format("hung up on process {}: {}", peer_, error.what()));
-      protocol::send_some(socket_.native_handle(),
-                          protocol::make_frame(raw(Code::invalid_param), error.what()), {});
-      close();
+      hang_up(Code::invalid_param, error.what());
+    } catch (const std::bad_alloc&) {
+      hang_up(Code::no_memory, "the daemon is out of memory");
     }
   }
 
  private:
+  void hang_up(Code code, std::string_view why) {
+    log_warning(fmt::format("hung up on process {}: {}", peer_, why));
+    protocol::send_some(socket_.native_handle(), protocol::make_frame(static_cast<uint16_t>(code), why), {});
+    close();
+  }
+
+  void retry_soon() {
+    auto timer =
+        std::make_shared<asio::steady_timer>(socket_.get_executor(), protocol::shortage_retry_period);
+    timer->async_wait([timer, self = shared_from_this()](error_code /*error*/) { self->serve(); });
+  }
+
   void wait(Watched::wait_type event) {
     socket_.async_wait(event, [self = shared_from_this()](error_code /*error*/) { self->serve(); });
   }
@@ -130,8 +141,7 @@ class Server {
             doorbell_.native_handle()) {
     listener_.non_blocking(true);
     signals_.async_wait([this](error_code /*error*/, int /*signal*/) { world_.stop_requested = true; });
-    if (!standing_)
-      later(first_launch_grace, [this] { world_.stop_requested |= world_.machine.launches().empty(); });
+    if (!standing_) watch_starter(settings.starter);
     accept();
     hear_doorbell();
   }
@@ -160,6 +170,13 @@ class Server {
   void later(Duration delay, std::function<void()> work) {
     auto timer = std::make_shared<asio::steady_timer>(io_, delay);
     timer->async_wait([timer, work = std::move(work)](error_code /*error*/) { work(); });
+  }
+
+  // A daemon that was started for a launch which never comes ends by itself.
+  void watch_starter(pid_t starter) {
+    if (!world_.machine.launches().empty()) return;
+    world_.stop_requested |= getppid() != starter;
+    later(starter_check_period, [this, starter] { watch_starter(starter); });
   }
 
   // One that is set for sooner stays: it only wakes the loop once too often.

@@ -14,6 +14,8 @@ struct ServerSettings {
   protocol::JobOptions defaults;
   // If not, the daemon ends with its last launch.
   bool standing = false;
+  // Then this parent brings its first.
+  pid_t starter = 0;
 };
 
 // Serves on a listening socket until it is stopped. PEs that still run then end by their lifelines.

@@ -90,7 +90,10 @@ class Session::Handler {
 
   Judgement on(const CloseLaunch& /*request*/) const {
     // A PE may have posted and exited without our having looked.
-    for (const auto& [group, job] : launch().jobs) world_.scheduler.drain(*job);
+    for (const auto& [group, job] : launch().jobs) {
+      job->check_guards();
+      world_.scheduler.drain(*job);
+    }
     Judgement judgement = launch().judge();
     world_.machine.close_launch(*std::exchange(session_.launch_, std::nullopt));
     return judgement;
@@ -173,8 +176,13 @@ class Session::Handler {
     send_copy(world_.doorbell);
     sent_.push_back(job.open_lifeline());
     const FabricShape& shape = job.partition().fabric().shape();
-    return {job.info(),        shape.nodes,     shape.processes,
-            shape.arena_bytes, process().token, process().nic.index()};
+    return {job.info(),
+            shape.nodes,
+            shape.processes,
+            shape.arena_bytes,
+            process().token,
+            process().nic.index(),
+            job.partition().makes_remote_fences()};
   }
 
   void on(const AbortJob& request) const { world_.machine.abort(process(), request.status); }
@@ -351,6 +359,7 @@ void Session::close_domain(DomainId domain, const SharedSite& site) {
 void Session::close() {
   if (process_) {
     process_->attached = false;
+    process_->job->check_guards(*process_);
     world_.scheduler.drain(*process_);
     world_.scheduler.forget(*process_);
     while (!process_->domains.empty()) close_domain(process_->domains.begin()->first, nullptr);

@@ -7,17 +7,6 @@
 
 namespace gnisim::engine {
 
-// From the first piece's start to the last byte of any piece; `unlimited` if that overflows.
-inline uint64_t span_of_pieces(uint64_t count, uint64_t bytes, uint64_t stride, const uint64_t* offsets) {
-  uint64_t last = 0;
-  if (offsets != nullptr) {
-    for (uint64_t index = 0; index < count; ++index) last = offsets[index] > last ? offsets[index] : last;
-  } else if (__builtin_mul_overflow(count - 1, stride, &last)) {
-    return unlimited;
-  }
-  return last > unlimited - bytes ? unlimited : last + bytes;
-}
-
 // What the NIC's address translation finds wrong with an access.
 [[gnu::always_inline]] inline Cause translate(const Window& window, uint8_t credential, uint64_t offset,
                                               uint64_t bytes, bool writes) {
@@ -28,10 +17,9 @@ inline uint64_t span_of_pieces(uint64_t count, uint64_t bytes, uint64_t stride, 
 
 // Touches no memory.
 [[gnu::always_inline]] inline Outcome check(const Transaction& transaction, const Route& route) {
-  uint64_t local_bytes = transaction.length;
+  uint64_t local_bytes = transaction.local_span();
   uint64_t remote_bytes = transaction.length;
   if (transaction.pieces != 0) {
-    local_bytes = span_of_pieces(transaction.pieces, transaction.length, transaction.local_stride(), nullptr);
     remote_bytes =
         span_of_pieces(transaction.pieces, transaction.length, transaction.remote_stride(), route.offsets);
   }

@@ -21,6 +21,7 @@ struct ProcessStatus {
   std::string start_time;
 
   bool is_stopped() const { return state == 'T' || state == 't'; }
+  bool has_ended() const { return state == 'Z' || state == '?'; }
 };
 
 ProcessStatus process_status(pid_t pid);

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "nic_sim/model/amo.hpp"
+#include "nic_sim/model/chip.hpp"
 #include "nic_sim/model/mailbox.hpp"
 #include "nic_sim/model/memory_handle.hpp"
 
@@ -41,6 +42,17 @@ inline constexpr TrafficMask all_traffic = (1U << traffic_names.size()) - 1;
 inline constexpr uint32_t pieces_max = 2048;
 inline constexpr uint32_t piece_bytes_max = 16;
 
+// From the first piece's start to the last byte of any piece; `unlimited` if that overflows.
+inline uint64_t span_of_pieces(uint64_t count, uint64_t bytes, uint64_t stride, const uint64_t* offsets) {
+  uint64_t last = 0;
+  if (offsets != nullptr) {
+    for (uint64_t index = 0; index < count; ++index) last = offsets[index] > last ? offsets[index] : last;
+  } else if (__builtin_mul_overflow(count - 1, stride, &last)) {
+    return unlimited;
+  }
+  return last > unlimited - bytes ? unlimited : last + bytes;
+}
+
 // It crosses shared memory, so it holds no pointers, and the daemon believes none of it unchecked.
 struct Transaction {
   enum Flag : uint8_t {
@@ -74,6 +86,10 @@ struct Transaction {
   constexpr uint64_t local_stride() const { return first; }
   constexpr uint64_t remote_stride() const { return second; }
   constexpr uint64_t payload_bytes() const { return pieces != 0 ? pieces * length : length; }
+  // From its first local byte to its last.
+  uint64_t local_span() const {
+    return pieces != 0 ? span_of_pieces(pieces, length, local_stride(), nullptr) : length;
+  }
   // Without a message's padding.
   constexpr uint64_t program_bytes() const {
     return has(message) ? mailbox::Length::get(second) : payload_bytes();

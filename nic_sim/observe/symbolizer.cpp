@@ -117,8 +117,8 @@ class Symbolizer::File {
       constexpr int depth_max = 4;
       CallStack found = follow_tail_calls(callee, reached, depth_max);
       // One that is not here may just have another name, as MPI's functions do.
-      return !found.empty() || !functions().contains(callee) ? found
-                                                             : CallStack{{callee, "", 0, path_, offset}};
+      if (found.empty() && functions().contains(callee)) found.push_back({callee, "", 0, path_, offset});
+      return found;
     }
     return {};
   }

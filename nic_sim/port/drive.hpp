@@ -56,7 +56,7 @@ namespace gnisim::port {
 }
 
 [[gnu::always_inline]] inline engine::Outcome Port::drive(const Transaction& transaction,
-                                                          const uint64_t* offsets) {
+                                                          const uint64_t* offsets, Fence fence) {
   engine::Outcome outcome{engine::Outcome::Kind::not_mapped};
   if (raw(transaction.target) >= nic_addresses_max || must_use_daemon(transaction)) return outcome;
   const uint32_t node =
@@ -67,9 +67,13 @@ namespace gnisim::port {
     hazard = claim_hazard();
   if (node >= fabric_.shape().nodes || hazard == nullptr) return outcome;
 
-  // Sequentially consistent, as is the daemon's withdrawal of a region: either it sees this, or we see that.
-  hazard->regions.exchange(uint64_t{Hazard::name(node_index_, transaction.local_region)} << 32 |
-                           Hazard::name(node, transaction.remote_region));
+  // Either the daemon sees this, or we see that it has withdrawn the region.
+  hazard->regions.store(uint64_t{Hazard::name(node_index_, transaction.local_region)} << 32 |
+                            Hazard::name(node, transaction.remote_region),
+                        std::memory_order_relaxed);
+  if (!is_fenced_by_daemon_) [[unlikely]]
+    std::atomic_thread_fence(std::memory_order_seq_cst);
+  std::atomic_signal_fence(std::memory_order_seq_cst);
   const RegionEntry& entry = fabric_.region(node, transaction.remote_region);
   if (const uint8_t state = entry.state.load(); (state & RegionEntry::usable) != 0) [[likely]] {
     const Target target{entry, node, (state & RegionEntry::read_only) != 0};
@@ -80,7 +84,7 @@ namespace gnisim::port {
                               : carry_out_by_copying(transaction, target, offsets);
   }
   // A put that is reported complete must be visible before this thread's next load.
-  if (transaction.action == Action::put) {
+  if (transaction.action == Action::put && (fence == Fence::now || transaction.order == Order::strict)) {
     hazard->regions.exchange(0);
   } else {
     hazard->regions.store(0, std::memory_order_release);

@@ -39,11 +39,8 @@ bool fill_with_poison(Transaction transaction) {
 
 // By their outer bounds.
 bool may_overlap(const Transaction& first, const Transaction& second) {
-  const auto end_of = [](const Transaction& transaction) {
-    return transaction.local_offset + transaction.length +
-           (transaction.pieces == 0 ? 0 : (transaction.pieces - 1) * transaction.local_stride());
-  };
-  return first.local_offset < end_of(second) && second.local_offset < end_of(first);
+  return first.local_offset < second.local_offset + second.local_span() &&
+         second.local_offset < first.local_offset + first.local_span();
 }
 
 }  // namespace

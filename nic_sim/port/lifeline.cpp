@@ -12,6 +12,7 @@
 #include <cstdio>
 #include <cstring>
 
+#include "nic_sim/host/socket_file.hpp"
 #include "nic_sim/port/voice.hpp"
 #include "nic_sim/protocol/environment.hpp"
 
@@ -22,6 +23,7 @@ std::atomic<int> lifeline{-1};
 // Made in advance, because a signal handler may not format.
 std::array<char, 128> last_words{"gnisim: the daemon has ended, or has ended this job\n"};
 
+std::array<char, 128> socket_to_remove;
 std::atomic<Channel*> shared{nullptr};
 
 void on_signal(int /*signal*/) {
@@ -36,8 +38,9 @@ void on_signal(int /*signal*/) {
 
 }  // namespace
 
-void hold_lifeline(UniqueFd pipe, Pe pe, Channel& channel) {
+void hold_lifeline(UniqueFd pipe, Pe pe, Channel& channel, const std::string& socket_path) {
   shared = &channel;
+  snprintf(socket_to_remove.data(), socket_to_remove.size(), "%s", socket_path.c_str());
   snprintf(last_words.data(), last_words.size(),
            "gnisim: PE %u: the daemon has ended, or has ended this job\n", raw(pe));
   lifeline = pipe.release();
@@ -71,6 +74,7 @@ void end_without_daemon() {
   if (const Channel* channel = shared; channel != nullptr && channel->exit_status != 0)
     _exit(channel->exit_status);
   syscall(SYS_write, STDERR_FILENO, last_words.data(), std::strlen(last_words.data()));
+  if (socket_to_remove[0] != '\0') remove_once_deserted(socket_to_remove.data());
   _exit(own_error_status);
 }
 

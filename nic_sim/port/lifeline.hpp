@@ -2,13 +2,16 @@
 // the pipe closes, so it works while the program spins on plain memory, and needs no thread.
 #pragma once
 
+#include <string>
+
 #include "nic_sim/host/unique_fd.hpp"
 #include "nic_sim/state/layout.hpp"
 
 namespace gnisim::port {
 
 // The same signal brings the daemon's request to let a debugger in.
-void hold_lifeline(UniqueFd pipe, Pe pe, Channel& channel);
+// `socket_path` is given where no launcher would remove the socket of a killed daemon.
+void hold_lifeline(UniqueFd pipe, Pe pe, Channel& channel, const std::string& socket_path);
 void drop_lifeline();
 
 // For waits, in case the program blocks the signal or has taken it over.

@@ -5,6 +5,7 @@
 #include <sys/prctl.h>
 
 #include "nic_sim/host/clock.hpp"
+#include "nic_sim/host/remote_fence.hpp"
 #include "nic_sim/port/crash.hpp"
 #include "nic_sim/port/lifeline.hpp"
 #include "nic_sim/port/refusal.hpp"
@@ -45,6 +46,7 @@ Port::Port(protocol::Client client, const Invitation& invitation, protocol::Atta
            protocol::Fds fds)
     : token_(attached.token),
       node_index_(attached.node_index),
+      is_fenced_by_daemon_(attached.makes_remote_fences && accept_remote_fences()),
       job_(std::move(attached.job)),
       pe_(invitation.request.pe),
       own_job_(invitation.request.group.empty()),
@@ -56,8 +58,12 @@ Port::Port(protocol::Client client, const Invitation& invitation, protocol::Atta
       ring_(channel_mapping_.as<Channel>()) {
   channel_ = &channel_mapping_.as<Channel>();
   fabric_ = Fabric(fabric_mapping_.data(), shape_in(attached));
+  // A stray store there could aim a peer's transfers at any process. This way it crashes where it is made.
+  const FabricShape& shape = fabric_.shape();
+  fabric_mapping_.forbid_writes(shape.regions_offset(), shape.arena_offset() - shape.regions_offset());
   set_voice(pe_, job_.explain);
-  hold_lifeline(std::move(fds.at(lifeline_file)), pe_, *channel_);
+  hold_lifeline(std::move(fds.at(lifeline_file)), pe_, *channel_,
+                invitation.is_bare ? invitation.socket_path : "");
   if (job_.shows_crashes) show_crashes();
   export_job(invitation, job_);
   if (own_job_ && job_.node_of_pe.size() > 1 && has_mpi() && getenv(protocol::no_mpi_variable) == nullptr) {

@@ -62,6 +62,9 @@ void without_cancel(Work work) {
   pthread_setcanceltype(type, nullptr);
 }
 
+// When a put becomes visible before the thread's next load.
+enum class Fence : uint8_t { now, by_caller };
+
 class Port {
  public:
   // Throws protocol::Refusal, having said why, if this process cannot join a job.
@@ -93,7 +96,8 @@ class Port {
 
   // Carries the transaction out in this thread, if nothing speaks against that. Whatever is not done,
   // failures included, has had no effect and is for submit(). Defined in drive.hpp.
-  engine::Outcome drive(const Transaction& transaction, const uint64_t* offsets = nullptr);
+  engine::Outcome drive(const Transaction& transaction, const uint64_t* offsets = nullptr,
+                        Fence fence = Fence::now);
 
   // Hands posts to the daemon; several make a chain. An FMA source has been read when this returns. If they
   // come with an operation's id, the caller retires it.
@@ -158,6 +162,7 @@ class Port {
   Fabric fabric_;
   uint32_t token_;
   uint32_t node_index_;
+  bool is_fenced_by_daemon_;
   // Set once the system has refused this process access to another's memory.
   std::atomic<bool> confined_{false};
   protocol::JobInfo job_;

@@ -32,18 +32,18 @@ WaitSlot* publish(Port& port, const Awaited& awaited, WaitSlot::State state) {
   return slot;
 }
 
-void note_look() {
-  if (WaitSlot* slot = this_thread.wait)
-    slot->looks.store(slot->looks.load(std::memory_order_relaxed) + 1, std::memory_order_release);
+bool is_blocked() {
+  return this_thread.wait != nullptr &&
+         this_thread.wait->state.load(std::memory_order_relaxed) == WaitSlot::blocked;
 }
 
-// An alarm that is set may end any wait.
-void heed_alarm() {
-  itimerval timer{};
+void note_look() {
   WaitSlot* slot = this_thread.wait;
-  if (slot != nullptr && slot->state == WaitSlot::blocked && getitimer(ITIMER_REAL, &timer) == 0 &&
-      timerisset(&timer.it_value))
+  if (slot == nullptr) return;
+  // An alarm that is set may end any wait.
+  if (itimerval timer{}; is_blocked() && getitimer(ITIMER_REAL, &timer) == 0 && timerisset(&timer.it_value))
     slot->epoch.fetch_add(1);
+  slot->looks.store(slot->looks.load(std::memory_order_relaxed) + 1, std::memory_order_release);
 }
 
 }  // namespace
@@ -61,19 +61,17 @@ void end_wait() {
 void relax(Port& port, const Awaited& awaited, bool on_daemon) {
   hurry(port);
   if (this_thread.wait_depth == 0 && awaited.what != nullptr) publish(port, awaited, WaitSlot::polling);
-  note_look();
   // A progress loop polls several things, so even a crowded host lets a few polls pass.
   constexpr uint32_t polls_when_crowded = 4;
   // About 100 us. Sooner would give the core to unrelated work on a loaded host, while the answer is on its
   // way.
   constexpr uint32_t polls_otherwise = 8192;
   constexpr uint32_t polls_per_lifeline_check = 1U << 16;
+  constexpr uint32_t polls_per_endless_look = 256;
   const uint32_t polls = ++this_thread.empty_polls;
   const bool crowded = spare_cores(port) < (on_daemon ? 1 : 0);
-  if (polls % (crowded ? polls_when_crowded : polls_otherwise) == 0) {
-    heed_alarm();
-    sched_yield();
-  }
+  if (polls % polls_per_endless_look == 0 || !is_blocked()) note_look();
+  if (polls % (crowded ? polls_when_crowded : polls_otherwise) == 0) sched_yield();
   if (polls % polls_per_lifeline_check == 0) check_lifeline();
 }
 
@@ -103,7 +101,6 @@ bool sleep_on(const std::atomic<uint32_t>& word, uint32_t seen, Clock::time_poin
   pthread_setcanceltype(previous, nullptr);
   if (word.load() != seen) return undisturbed;
   check_lifeline();
-  heed_alarm();
   note_look();
   return undisturbed;
 }

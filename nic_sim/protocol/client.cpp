@@ -3,6 +3,8 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
+#include <thread>
+
 #include "nic_sim/host/system_error.hpp"
 
 namespace gnisim::protocol {
@@ -23,6 +25,12 @@ Client::Client(const std::string& socket_path)
   daemon_pid_ = daemon.pid;
 }
 
+void Client::ask_while_waiting(std::function<bool()> keeps_waiting) {
+  keeps_waiting_ = std::move(keeps_waiting);
+  const timeval period{1, 0};
+  setsockopt(fd(), SOL_SOCKET, SO_RCVTIMEO, &period, sizeof period);
+}
+
 std::string Client::exchange(uint16_t number, std::string_view body, int sent, Fds* received) {
   if (body.size() > request_bytes_max) {
     throw Refusal(Code::size_error, "a request of " + std::to_string(body.size()) +
@@ -32,13 +40,23 @@ std::string Client::exchange(uint16_t number, std::string_view body, int sent, F
   for (std::string_view rest = request; !rest.empty();) {
     const size_t fd_count = sent >= 0 && rest.size() == request.size() ? 1 : 0;
     const ssize_t count = TEMP_FAILURE_RETRY(send_some(fd(), rest, {&sent, fd_count}));
+    if (count < 0 && is_passing_shortage(errno)) {
+      std::this_thread::sleep_for(shortage_retry_period);
+      continue;
+    }
     // A daemon that hung up may have said why first.
     if (count < 0) break;
     rest.remove_prefix(static_cast<size_t>(count));
   }
   FrameReader::Frame reply;
   while (!reader_.next(reply)) {
-    if (reader_.read_from(fd()) == FrameReader::Read::closed) throw DaemonGone();
+    const FrameReader::Read read = reader_.read_from(fd());
+    if (read == FrameReader::Read::closed) throw DaemonGone();
+    if (read == FrameReader::Read::would_block && keeps_waiting_ && !keeps_waiting_()) {
+      // Its answer would be taken for the next request's.
+      shutdown(fd(), SHUT_RDWR);
+      throw DaemonGone("the daemon is stopped; continue it with kill -CONT " + std::to_string(daemon_pid_));
+    }
   }
   if (reply.kind != raw(Code::success)) throw Refusal(static_cast<Code>(reply.kind), reply.body);
   if (reply.lost_fds)

@@ -3,6 +3,8 @@
 
 #include <sys/types.h>
 
+#include <functional>
+
 #include "nic_sim/protocol/codec.hpp"
 #include "nic_sim/protocol/frame.hpp"
 #include "nic_sim/protocol/messages.hpp"
@@ -10,7 +12,7 @@
 namespace gnisim::protocol {
 
 struct DaemonGone : std::runtime_error {
-  DaemonGone() : std::runtime_error("the daemon has ended") {}
+  explicit DaemonGone(const std::string& text = "the daemon has ended") : std::runtime_error(text) {}
 };
 
 template <class Message, size_t Number = 0>
@@ -30,6 +32,10 @@ class Client {
   pid_t daemon_pid() const { return daemon_pid_; }
   int fd() const { return socket_.get(); }
 
+  // For a daemon that is stopped: called each second without an answer. With false the connection is given
+  // up.
+  void ask_while_waiting(std::function<bool()> keeps_waiting);
+
   // Throws Refusal, DaemonGone or Malformed. `sent` goes along unless it is -1.
   template <class Message>
   typename Message::Reply ask(const Message& message, int sent = -1, Fds* received = nullptr) {
@@ -43,6 +49,7 @@ class Client {
  private:
   UniqueFd socket_;
   pid_t daemon_pid_ = 0;
+  std::function<bool()> keeps_waiting_;
   FrameReader reader_{reply_bytes_max};
 };
 

@@ -93,6 +93,8 @@ struct OpenLaunch {
   bool for_other_launcher = false;
   // A bare launch has no launcher to keep its time.
   std::optional<int64_t> bare_timeout_ns;
+  // Nor one to close it, if this process ends before it has joined.
+  int32_t bare_process = 0;
 };
 
 struct ExitNoted {

@@ -71,6 +71,8 @@ bool FrameReader::next(Frame& frame) {
   return true;
 }
 
+bool is_passing_shortage(int error) { return error == ETOOMANYREFS || error == ENOBUFS || error == ENOMEM; }
+
 ssize_t send_some(int socket, std::string_view bytes, std::span<const int> fds) {
   iovec piece{const_cast<char*>(bytes.data()), bytes.size()};
   ControlBuffer control;

@@ -58,6 +58,10 @@ class FrameReader {
   bool lost_fds_ = false;
 };
 
+// The system also limits the descriptors that a user has in transit, by the sender's limit on open files.
+bool is_passing_shortage(int error);
+inline constexpr std::chrono::milliseconds shortage_retry_period{2};
+
 // Returns how much went out, or -1 with errno set. Never raises SIGPIPE.
 ssize_t send_some(int socket, std::string_view bytes, std::span<const int> fds);
 

@@ -34,6 +34,8 @@ struct Attached {
   uint64_t fabric_arena_bytes = 0;
   uint32_t token = 0;
   uint32_t node_index = 0;
+  // Before it reads the hazards.
+  bool makes_remote_fences = false;
 };
 
 // Comes with the process's /proc/self/mem, if it could open that.

@@ -5,6 +5,9 @@
 
 namespace gnisim {
 
+inline constexpr uint64_t host_page_bytes_max = uint64_t{64} << 10;
+static_assert(region_slots * sizeof(RegionEntry) % host_page_bytes_max == 0);
+
 struct FabricShape {
   uint32_t nodes = 0;
   uint32_t processes = 0;
@@ -13,7 +16,7 @@ struct FabricShape {
   uint64_t processes_offset() const { return sizeof(FabricHeader); }
   uint64_t nodes_offset() const { return processes_offset() + processes * sizeof(ProcessSlot); }
   uint64_t regions_offset() const {
-    return round_up(nodes_offset() + nodes * sizeof(NodeSlot), nic_page_bytes);
+    return round_up(nodes_offset() + nodes * sizeof(NodeSlot), host_page_bytes_max);
   }
   uint64_t arena_offset() const {
     return regions_offset() + uint64_t{nodes} * region_slots * sizeof(RegionEntry);

@@ -18,9 +18,21 @@ inline constexpr uint32_t segments_max = 65536;
 // Different call stacks of one process.
 inline constexpr uint32_t sites_max = 65536;
 
+// A word that the daemon sets and nobody changes, so that a stray pointer leaves a mark.
+class alignas(cache_line) Guard {
+ public:
+  void set() { word_ = mark; }
+  bool is_intact() const { return word_ == mark; }
+
+ private:
+  static constexpr uint64_t mark = 0x6472'6175'6773'6E67;
+  std::atomic<uint64_t> word_;
+};
+
 // ---- The fabric: one for each set of credentials, mapped by all of its processes ----
 
 struct FabricHeader {
+  Guard guard;
   // Daemon only. By NIC address: 1 + the node's index in the tables, or 0 for a node that is not ours.
   std::array<std::atomic<uint16_t>, nic_addresses_max> node_numbers;
   // Daemon only. The host's cores less the attached processes.
@@ -206,6 +218,7 @@ struct Channel {
 
   bool wants(Want want) const { return (wanted.load(std::memory_order_relaxed) & want) != 0; }
 
+  Guard guard;
   // Daemon only. Traffic of these kinds to these NICs must go through the ring.
   alignas(cache_line) std::atomic<TrafficMask> armed_traffic;
   // Daemon only. A set of Want.
@@ -256,6 +269,7 @@ struct alignas(cache_line) Barrier {
 };
 
 struct Board {
+  Guard guard;
   Barrier job_barrier;
   // Daemon only. Release: all that such a PE sent has landed.
   std::atomic<uint32_t> ended_count;

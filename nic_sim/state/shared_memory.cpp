@@ -52,4 +52,8 @@ Mapping::Mapping(int fd, uint64_t bytes, void* at) {
   madvise(data(), bytes, MADV_DONTDUMP);
 }
 
+void Mapping::forbid_writes(uint64_t offset, uint64_t bytes) const {
+  checked(mprotect(data() + offset, bytes, PROT_READ), "cannot protect shared memory");
+}
+
 }  // namespace gnisim

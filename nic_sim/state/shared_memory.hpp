@@ -26,6 +26,9 @@ class Mapping {
   std::byte* data() const { return static_cast<std::byte*>(region_.get_address()); }
   uint64_t size() const { return region_.get_size(); }
 
+  // Whole pages.
+  void forbid_writes(uint64_t offset, uint64_t bytes) const;
+
   template <class T>
   T& as() const {
     return *static_cast<T*>(region_.get_address());

@@ -22,6 +22,22 @@ static inline double median(double* values, int count) {
   return values[count / 2];
 }
 
+/* Prints "result NAME NANOSECONDS" for one of `repeats` calls. It takes the best of a few rounds, since the
+ * host's noise only ever adds. `finish`, unless NULL, ends each round. */
+static inline void measure(const char* name, void (*operation)(size_t), size_t bytes, size_t repeats,
+                           void (*finish)(void)) {
+  double best = 0;
+  for (int round = 0; round < 5; ++round) {
+    const double begin = now_ns();
+    for (size_t repeat = 0; repeat < repeats; ++repeat) operation(bytes);
+    if (finish != NULL) finish();
+    const double each = (now_ns() - begin) / (double)repeats;
+    if (round == 0 || each < best) best = each;
+  }
+  if (name != NULL) printf("result %s-%zu %.2f\n", name, bytes, best);
+  fflush(stdout);
+}
+
 #ifndef PEER
 #include <dmapp.h>
 #include <pmi.h>

@@ -1,8 +1,10 @@
 """What the benchmark suites share."""
 
+import os
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 TOOLS = Path(__file__).resolve().parent.parent
@@ -16,6 +18,25 @@ def print_table(heading, rows):
     print("| " + " | ".join(heading) + " |\n|---|" + "--:|" * (len(heading) - 1))
     for row in rows:
         print("| " + " | ".join(row) + " |", flush=True)
+
+
+def results_of(command, settings=None):
+    """Runs a program. Gives what it prints as "result NAME VALUE", and as "run" its whole time in nanoseconds."""
+    begin = time.perf_counter_ns()
+    run = subprocess.run(command, env={**os.environ, **(settings or {})}, capture_output=True, text=True, check=False)
+    elapsed = time.perf_counter_ns() - begin
+    results = {words[1]: float(words[2]) for words in map(str.split, run.stdout.splitlines()) if words[:1] == ["result"]}
+    # Debian's OpenSHMEM can crash as it finalizes.
+    if run.returncode != 0 and not (results and command[0] == "oshrun"):
+        sys.exit(f"benchmark: {' '.join(command)} failed:\n{run.stderr}")
+    return {**results, "run": elapsed}
+
+
+def format_time(nanoseconds):
+    for unit, size in (("s", 1e9), ("ms", 1e6), ("µs", 1e3)):
+        if nanoseconds >= size:
+            return f"{nanoseconds / size:.3g} {unit}"
+    return f"{nanoseconds:.0f} ns"
 
 
 class Workshop(tempfile.TemporaryDirectory):

@@ -1,15 +1,15 @@
-"""DMAPP beside Open MPI's OpenSHMEM, in interleaved pairs of runs"""
+"""gnisim beside native shared-memory libraries, in interleaved pairs of runs"""
 
 import os
-import statistics
-import subprocess
-import sys
+from statistics import median
+from typing import NamedTuple
 
-from .common import install, print_table
+from .common import format_time, install, print_table, results_of
 
 # Each PE gets the core of its own number, under either launcher.
-PINNED = ["sh", "-c", 'exec taskset -c "$(echo "$CORES" | cut -d, -f$((${GNISIM_PE:-$OMPI_COMM_WORLD_RANK} + 1)))" "$0"']
-PEER_SETTINGS = {
+PINNED = ["sh", "-c", 'exec taskset -c "$(echo "$CORES" | cut -d, -f$((${GNISIM_PE:-${OMPI_COMM_WORLD_RANK:-0}} + 1)))" "$0" "$@"']
+SETTINGS = {
+    "CORES": ",".join(map(str, (sorted(os.sched_getaffinity(0)) * 2)[:2])),
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     "OMPI_MCA_oob_tcp_if_include": "lo",
@@ -17,26 +17,91 @@ PEER_SETTINGS = {
     "OMPI_MCA_osc": "^ucx",
     "UCX_TLS": "self,sm",
 }
+OPEN_MPI = ["--oversubscribe", "--bind-to", "none"]
+SIZES = {8: "8 bytes", 4096: "4 KiB", 65536: "64 KiB", 1048576: "1 MiB"}
+DAEMON_PUTS_MIN = 2e6
 
 
-def times_of(command, settings):
-    # Debian's OpenSHMEM can crash as it finalizes, so go by the output and not by the status.
-    run = subprocess.run(command, env={**os.environ, **settings}, capture_output=True, text=True, check=False)
-    rows = [line.split() for line in run.stdout.splitlines() if line.startswith(("put_", "get_", "fetch-add_"))]
-    if not rows:
-        sys.exit(f"benchmark: {command[0]} gave no times:\n{run.stderr}")
-    return {name: float(time) for name, time in rows}
+class Row(NamedTuple):
+    work: str
+    result: str
+    # The most that the ratio may be.
+    target: float | None
+    peer_result: str | None = None
+    scale: float = 1
+
+
+class Contest(NamedTuple):
+    ours: list
+    peer_name: str
+    peer: list
+    rows: list
+
+
+def on_heap(workshop, launch):
+    rows = [Row(f"Blocking {call}, 8 bytes", f"{call}-8", 1) for call in ("put", "get", "fetch-add")]
+    rows += [Row("Stream of 8-byte `_nbi` puts", "stream-8", 1)]
+    rows += [Row(f"Blocking {call}, {SIZES[size]}", f"{call}-{size}", 1.15) for size in list(SIZES)[1:] for call in ("put", "get")]
+    rows += [Row("Strided put of 1,024 quadwords", "strided-8192", 0.5)]
+    peer = ["oshrun", "-n", "2", *OPEN_MPI, *PINNED, workshop.compile("heap.c", "oshcc")]
+    return Contest([*launch, "2", *PINNED, workshop.compile("heap.c")], "OpenSHMEM", peer, rows)
+
+
+def on_private_memory(workshop, launch):
+    rows = [Row(f"Private memory: {call}, {name}", f"{call}-{size}", 1.15) for size, name in SIZES.items() for call in ("put", "get")]
+    return Contest([*launch, "2", *PINNED, workshop.compile("private.c")], "the system call", [*PINNED, workshop.compile("private.c", "gcc")], rows)
+
+
+def with_messages(workshop, launch):
+    kinds = (("polled", "mapped mailbox", 1), ("events", "mapped mailbox with a queue", 1), ("private", "private mailbox with a queue", None))
+    rows = [Row(f"8-byte message, one way: {text}", f"{name}-8", target, "mpi-8", 0.5) for name, text, target in kinds]
+    peer = ["mpirun.openmpi", "-n", "2", *OPEN_MPI, *PINNED, workshop.compile("ping_pong.c", "mpicc.openmpi")]
+    return Contest([*launch, "2", *PINNED, workshop.compile("ping_pong.c")], "Open MPI", peer, rows)
+
+
+def with_many_pes(workshop, launch):
+    peer = ["mpirun.openmpi", "-n", "64", *OPEN_MPI, workshop.compile("barriers.c", "mpicc.openmpi")]
+    return Contest([*launch, "64", workshop.compile("barriers.c")], "Open MPI", peer, [Row("64 PEs: start, 200 barriers, end", "run", 0.1)])
+
+
+def under_check(steps):
+    def contest(workshop, launch):
+        stencil = [workshop.compile("../../docs/examples/stencil.c"), str(steps)]
+        return Contest([*launch, "4", "--check", *stencil], "unchecked", [*launch, "4", *stencil], [Row(f"`--check`: the stencil, {steps:,} steps on 4 PEs", "run", 3)])
+
+    return contest
+
+
+CONTESTS = {
+    "heap": on_heap,
+    "private": on_private_memory,
+    "messages": with_messages,
+    "start": with_many_pes,
+    "check": under_check(50),
+    "long-check": under_check(2000),
+}
+
+
+def judge(contest, pairs):
+    runs = [(results_of(contest.ours, SETTINGS), results_of(contest.peer, SETTINGS)) for _ in range(pairs)]
+    for row in contest.rows:
+        times = [(ours[row.result] * row.scale, peer[row.peer_result or row.result] * row.scale) for ours, peer in runs]
+        ratio = median(ours / peer for ours, peer in times)
+        ours, peer = (format_time(median(side)) for side in zip(*times))
+        yield row.target is None or ratio <= row.target, [row.work, ours, contest.peer_name, peer, f"{ratio:.2f}", f"{row.target or 'none'}"]
+
+
+def judge_daemon(workshop, launch, runs):
+    command = [*launch, "2", "--no-bypass", workshop.compile("heap.c"), "stream"]
+    each = median(results_of(command)["stream-8"] for _ in range(runs))
+    return 1e9 / each >= DAEMON_PUTS_MIN, ["Stream of `_nbi` puts through the daemon", format_time(each), "none", "", f"{1e3 / each:.1f} million/s", f"{DAEMON_PUTS_MIN / 1e6:g} million/s"]
 
 
 def run(workshop, arguments):
     install("libopenmpi-dev", "openmpi-bin")
-    cores = {"CORES": ",".join(map(str, (sorted(os.sched_getaffinity(0)) * 2)[:2]))}
-    ours = [workshop.gnisim, "run", "-n", "2", *PINNED, workshop.compile("latency.c")]
-    peer = ["oshrun", "-n", "2", "--oversubscribe", "--bind-to", "none", *PINNED, workshop.compile("latency.c", "oshcc")]
-    runs = [(times_of(ours, cores), times_of(peer, {**cores, **PEER_SETTINGS})) for _ in range(max(1, arguments.pairs))]
-    rows = []
-    for name in runs[0][0]:
-        medians = [f"{statistics.median(run[side][name] for run in runs):.0f}" for side in (0, 1)]
-        rows.append([*name.split("_"), *medians, f"{statistics.median(run[0][name] / run[1][name] for run in runs):.2f}"])
-    print_table(["Blocking call", "Bytes", "gnisim, ns", "OpenSHMEM, ns", "Ratio"], rows)
-    return True
+    launch, pairs = [workshop.gnisim, "run", "-n"], max(1, arguments.pairs)
+    judged = [row for name, make in CONTESTS.items() if name in arguments.only for row in judge(make(workshop, launch), pairs)]
+    if "daemon" in arguments.only:
+        judged.append(judge_daemon(workshop, launch, pairs))
+    print_table(["Work", "gnisim", "Peer", "Its time", "Ratio", "Target"], ([*cells[:-1], cells[-1] + ("" if is_met else ", missed")] for is_met, cells in judged))
+    return all(is_met for is_met, _ in judged)

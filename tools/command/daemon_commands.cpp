@@ -1,5 +1,8 @@
 // gnisim daemon, status, stop and adopt.
+#include <poll.h>
 #include <sched.h>
+
+#include <csignal>
 
 #include "nic_sim/faults/values.hpp"
 #include "nic_sim/host/proc.hpp"
@@ -23,14 +26,7 @@ void unbind() {
 
 int stand(const Words& words) {
   const DaemonOptions options = parse_daemon_options(words);
-  UniqueFd listener = claim_name(options.name);
-  if (!listener)
-    fail(
-        "a daemon named '{0}' is running already; give another --name, or end it with gnisim stop --daemon "
-        "{0}",
-        options.name);
-  say("daemon '{0}' is ready; run jobs on it with gnisim run --daemon {0}", options.name);
-  serve_and_clean_up(std::move(listener), {options.name, options.job, true});
+  serve_standing(options.name, options.job);
   return 0;
 }
 
@@ -50,9 +46,11 @@ int status(const Words& words) {
 int stop(const Words& words) {
   ControlOptions options = parse_control_options("stop", "Shuts a daemon down, and its jobs.", 0, words);
   protocol::Client daemon = connect_to_daemon(options.daemon);
+  kill(daemon.daemon_pid(), SIGCONT);
   daemon.ask(protocol::Stop{});
   // It hangs up once its name is free again.
-  read_all(daemon.fd());
+  pollfd connection{daemon.fd(), POLLIN, 0};
+  TEMP_FAILURE_RETRY(poll(&connection, 1, -1));
   return 0;
 }
 
@@ -62,15 +60,15 @@ int adopt(const Words& words) {
   if (options.pes || options.tag_output || options.debugged_pe)
     say("warning: GNISIM_OPTIONS has -n, --gdb or --tag-output, which only gnisim run can follow");
   protocol::OpenLaunch request{options.job, "", {}, {}, {}, words[0]};
+  request.bare_process = getppid();
   if (options.timeout) request.bare_timeout_ns = options.timeout->count();
   std::string name = options.daemon.empty() ? words[0] : options.daemon;
   if (!words[0].starts_with("solo-")) unbind();
   // The daemon of an earlier program of the same ranks may be just ending.
   for (int tries_left = 5;;) {
     try {
-      if (UniqueFd listener = options.daemon.empty() ? claim_name(name) : UniqueFd())
-        start_private_daemon(std::move(listener), name);
-      const auto opened = connect_to_daemon(name).ask(request);
+      if (options.daemon.empty()) start_private_daemon(name);
+      const auto opened = connect_patiently(name).ask(request);
       fmt::print("{} {}", raw(opened.launch), socket_of(name).string());
       return 0;
     } catch (const protocol::Refusal&) {

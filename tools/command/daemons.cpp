@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
+#include <sys/wait.h>
 
 #include <algorithm>
 #include <csignal>
@@ -14,6 +15,7 @@
 #include "nic_sim/faults/values.hpp"
 #include "nic_sim/host/pipe.hpp"
 #include "nic_sim/host/proc.hpp"
+#include "nic_sim/host/socket_file.hpp"
 
 namespace gnisim::command {
 namespace {
@@ -44,23 +46,20 @@ fs::path runtime_folder() {
   return folder;
 }
 
-// Held while sockets are made or removed, so that nobody takes a new one for a dead one.
-UniqueFd lock_folder() {
-  UniqueFd folder(checked(open(runtime_folder().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC),
-                          "cannot open the runtime folder"));
-  TEMP_FAILURE_RETRY(flock(folder.get(), LOCK_EX));
-  return folder;
-}
-
-// Removes the socket of a daemon that was killed.
-bool answers(const fs::path& socket) {
-  try {
-    const protocol::Client probe(socket);
-    return true;
-  } catch (const std::system_error& error) {
-    if (error.code() == std::errc::connection_refused) unlink(socket.c_str());
-    return false;
-  }
+UniqueFd claim_name(const std::string& name) {
+  const fs::path path = socket_of(name);
+  const UniqueFd lock = lock_folder_of(path.c_str());
+  if (keep_if_served(path.c_str())) return {};
+  UniqueFd listener(checked(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), "cannot make a socket"));
+  sockaddr_un address{};
+  address.sun_family = AF_UNIX;
+  path.string().copy(address.sun_path, sizeof address.sun_path - 1);
+  // The file takes its mode from the socket, so it is never open to others.
+  fchmod(listener.get(), S_IRUSR | S_IWUSR);
+  checked(bind(listener.get(), reinterpret_cast<sockaddr*>(&address), sizeof address),
+          "cannot make the socket " + path.string());
+  checked(listen(listener.get(), SOMAXCONN), "cannot listen on " + path.string());
+  return listener;
 }
 
 // A daemon must not hold its jobs' pipes open, nor get the terminal's signals.
@@ -93,10 +92,10 @@ fs::path socket_of(const std::string& name) {
 }
 
 Words running_daemons() {
-  const UniqueFd lock = lock_folder();
+  const UniqueFd lock = lock_folder_of((runtime_folder() / "").c_str());
   Words names;
   for (const auto& entry : fs::directory_iterator(runtime_folder())) {
-    if (entry.path().extension() == ".sock" && entry.is_socket() && answers(entry.path()))
+    if (entry.path().extension() == ".sock" && entry.is_socket() && keep_if_served(entry.path().c_str()))
       names.push_back(entry.path().stem());
   }
   std::sort(names.begin(), names.end());
@@ -112,7 +111,9 @@ protocol::Client connect_to_daemon(std::string& name) {
     name = running[0];
   }
   try {
-    return protocol::Client(socket_of(name));
+    protocol::Client daemon(socket_of(name));
+    daemon.ask_while_waiting([pid = daemon.daemon_pid()] { return !process_status(pid).is_stopped(); });
+    return daemon;
   } catch (const std::system_error& error) {
     if (error.code() != std::errc::no_such_file_or_directory && error.code() != std::errc::connection_refused)
       throw;
@@ -130,46 +131,60 @@ std::string fetch_diagnosis(protocol::Client& daemon) {
   return text;
 }
 
-UniqueFd claim_name(const std::string& name) {
-  const fs::path path = socket_of(name);
-  const UniqueFd lock = lock_folder();
-  if (answers(path)) return {};
-  UniqueFd listener(checked(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), "cannot make a socket"));
-  sockaddr_un address{};
-  address.sun_family = AF_UNIX;
-  path.string().copy(address.sun_path, sizeof address.sun_path - 1);
-  // The file takes its mode from the socket, so it is never open to others.
-  fchmod(listener.get(), S_IRUSR | S_IWUSR);
-  checked(bind(listener.get(), reinterpret_cast<sockaddr*>(&address), sizeof address),
-          "cannot make the socket " + path.string());
-  checked(listen(listener.get(), SOMAXCONN), "cannot listen on " + path.string());
-  return listener;
-}
-
-void serve_and_clean_up(UniqueFd listener, const daemon::ServerSettings& settings) {
-  const fs::path socket = socket_of(settings.name);
-  daemon::serve(std::move(listener), settings, [&] { unlink(socket.c_str()); });
-}
-
-pid_t start_private_daemon(UniqueFd listener, const std::string& name) {
+void serve_standing(const std::string& name, const protocol::JobOptions& defaults) {
   const fs::path socket = socket_of(name);
-  // A client learns the daemon's process id from whoever last called listen.
+  UniqueFd listener = claim_name(name);
+  if (!listener)
+    fail(
+        "a daemon named '{0}' is running already; give another --name, or end it with gnisim stop --daemon "
+        "{0}",
+        name);
+  say("daemon '{0}' is ready; run jobs on it with gnisim run --daemon {0}", name);
+  daemon::serve(std::move(listener), {name, defaults, true}, [&] { unlink(socket.c_str()); });
+}
+
+// The child takes the name, so that no socket is left if this process is killed meanwhile.
+std::optional<pid_t> start_private_daemon(const std::string& name) {
+  const fs::path socket = socket_of(name);
+  const pid_t starter = getpid();
   Pipe ready = make_pipe();
   const pid_t child = checked(fork(), "cannot start the daemon");
   if (child != 0) {
     ready.input.reset();
-    read_all(ready.output.get());
-    return child;
+    if (!read_all(ready.output.get()).empty()) return child;
+    int status = 0;
+    TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+    if (status != 0) fail("the daemon could not start");
+    return std::nullopt;
   }
   try {
-    listen(listener.get(), SOMAXCONN);
+    signal(SIGPIPE, SIG_IGN);
+    UniqueFd listener = claim_name(name);
+    if (!listener) _exit(0);
+    std::ignore = write(ready.input.get(), "+", 1);
     leave_surroundings(listener.get());
-    daemon::serve(std::move(listener), {name, {}, false}, [&] { unlink(socket.c_str()); });
+    daemon::serve(std::move(listener), {name, {}, false, starter}, [&] { unlink(socket.c_str()); });
     _exit(0);
   } catch (const std::exception& error) {
     say("the daemon failed: {}", error.what());
     _exit(own_error_status);
   }
+}
+
+bool warn_if_stopped(pid_t daemon, bool& has_warned) {
+  if (!process_status(daemon).is_stopped()) return false;
+  if (!std::exchange(has_warned, true))
+    say("waiting for the daemon, which is stopped; continue it with kill -CONT {}", daemon);
+  return true;
+}
+
+protocol::Client connect_patiently(std::string& name) {
+  protocol::Client daemon = connect_to_daemon(name);
+  daemon.ask_while_waiting([pid = daemon.daemon_pid(), has_warned = false]() mutable {
+    warn_if_stopped(pid, has_warned);
+    return true;
+  });
+  return daemon;
 }
 
 }  // namespace gnisim::command

@@ -17,16 +17,19 @@ Words running_daemons();
 // Without a name, the user's only daemon. Gives the name that it took.
 protocol::Client connect_to_daemon(std::string& name);
 
+// The same for a job, which waits for a daemon that is stopped.
+protocol::Client connect_patiently(std::string& name);
+
+// Gives whether it is.
+bool warn_if_stopped(pid_t daemon, bool& has_warned);
+
 // The JSON of the status, with stacks and waits.
 std::string fetch_diagnosis(protocol::Client& daemon);
 
-// Nothing if a daemon of that name is running.
-UniqueFd claim_name(const std::string& name);
+// Serves in this process until the daemon is stopped.
+void serve_standing(const std::string& name, const protocol::JobOptions& defaults);
 
-// Serves until the daemon ends, then removes its socket.
-void serve_and_clean_up(UniqueFd listener, const daemon::ServerSettings& settings);
-
-// The same in a new process, which ends with its last launch. It can be connected to at once.
-pid_t start_private_daemon(UniqueFd listener, const std::string& name);
+// In a new process, which ends with its last launch. Nothing if a daemon of that name is running.
+std::optional<pid_t> start_private_daemon(const std::string& name);
 
 }  // namespace gnisim::command

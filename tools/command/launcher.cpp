@@ -18,7 +18,7 @@ class OwnDaemon {
     // Another process with our id may live in another container.
     for (int tries = 0; pid_ == 0; ++tries) {
       name_ = fmt::format("run-{}{}", getpid(), std::string(static_cast<size_t>(tries), '_'));
-      if (UniqueFd listener = claim_name(name_)) pid_ = start_private_daemon(std::move(listener), name_);
+      pid_ = start_private_daemon(name_).value_or(0);
     }
     socket_ = socket_of(name_);
   }
@@ -164,21 +164,12 @@ Verdict launch(Plan plan) {
   std::optional<OwnDaemon> own_daemon;
   std::string& name = plan.options.daemon;
   if (name.empty()) name = own_daemon.emplace().name();
-  protocol::Client daemon = connect_to_daemon(name);
+  protocol::Client daemon = connect_patiently(name);
   protocol::Fds daemon_pipe;
   const protocol::LaunchOpened opened = daemon.ask(request, -1, &daemon_pipe);
   prepare_environment(plan, socket_of(name), opened);
 
-  Verdict verdict = Supervisor(plan, opened, daemon, std::move(daemon_pipe.at(0))).run();
-  try {
-    const protocol::Judgement judgement = daemon.ask(protocol::CloseLaunch{});
-    for (const std::string& line : judgement.lines) say("{}", line);
-    if (verdict.status == 0) verdict.status = judgement.status;
-    verdict.disturbances = judgement.disturbances;
-  } catch (const protocol::DaemonGone&) {
-    // The supervisor has said so, if it mattered.
-  }
-  return verdict;
+  return Supervisor(plan, opened, daemon, std::move(daemon_pipe.at(0))).run();
 }
 
 Plan plan_for(RunOptions options) {

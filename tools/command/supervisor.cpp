@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "nic_sim/host/proc.hpp"
+#include "nic_sim/host/socket_file.hpp"
 #include "nic_sim/host/system_error.hpp"
 #include "nic_sim/observe/json.hpp"
 #include "nic_sim/observe/status_text.hpp"
@@ -25,7 +26,9 @@ constexpr std::array passed_on = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGABRT,
 // A crash makes its peers fail, and they may be reaped first. This long after a failure, a crash is still the
 // cause.
 constexpr Duration blame_window = 30ms;
-constexpr Duration kill_grace = 2s;
+constexpr Duration kill_grace = 1s;
+// Another launcher has its ranks to end first.
+constexpr Duration launcher_kill_grace = 2s;
 // Programs that never finalize often end together, and lose nothing by it.
 constexpr Duration unfinalized_grace = 3s;
 constexpr int signal_status = 128;
@@ -69,6 +72,7 @@ Supervisor::Supervisor(const Plan& plan, const protocol::LaunchOpened& opened, p
   getrlimit(RLIMIT_NOFILE, &original_files_);
   const rlimit raised{original_files_.rlim_max, original_files_.rlim_max};
   setrlimit(RLIMIT_NOFILE, &raised);
+  daemon_.ask_while_waiting([this] { return waits_for_daemon(); });
   if (plan.options.timeout) timeout_at_ = Clock::now() + *plan.options.timeout;
 }
 
@@ -86,7 +90,34 @@ Verdict Supervisor::run() {
   if (first_failure_) blame(*first_failure_);
   if (verdict_.status != 0) kill_orphans();
   relay_.finish();
+  close_launch();
   return verdict_;
+}
+
+void Supervisor::close_launch() try {
+  const protocol::Judgement judgement = daemon_.ask(protocol::CloseLaunch{});
+  for (const std::string& line : judgement.lines) say("{}", line);
+  if (verdict_.status == 0) verdict_.status = judgement.status;
+  verdict_.disturbances = judgement.disturbances;
+} catch (const protocol::DaemonGone&) {
+  remove_once_deserted(socket_of(plan_.options.daemon).c_str());
+  if (is_ending_) return;
+  say("the daemon has ended before it could judge the run");
+  verdict_.status = own_error_status;
+}
+
+bool Supervisor::waits_for_daemon() {
+  if (!warn_if_stopped(daemon_.daemon_pid(), has_warned_of_daemon_)) return true;
+  sigset_t pending;
+  sigpending(&pending);
+  for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM}) {
+    if (!is_ending_ && sigismember(&pending, signal) != 0) end_job(signal_status + signal);
+  }
+  if (!is_ending_ && Clock::now() >= timeout_at_) {
+    say("the job has run out of time; ending it");
+    end_job(timeout_status);
+  }
+  return !is_ending_ && !is_giving_up_;
 }
 
 void Supervisor::start_all() try {
@@ -232,6 +263,7 @@ void Supervisor::give_up(const std::string& why) {
   timeout_at_ = never;
   const bool holds = plan_.options.job.holds_on_hang;
   say("{}; {}", why, holds ? "it is kept" : "ending it");
+  is_giving_up_ = !holds;
   explain_waits();
   if (holds)
     return say("for a debugger, run gnisim attach --daemon {} PE; to end the job, press Ctrl-C",
@@ -258,7 +290,7 @@ void Supervisor::end_job(int status) {
   verdict_.status = status;
   signal_all(SIGTERM);
   signal_all(SIGCONT);
-  kill_at_ = Clock::now() + kill_grace;
+  kill_at_ = Clock::now() + (has_own_pes() ? kill_grace : launcher_kill_grace);
 }
 
 void Supervisor::signal_all(int signal) const {

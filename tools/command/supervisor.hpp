@@ -29,6 +29,9 @@ class Supervisor {
   };
 
   bool has_own_pes() const { return !opened_.node_of_pe.empty(); }
+  // Whether to wait on for an answer that is slow to come.
+  bool waits_for_daemon();
+  void close_launch();
   void start_all();
   void start(const Plan::Command& command, Pe pe);
   void wait_for_news();
@@ -59,6 +62,8 @@ class Supervisor {
 
   Verdict verdict_;
   bool is_ending_ = false;
+  bool is_giving_up_ = false;
+  bool has_warned_of_daemon_ = false;
   std::optional<Exit> first_failure_;
   std::optional<Pe> unfinalized_;
   Clock::time_point blame_at_ = never;

@@ -61,6 +61,10 @@ gni_mem_handle_t gnisim_local_handle(void);
 /* A cq_mode bit: the program's call returns only after this post, so --check need not watch its buffer. */
 #define GNISIM_CQMODE_BLOCKING 0x0400
 
+/* A cq_mode bit beside GNISIM_CQMODE_NOW: the caller makes a full memory fence before it tells the program
+ * that the post is complete, so a stream of puts needs only one. */
+#define GNISIM_CQMODE_LATE_FENCE 0x0200
+
 #define GNISIM_PIECES_MAX 2048
 #define GNISIM_PIECE_BYTES_MAX 16
 
