@@ -33,9 +33,7 @@ struct Amo {
         descriptor.amo_cmd = amo.command;
         descriptor.first_operand = static_cast<uint64_t>(amo.first);
         descriptor.second_operand = static_cast<uint64_t>(amo.second);
-        Request request(call, runtime, sizeof(int64_t));
-        request.post(remote, descriptor);
-        return request.finish();
+        return post_alone(call, runtime, remote.endpoint, descriptor);
       });
 }
 

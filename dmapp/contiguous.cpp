@@ -13,6 +13,13 @@ struct Far {
   dmapp_seg_desc_t* segment;
 };
 
+[[gnu::noinline]] dmapp_return_t move_in_parts(Call call, Runtime& runtime, Way way, Remote remote,
+                                               std::byte* local, uint64_t bytes) {
+  Request request(call, runtime, bytes);
+  post_run(request, runtime, way, remote, local, bytes);
+  return request.finish();
+}
+
 [[gnu::always_inline]] inline dmapp_return_t move(const Call& call, Way way, Far far, dmapp_pe_t pe,
                                                   void* local, uint64_t nelems, const dmapp_type_t& type) {
   return transfer(
@@ -29,9 +36,11 @@ struct Far {
                 runtime.network.locate(call.name, far.address, bytes, far.segment, pe, remote);
             result != DMAPP_RC_SUCCESS)
           return result;
-        Request request(call, runtime, bytes);
-        post_run(request, runtime, way, remote, static_cast<std::byte*>(local), bytes);
-        return request.finish();
+        if (bytes > post_bytes_max) [[unlikely]]
+          return move_in_parts(call, runtime, way, remote, static_cast<std::byte*>(local), bytes);
+        gni_post_descriptor_t descriptor;
+        describe_run(descriptor, runtime, way, remote, static_cast<std::byte*>(local), bytes, bytes);
+        return post_alone(call, runtime, remote.endpoint, descriptor);
       });
 }
 
@@ -63,7 +72,7 @@ dmapp_return_t put_flag(const Call& call, Far far, dmapp_pe_t pe, void* source, 
                     static_cast<std::byte*>(source) + done, std::min(bytes - done, post_bytes_max));
       descriptor.sync_flag_addr = remote_flag.address;
       descriptor.sync_flag_value = value;
-      request.post(remote, descriptor);
+      request.post(remote.endpoint, descriptor);
     }
     return request.finish();
   });

@@ -38,7 +38,31 @@ void Request::settle() {
   runtime_.syncids.retire(handle_);
 }
 
-dmapp_return_t transfer_nothing(const Call& call, Runtime& runtime, dmapp_pe_t pe) {
+dmapp_return_t post_as_request(Call call, Runtime& runtime, gni_ep_handle_t endpoint,
+                               gni_post_descriptor_t& descriptor) {
+  Request request(call, runtime, descriptor.length);
+  request.post(endpoint, descriptor);
+  return request.finish();
+}
+
+dmapp_return_t post_declined(Call call, Runtime& runtime, gni_ep_handle_t endpoint,
+                             const gni_post_descriptor_t& descriptor, gni_return_t posted) {
+  Request request(call, runtime, descriptor.length);
+  request.post_later(endpoint, descriptor, posted);
+  return request.finish();
+}
+
+void post_run(Request& request, const Runtime& runtime, Way way, const Remote& remote, const std::byte* local,
+              uint64_t bytes) {
+  for (uint64_t done = 0; done < bytes; done += post_bytes_max) {
+    gni_post_descriptor_t descriptor;
+    describe_run(descriptor, runtime, way, remote + done, local + done, bytes,
+                 std::min(bytes - done, post_bytes_max));
+    request.post(remote.endpoint, descriptor);
+  }
+}
+
+[[gnu::noinline]] dmapp_return_t transfer_nothing(Call call, Runtime& runtime, dmapp_pe_t pe) {
   const dmapp_return_t result = runtime.network.check_pe(call.name, pe);
   return result != DMAPP_RC_SUCCESS ? result : Request(call, runtime, 0).finish();
 }

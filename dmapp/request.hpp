@@ -42,17 +42,19 @@ class Request {
     }
   }
 
-  [[gnu::always_inline]] void post(const Remote& remote, gni_post_descriptor_t& descriptor) {
+  [[gnu::always_inline]] void post(gni_ep_handle_t endpoint, gni_post_descriptor_t& descriptor) {
     if (result_ != DMAPP_RC_SUCCESS) return;
     if (descriptor.dlvr_mode == GNI_DLVMODE_IN_ORDER && !runtime_.transport.is_idle()) [[unlikely]]
-      follow_other_engine(remote.endpoint, is_rdma(descriptor));
-    if (call_.form == Form::implicit) descriptor.cq_mode |= GNISIM_CQMODE_LATE_FENCE;
+      follow_other_engine(endpoint, is_rdma(descriptor));
     // The offload engine may work while the program computes.
     const bool may_overlap = call_.form != Form::blocking && is_rdma(descriptor);
-    const gni_return_t posted = may_overlap ? GNI_RC_NOT_DONE : post_to(remote.endpoint, descriptor);
+    const gni_return_t posted = may_overlap ? GNI_RC_NOT_DONE : post_to(endpoint, descriptor);
     if (posted != GNI_RC_SUCCESS) [[unlikely]]
-      post_later(remote.endpoint, descriptor, posted);
+      post_later(endpoint, descriptor, posted);
   }
+
+  // `posted` is what uGNI has said to the offer.
+  void post_later(gni_ep_handle_t endpoint, const gni_post_descriptor_t& descriptor, gni_return_t posted);
 
   [[gnu::always_inline]] dmapp_return_t finish() {
     if (operation_ || result_ != DMAPP_RC_SUCCESS) [[unlikely]]
@@ -65,7 +67,6 @@ class Request {
 
  private:
   Tracker& tracker();
-  void post_later(gni_ep_handle_t endpoint, const gni_post_descriptor_t& descriptor, gni_return_t posted);
   // uGNI orders posts only within FMA, or within the BTE.
   void follow_other_engine(gni_ep_handle_t endpoint, bool uses_bte);
   void settle();
@@ -78,6 +79,26 @@ class Request {
   std::shared_ptr<Operation> operation_;
   Tracker own_tracker_;
 };
+
+// Calls come by value here, so that the entry points keep theirs in registers.
+[[gnu::noinline]] dmapp_return_t post_as_request(Call call, Runtime& runtime, gni_ep_handle_t endpoint,
+                                                 gni_post_descriptor_t& descriptor);
+[[gnu::noinline]] dmapp_return_t post_declined(Call call, Runtime& runtime, gni_ep_handle_t endpoint,
+                                               const gni_post_descriptor_t& descriptor, gni_return_t posted);
+
+// A call that is one post. Most need no Request.
+[[gnu::always_inline]] inline dmapp_return_t post_alone(const Call& call, Runtime& runtime,
+                                                        gni_ep_handle_t endpoint,
+                                                        gni_post_descriptor_t& descriptor) {
+  if (call.form == Form::with_syncid || descriptor.dlvr_mode == GNI_DLVMODE_IN_ORDER ||
+      (call.form == Form::implicit && is_rdma(descriptor))) [[unlikely]]
+    return post_as_request(call, runtime, endpoint, descriptor);
+  if (call.form == Form::implicit) descriptor.cq_mode |= GNISIM_CQMODE_LATE_FENCE;
+  if (const gni_return_t posted = post_to(endpoint, descriptor); posted != GNI_RC_SUCCESS) [[unlikely]]
+    return post_declined(call, runtime, endpoint, descriptor, posted);
+  if (call.form == Form::blocking) runtime.progress.advance_if_needed();
+  return DMAPP_RC_SUCCESS;
+}
 
 // The frame of a transfer's entry point.
 template <class Body>
@@ -103,30 +124,30 @@ template <class Body>
 }
 
 // A transfer of nothing still needs a PE, and still gives a syncid.
-dmapp_return_t transfer_nothing(const Call& call, Runtime& runtime, dmapp_pe_t pe);
+dmapp_return_t transfer_nothing(Call call, Runtime& runtime, dmapp_pe_t pe);
 
 enum class Way : uint8_t { put, get };
 
 inline constexpr uint64_t post_bytes_max = uint64_t{1} << 30;
 
-// One run of bytes, by FMA or BTE as the offload threshold says.
-[[gnu::always_inline]] inline void post_run(Request& request, const Runtime& runtime, Way way,
-                                            const Remote& remote, const std::byte* local, uint64_t bytes) {
+// Part of a run of `bytes`, by FMA or BTE as the offload threshold says.
+[[gnu::always_inline]] inline void describe_run(gni_post_descriptor_t& descriptor, const Runtime& runtime,
+                                                Way way, const Remote& remote, const std::byte* local,
+                                                uint64_t bytes, uint64_t part) {
   const Routing routing = runtime.attributes.routing();
+  describe_post(descriptor, way == Way::put ? GNI_POST_FMA_PUT : GNI_POST_FMA_GET,
+                way == Way::put ? routing.put_mode : routing.get_mode, remote, local, part);
   const bool offload = bytes >= routing.offload_threshold;
-  const gni_post_type_t put_type = offload ? GNI_POST_RDMA_PUT : GNI_POST_FMA_PUT;
-  const gni_post_type_t get_type = offload ? GNI_POST_RDMA_GET : GNI_POST_FMA_GET;
-  for (uint64_t done = 0; done < bytes; done += post_bytes_max) {
-    gni_post_descriptor_t descriptor;
-    describe_post(descriptor, way == Way::put ? put_type : get_type,
-                  way == Way::put ? routing.put_mode : routing.get_mode, remote + done, local + done,
-                  std::min(bytes - done, post_bytes_max));
-    descriptor.local_mem_hndl = runtime.network.local_handle();
-    descriptor.rdma_mode = 0;
-    descriptor.src_cq_hndl = nullptr;
-    request.post(remote, descriptor);
-  }
+  if (offload || way == Way::get) descriptor.local_mem_hndl = runtime.network.local_handle();
+  if (!offload) [[likely]]
+    return;
+  descriptor.type = way == Way::put ? GNI_POST_RDMA_PUT : GNI_POST_RDMA_GET;
+  descriptor.rdma_mode = 0;
+  descriptor.src_cq_hndl = nullptr;
 }
+
+void post_run(Request& request, const Runtime& runtime, Way way, const Remote& remote, const std::byte* local,
+              uint64_t bytes);
 
 }  // namespace gnisim::dmapp
 

@@ -61,7 +61,7 @@ void post_pieces(Request& request, const Runtime& runtime, Way way, const Remote
     descriptor.local_mem_hndl = runtime.network.local_handle();
     descriptor.cq_mode |= GNISIM_CQMODE_PIECES;
     descriptor.next_descr = &pieces;
-    request.post(remote, descriptor);
+    request.post(remote.endpoint, descriptor);
   }
 }
 

@@ -3,6 +3,17 @@
 #include <algorithm>
 
 namespace gnisim::dmapp {
+namespace {
+
+// For counts that change only under the transport's lock, and are read without.
+template <class Count>
+Count add_locked(std::atomic<Count>& count, int amount) {
+  const Count sum = count.load(std::memory_order_relaxed) + amount;
+  count.store(sum, std::memory_order_release);
+  return sum;
+}
+
+}  // namespace
 
 gni_return_t Transport::post(gni_ep_handle_t endpoint, const gni_post_descriptor_t& descriptor,
                              Tracker& tracker, std::shared_ptr<Operation> operation) {
@@ -34,12 +45,12 @@ gni_return_t Transport::post(gni_ep_handle_t endpoint, const gni_post_descriptor
   post.endpoint = endpoint;
   post.tracker = &tracker;
   post.operation = std::move(operation);
-  post.number = ++last_number_;
+  post.number = add_locked(last_number_, 1);
   post.place = spare_.begin();
   outstanding_.splice(outstanding_.end(), spare_, post.place);
-  ++outstanding_count_;
+  add_locked(outstanding_count_, 1);
   ++by_engine_[is_rdma(descriptor) ? 1 : 0];
-  ++tracker.pending;
+  add_locked(tracker.pending, 1);
   gnisim_operation_begin(&post.operation->mark);
   const gni_return_t result = post_to(endpoint, post.descriptor);
   gnisim_operation_end();
@@ -75,10 +86,10 @@ void Transport::reap_locked() {
 void Transport::recycle(Post& post) {
   post.operation.reset();
   spare_.splice(spare_.begin(), outstanding_, post.place);
-  --outstanding_count_;
+  add_locked(outstanding_count_, -1);
   --by_engine_[is_rdma(post.descriptor) ? 1 : 0];
   // Last: a blocking call's tracker is gone as soon as its thread sees this.
-  post.tracker->pending.fetch_sub(1, std::memory_order_release);
+  add_locked(post.tracker->pending, -1);
 }
 
 bool Transport::has_in_order_post(gni_ep_handle_t endpoint, bool on_bte) {

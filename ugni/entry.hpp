@@ -21,8 +21,8 @@ using port::Port;
                                                                     gni_return_t code, const char* format,
                                                                     ...);
 
-[[gnu::cold]] gni_return_t reject_null(const char* call, const char* parameter);
-[[gnu::cold]] gni_return_t reject_exception(const char* call, const std::exception& error);
+[[gnu::cold, gnu::noinline]] gni_return_t reject_null(const char* call, const char* parameter);
+[[gnu::cold, gnu::noinline]] gni_return_t reject_exception(const char* call, const std::exception& error);
 
 // Catches no more than std::exception, so that a thread's cancellation passes through.
 template <class Body>

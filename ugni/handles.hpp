@@ -24,7 +24,8 @@ bool is_live(const Object* handle) {
   return handle != nullptr && handle->tag == Object::live_tag;
 }
 
-[[gnu::cold]] gni_return_t reject_handle(const char* call, const char* parameter, const void* handle);
+[[gnu::cold, gnu::noinline]] gni_return_t reject_handle(const char* call, const char* parameter,
+                                                        const void* handle);
 
 template <class Object>
 class Pool {

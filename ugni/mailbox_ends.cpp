@@ -27,6 +27,7 @@ bool MailboxReader::release() {
   word(mailbox::released_offset)
       .store(mailbox::Nonce::of(mailbox::Nonce::get(header_)) | ++released_, std::memory_order_release);
   header_ = 0;
+  port::this_thread.next_message = mailbox_ + header_offset_;
   return true;
 }
 

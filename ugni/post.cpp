@@ -12,7 +12,7 @@ static_assert(GNISIM_PIECES_MAX == pieces_max && GNISIM_PIECE_BYTES_MAX == piece
 // With its flag, a response fills at most one line.
 constexpr uint64_t flagged_bytes_max = 64 - GNI_FMA_FLAGGED_RESPONSE_SIZE;
 
-[[gnu::cold]] gni_return_t reject_type(const char* call, uint32_t type) {
+[[gnu::cold, gnu::noinline]] gni_return_t reject_type(const char* call, uint32_t type) {
   return reject(call, GNI_RC_INVALID_PARAM, "it takes no post of type %u", type);
 }
 
@@ -23,21 +23,6 @@ template <Action Kind>
   if constexpr (Kind == Action::put) return translate_put(context, descriptor, transaction);
   if constexpr (Kind == Action::get) return translate_get(context, descriptor, transaction);
   if constexpr (Kind == Action::amo) return translate_amo(context, descriptor, transaction);
-}
-
-// The path of a plain post that is to complete at once: a copy of the engine of its own, cut down to one
-// action.
-template <Action Kind>
-[[gnu::noinline]] gni_return_t post_now(const char* call, const gni_ep& endpoint,
-                                        const gni_post_descriptor_t& descriptor) {
-  constexpr uint16_t plain = GNISIM_CQMODE_NOW | GNISIM_CQMODE_ANY_ALIGNMENT;
-  const PostContext context{call, endpoint, Unit::fma, plain, descriptor.dlvr_mode};
-  Transaction transaction = begin_transaction(context, endpoint, Kind);
-  if (const gni_return_t result = translate<Kind>(context, descriptor, transaction); result != GNI_RC_SUCCESS)
-    return result;
-  const auto fence =
-      (descriptor.cq_mode & GNISIM_CQMODE_LATE_FENCE) != 0 ? port::Fence::by_caller : port::Fence::now;
-  return endpoint.nic->port->drive(transaction, nullptr, fence).done() ? GNI_RC_SUCCESS : GNI_RC_NOT_DONE;
 }
 
 gni_return_t add_pieces(PostContext& context, const gni_post_descriptor_t& descriptor,
@@ -117,45 +102,85 @@ gni_return_t post_fma(const char* call, gni_ep& endpoint, gni_post_descriptor_t&
   }
 }
 
+[[gnu::noinline]] gni_return_t post_any_rdma(const char* call, gni_ep& endpoint,
+                                             gni_post_descriptor_t& descriptor) {
+  const uint32_t type = type_of(descriptor);
+  if (type != GNI_POST_RDMA_PUT && type != GNI_POST_RDMA_GET) return reject_type(call, type);
+  const bool is_put = type == GNI_POST_RDMA_PUT;
+  const PostContext context{call, endpoint, Unit::bte, descriptor.cq_mode, descriptor.dlvr_mode};
+  Transaction transaction = begin_transaction(context, endpoint, is_put ? Action::put : Action::get);
+  gni_return_t result = is_put ? translate_put(context, descriptor, transaction)
+                               : translate_get(context, descriptor, transaction);
+  if (result == GNI_RC_SUCCESS && is_put)
+    result = locate_local(context, descriptor, descriptor.length, transaction);
+  if (result != GNI_RC_SUCCESS) return result;
+  if (!is_put && handle_of(descriptor.local_mem_hndl).has(MemoryHandle::read_only)) {
+    return reject_misuse(Misuse::permission, call, GNI_RC_PERMISSION_ERROR,
+                         "a GET cannot write to %#" PRIx64 ", which is registered read-only",
+                         descriptor.local_addr);
+  }
+  if ((descriptor.rdma_mode & GNI_RDMAMODE_FENCE) != 0) transaction.flags |= Transaction::fence;
+  return launch(call, endpoint, descriptor.src_cq_hndl != nullptr ? descriptor.src_cq_hndl : endpoint.cq,
+                descriptor, {&transaction, 1});
+}
+
+constexpr uint16_t plain_mode = GNISIM_CQMODE_NOW | GNISIM_CQMODE_ANY_ALIGNMENT;
+
+bool is_plain(const gni_post_descriptor_t& descriptor) {
+  return (descriptor.cq_mode & ~GNISIM_CQMODE_LATE_FENCE) == plain_mode;
+}
+
+// The path of a plain post that is to complete at once: a copy of the engine of its own, cut down to one
+// action.
+template <Unit Engine, Action Kind>
+[[gnu::always_inline]] inline gni_return_t post_now(gni_ep& endpoint, gni_post_descriptor_t& descriptor) {
+  const char* call = Engine == Unit::fma ? "GNI_PostFma" : "GNI_PostRdma";
+  const auto post_any = Engine == Unit::fma ? post_any_fma : post_any_rdma;
+  if ((Engine == Unit::bte || Kind != Action::put) && !is_whole_process(descriptor.local_mem_hndl))
+    return post_any(call, endpoint, descriptor);
+  const PostContext context{call, endpoint, Engine, plain_mode,
+                            static_cast<uint16_t>(descriptor.dlvr_mode & ~GNI_DLVMODE_ORDERED_TAIL)};
+  Transaction transaction = begin_transaction(context, endpoint, Kind);
+  gni_return_t result = translate<Kind>(context, descriptor, transaction);
+  if (Engine == Unit::bte && Kind == Action::put && result == GNI_RC_SUCCESS)
+    result = locate_local(context, descriptor, descriptor.length, transaction);
+  if (result != GNI_RC_SUCCESS) return result;
+  // As it is already, but the compiler cannot tell.
+  transaction.local_region = whole_process;
+  const auto fence =
+      (descriptor.cq_mode & GNISIM_CQMODE_LATE_FENCE) != 0 ? port::Fence::by_caller : port::Fence::now;
+  const port::Driven driven = endpoint.nic->port->drive<port::Effort::lean>(transaction, nullptr, fence);
+  if (driven == port::Driven::done) [[likely]]
+    return GNI_RC_SUCCESS;
+  return driven == port::Driven::for_daemon ? GNI_RC_NOT_DONE : post_any(call, endpoint, descriptor);
+}
+
 }  // namespace
 
-gni_return_t GNI_PostFma(gni_ep_handle_t ep_hndl, gni_post_descriptor_t* post_descr) {
+[[gnu::flatten]] gni_return_t GNI_PostFma(gni_ep_handle_t ep_hndl, gni_post_descriptor_t* post_descr) {
   GNISIM_MAY_REFUSE_AIMED(aim_of(ep_hndl, post_descr));
   if (!can_post(ep_hndl)) return reject_endpoint(__func__, ep_hndl);
   GNISIM_REQUIRE(post_descr);
-  if ((post_descr->cq_mode & ~GNISIM_CQMODE_LATE_FENCE) ==
-      (GNISIM_CQMODE_NOW | GNISIM_CQMODE_ANY_ALIGNMENT)) {
+  if (is_plain(*post_descr)) [[likely]] {
     const uint32_t type = type_of(*post_descr);
-    if (type == GNI_POST_FMA_PUT) return post_now<Action::put>(__func__, *ep_hndl, *post_descr);
-    if (type == GNI_POST_FMA_GET) return post_now<Action::get>(__func__, *ep_hndl, *post_descr);
-    if (type == GNI_POST_AMO) return post_now<Action::amo>(__func__, *ep_hndl, *post_descr);
+    if (type == GNI_POST_FMA_PUT) [[likely]]
+      return post_now<Unit::fma, Action::put>(*ep_hndl, *post_descr);
+    if (type == GNI_POST_FMA_GET) return post_now<Unit::fma, Action::get>(*ep_hndl, *post_descr);
+    if (type == GNI_POST_AMO) return post_now<Unit::fma, Action::amo>(*ep_hndl, *post_descr);
   }
   return post_any_fma(__func__, *ep_hndl, *post_descr);
 }
 
-gni_return_t GNI_PostRdma(gni_ep_handle_t ep_hndl, gni_post_descriptor_t* post_descr) {
+[[gnu::flatten]] gni_return_t GNI_PostRdma(gni_ep_handle_t ep_hndl, gni_post_descriptor_t* post_descr) {
   GNISIM_MAY_REFUSE_AIMED(aim_of(ep_hndl, post_descr));
   if (!can_post(ep_hndl)) return reject_endpoint(__func__, ep_hndl);
   GNISIM_REQUIRE(post_descr);
-  const uint32_t type = type_of(*post_descr);
-  if (type != GNI_POST_RDMA_PUT && type != GNI_POST_RDMA_GET) return reject_type(__func__, type);
-  const bool is_put = type == GNI_POST_RDMA_PUT;
-  const PostContext context{__func__, *ep_hndl, Unit::bte, post_descr->cq_mode, post_descr->dlvr_mode};
-  Transaction transaction = begin_transaction(context, *ep_hndl, is_put ? Action::put : Action::get);
-  gni_return_t result = is_put ? translate_put(context, *post_descr, transaction)
-                               : translate_get(context, *post_descr, transaction);
-  if (result == GNI_RC_SUCCESS && is_put)
-    result = locate_local(context, *post_descr, post_descr->length, transaction);
-  if (result != GNI_RC_SUCCESS) return result;
-  if (!is_put && handle_of(post_descr->local_mem_hndl).has(MemoryHandle::read_only)) {
-    return reject_misuse(Misuse::permission, __func__, GNI_RC_PERMISSION_ERROR,
-                         "a GET cannot write to %#" PRIx64 ", which is registered read-only",
-                         post_descr->local_addr);
+  if (is_plain(*post_descr) && (post_descr->rdma_mode & GNI_RDMAMODE_FENCE) == 0) {
+    const uint32_t type = type_of(*post_descr);
+    if (type == GNI_POST_RDMA_PUT) return post_now<Unit::bte, Action::put>(*ep_hndl, *post_descr);
+    if (type == GNI_POST_RDMA_GET) return post_now<Unit::bte, Action::get>(*ep_hndl, *post_descr);
   }
-  if ((post_descr->rdma_mode & GNI_RDMAMODE_FENCE) != 0) transaction.flags |= Transaction::fence;
-  return launch(__func__, *ep_hndl,
-                post_descr->src_cq_hndl != nullptr ? post_descr->src_cq_hndl : ep_hndl->cq, *post_descr,
-                {&transaction, 1});
+  return post_any_rdma(__func__, *ep_hndl, *post_descr);
 }
 
 gni_return_t GNI_PostCqWrite(gni_ep_handle_t ep_hndl, gni_post_descriptor_t* post_descr) {

@@ -76,10 +76,11 @@ gni_return_t reject_endpoint(const char* call, const gni_ep* endpoint) {
   return reject(call, GNI_RC_INVALID_STATE, "the domain is checkpointed; call GNI_CdmResume first");
 }
 
-bool drive(Port& port, const Transaction& transaction, const uint64_t* offsets, bool& remote_overrun) {
-  const engine::Outcome outcome = port.drive(transaction, offsets);
-  remote_overrun |= outcome.remote_overrun;
-  return outcome.done();
+[[gnu::noinline]] bool drive(Port& port, const Transaction& transaction, const uint64_t* offsets,
+                             bool& remote_overrun) {
+  const port::Driven driven = port.drive<port::Effort::full>(transaction, offsets);
+  remote_overrun |= driven == port::Driven::overran;
+  return driven != port::Driven::for_daemon;
 }
 
 gni_return_t launch(const char* call, gni_ep& endpoint, gni_cq* queue, gni_post_descriptor_t& descriptor,

@@ -25,9 +25,14 @@ struct PostContext {
   bool has(uint16_t mode) const { return (cq_mode & mode) != 0; }
 };
 
-[[gnu::cold]] gni_return_t reject_range(const char* call, const char* end, MemoryHandle handle,
-                                        uint64_t address, uint64_t bytes);
-[[gnu::cold]] gni_return_t reject_endpoint(const char* call, const gni_ep* endpoint);
+[[gnu::cold, gnu::noinline]] gni_return_t reject_range(const char* call, const char* end, MemoryHandle handle,
+                                                       uint64_t address, uint64_t bytes);
+[[gnu::cold, gnu::noinline]] gni_return_t reject_endpoint(const char* call, const gni_ep* endpoint);
+
+inline bool is_whole_process(const gni_mem_handle_t& handle) {
+  constexpr MemoryHandle all = MemoryHandle::of_whole_process();
+  return handle.qword1 == all.first() && handle.qword2 == all.second();
+}
 
 inline bool can_post(const gni_ep* endpoint) {
   return is_live(endpoint) && endpoint->bound && !endpoint->nic->checkpointed;
@@ -76,10 +81,8 @@ template <class Link>
 template <class Link>
 [[gnu::always_inline]] inline gni_return_t locate_local(const PostContext& context, const Link& link,
                                                         uint64_t bytes, Transaction& transaction) {
-  constexpr MemoryHandle all = MemoryHandle::of_whole_process();
-  if (link.local_addr == 0 && bytes != 0 && link.local_mem_hndl.qword2 == all.second())
-    return reject_null(context.call, "local_addr");
-  if (link.local_mem_hndl.qword1 == all.first() && link.local_mem_hndl.qword2 == all.second()) {
+  if (is_whole_process(link.local_mem_hndl)) {
+    if (link.local_addr == 0 && bytes != 0) return reject_null(context.call, "local_addr");
     transaction.local_offset = link.local_addr;
     return GNI_RC_SUCCESS;
   }

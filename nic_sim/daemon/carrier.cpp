@@ -222,9 +222,7 @@ Outcome Carrier::take_step(Flight& flight, Transaction step, engine::Route route
 void Carrier::complete(Flight& flight) {
   Process& process = flight.process();
   const Chip chip = process.partition().chip();
-  const Transaction& transaction = flight.descriptor.transaction;
-  if (transaction.order != Order::none) process.channel().lane_to(transaction.target).fetch_sub(1);
-  if (transaction.has(Transaction::fence)) process.channel().fences_in_flight.fetch_sub(1);
+  process.channel().lane_completions.count(flight.transaction());
   if (!flight.status.ok()) report_error(process, flight.descriptor, flight.status);
 
   Completion alone;

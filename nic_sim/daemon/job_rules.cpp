@@ -77,7 +77,8 @@ void JobRules::arm(const Process& process) const {
   channel.wanted = (!empty() || settings.check ? Channel::retirements : 0U) |
                    (arming.needs_stacks || follows_all ? Channel::sites : 0U) |
                    (arming.may_kill ? Channel::lockstep : 0U) |
-                   (!run_.has_launcher && has_last_words ? Channel::farewell : 0U);
+                   (!run_.has_launcher && has_last_words ? Channel::farewell : 0U) |
+                   (!empty() || settings.timing || follows_all ? Channel::times : 0U);
   channel.refusals = refusals;
   for (size_t word = 0; word < targets.size(); ++word)
     channel.armed_targets[word].store(targets[word], std::memory_order_relaxed);

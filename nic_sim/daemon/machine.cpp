@@ -125,10 +125,14 @@ Job::Placement Machine::place(const Launch& launch,
   for (uint32_t node = settings.is_shape_given ? 0 : first_node;
        launch.request.allowed_nodes.empty() && node < nodes_in_machine; ++node)
     candidates.push_back(NicAddress{node});
-  std::set<NicAddress> unavailable(launch.request.excluded_nodes.begin(),
-                                   launch.request.excluded_nodes.end());
+  std::vector<bool> is_taken(nodes_in_machine);
+  for (const NicAddress node : launch.request.excluded_nodes) {
+    if (raw(node) < nodes_in_machine) is_taken[raw(node)] = true;
+  }
   std::erase_if(candidates, [&](NicAddress node) {
-    return raw(node) >= nodes_in_machine || nic(node) != nullptr || !unavailable.insert(node).second;
+    if (raw(node) >= nodes_in_machine || nic(node) != nullptr || is_taken[raw(node)]) return true;
+    is_taken[raw(node)] = true;
+    return false;
   });
 
   Job::Placement placement;

@@ -156,6 +156,13 @@ bool Scheduler::read_ring(Process& process, size_t most) {
     sender = std::make_shared<Sender>();
     sender->process = process.shared_from_this();
   }
+  const bool has_more = read_records(sender, most);
+  process.ring.release();
+  return has_more;
+}
+
+bool Scheduler::read_records(const std::shared_ptr<Sender>& sender, size_t most) {
+  Process& process = *sender->process;
   RingReader::Record record;
   for (; most != 0; --most) {
     if (process.is_killed || (sender->is_full() && process.attached)) return false;
@@ -233,8 +240,10 @@ void Scheduler::decide_fate(Flight& flight) const {
   const Transaction& transaction = descriptor.transaction;
   const Operation& operation = descriptor.operation;
   // The poster's own reading, so that the time which the daemon took to wake up is not added to a delay.
-  flight.posted =
-      std::clamp(Clock::time_point(Duration(descriptor.posted_ns)), job.run().clock.origin, Clock::now());
+  flight.posted = Clock::now();
+  if (descriptor.posted_ns != 0)
+    flight.posted =
+        std::clamp(Clock::time_point(Duration(descriptor.posted_ns)), job.run().clock.origin, flight.posted);
   const faults::Subject subject{
       .from = process.pe,
       .to = target_pe(machine_, transaction),

@@ -45,6 +45,7 @@ class Scheduler {
 
   bool read_rings();
   bool read_ring(Process& process, size_t most);
+  bool read_records(const std::shared_ptr<Sender>& sender, size_t most);
   void take(const std::shared_ptr<Sender>& sender, const RingReader::Record& record);
   void admit(const std::shared_ptr<Sender>& sender, const RingReader::Record& record);
   void decide_fate(Flight& flight) const;

@@ -21,11 +21,6 @@ constexpr bool kernel_writes_pieces_in_order = true;
 constexpr bool kernel_writes_pieces_in_order = false;
 #endif
 
-Outcome outcome_of(Reach reach, Stage stage) {
-  if (reach == Reach::ok) return {};
-  return reach == Reach::refused ? Outcome{Outcome::Kind::refused} : Outcome::failure(Cause::no_page, stage);
-}
-
 // One end of a transaction.
 struct End {
   const Window& window;

@@ -50,9 +50,31 @@ template <class Word>
   }
 }
 
+inline Outcome outcome_of(Reach reach, Stage stage) {
+  if (reach == Reach::ok) return {};
+  return reach == Reach::refused ? Outcome{Outcome::Kind::refused} : Outcome::failure(Cause::no_page, stage);
+}
+
+// One run, between this process and private memory.
+[[gnu::always_inline]] inline Outcome move_privately(const Transaction& transaction, const Route& route) {
+  const Address remote = route.remote.whole.address + transaction.remote_offset;
+  StripeLock lock;
+  if (is_word(remote, transaction.length) && !lock.acquire(route.locker, remote))
+    return {Outcome::Kind::busy};
+  return outcome_of(
+      route.remote.process.transfer(transaction.action == Action::put ? Direction::write : Direction::read,
+                                    remote, transaction.length, route.local.at(transaction.local_offset)),
+      Stage::target_request);
+}
+
 // A put or a get, with its pieces or its sync flag.
 [[gnu::always_inline]] inline Outcome move(const Transaction& transaction, const Route& route) {
-  if (!route.local.is_direct() || !route.remote.is_direct()) return move_indirectly(transaction, route);
+  if (!route.local.is_direct() || !route.remote.is_direct()) {
+    const bool is_plain = route.local.is_direct() && route.remote.runs == nullptr &&
+                          route.remote.whole.kind == Run::Kind::private_memory && transaction.pieces == 0 &&
+                          !transaction.has(Transaction::sync_flag);
+    return is_plain ? move_privately(transaction, route) : move_indirectly(transaction, route);
+  }
   std::byte* local = route.local.at(transaction.local_offset);
   std::byte* remote = route.remote.at(transaction.remote_offset);
   if (transaction.pieces != 0) {

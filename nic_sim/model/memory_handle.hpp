@@ -59,10 +59,14 @@ class MemoryHandle {
   constexpr bool has(Flag flag) const { return (Flags::get(second_) & flag) != 0; }
 
   constexpr uint32_t index() const {
-    return static_cast<uint32_t>(has(second_format) ? SecondFormatIndex::get(second_) : Index::get(first_));
+    if (has(second_format)) [[unlikely]]
+      return static_cast<uint32_t>(SecondFormatIndex::get(second_));
+    return static_cast<uint32_t>(Index::get(first_));
   }
 
   constexpr RegionSlot slot(uint32_t credential) const {
+    if ((Flags::get(second_) & (virtual_index | second_format)) == 0) [[likely]]
+      return static_cast<RegionSlot>(Index::get(first_));
     return has(virtual_index) ? virtual_slot(credential, index()) : static_cast<RegionSlot>(index());
   }
 

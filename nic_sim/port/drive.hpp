@@ -14,21 +14,17 @@ namespace gnisim::port {
         transaction.remote_offset);
 }
 
-[[gnu::always_inline]] inline bool Port::must_use_daemon(const Transaction& transaction) const {
+[[gnu::always_inline]] inline bool Port::must_use_daemon(const Transaction& transaction,
+                                                         TrafficMask armed) const {
   const uint32_t target = raw(transaction.target);
-  if (const TrafficMask armed = channel_->armed_traffic.load(std::memory_order_acquire); armed != 0)
-      [[unlikely]] {
-    if ((armed & mask_of(this_thread.operation.traffic(transaction))) != 0 &&
-        (channel_->armed_targets[target / 64].load(std::memory_order_relaxed) >> target % 64 & 1) != 0) {
-      return true;
-    }
-    if ((armed & counted_traffic) != 0) count(transaction);
-  }
-  if (transaction.unit == Unit::bte && (transaction.has(Transaction::fence) ||
-                                        channel_->fences_in_flight.load(std::memory_order_acquire) != 0))
+  if (armed != 0 && (armed & mask_of(this_thread.operation.traffic(transaction))) != 0 &&
+      (channel_->armed_targets[target / 64].load(std::memory_order_relaxed) >> target % 64 & 1) != 0)
+      [[unlikely]]
     return true;
-  return transaction.order != Order::none &&
-         channel_->lane_to(transaction.target).load(std::memory_order_acquire) != 0;
+  if (transaction.unit == Unit::bte &&
+      (transaction.has(Transaction::fence) || channel_->is_in_flight(fence_lane)))
+    return true;
+  return transaction.order != Order::none && channel_->is_in_flight(lane_to(transaction.target));
 }
 
 [[gnu::always_inline]] inline engine::Outcome Port::carry_out(const Transaction& transaction,
@@ -55,33 +51,58 @@ namespace gnisim::port {
   return outcome;
 }
 
-[[gnu::always_inline]] inline engine::Outcome Port::drive(const Transaction& transaction,
-                                                          const uint64_t* offsets, Fence fence) {
-  engine::Outcome outcome{engine::Outcome::Kind::not_mapped};
-  if (raw(transaction.target) >= nic_addresses_max || must_use_daemon(transaction)) return outcome;
-  const uint32_t node =
-      fabric_.header().node_numbers[raw(transaction.target)].load(std::memory_order_relaxed) - 1U;
+template <Effort How>
+[[gnu::always_inline]] inline engine::Outcome Port::reach(const Transaction& transaction,
+                                                          const Target& target, const uint64_t* offsets) {
+  const RegionEntry& entry = target.entry;
+  if (entry.segment.serial != 0) [[likely]] {
+    const std::byte* base = mappings_.find(entry.segment);
+    if (How == Effort::full && base == nullptr) base = mappings_.map(*this, entry.segment, entry.owner);
+    if (base != nullptr) [[likely]]
+      return carry_out(transaction, target, {address_of(base) + entry.segment_offset, entry.length}, offsets);
+  } else if (How == Effort::lean && transaction.action != Action::amo &&
+             !confined_.load(std::memory_order_relaxed)) {
+    return carry_out(transaction, target, {entry.address, entry.length, engine::Run::Kind::private_memory},
+                     offsets);
+  }
+  if constexpr (How == Effort::full) return carry_out_by_copying(transaction, target, offsets);
+  return {engine::Outcome::Kind::not_mapped};
+}
+
+template <Effort How>
+[[gnu::always_inline]] inline Driven Port::drive(const Transaction& transaction, const uint64_t* offsets,
+                                                 Fence fence) {
+  constexpr Driven undone{How == Effort::lean ? Driven::needs_effort : Driven::for_daemon};
+  const TrafficMask armed = channel_->armed_traffic.load(std::memory_order_acquire);
+  if (raw(transaction.target) >= nic_addresses_max || must_use_daemon(transaction, armed))
+    return Driven::for_daemon;
   Hazard* hazard = this_thread.hazard;
   // After a fork the thread's hazard belongs to another port.
-  if (hazard == nullptr || this != if_open()) [[unlikely]]
-    hazard = claim_hazard();
-  if (node >= fabric_.shape().nodes || hazard == nullptr) return outcome;
+  if (hazard == nullptr || this != if_open() || (armed & counted_traffic) != 0) [[unlikely]] {
+    if constexpr (How == Effort::lean) return undone;
+    if ((armed & counted_traffic) != 0) count(transaction);
+    if (hazard == nullptr || this != if_open()) hazard = claim_hazard();
+  }
+  const uint32_t node =
+      fabric_.header().node_numbers[raw(transaction.target)].load(std::memory_order_relaxed) - 1U;
+  if (node >= fabric_.shape().nodes || hazard == nullptr) return Driven::for_daemon;
 
   // Either the daemon sees this, or we see that it has withdrawn the region.
-  hazard->regions.store(uint64_t{Hazard::name(node_index_, transaction.local_region)} << 32 |
-                            Hazard::name(node, transaction.remote_region),
+  const uint64_t local =
+      transaction.local_region != whole_process ? Hazard::name(node_index_, transaction.local_region) : 0;
+  hazard->regions.store(local << 32 | Hazard::name(node, transaction.remote_region),
                         std::memory_order_relaxed);
   if (!is_fenced_by_daemon_) [[unlikely]]
     std::atomic_thread_fence(std::memory_order_seq_cst);
   std::atomic_signal_fence(std::memory_order_seq_cst);
+
+  Driven driven = undone;
   const RegionEntry& entry = fabric_.region(node, transaction.remote_region);
   if (const uint8_t state = entry.state.load(); (state & RegionEntry::usable) != 0) [[likely]] {
-    const Target target{entry, node, (state & RegionEntry::read_only) != 0};
-    const std::byte* base =
-        entry.segment.serial != 0 ? mappings_.find(*this, entry.segment, entry.owner) : nullptr;
-    outcome = base != nullptr ? carry_out(transaction, target,
-                                          {address_of(base) + entry.segment_offset, entry.length}, offsets)
-                              : carry_out_by_copying(transaction, target, offsets);
+    const engine::Outcome outcome =
+        reach<How>(transaction, {entry, node, (state & RegionEntry::read_only) != 0}, offsets);
+    if (outcome.done()) [[likely]]
+      driven = outcome.remote_overrun ? Driven::overran : Driven::done;
   }
   // A put that is reported complete must be visible before this thread's next load.
   if (transaction.action == Action::put && (fence == Fence::now || transaction.order == Order::strict)) {
@@ -89,7 +110,7 @@ namespace gnisim::port {
   } else {
     hazard->regions.store(0, std::memory_order_release);
   }
-  return outcome;
+  return driven;
 }
 
 }  // namespace gnisim::port

@@ -17,12 +17,13 @@ class PeerMappings {
  public:
   PeerMappings();
 
-  // Null if the segment is not mapped, and cannot be. The caller holds a hazard on a region inside it.
-  std::byte* find(Port& port, SegmentId segment, uint32_t owner) {
+  // Null if the segment is not mapped. For both, the caller holds a hazard on a region inside it.
+  std::byte* find(SegmentId segment) const {
     const Known& known = known_[segment.index % segments_max];
-    return known.serial.load(std::memory_order_acquire) == segment.serial ? known.base
-                                                                          : map(port, segment, owner);
+    return known.serial.load(std::memory_order_acquire) == segment.serial ? known.base : nullptr;
   }
+  // Null if it cannot be.
+  std::byte* map(Port& port, SegmentId segment, uint32_t owner);
 
  private:
   struct Known {
@@ -37,7 +38,6 @@ class PeerMappings {
     uint32_t owner;
   };
 
-  std::byte* map(Port& port, SegmentId segment, uint32_t owner);
   void unmap_dropped(Port& port);
 
   // From calloc, whose pages cost nothing until used.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <sys/single_threaded.h>
 
 #include <bitset>
 
@@ -25,6 +26,9 @@ struct ThreadState {
   // Null until the thread has a hazard.
   WaitSlot* wait;
   uint32_t wait_depth;
+  // Where a message is likely to land next. An empty poll of a queue fetches it, so that the two arrive
+  // together.
+  const void* next_message;
 };
 
 extern constinit thread_local ThreadState this_thread [[gnu::tls_model("initial-exec")]];
@@ -33,17 +37,20 @@ extern constinit thread_local ThreadState this_thread [[gnu::tls_model("initial-
 class NoCancel {
  public:
   NoCancel() {
+    if (!has_threads_) return;
     pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, &type_);
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state_);
   }
   NoCancel(const NoCancel&) = delete;
   // A cancellation that came meanwhile unwinds from here.
   ~NoCancel() noexcept(false) {
+    if (!has_threads_) return;
     pthread_setcancelstate(state_, nullptr);
     pthread_setcanceltype(type_, nullptr);
   }
 
  private:
+  bool has_threads_ = __libc_single_threaded == 0;
   int type_ = 0;
   int state_ = 0;
 };
@@ -64,6 +71,12 @@ void without_cancel(Work work) {
 
 // When a put becomes visible before the thread's next load.
 enum class Fence : uint8_t { now, by_caller };
+
+// A lean drive covers the usual case, and compiles to little enough that the transaction stays in registers.
+enum class Effort : uint8_t { lean, full };
+
+// The last two have had no effect.
+enum class Driven : uint8_t { done, overran, for_daemon, needs_effort };
 
 class Port {
  public:
@@ -96,8 +109,8 @@ class Port {
 
   // Carries the transaction out in this thread, if nothing speaks against that. Whatever is not done,
   // failures included, has had no effect and is for submit(). Defined in drive.hpp.
-  engine::Outcome drive(const Transaction& transaction, const uint64_t* offsets = nullptr,
-                        Fence fence = Fence::now);
+  template <Effort How>
+  Driven drive(const Transaction& transaction, const uint64_t* offsets = nullptr, Fence fence = Fence::now);
 
   // Hands posts to the daemon; several make a chain. An FMA source has been read when this returns. If they
   // come with an operation's id, the caller retires it.
@@ -143,7 +156,9 @@ class Port {
   std::string exchange(uint16_t number, std::string_view body, int sent, protocol::Fds* received);
   void check_process() const;
 
-  bool must_use_daemon(const Transaction& transaction) const;
+  bool must_use_daemon(const Transaction& transaction, TrafficMask armed) const;
+  template <Effort How>
+  engine::Outcome reach(const Transaction& transaction, const Target& target, const uint64_t* offsets);
   [[gnu::cold]] void count(Traffic traffic, uint64_t bytes, uint64_t word, uint64_t offset) const;
   void count(const Transaction& transaction) const;
   engine::Outcome carry_out(const Transaction& transaction, const Target& target, engine::Run remote,

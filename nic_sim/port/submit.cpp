@@ -94,7 +94,7 @@ void Port::submit(std::span<Descriptor> descriptors, const uint64_t* offsets) {
     must_wait |=
         transaction.action == Action::put && transaction.unit == Unit::fma && !travels_in_ring(transaction);
   }
-  const Duration posted = Clock::now().time_since_epoch();
+  const Duration posted = channel_->wants(Channel::times) ? Clock::now().time_since_epoch() : Duration{};
   std::unique_lock lock(ring_mutex_);
   for (Descriptor& descriptor : descriptors) {
     const Transaction& transaction = descriptor.transaction;
@@ -102,8 +102,7 @@ void Port::submit(std::span<Descriptor> descriptors, const uint64_t* offsets) {
     std::byte* behind = append(descriptor);
     if (offsets != nullptr) std::memcpy(behind, offsets, offsets_bytes(descriptor));
     if (descriptor.payload_bytes != 0) pack_payload(transaction, behind + offsets_bytes(descriptor));
-    if (transaction.order != Order::none) channel_->lane_to(transaction.target).fetch_add(1);
-    if (transaction.has(Transaction::fence)) channel_->fences_in_flight.fetch_add(1);
+    channel_->lane_posts.count(transaction);
   }
   if (is_settled) has_unhurried_posts_ = true;
   const uint64_t tail = publish();

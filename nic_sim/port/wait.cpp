@@ -59,6 +59,7 @@ void end_wait() {
 }
 
 void relax(Port& port, const Awaited& awaited, bool on_daemon) {
+  if (this_thread.next_message != nullptr) __builtin_prefetch(this_thread.next_message);
   hurry(port);
   if (this_thread.wait_depth == 0 && awaited.what != nullptr) publish(port, awaited, WaitSlot::polling);
   // A progress loop polls several things, so even a crowded host lets a few polls pass.

@@ -80,13 +80,17 @@ class RingReader {
     record.offsets = {offsets, offsets_bytes(record.descriptor)};
     record.payload = {offsets + record.offsets.size(), record.descriptor.payload_bytes};
     next_ = start + bytes;
+    constexpr uint64_t look_ahead = 8 * cache_line;
+    for (uint64_t ahead = start + look_ahead; ahead < std::min(next_ + look_ahead, seen_tail_);
+         ahead += cache_line)
+      __builtin_prefetch(&channel_.ring[ahead % ring_bytes]);
     return Result::record;
   }
 
-  void consume() {
-    head_ = next_;
-    channel_.ring_head.store(head_, std::memory_order_release);
-  }
+  void consume() { head_ = next_; }
+
+  // Gives the room back. Once for many records, or a waiting writer would pull the cache lines over for each.
+  void release() { channel_.ring_head.store(head_, std::memory_order_release); }
 
  private:
   Channel& channel_;

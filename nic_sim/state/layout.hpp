@@ -135,7 +135,7 @@ struct Descriptor {
   DomainId domain{};
   QueueId queue{};
   uint64_t source_event = 0;  // The body of the source entries.
-  int64_t posted_ns = 0;      // On the host's monotonic clock.
+  int64_t posted_ns = 0;      // On the host's monotonic clock; 0 unless the daemon wants times.
   SiteId site{};              // 0 unless the daemon wants sites.
   // Under --check, for a post that will be settled: its number, and what its buffer held. 0 for none.
   uint64_t serial = 0;
@@ -146,7 +146,6 @@ struct Descriptor {
 static_assert(sizeof(Descriptor) % 8 == 0);
 
 inline constexpr size_t hazard_slots = 64;
-inline constexpr size_t order_lanes = 64;
 inline constexpr size_t ring_bytes = size_t{256} << 10;
 // Room for the largest short message.
 inline constexpr size_t inline_payload_max = (size_t{64} << 10) + 64;
@@ -206,6 +205,21 @@ inline constexpr TrafficMask counted_traffic = 1U << 31;
 // Many calls share a bit; the daemon tells them apart.
 constexpr uint32_t refusal_bit(std::string_view call) { return 1U << Dice(0).about(call).below(32); }
 
+// Ordered traffic to a NIC shares a lane, and so does all BTE traffic behind a fence.
+inline constexpr size_t fence_lane = 64;
+constexpr size_t lane_to(NicAddress target) { return raw(target) % fence_lane; }
+
+struct LaneCounts : std::array<std::atomic<uint32_t>, fence_lane + 1> {
+  // For one writer at a time.
+  void count(const Transaction& transaction) {
+    const auto raise = [this](size_t lane) {
+      (*this)[lane].store((*this)[lane].load(std::memory_order_relaxed) + 1, std::memory_order_release);
+    };
+    if (transaction.order != Order::none) raise(lane_to(transaction.target));
+    if (transaction.has(Transaction::fence)) raise(fence_lane);
+  }
+};
+
 struct Channel {
   enum Want : uint32_t {
     retirements = 1 << 0,
@@ -214,6 +228,7 @@ struct Channel {
     lockstep = 1 << 2,
     // The process asks to Leave before it exits.
     farewell = 1 << 3,
+    times = 1 << 4,
   };
 
   bool wants(Want want) const { return (wanted.load(std::memory_order_relaxed) & want) != 0; }
@@ -231,10 +246,10 @@ struct Channel {
   std::atomic<int64_t> awake_until_ns;
   std::array<std::atomic<uint64_t>, nic_addresses_max / 64> armed_targets;
 
-  // Raised by a poster, lowered by the daemon once landed. While one is above 0, ordered traffic to those
-  // NICs, or all BTE traffic, keeps its place by going through the ring too.
-  alignas(cache_line) std::array<std::atomic<uint32_t>, order_lanes> ordered_in_flight;
-  std::atomic<uint32_t> fences_in_flight;
+  // By lane: the process counts its posts, and the daemon their completions. While the two differ, that
+  // lane's traffic keeps its place by going through the ring too.
+  alignas(cache_line) LaneCounts lane_posts;
+  alignas(cache_line) LaneCounts lane_completions;
 
   // The process only. How many hazards have ever been in use.
   alignas(cache_line) std::atomic<uint32_t> hazards_used;
@@ -254,7 +269,10 @@ struct Channel {
   alignas(cache_line) std::atomic<uint64_t> ring_head;
   alignas(cache_line) std::array<std::byte, ring_bytes> ring;
 
-  std::atomic<uint32_t>& lane_to(NicAddress target) { return ordered_in_flight[raw(target) % order_lanes]; }
+  bool is_in_flight(size_t lane) const {
+    return lane_posts[lane].load(std::memory_order_relaxed) !=
+           lane_completions[lane].load(std::memory_order_acquire);
+  }
 };
 
 // ---- The board: one for each job ----

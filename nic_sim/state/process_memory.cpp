@@ -6,20 +6,14 @@
 #include <cerrno>
 #include <climits>
 
-#include "nic_sim/host/memory_tools.hpp"
-
 namespace gnisim {
 namespace {
 
-ssize_t copy_by_pid(Direction direction, pid_t pid, std::span<iovec> there, std::byte* here) {
+ssize_t copy_many(Direction direction, pid_t pid, std::span<iovec> there, std::byte* here) {
   there = there.first(std::min<size_t>(there.size(), IOV_MAX));
   iovec local{here, 0};
   for (const iovec& piece : there) local.iov_len += piece.iov_len;
-  if (direction == Direction::read) return process_vm_readv(pid, &local, 1, there.data(), there.size(), 0);
-  memory_tools::pause_reports();
-  const ssize_t written = process_vm_writev(pid, &local, 1, there.data(), there.size(), 0);
-  memory_tools::resume_reports();
-  return written;
+  return copy_by_pid(direction, pid, there, local);
 }
 
 ssize_t copy_by_file(Direction direction, int mem_fd, const iovec& there, std::byte* here) {
@@ -44,7 +38,7 @@ std::span<iovec> skip(std::span<iovec> pieces, size_t bytes) {
 
 Reach ProcessMemory::transfer(Direction direction, std::span<iovec> there, std::byte* here) const {
   for (there = skip(there, 0); !there.empty();) {
-    ssize_t moved = copy_by_pid(direction, pid, there, here);
+    ssize_t moved = copy_many(direction, pid, there, here);
     if (moved <= 0) {
       const bool refused = errno == EPERM || errno == ENOSYS || errno == EACCES;
       if (mem_fd < 0 || !(refused || ignores_protection)) return refused ? Reach::refused : Reach::no_page;

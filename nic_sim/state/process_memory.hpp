@@ -6,6 +6,7 @@
 
 #include <span>
 
+#include "nic_sim/host/memory_tools.hpp"
 #include "nic_sim/model/types.hpp"
 
 namespace gnisim {
@@ -17,6 +18,16 @@ enum class Reach : uint8_t {
 };
 
 enum class Direction : uint8_t { read, write };
+
+// Inline, because each return after a system call is mispredicted.
+[[gnu::always_inline]] inline ssize_t copy_by_pid(Direction direction, pid_t pid,
+                                                  std::span<const iovec> there, iovec here) {
+  if (direction == Direction::read) return process_vm_readv(pid, &here, 1, there.data(), there.size(), 0);
+  memory_tools::pause_reports();
+  const ssize_t written = process_vm_writev(pid, &here, 1, there.data(), there.size(), 0);
+  memory_tools::resume_reports();
+  return written;
+}
 
 struct ProcessMemory {
   pid_t pid = 0;
@@ -30,7 +41,9 @@ struct ProcessMemory {
 
   Reach transfer(Direction direction, Address there, uint64_t bytes, std::byte* here) const {
     iovec piece{pointer_to(there), bytes};
-    return transfer(direction, {&piece, 1}, here);
+    if (copy_by_pid(direction, pid, {&piece, 1}, {here, bytes}) == static_cast<ssize_t>(bytes))
+      return Reach::ok;
+    return ProcessMemory(*this).transfer(direction, {&piece, 1}, here);
   }
 };
 

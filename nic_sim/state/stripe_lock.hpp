@@ -2,6 +2,7 @@
 // owner takes it over.
 #pragma once
 
+#include "nic_sim/host/futex.hpp"
 #include "nic_sim/state/fabric.hpp"
 
 namespace gnisim {
@@ -19,12 +20,26 @@ class StripeLock {
   StripeLock() = default;
   StripeLock(const StripeLock&) = delete;
   StripeLock& operator=(const StripeLock&) = delete;
-  ~StripeLock();
+  ~StripeLock() {
+    if (stripe_ != nullptr && (stripe_->exchange(0) & has_sleepers) != 0) futex_wake_all(*stripe_);
+  }
 
   // False if the stripe is taken and the locker may not wait.
-  bool acquire(const Locker& locker, Address word);
+  bool acquire(const Locker& locker, Address word) {
+    // Only bits within the page count, so two mappings of one page share their stripes.
+    auto& stripe = locker.fabric->node(locker.node).stripes[raw(word) / 8 % lock_stripes];
+    if (uint32_t free = 0; !stripe.compare_exchange_strong(free, locker.token) &&
+                           !contend(*locker.fabric, stripe, locker.token, locker.may_wait))
+      return false;
+    stripe_ = &stripe;
+    return true;
+  }
 
  private:
+  static constexpr uint32_t has_sleepers = 1U << 31;
+
+  static bool contend(const Fabric& fabric, std::atomic<uint32_t>& stripe, uint32_t token, bool may_wait);
+
   std::atomic<uint32_t>* stripe_ = nullptr;
 };
 

@@ -69,6 +69,7 @@ TEST_CASE("the ring carries records of any size round its end, and notices a wil
     REQUIRE(reader.peek(record) == RingReader::Result::record);
     REQUIRE(record.descriptor.source_event == read++);
     reader.consume();
+    reader.release();
   }
   channel->ring_tail = ~uint64_t{0} / 2;
   CHECK(RingReader(*channel).peek(record) == RingReader::Result::corrupt);

@@ -62,7 +62,8 @@ static void send_round(long round) {
   or_wait(dmapp_put((void*)&heap->word, segment, next, &round, 1, DMAPP_QW));
   or_wait(dmapp_put_nbi((void*)&entry->landed, &next_ledger, next, &round, 1, DMAPP_QW));
   or_wait(dmapp_iput_nbi((void*)heap->strided, segment, next, source, 2, 1, SMALL_WORDS, DMAPP_QW));
-  or_wait(dmapp_put_flag((void*)heap->small, segment, next, source, SMALL_WORDS, DMAPP_QW, (void*)&heap->flag, round));
+  or_wait(dmapp_put_flag((void*)heap->small, segment, next, source, SMALL_WORDS, DMAPP_QW, (void*)&heap->flag,
+                         round));
   or_wait(dmapp_aadd_qw_nbi((void*)&heap->counter, segment, next, 1));
   or_wait(dmapp_afadd_qw(&old, (void*)&private_counter, &job.data_seg, next, 1));
   if (round % LARGE_PERIOD == 0)
@@ -115,7 +116,8 @@ int main(int count, char** arguments) {
     verify();
     if (round % 4 == 0) race_for_window(round);
     dmapp_lock_handle_t lock;
-    if (round % 8 == 0) or_wait(dmapp_lock_acquire(&heap->lock, &job.sheap_seg, 0, 0, &lock) || dmapp_lock_release(lock, 0));
+    if (round % 8 == 0)
+      or_wait(dmapp_lock_acquire(&heap->lock, &job.sheap_seg, 0, 0, &lock) || dmapp_lock_release(lock, 0));
     if (round % BARRIER_PERIOD == 0) or_wait(dmapp_c_barrier_join(all) || dmapp_c_pset_wait(all));
     if (count > 2) usleep(strtoul(arguments[2], NULL, 10));
   }
