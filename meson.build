@@ -23,6 +23,8 @@ add_project_arguments(
     '-Wnon-virtual-dtor',
     # Aggregates here give their fields defaults.
     '-Wno-missing-field-initializers',
+    # ThreadSanitizer ignores fences, but ours are for other processes, which it does not see either.
+    '-Wno-tsan',
     '-fno-plt',
     '-fno-semantic-interposition',
     '-ffunction-sections',

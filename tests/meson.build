@@ -13,6 +13,10 @@ job_main_lib = static_library('job_main', 'support/job_main.cpp', dependencies: 
 
 locks_lib = shared_library('library_locks', 'dmapp/library_locks.c', dependencies: dmapp_dep)
 
+# ThreadSanitizer runs the tests of these programs whose names hold the text.
+only_threads = get_option('b_sanitize') == 'thread'
+threaded = {'ugni/queues': 'thread', 'dmapp/lifecycle': 'thread', 'dmapp/transfers': 'thread', 'dmapp/locks_and_queues': ''}
+
 rigs = {}
 programs = []
 foreach suite, names : {
@@ -27,14 +31,22 @@ foreach suite, names : {
       suite / name + '.cpp',
       link_with: [rig, job_main_lib, job_lib, locks_lib] + sdk_libraries,
       dependencies: job_deps + dl_dep,
+      build_by_default: not only_threads or threaded.has_key(suite / name),
       kwargs: test_settings,
     )
     programs += program
-    test(name, program, suite: suite, protocol: 'tap', depends: sdk_target, timeout: 900)
+    if not only_threads or threaded.has_key(suite / name)
+      test(name, program, args: only_threads ? threaded[suite / name] : [], suite: suite, protocol: 'tap', depends: sdk_target, timeout: 900)
+    endif
   endforeach
 endforeach
 
+if only_threads
+  subdir_done()
+endif
+
 programs += [
+  executable('unruly', 'programs/unruly.cpp', dependencies: job_deps, kwargs: test_settings),
   executable('spinner', 'programs/spinner.c', dependencies: dmapp_dep),
   executable('talker', 'programs/talker.c', dependencies: dmapp_dep),
   executable('stream', 'programs/stream.c', dependencies: dmapp_dep),
@@ -62,12 +74,17 @@ else
   catch_dep = declare_dependency(dependencies: catch_dep, link_with: catch_main)
 endif
 
+# Some tests measure memory, or bring a checker of their own.
+left_out = get_option('b_sanitize') == 'none' ? [] : ['~[unsanitized]']
 foreach name, sources : {
   'unit': ['unit/faults.cpp', 'unit/model.cpp', 'unit/state.cpp', 'unit/timing.cpp'],
   'command': ['command/aprun.cpp', 'command/daemon.cpp', 'command/run.cpp', 'command/sdk.cpp'],
   'injection': ['command/docs.cpp', 'command/faults.cpp', 'command/timing.cpp'],
+  'host': ['command/host_faults.cpp', 'command/scale.cpp'],
   'debugging': ['command/checking.cpp', 'command/hangs.cpp', 'command/pictures.cpp'],
 }
   program = executable(name + '_tests', sources, link_with: shell_lib, dependencies: [catch_dep, faults_dep, port_dep], kwargs: test_settings)
-  test(name, program, args: ['--reporter', 'xml'], depends: programs + benchmarks + sdk_target, timeout: 900, priority: 1)
+  test(name, program, args: ['--reporter', 'xml'] + left_out, depends: programs + benchmarks + sdk_target, timeout: 900, priority: 1)
 endforeach
+
+subdir('fuzz')

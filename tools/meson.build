@@ -20,6 +20,7 @@ command_lib = static_library(
   'command/fault_command.cpp',
   'command/launcher.cpp',
   'command/login_environment.cpp',
+  'command/metronome.cpp',
   'command/model_command.cpp',
   'command/mpi.cpp',
   'command/option_table.cpp',
@@ -34,7 +35,7 @@ command_lib = static_library(
   'command/top_command.cpp',
   'command/trial.cpp',
   report_page,
-  cpp_args: path_defines,
+  cpp_args: path_defines + '-DGNISIM_SANITIZERS="@0@"'.format(get_option('b_sanitize')),
   dependencies: command_deps,
 )
 command_dep = declare_dependency(link_with: command_lib, dependencies: command_deps)
@@ -79,7 +80,7 @@ sdk_target = custom_target(
 # tools/benchmark builds its own copies. These get the project's warnings.
 if get_option('tests')
   benchmarks = []
-  foreach name : ['all_to_all', 'barriers', 'calibration', 'delay', 'hand_over', 'heap', 'ping_pong', 'private']
+  foreach name : ['all_to_all', 'barriers', 'calibration', 'delay', 'hand_over', 'heap', 'ping_pong', 'private', 'traffic']
     benchmarks += executable(name, 'bench' / name + '.c', dependencies: [dmapp_dep, cray_deps['pmi'], cray_deps['rca']])
   endforeach
 endif

@@ -42,7 +42,13 @@ gni_return_t gnisim_mem_map(void* at, size_t length, void** memory) {
     const UniqueFd file = create_shared_memory("gnisim-memory", bytes);
     Mapping mapping(file.get(), bytes, at);
     void* start = mapping.data();
-    port.ask(protocol::ShareSegment{{address_of(start), bytes}}, file.get());
+    try {
+      port.ask(protocol::ShareSegment{{address_of(start), bytes}}, file.get());
+    } catch (const protocol::Refusal& refusal) {
+      // The caller would take it for a shortage of its own.
+      if (!port::explaining()) port::say("%s", refusal.what());
+      throw;
+    }
     const std::lock_guard lock(own_mappings().mutex);
     own_mappings().by_address[start] = {std::move(mapping), &port};
     *memory = start;

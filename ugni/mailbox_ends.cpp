@@ -41,11 +41,12 @@ void MailboxReader::leave(const Port& port) const {
 
 MailboxWriter::MailboxWriter(const Transaction& to_mailbox, uint32_t credits, uint32_t length_max)
     : to_mailbox_(to_mailbox),
+      credits_(credits),
       length_max_(length_max),
       ring_bytes_(mailbox::bytes_needed(credits, length_max) - ring_offset),
       // It need only differ from that of the last connection to this mailbox.
       nonce_(static_cast<uint32_t>(Clock::now().time_since_epoch().count())),
-      ends_(credits) {}
+      ends_(std::bit_ceil(credits)) {}
 
 uint64_t MailboxWriter::length_that_fits() const {
   return std::min<uint64_t>(round_down((ring_bytes_ - word_bytes) / 2, word_bytes) - word_bytes,
@@ -53,12 +54,11 @@ uint64_t MailboxWriter::length_that_fits() const {
 }
 
 uint64_t MailboxWriter::start_of_next(uint64_t length) const {
-  return position_ % ring_bytes_ + footprint(length) <= ring_bytes_ ? position_
-                                                                    : round_up(position_, ring_bytes_);
+  return position_ - lap_start_ + footprint(length) <= ring_bytes_ ? position_ : lap_start_ + ring_bytes_;
 }
 
 MailboxWriter::Room MailboxWriter::room_for(uint64_t length) const {
-  if (sent_ - released_ >= ends_.size()) return Room::no_credit;
+  if (sent_ - released_ >= credits_) return Room::no_credit;
   return start_of_next(length) + footprint(length) - oldest_needed_ <= ring_bytes_ ? Room::enough
                                                                                    : Room::no_space;
 }
@@ -90,7 +90,7 @@ void MailboxWriter::read_released(Port& port) {
   const auto news = static_cast<uint32_t>(mailbox::ReleasedCount::get(word) - released_);
   if (mailbox::Nonce::get(word) != nonce_ || news == 0 || news > sent_ - released_) return;
   released_ += news;
-  oldest_needed_ = ends_[(released_ - 1) % ends_.size()] - word_bytes;
+  oldest_needed_ = ends_[(released_ - 1) & (ends_.size() - 1)] - word_bytes;
 }
 
 Transaction MailboxWriter::pack(std::span<const std::byte> header, std::span<const std::byte> data,
@@ -102,7 +102,8 @@ Transaction MailboxWriter::pack(std::span<const std::byte> header, std::span<con
             packed_.data() + bytes, std::byte{0});
 
   const uint64_t start = start_of_next(length);
-  const uint64_t body_offset = ring_offset + start % ring_bytes_;
+  if (start == lap_start_ + ring_bytes_) lap_start_ = start;
+  const uint64_t body_offset = ring_offset + start - lap_start_;
   Transaction put = to_mailbox_;
   put.local_offset = raw(address_of(packed_.data()));
   put.length = bytes;
@@ -111,7 +112,7 @@ Transaction MailboxWriter::pack(std::span<const std::byte> header, std::span<con
   put.second = mailbox::Present::of(1) | mailbox::Length::of(length) | mailbox::Tag::of(tag) |
                mailbox::Nonce::of(nonce_) | mailbox::Wrapped::of(body_offset == ring_offset ? 1 : 0);
   header_offset_ = body_offset + bytes - word_bytes;
-  position_ = ends_[sent_++ % ends_.size()] = start + bytes;
+  position_ = ends_[sent_++ & (ends_.size() - 1)] = start + bytes;
   return put;
 }
 

@@ -64,16 +64,18 @@ class MailboxWriter {
   void read_released(Port& port);
 
   Transaction to_mailbox_;
+  uint32_t credits_;
   uint32_t length_max_;
   uint64_t ring_bytes_;
   uint32_t nonce_;
   uint64_t header_offset_ = mailbox::first_header_offset;
   uint64_t position_ = 0;
+  uint64_t lap_start_ = 0;
   // The start of the oldest header that the receiver may still look at.
   uint64_t oldest_needed_ = 0;
   uint64_t sent_ = 0;
   uint64_t released_ = 0;
-  // Where each unreleased message ends, by its number modulo the credits.
+  // Where each unreleased message ends, by its number modulo a power of two.
   std::vector<uint64_t> ends_;
   std::vector<std::byte> packed_;
 };

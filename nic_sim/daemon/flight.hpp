@@ -90,6 +90,7 @@ struct Sender {
   std::map<NicAddress, Clock::time_point> last_completion;
   std::shared_ptr<Completion> open_chain;
   std::vector<std::shared_ptr<Flight>> awaiting_program;
+  bool is_patience_running = false;
 };
 
 inline Process& Flight::process() const { return *sender->process; }

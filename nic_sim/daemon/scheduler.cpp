@@ -273,7 +273,8 @@ void Scheduler::hold(Flight&& flight, std::span<const Held> blockers) {
   held->blockers = blockers.size() + (held->awaits_program ? 2 : 1);
   for (const Held& blocker : blockers) blocker->followers.push_back(held);
   if (held->awaits_program) {
-    if (sender.awaiting_program.empty()) appoint(held, Next::end_of_patience, Clock::now() + patience);
+    if (!std::exchange(sender.is_patience_running, true))
+      appoint(held, Next::end_of_patience, held->posted + patience);
     sender.awaiting_program.push_back(held);
     // Or it could never hear that the program waits.
     if (sender.is_full()) stop_awaiting(sender, true);
@@ -290,6 +291,15 @@ void Scheduler::stop_awaiting(Sender& sender, bool has_program_waited) {
     flight->awaits_program = false;
     unblock(flight);
   }
+}
+
+// A sender has one such appointment at a time, since a program that waits often would wake the daemon for
+// each.
+void Scheduler::check_patience(Sender& sender) {
+  const Held oldest = sender.awaiting_program.empty() ? nullptr : sender.awaiting_program.front();
+  sender.is_patience_running = oldest && !oldest->job().is_over() && Clock::now() < oldest->posted + patience;
+  sender.is_patience_running ? appoint(oldest, Next::end_of_patience, oldest->posted + patience)
+                             : stop_awaiting(sender, false);
 }
 
 void Scheduler::appoint(const Held& flight, Next next, Clock::time_point time) {
@@ -312,8 +322,7 @@ bool Scheduler::keep_appointments() {
         if (flight->job().network() != nullptr)
           flight->job().run().punctuality.note(due.key() - flight->posted, Clock::now() - due.key());
         break;
-      case Next::end_of_patience:
-        if (flight->awaits_program) stop_awaiting(*flight->sender, false);
+      case Next::end_of_patience: check_patience(*flight->sender);
     }
   }
   return kept != 0;

@@ -53,6 +53,7 @@ class Scheduler {
   void appoint(const Held& flight, Next next, Clock::time_point time);
   bool keep_appointments();
   void stop_awaiting(Sender& sender, bool has_program_waited);
+  void check_patience(Sender& sender);
   void depart(const Held& flight, Clock::time_point time);
   void run_networks();
   void unblock(const Held& flight);

@@ -203,8 +203,9 @@ class Server {
     ucred peer{};
     socklen_t size = sizeof peer;
     if (getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 || peer.uid != geteuid()) {
-      return log_warning(fmt::format(
-          "refused a connection from user {}: a daemon serves only the user who started it", peer.uid));
+      const std::string why = "a daemon serves only the user who started it";
+      protocol::send_some(socket.get(), protocol::make_frame(raw(Code::no_permission), why), {});
+      return log_warning(fmt::format("refused a connection from user {}: {}", peer.uid, why));
     }
     std::make_shared<Connection>(io_, std::move(socket), peer.pid, world_)->serve();
   }
@@ -212,11 +213,10 @@ class Server {
   // Out of descriptors. The spare one lets us tell the caller, who would otherwise wait for ever.
   void turn_away() {
     spare_.reset();
-    const std::string why = "the daemon has too many open files; raise the hard limit with ulimit -Hn";
     if (const UniqueFd socket(
             accept4(listener_.native_handle(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
         socket) {
-      protocol::send_some(socket.get(), protocol::make_frame(raw(Code::no_resource), why), {});
+      protocol::send_some(socket.get(), protocol::make_frame(raw(Code::no_resource), out_of_files), {});
     }
     spare_ = UniqueFd(open("/dev/null", O_RDONLY | O_CLOEXEC));
     later(10ms, [this] { accept(); });

@@ -325,8 +325,7 @@ Session::Answer Session::answer(FrameReader::Frame request) {
     return Answer{make_frame(static_cast<uint16_t>(code), text), {}};
   };
   try {
-    if (request.lost_fds)
-      refuse(Code::no_resource, "the daemon has too many open files; raise the hard limit with ulimit -Hn");
+    if (request.lost_fds) return refusal(Code::no_resource, out_of_files);
     // A request comes after the posts that its process made before it.
     if (process_) world_.scheduler.drain(*process_);
     return Handler(*this, std::move(request.fds))
@@ -341,8 +340,12 @@ Session::Answer Session::answer(FrameReader::Frame request) {
   } catch (const std::bad_alloc&) {
     return refusal(Code::no_memory, "the daemon is out of memory");
   } catch (const std::system_error& error) {
-    return refusal(error.code() == std::errc::not_enough_memory ? Code::no_memory : Code::no_resource,
-                   error.what());
+    if (error.code() == std::errc::not_enough_memory)
+      return refusal(
+          Code::no_memory,
+          fmt::format("the daemon is out of memory: {}; free some, or raise its ulimit -v", error.what()));
+    return refusal(Code::no_resource,
+                   error.code() == std::errc::too_many_files_open ? out_of_files : error.what());
   } catch (const std::exception& error) {
     return refusal(Code::invalid_param, error.what());
   }

@@ -9,6 +9,9 @@
 
 namespace gnisim::daemon {
 
+inline constexpr const char* out_of_files =
+    "the daemon has too many open files; raise the hard limit with ulimit -Hn";
+
 // All that the daemon models.
 struct World {
   World(std::string name, protocol::JobOptions defaults, const Timers& timers, int its_doorbell)

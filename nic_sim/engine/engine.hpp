@@ -46,6 +46,8 @@ namespace gnisim::engine {
 [[gnu::always_inline]] inline Outcome carry_out(const Transaction& transaction, const Route& route) {
   Outcome outcome = check(transaction, route);
   if (!outcome.done()) return outcome;
+  const auto queue = [&] { return EventQueue(*route.locker.fabric, *route.queue, route.queue_owner); };
+  if (transaction.has(Transaction::remote_event)) queue().prepare_push();
   if (transaction.action == Action::amo) {
     outcome = apply_amo(transaction, route);
   } else if (transaction.action != Action::cq_write) {
@@ -54,8 +56,8 @@ namespace gnisim::engine {
   if (outcome.done() && transaction.has(Transaction::response_flag))
     outcome = raise_response_flag(route.local, transaction.local_offset + transaction.length);
   if (outcome.done() && transaction.has(Transaction::remote_event)) {
-    const EventQueue queue(*route.locker.fabric, *route.queue, route.queue_owner);
-    const auto pushed = queue.push(cq_entry::make(route.chip, arrival_status(route.chip), transaction.event));
+    const auto pushed =
+        queue().push(cq_entry::make(route.chip, arrival_status(route.chip), transaction.event));
     outcome.remote_overrun = pushed.overran;
     outcome.fired_channel = pushed.fired_channel;
   }

@@ -17,6 +17,15 @@ inline void ring(std::atomic<uint32_t>& bell) {
   futex_wake_all(bell);
 }
 
+inline void prefetch_for_write(const void* address) {
+#if defined(__x86_64__)
+  // The compiler would fetch it only for reading.
+  asm volatile("prefetchw (%0)" : : "r"(address));
+#else
+  __builtin_prefetch(address, 1);
+#endif
+}
+
 inline void cpu_relax() {
 #if defined(__x86_64__)
   __builtin_ia32_pause();

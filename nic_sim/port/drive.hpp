@@ -57,7 +57,13 @@ template <Effort How>
   const RegionEntry& entry = target.entry;
   if (entry.segment.serial != 0) [[likely]] {
     const std::byte* base = mappings_.find(entry.segment);
-    if (How == Effort::full && base == nullptr) base = mappings_.map(*this, entry.segment, entry.owner);
+    // A library may read a little from every PE once, which is not worth a mapping of each.
+    const auto is_survey = [&] {
+      return transaction.action == Action::get && transaction.length > sizeof(uint64_t) &&
+             this_thread.operation.library != 0;
+    };
+    if (How == Effort::full && base == nullptr && !is_survey())
+      base = mappings_.map(*this, entry.segment, entry.owner);
     if (base != nullptr) [[likely]]
       return carry_out(transaction, target, {address_of(base) + entry.segment_offset, entry.length}, offsets);
   } else if (How == Effort::lean && transaction.action != Action::amo &&

@@ -31,6 +31,11 @@ class EventQueue {
     return store(entry) ? Pushed{false, wake()} : lose_event();
   }
 
+  // Lets the next slot travel to this core while the data does.
+  void prepare_push() const {
+    if (capacity_ != 0) prefetch_for_write(&slot(header_->tail.load(std::memory_order_relaxed)));
+  }
+
   // As if the queue had been full.
   Pushed lose_event() const {
     header_->overrun.store(1);

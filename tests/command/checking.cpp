@@ -29,7 +29,8 @@ print(all["version"], one["kind"], one["count"], one["pes"], one["memory"]["byte
   expect("gnisim run -n 1 --findings none/f.json true", 125, "cannot write 'none/f.json'");
 }
 
-TEST_CASE("Valgrind and AddressSanitizer see an early read at its line, and nothing of ours") {
+TEST_CASE("Valgrind and AddressSanitizer see an early read at its line, and nothing of ours",
+          "[unsanitized]") {
   expect(build("early_read") + "gnisim run -n 2 --check valgrind -q ./app", 134, "main (early_read.c:10)");
   expect(build("early_read", "-fsanitize=address") + "gnisim run -n 2 --check ./app", 1, "early_read.c:10");
   for (const char* options : {"", "--check --chaos --seed 1"}) {

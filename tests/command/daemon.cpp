@@ -1,17 +1,7 @@
 #include "tests/command/expect.hpp"
 
 using test::expect;
-
-namespace {
-
-std::string with_daemon(const std::string& options, const std::string& script) {
-  return "gnisim daemon " + options +
-         " & daemon=$!; trap 'kill $daemon 2>/dev/null || :' EXIT; until_true 'gnisim status >/dev/null "
-         "2>&1'\n" +
-         script;
-}
-
-}  // namespace
+using test::with_daemon;
 
 TEST_CASE("a standing daemon shows its jobs, and stop ends them") {
   const auto ran = expect(
@@ -43,20 +33,4 @@ TEST_CASE("jobs reach each other only with shared credentials") {
   };
   CHECK(expect(script("")).out == "guest: SOURCE_SSID:AT_PROTECTION_ERR:CPLTN_DREQ\nhost: 0\n");
   CHECK(expect(script("--protection-domain pair")).out == "guest: SOURCE_SSID:OKAY:CPLTN_SRSP\nhost: 42\n");
-}
-
-TEST_CASE("garbage, half a message or another version on the socket harms nobody") {
-  const auto ran = expect(with_daemon("", R"(python3 - <<'END'
-import os, socket, struct
-kept = []
-for message in (b'x' * 64, b'gnis\x01', struct.pack('<4sHHQ', b'gnis', 999, 0, 0), struct.pack('<4sHHQ', b'gnis', 1, 0, 3) + b'abc'):
-    kept.append(socket.socket(socket.AF_UNIX))
-    kept[-1].connect(os.environ['GNISIM_RUNTIME_DIR'] + '/default.sock')
-    kept[-1].send(message)
-print(kept[2].recv(999)[16:].decode())
-assert os.system('gnisim run --daemon default -n 2 $BUILD/docs/examples/stencil') == 0
-END
-)"),
-                          0, "does not speak gnisim's protocol");
-  CHECK(ran.prints("protocol version 999 met version"));
 }

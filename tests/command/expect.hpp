@@ -28,4 +28,11 @@ inline Ran expect(const std::string& script, int status = 0, const std::string& 
   return ran;
 }
 
+// The script has a standing daemon, whose process id is $daemon.
+inline std::string with_daemon(const std::string& options, const std::string& script) {
+  return "gnisim daemon " + options + R"( & daemon=$!; trap 'kill -KILL $daemon 2>/dev/null || :' EXIT
+    until_true 'gnisim status --brief >/dev/null 2>&1'
+    )" + script;
+}
+
 }  // namespace test

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <filesystem>
 #include <fstream>
@@ -25,6 +26,11 @@ std::string quoted(const std::string& word) {
   return result + "'";
 }
 
+bool is_root(const char* purpose) {
+  if (geteuid() != 0) std::fprintf(stderr, "skipped: a test needs root %s\n", purpose);
+  return geteuid() == 0;
+}
+
 Ran shell(const std::string& script) {
   // Not under TMPDIR, which may be too long for a socket's path.
   std::string folder = "/tmp/gnisim-test-XXXXXX";
@@ -38,6 +44,9 @@ Ran shell(const std::string& script) {
   Ran ran{WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), contents_of(folder + "/out"),
           contents_of(folder + "/err")};
   std::filesystem::remove_all(folder);
+  // Nobody may have looked at the status of the process that it was about, such as a daemon.
+  const bool has_report = ran.says("SUMMARY: ") || ran.says(": runtime error: ");
+  if (has_report && script.find("-fsanitize") == std::string::npos) ran.status = -1;
   return ran;
 }
 

@@ -18,6 +18,9 @@ struct Ran {
 // With bash, in an empty folder, with gnisim on the path and daemons of its own.
 Ran shell(const std::string& script);
 
+// If not, says that the test is skipped, and what it needs root for.
+bool is_root(const char* purpose);
+
 std::string quoted(const std::string& word);
 
 }  // namespace test

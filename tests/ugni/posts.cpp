@@ -275,3 +275,11 @@ JOB_TEST("what follows a fence also follows what came before it", .pes = 1,
   for (auto& post : posts) OK(rig.start(post));
   for (auto& post : posts) rig.finish(post);
 }
+
+JOB_TEST("a post beyond its engine's limit is refused by name", .options = "--explain",
+         .says = "over this engine's limit of 4294967295") {
+  const Rig rig;
+  auto fma = rig.post(GNI_POST_FMA_PUT, 0, 0, (uint64_t{1} << 30) + 1);
+  auto bte = rig.post(GNI_POST_RDMA_PUT, 0, 0, uint64_t{1} << 32);
+  CHECK(rig.start(fma) == GNI_RC_INVALID_PARAM && rig.start(bte) == GNI_RC_INVALID_PARAM);
+}

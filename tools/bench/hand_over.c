@@ -2,7 +2,7 @@
  * of one hand-over. */
 #include "bench.h"
 
-enum { LAPS = 20 };
+enum { LAPS = 200 };
 
 int main(void) {
   dmapp_jobinfo_t job = start_dmapp();

@@ -61,6 +61,8 @@ int compile(Language language, const Words& words) {
   if (links) {
     if (std::find(words.begin(), words.end(), "-static") != words.end())
       fail("gnisim's libraries are shared ones; leave out -static");
+    // Libraries that were built with a sanitizer need it in the program.
+    if (std::string_view(GNISIM_SANITIZERS) != "none") command.emplace_back("-fsanitize=" GNISIM_SANITIZERS);
     command.insert(command.end(), {"-L" + sdk.lib.string(), "-Xlinker", "-rpath", "-Xlinker", sdk.lib,
                                    "-Wl,--push-state,--as-needed"});
     for (const std::string_view library : sdk_libraries) command.push_back("-l" + std::string(library));

@@ -144,7 +144,7 @@ void prepare_environment(const Plan& plan, const std::string& socket, const prot
 }  // namespace
 
 Verdict launch(Plan plan) {
-  uint64_t pes = 0;
+  uint64_t& pes = plan.pes;
   for (const Plan::Command& command : plan.commands) {
     require_program(command.words.front());
     pes += command.shape.pes;

@@ -16,6 +16,8 @@ struct Plan {
   RunOptions options;
   // A single command of 0 PEs runs once, as it is.
   std::vector<Command> commands;
+  // Of all commands, as they were given.
+  uint64_t pes = 0;
   std::vector<NicAddress> allowed_nodes;
   std::vector<NicAddress> excluded_nodes;
   std::optional<uint64_t> cpu_seconds;

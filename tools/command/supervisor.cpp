@@ -14,6 +14,7 @@
 #include "nic_sim/observe/json.hpp"
 #include "nic_sim/observe/status_text.hpp"
 #include "tools/command/daemons.hpp"
+#include "tools/command/metronome.hpp"
 #include "tools/command/programs.hpp"
 
 namespace gnisim::command {
@@ -79,6 +80,8 @@ Supervisor::Supervisor(const Plan& plan, const protocol::LaunchOpened& opened, p
 Verdict Supervisor::run() {
   show_notices();
   start_all();
+  // After the last fork.
+  const Metronome metronome(plan_.pes);
   while (!running_.empty()) {
     wait_for_news();
     relay_.pass_on();

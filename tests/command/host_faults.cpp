@@ -1,0 +1,114 @@
+// What goes wrong on the host, and not in the modelled network.
+#include "tests/command/expect.hpp"
+
+using test::expect;
+using test::with_daemon;
+
+namespace {
+
+// Another job must go on through all that the script does to the daemon's jobs, which it starts with $run.
+test::Ran expect_beside_bystander(const std::string& script, const std::string& says) {
+  return expect(with_daemon("", R"(run='gnisim run --daemon default'
+    $run -n 2 $programs/talker 0 >failures & bystander=$!; pids_of 2 >/dev/null
+    )" + script + "\ntouch stop; wait $bystander; [ ! -s failures ]"),
+                0, says);
+}
+
+}  // namespace
+
+TEST_CASE("processes that are stopped and killed at random leave nothing behind, and lose no put") {
+  expect("$SOURCE/tools/soak --kills 40 --jobs 0");
+}
+
+TEST_CASE("a daemon does not grow with the jobs that it has served", "[unsanitized]") {
+  expect("$SOURCE/tools/soak --kills 0 --jobs 100");
+}
+
+TEST_CASE("a PE that execs, or exits without finalize and with a child, is out of reach from then on") {
+  for (const std::string options : {"exec", "fork", "exit"}) {
+    CHECK(expect_beside_bystander("$run -n 2 $programs/unruly " + options +
+                                      "; rm done; $run -n 2 --no-bypass $programs/unruly " + options,
+                                  "")
+              .out == "out of reach\nout of reach\n");
+  }
+}
+
+TEST_CASE("a PE that scribbles over its shared memory ends its own job with a message, and no other") {
+  const auto ran = expect_beside_bystander(R"(for memory in channel fabric board; do for seed in 0 1; do
+      $run -n 2 $programs/unruly scribble $memory rw-s $seed 2>$memory$seed & jobs="$jobs $!"
+    done; done
+    for job in $jobs; do ! wait $job || exit 1; done
+    grep -l 'PE 1 of job .* has overwritten the memory' channel?; grep -l 'a PE of job .* has overwritten' board? fabric?
+    ASAN_OPTIONS=handle_segv=0 $run -n 2 $programs/unruly scribble fabric r--s 1 || :)",
+                                           "PE 1 was killed by signal 11");
+  CHECK(ran.out == "channel0\nchannel1\nboard0\nboard1\nfabric0\nfabric1\n");
+}
+
+TEST_CASE("garbage, half a message or another version on the socket harms nobody") {
+  const auto ran = expect(with_daemon("", R"(python3 - <<'END'
+import os, socket, struct
+kept = []
+for message in (b'x' * 64, b'gnis\x01', struct.pack('<4sHHQ', b'gnis', 999, 0, 0), struct.pack('<4sHHQ', b'gnis', 1, 0, 3) + b'abc'):
+    kept.append(socket.socket(socket.AF_UNIX))
+    kept[-1].connect(os.environ['GNISIM_RUNTIME_DIR'] + '/default.sock')
+    kept[-1].send(message)
+print(kept[2].recv(999)[16:].decode())
+assert os.system('gnisim run --daemon default -n 2 $BUILD/docs/examples/stencil') == 0
+END
+)"),
+                          0, "does not speak gnisim's protocol");
+  CHECK(ran.prints("protocol version 999 met version"));
+}
+
+TEST_CASE("a library that meets a daemon of another protocol version says so") {
+  expect(R"(python3 - <<'END' &
+import socket, struct
+listener = socket.create_server('old.sock', family=socket.AF_UNIX)
+open('ready', 'w')
+caller = listener.accept()[0]
+caller.send(struct.pack('<4sHHQ', b'gnis', 1, 0, 0))
+while caller.recv(999): pass
+END
+    until_true '[ -e ready ]'; GNISIM_SOCKET=old.sock GNISIM_LAUNCH=1 $examples/stencil)",
+         1, "protocol version 1 met version");
+}
+
+TEST_CASE("another user's connection is refused at both ends") {
+  if (!test::is_root("to be another user")) return;
+  const auto ran = expect(with_daemon("", R"(chmod a+x .. ../run; chmod a+rw ../run/default.sock
+    setpriv --reuid=nobody --regid=nogroup --clear-groups /usr/bin/python3 -c 'import socket
+caller = socket.socket(socket.AF_UNIX); caller.connect("../run/default.sock"); print(caller.recv(999)[16:].decode())'
+    gnisim run --daemon default -n 2 $examples/stencil)"),
+                          0, "refused a connection from user 65534");
+  CHECK(ran.prints("a daemon serves only the user who started it"));
+}
+
+TEST_CASE("a PE without descriptors still transfers, and a daemon without them says so") {
+  expect("ulimit -Sn 64; gnisim run -n 2 $programs/unruly no-files");
+  expect_beside_bystander(R"(prlimit --pid $daemon --nofile=64
+    ! $run -n 30 $examples/stencil || exit 1
+    $run -n 2 $examples/stencil)",
+                          "raise the hard limit with ulimit -Hn");
+}
+
+TEST_CASE("memory that runs out, in a PE or in the daemon, ends that job with a message", "[unsanitized]") {
+  expect("ulimit -v 2000000; gnisim run -n 2 $examples/stencil", 1, "raise ulimit -v");
+  expect_beside_bystander(
+      R"(prlimit --pid $daemon --as=$(( ($(awk '/VmSize/ { print $2 }' /proc/$daemon/status) + 50000) * 1024 ))
+    ! $run -n 2 $examples/stencil || exit 1)",
+      "the daemon is out of memory");
+}
+
+TEST_CASE("a job outlasts a disk that is full under its trace") {
+  expect_beside_bystander("$run -n 2 --trace /dev/full $examples/stencil || :", "No space left on device");
+}
+
+TEST_CASE("a stopped daemon is named, and keeps neither a command nor a job from ending") {
+  const auto ran =
+      expect(with_daemon("", R"(gnisim run --daemon default -n 2 --timeout 2s $programs/spinner & job=$!
+    pids_of 2 >/dev/null; kill -STOP $daemon
+    gnisim status || echo $?; wait $job || echo $?
+    gnisim stop; wait $daemon)"),
+             0, "the daemon is stopped; continue it with kill -CONT");
+  CHECK(ran.out == "125\n124\n");
+}

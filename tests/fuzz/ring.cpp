@@ -1,0 +1,61 @@
+// Descriptors as the daemon finds them in a process's ring, and stray bytes in the memory that it shares.
+#include "tests/fuzz/input.hpp"
+#include "tests/fuzz/stage.hpp"
+
+using namespace gnisim;
+
+namespace {
+
+Descriptor valid_descriptor(uint8_t variant, NicAddress target) {
+  Descriptor descriptor;
+  descriptor.source_events = 1;
+  descriptor.domain = DomainId{1};
+  descriptor.queue = QueueId{1};
+  Transaction& transaction = descriptor.transaction;
+  transaction.action = static_cast<Action>(variant % 4);
+  transaction.target = target;
+  transaction.local_region = static_cast<RegionSlot>(1 + variant / 4 % 2);
+  transaction.remote_region = static_cast<RegionSlot>(1 + variant / 8 % 2);
+  transaction.length = transaction.action == Action::cq_write ? 0 : 8;
+  return descriptor;
+}
+
+void post(fuzz::Input& input, RingWriter& ring, NicAddress target) {
+  Descriptor descriptor = valid_descriptor(input.take<uint8_t>(), target);
+  input.spoil(descriptor);
+  if (input.take<uint8_t>() % 2 != 0 && descriptor.transaction.action == Action::put)
+    descriptor.payload_bytes = static_cast<uint32_t>(descriptor.transaction.payload_bytes());
+  if (record_bytes(descriptor) > ring_bytes / 2) return;
+  std::byte* behind = ring.append(descriptor);
+  if (behind != nullptr && record_bytes(descriptor) > sizeof descriptor)
+    std::memcpy(behind, input.take<std::array<char, 8>>().data(), 8);
+  ring.publish();
+}
+
+}  // namespace
+
+int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  fuzz::Input input(data, size);
+  fuzz::Stage stage(input.take<uint8_t>());
+  const daemon::Process& poster = *stage.process(Pe{0});
+  const Fabric& fabric = poster.partition().fabric();
+  RingWriter ring(poster.channel());
+  for (int count = 0; count < 64 && !input.rest.empty(); ++count) {
+    switch (input.take<uint8_t>()) {
+      case 255:
+        reinterpret_cast<uint8_t*>(&poster.channel())[input.take<uint16_t>()] = input.take<uint8_t>();
+        break;
+      case 254:
+        reinterpret_cast<uint8_t*>(&fabric.header())[input.take<uint16_t>()] = input.take<uint8_t>();
+        break;
+      case 253:
+        reinterpret_cast<uint8_t*>(&fabric.queue(0))[input.take<uint16_t>() % 512] = input.take<uint8_t>();
+        break;
+      case 252: stage.hang_up(fuzz::Stage::second_pe); break;
+      default: post(input, ring, NicAddress{raw(poster.nic.address()) + 1});
+    }
+    fabric.header().pending[0] = ~uint64_t{0};
+    stage.pump();
+  }
+  return 0;
+}

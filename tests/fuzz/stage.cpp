@@ -1,0 +1,118 @@
+#include "tests/fuzz/stage.hpp"
+
+#include <sys/eventfd.h>
+
+#include <csignal>
+
+#include "nic_sim/daemon/log.hpp"
+#include "tests/fuzz/input.hpp"
+
+namespace fuzz {
+
+using namespace gnisim;
+
+namespace {
+
+// No process has this id, so the daemon's signals and system calls reach nobody. A file stands in for a PE's
+// memory.
+constexpr pid_t nobody = INT32_MAX;
+
+protocol::JobOptions options_of(uint8_t variant) {
+  protocol::JobOptions options;
+  options.seed = 1;
+  options.chip = (variant & 1) != 0 ? Chip::gemini : Chip::aries;
+  options.check = (variant & 2) != 0;
+  options.chaos = (variant & 4) != 0;
+  options.stats = options.is_explored = (variant & 8) != 0;
+  options.timing = (variant & 16) != 0;
+  options.time_scale = 1;
+  if ((variant & 32) != 0)
+    options.rules = {{"corrupt every=2"}, {"drop every=3 lost=response"}, {"overrun every=5"}};
+  if ((variant & 64) != 0) options.rules.push_back({"delay 1ns part=head"});
+  return options;
+}
+
+}  // namespace
+
+template <class Message>
+typename Message::Reply Stage::ask(size_t role, const Message& message, UniqueFd file) {
+  std::string body;
+  protocol::encode(body, message);
+  protocol::Fds fds;
+  fds.push_back(std::move(file));
+  return protocol::decode_whole<typename Message::Reply>(
+      send(role, protocol::number_of<Message>(), body, std::move(fds)).value());
+}
+
+Stage::Stage(uint8_t variant)
+    : doorbell_(eventfd(0, 0)),
+      world_(
+          "fuzz", {},
+          [this](Duration /*delay*/, std::function<void()> work) { due_.push_back(std::move(work)); },
+          doorbell_.get()) {
+  [[maybe_unused]] static const bool is_prepared = (daemon::start_log(false), signal(SIGPIPE, SIG_IGN), true);
+  for (auto& session : sessions_) session.emplace(world_, nobody);
+  const auto opened = ask(launcher, protocol::OpenLaunch{options_of(variant), "fuzz", {{2}}});
+  launch_ = opened.launch;
+  join(first_pe, opened, Pe{0});
+  join(second_pe, opened, Pe{1});
+  other_memory_ = join(other_pe, ask(other_launcher, protocol::OpenLaunch{{}, "other", {{1}}}), Pe{0});
+}
+
+Mapping Stage::join(size_t role, const protocol::LaunchOpened& opened, Pe pe) {
+  ask(role, protocol::Attach{opened.launch, "", pe},
+      create_shared_memory("private", raw(unmapped) + region_bytes));
+  const DomainId domain = ask(role, protocol::OpenDomain{raw(pe), credential_of(opened.credential_set, 0),
+                                                         false, protocol::KillMode::never})
+                              .id;
+  UniqueFd file = create_shared_memory("mapped", region_bytes);
+  Mapping memory(file.get(), region_bytes);
+  ask(role, protocol::ShareSegment{{mapped, region_bytes}}, std::move(file));
+  ask(role,
+      protocol::Register{domain, {{mapped, region_bytes}}, ask(role, protocol::CreateQueue{domain, 4}).id});
+  ask(role, protocol::Register{domain, {{unmapped, region_bytes}}});
+  return memory;
+}
+
+Stage::~Stage() {
+  world_.hangs.status(true);
+  require(std::all_of(other_memory_.data(), other_memory_.data() + region_bytes,
+                      [](std::byte byte) { return byte == std::byte{}; }));
+  require(ask(other_pe, protocol::AskResources{}).used[raw(Resource::mdd)] == 2);
+  for (size_t role = 0; role < roles; ++role) hang_up(role);
+  while (!world_.machine.launches().empty())
+    world_.machine.close_launch(world_.machine.launches().begin()->first);
+  for (const auto& work : std::exchange(due_, {})) work();
+  // What is still held must go with its job, or it shows as a leak.
+  for (int idle = 0; idle < 1000 && world_.scheduler.wake_time({}) != never; ++idle) pump();
+  while (world_.pump()) continue;
+}
+
+std::optional<std::string> Stage::send(size_t role, uint16_t number, std::string body, protocol::Fds fds) {
+  try {
+    const std::string frame = sessions_.at(role)->answer({number, std::move(body), std::move(fds)}).frame;
+    const auto header = protocol::decode_whole<protocol::FrameHeader>(
+        std::string_view(frame).substr(0, sizeof(protocol::FrameHeader)));
+    if (header.kind == raw(Code::success)) return frame.substr(sizeof header);
+  } catch (const protocol::Malformed&) {
+    hang_up(role);
+  }
+  return std::nullopt;
+}
+
+void Stage::hang_up(size_t role) {
+  sessions_.at(role)->close();
+  sessions_.at(role).emplace(world_, nobody);
+}
+
+void Stage::pump() {
+  for (int turn = 0; turn < 16 && world_.pump(); ++turn) continue;
+}
+
+daemon::Process* Stage::process(Pe pe) {
+  if (!world_.machine.launches().contains(launch_)) return nullptr;
+  const auto& processes = world_.machine.launch(launch_).jobs.at("")->member(pe).processes;
+  return processes.empty() ? nullptr : processes.front();
+}
+
+}  // namespace fuzz

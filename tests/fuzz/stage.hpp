@@ -1,0 +1,45 @@
+// A daemon without its sockets. It runs a job of two PEs for a fuzz target, and another that must come to no
+// harm.
+#pragma once
+
+#include "nic_sim/daemon/session.hpp"
+#include "nic_sim/protocol/client.hpp"
+
+namespace fuzz {
+
+class Stage {
+ public:
+  static constexpr uint64_t region_bytes = 16384;
+  // In each PE: mappable memory, registered with a queue, and private memory.
+  static constexpr gnisim::Address mapped{0x10000};
+  static constexpr gnisim::Address unmapped{0x20000};
+  enum Role : size_t { launcher, first_pe, second_pe, stranger, other_launcher, other_pe, roles };
+
+  // `variant` picks the job's options.
+  explicit Stage(uint8_t variant);
+  Stage(const Stage&) = delete;
+  ~Stage();
+
+  // Gives the reply's body, or nothing for a refusal.
+  std::optional<std::string> send(size_t role, uint16_t number, std::string body,
+                                  gnisim::protocol::Fds fds = {});
+  void hang_up(size_t role);
+  // Lets the daemon work.
+  void pump();
+  // Null once it has gone.
+  gnisim::daemon::Process* process(gnisim::Pe pe);
+
+ private:
+  template <class Message>
+  typename Message::Reply ask(size_t role, const Message& message, gnisim::UniqueFd file = {});
+  gnisim::Mapping join(size_t role, const gnisim::protocol::LaunchOpened& opened, gnisim::Pe pe);
+
+  std::vector<std::function<void()>> due_;
+  gnisim::UniqueFd doorbell_;
+  gnisim::daemon::World world_;
+  std::array<std::optional<gnisim::daemon::Session>, roles> sessions_;
+  gnisim::LaunchId launch_{};
+  gnisim::Mapping other_memory_;
+};
+
+}  // namespace fuzz
