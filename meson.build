@@ -27,13 +27,16 @@ add_project_arguments(
     '-Wno-tsan',
     '-fno-plt',
     '-fno-semantic-interposition',
-    '-ffunction-sections',
     # Wide loads of fields that were just stored one by one stall, which doubles the time of a put.
     '-fno-tree-slp-vectorize',
   ),
   '-DGNISIM_VERSION="@0@"'.format(meson.project_version()),
   language: 'cpp',
 )
+# It objects to what GCC 12's std::stable_sort calls.
+if cpp.get_id() == 'clang'
+  add_project_arguments('-Wno-deprecated-declarations', language: 'cpp')
+endif
 
 root_include = include_directories('.')
 boost_dep = dependency('boost', version: '>= 1.74', include_type: 'system')
@@ -68,12 +71,16 @@ sdk_library_settings = {
   'build_rpath': '$ORIGIN',
 }
 sdk_libraries = []
+# By name: the objects of each one's static twin.
+sdk_objects = {}
+builds_tests = get_option('tests') and not meson.is_subproject()
 
 subdir('nic_sim')
 subdir('ugni')
 subdir('dmapp')
 subdir('tools')
-if get_option('tests')
+subdir('docs')
+if builds_tests
   subdir('docs/examples')
   subdir('tests')
 endif

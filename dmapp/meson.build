@@ -30,4 +30,5 @@ dmapp_lib = shared_library(
 )
 dmapp_dep = declare_dependency(link_with: dmapp_lib, include_directories: dmapp_include, dependencies: ugni_dep)
 sdk_libraries += dmapp_lib
+sdk_objects += {'dmapp': {'objects': dmapp_lib.extract_all_objects(recursive: false)}}
 sdk_packages += {'cray-dmapp': [['-ldmapp', '-lpmi', '-lugni'], 'DMAPP, one-sided communication for Gemini and Aries']}

@@ -15,13 +15,15 @@ core_lib = static_library(
   'model/reduction.cpp',
   'model/status.cpp',
   'model/topology.cpp',
+  'protocol/card_exchange.cpp',
   'protocol/client.cpp',
   'protocol/frame.cpp',
   'state/process_memory.cpp',
   'state/shared_memory.cpp',
   'state/stripe_lock.cpp',
   include_directories: root_include,
-  dependencies: boost_dep,
+  # PMIx is loaded when a job spans hosts.
+  dependencies: [boost_dep, dependency('pmix', include_type: 'system').partial_dependency(compile_args: true, includes: true)],
   pic: true,
 )
 core_dep = declare_dependency(link_with: core_lib, include_directories: root_include, dependencies: [boost_dep, threads_dep])
@@ -72,7 +74,7 @@ faults_dep = declare_dependency(link_with: faults_lib, dependencies: core_dep)
 fmt_dep = dependency('fmt', include_type: 'system')
 json_dep = dependency('nlohmann_json', include_type: 'system')
 
-observe_deps = [core_dep, fmt_dep, json_dep, dependency('libdw', include_type: 'system'), dependency('simdjson', include_type: 'system')]
+observe_deps = [core_dep, fmt_dep, json_dep, dependency('libdw', include_type: 'system'), dependency('libelf'), dependency('simdjson', include_type: 'system')]
 observe_lib = static_library(
   'observe',
   'observe/checker.cpp',
@@ -105,6 +107,7 @@ daemon_lib = static_library(
   'daemon/inspector.cpp',
   'daemon/job.cpp',
   'daemon/job_rules.cpp',
+  'daemon/landing.cpp',
   'daemon/launch.cpp',
   'daemon/log.cpp',
   'daemon/machine.cpp',
@@ -117,11 +120,25 @@ daemon_lib = static_library(
   'daemon/router.cpp',
   'daemon/rule_book.cpp',
   'daemon/scheduler.cpp',
-  'daemon/server.cpp',
-  'daemon/session.cpp',
   'daemon/spans.cpp',
   'daemon/status_report.cpp',
   'daemon/waits.cpp',
+  'daemon/links/ferry.cpp',
+  'daemon/links/hosts.cpp',
+  'daemon/links/joint_status.cpp',
+  'daemon/links/linking.cpp',
+  'daemon/links/spanning_job.cpp',
+  'daemon/links/host_requests.cpp',
+  'daemon/session.cpp',
   dependencies: daemon_deps,
 )
-daemon_dep = declare_dependency(link_with: daemon_lib, dependencies: daemon_deps)
+# All that needs Boost.Asio.
+server_lib = static_library(
+  'server',
+  'daemon/links/addresses.cpp',
+  'daemon/links/link.cpp',
+  'daemon/links/tcp_mesh.cpp',
+  'daemon/server.cpp',
+  dependencies: daemon_deps,
+)
+daemon_dep = declare_dependency(link_with: [server_lib, daemon_lib], dependencies: daemon_deps)

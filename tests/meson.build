@@ -17,6 +17,7 @@ locks_lib = shared_library('library_locks', 'dmapp/library_locks.c', dependencie
 only_threads = get_option('b_sanitize') == 'thread'
 threaded = {'ugni/queues': 'thread', 'dmapp/lifecycle': 'thread', 'dmapp/transfers': 'thread', 'dmapp/locks_and_queues': ''}
 
+hosts = find_program('../tools/hosts')
 rigs = {}
 programs = []
 foreach suite, names : {
@@ -32,11 +33,15 @@ foreach suite, names : {
       link_with: [rig, job_main_lib, job_lib, locks_lib] + sdk_libraries,
       dependencies: job_deps + dl_dep,
       build_by_default: not only_threads or threaded.has_key(suite / name),
-      kwargs: test_settings,
+      # This one computes.
+      kwargs: name == 'model' ? {'include_directories': root_include} : test_settings,
     )
     programs += program
     if not only_threads or threaded.has_key(suite / name)
       test(name, program, args: only_threads ? threaded[suite / name] : [], suite: suite, protocol: 'tap', depends: sdk_target, timeout: 900)
+    endif
+    if get_option('b_sanitize') != 'thread'
+      test(name + ' across hosts', hosts, args: [program, '--across-hosts'], suite: 'hosts', depends: sdk_target, timeout: 900)
     endif
   endforeach
 endforeach
@@ -47,6 +52,7 @@ endif
 
 programs += [
   executable('unruly', 'programs/unruly.cpp', dependencies: job_deps, kwargs: test_settings),
+  executable('until_failure', 'programs/until_failure.c', dependencies: job_deps),
   executable('spinner', 'programs/spinner.c', dependencies: dmapp_dep),
   executable('talker', 'programs/talker.c', dependencies: dmapp_dep),
   executable('stream', 'programs/stream.c', dependencies: dmapp_dep),
@@ -80,6 +86,7 @@ foreach name, sources : {
   'unit': ['unit/faults.cpp', 'unit/model.cpp', 'unit/state.cpp', 'unit/timing.cpp'],
   'command': ['command/aprun.cpp', 'command/daemon.cpp', 'command/run.cpp', 'command/sdk.cpp'],
   'injection': ['command/docs.cpp', 'command/faults.cpp', 'command/timing.cpp'],
+  'links': ['command/hosts.cpp'],
   'host': ['command/host_faults.cpp', 'command/scale.cpp'],
   'debugging': ['command/checking.cpp', 'command/hangs.cpp', 'command/pictures.cpp'],
 }

@@ -8,14 +8,16 @@ report_page = custom_target(
   capture: true,
 )
 
-command_deps = [daemon_dep, dependency('CLI11', include_type: 'system'), dependency('tomlplusplus', include_type: 'system')]
+command_deps = [daemon_dep, dl_dep, dependency('CLI11', include_type: 'system'), dependency('tomlplusplus', include_type: 'system')]
 command_lib = static_library(
   'command',
+  'command/adopt_command.cpp',
   'command/aprun.cpp',
   'command/attach_command.cpp',
   'command/compiler.cpp',
   'command/daemon_commands.cpp',
   'command/daemons.cpp',
+  'command/doctor_command.cpp',
   'command/explore_command.cpp',
   'command/fault_command.cpp',
   'command/launcher.cpp',
@@ -36,6 +38,7 @@ command_lib = static_library(
   'command/trial.cpp',
   report_page,
   cpp_args: path_defines + '-DGNISIM_SANITIZERS="@0@"'.format(get_option('b_sanitize')),
+  include_directories: [ugni_include, cray_include, dmapp_include],
   dependencies: command_deps,
 )
 command_dep = declare_dependency(link_with: command_lib, dependencies: command_deps)
@@ -49,6 +52,20 @@ foreach driver : ['cc', 'CC', 'ftn']
   install_symlink(driver, pointing_to: drivers_to_bindir / 'gnisim', install_dir: drivers_dir)
 endforeach
 
+install_data('scripts/completion.bash', rename: 'gnisim', install_dir: get_option('datadir') / 'bash-completion' / 'completions')
+
+make_archive = [find_program('scripts/make-archive'), find_program('ar'), find_program('objcopy')]
+sdk_archives = []
+foreach name, objects : sdk_objects
+  sdk_archives += custom_target(
+    input: static_library(name + '_plain', kwargs: objects),
+    output: 'lib@0@.a'.format(name),
+    command: [make_archive, '@INPUT@', '@OUTPUT@'],
+    install: true,
+    install_dir: get_option('libdir'),
+  )
+endforeach
+
 package_files = []
 foreach name, package : sdk_packages
   package_files += configure_file(
@@ -60,6 +77,7 @@ foreach name, package : sdk_packages
       'version': meson.project_version(),
       'includedir': ways['libdir_to_includedir'],
       'libs': package[0].length() == 0 ? '' : ' '.join(['-L${libdir}', '-Wl,-rpath,${libdir}'] + package[0]),
+      'static_libs': package[0].length() == 0 ? '' : '-lugni -lstdc++ -lm',
     },
     install_dir: get_option('libdir') / 'pkgconfig',
   )
@@ -72,15 +90,22 @@ sdk_target = custom_target(
   output: 'sdk.stamp',
   command: [
     find_program('scripts/link-sdk'), '@OUTPUT@', meson.project_source_root(), sdk_bindir,
-    ways['bindir_to_libdir'], ways['bindir_to_includedir'], gnisim_exe, sdk_libraries, clock_lib, package_files,
+    ways['bindir_to_libdir'], ways['bindir_to_includedir'], gnisim_exe, sdk_libraries, sdk_archives, clock_lib, package_files,
   ],
   build_by_default: true,
 )
 
+# For a project that has gnisim as a subproject.
+meson.override_find_program('gnisim', gnisim_exe)
+sdk_includes = [ugni_include, cray_include, dmapp_include]
+foreach name : sdk_packages.keys() + 'gnisim'
+  meson.override_dependency(name, declare_dependency(link_with: sdk_libraries, include_directories: sdk_includes, sources: sdk_target))
+endforeach
+
 # tools/benchmark builds its own copies. These get the project's warnings.
-if get_option('tests')
+if builds_tests
   benchmarks = []
-  foreach name : ['all_to_all', 'barriers', 'calibration', 'delay', 'hand_over', 'heap', 'ping_pong', 'private', 'traffic']
+  foreach name : ['all_to_all', 'barriers', 'calibration', 'delay', 'hand_over', 'heap', 'link', 'ping_pong', 'private', 'traffic']
     benchmarks += executable(name, 'bench' / name + '.c', dependencies: [dmapp_dep, cray_deps['pmi'], cray_deps['rca']])
   endforeach
 endif

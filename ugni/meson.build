@@ -30,6 +30,7 @@ ugni_lib = shared_library(
 )
 ugni_dep = declare_dependency(link_with: ugni_lib, include_directories: ugni_include)
 sdk_libraries += ugni_lib
+sdk_objects += {'ugni': {'objects': ugni_lib.extract_all_objects(recursive: false), 'link_whole': [port_lib, core_lib]}}
 
 # Cray's pkg-config names, each with what it links and its description.
 sdk_packages = {

@@ -74,17 +74,22 @@ gni_return_t send(const char* call, gni_ep* endpoint, std::span<const std::byte>
                    room == MailboxWriter::Room::no_credit ? nic.statistics.credit_stalls
                                                           : nic.statistics.buffer_stalls);
     }
-    Descriptor descriptor;
-    descriptor.transaction = writer.pack(header, data, tag.value_or(0));
-    descriptor.transaction.event = cq_entry::body(cq_entry::Kind::smsg, endpoint->remote_event);
-    descriptor.source_event =
+    Transaction put = writer.pack(header, data, tag.value_or(0));
+    put.event = cq_entry::body(cq_entry::Kind::smsg, endpoint->remote_event);
+    // First, since the receiver may be waiting.
+    bool overrun = false;
+    const bool has_landed = drive(port, put, nullptr, overrun);
+    const uint64_t body =
         endpoint->open_request(*queue, nullptr, GNI_CQMODE_GLOBAL_EVENT, cq_entry::Kind::smsg, id);
     count(nic.statistics.fma_launches);
-    if (bool overrun = false; drive(port, descriptor.transaction, nullptr, overrun)) {
-      queue->add_own_entry(cq_entry::make(port.chip(), success_status(port.chip()), descriptor.source_event) |
+    if (has_landed) {
+      queue->add_own_entry(cq_entry::make(port.chip(), success_status(port.chip()), body) |
                            cq_entry::RemoteOverrun::of(overrun ? 1 : 0));
       return GNI_RC_SUCCESS;
     }
+    Descriptor descriptor;
+    descriptor.transaction = put;
+    descriptor.source_event = body;
     descriptor.source_events = 1;
     descriptor.retransmits = endpoint->mailboxes->retransmits ? nic.smsg_retransmits : 0;
     descriptor.domain = nic.domain;

@@ -23,31 +23,6 @@ void corrupt_operand(Transaction& transaction, uint64_t bit) {
   if (transaction.action == Action::cq_write) transaction.event ^= uint64_t{1} << bit;
 }
 
-// Passes the data through a buffer, where a bit can flip, and from which a response can go missing.
-Outcome carry_out_staged(const Transaction& transaction, const engine::Route& route,
-                         std::optional<uint64_t> flipped_bit, bool loses_response) {
-  Outcome outcome = engine::check(transaction, route);
-  std::vector<std::byte> buffer(outcome.done() ? transaction.payload_bytes() : 0);
-  const bool is_put = transaction.action == Action::put;
-  if (outcome.done() && is_put)
-    outcome = engine::access_local(transaction, route.local, Direction::read, buffer.data());
-  if (!outcome.done()) return outcome;
-  if (flipped_bit && is_put) faults::flip_bit(buffer, *flipped_bit);
-
-  Transaction staged = transaction;
-  engine::Route staged_route = route;
-  staged.flags &= ~Transaction::response_flag;
-  use_buffer(buffer, staged, staged_route);
-  outcome = engine::carry_out(staged, staged_route);
-  if (!outcome.done() || is_put || loses_response) return outcome;
-
-  if (flipped_bit) faults::flip_bit(buffer, *flipped_bit);
-  Outcome response = engine::access_local(transaction, route.local, Direction::write, buffer.data());
-  if (response.done() && transaction.has(Transaction::response_flag))
-    response = engine::raise_response_flag(route.local, transaction.local_offset + transaction.length);
-  return response.done() ? outcome : response;
-}
-
 Outcome fail_for_memory(const Flight& flight) {
   flight.job().run().notices.say(
       fmt::format("the daemon is out of memory, so a transfer of {} bytes from PE {} fails; free some, or "
@@ -146,13 +121,25 @@ Carrier::Progress Carrier::land(Flight& flight) {
                     "allow ptrace, or use the symmetric heap",
                     raw(flight.process().pe)));
   }
-  if (!outcome.done() && flight.status.ok())
-    flight.status =
-        status_for(flight.job().info().chip,
-                   outcome.kind == Outcome::Kind::failed ? outcome.cause : Cause::no_page, outcome.stage);
-  flight.remote_overrun = outcome.remote_overrun;
+  flight.note_outcome(outcome);
   if (inspector != nullptr) inspector->note_end(machine_, flight, outcome);
   return Progress::landed;
+}
+
+Outcome Carrier::prepare(Flight& flight, Transaction& whole, engine::Route& route) const {
+  const Process& process = flight.process();
+  const bool is_far = flight.far_host.has_value();
+  Outcome outcome = find_source(process, whole, flight.payload, route);
+  if (outcome.done() && !is_far) outcome = find_target(machine_, process.partition(), whole, route);
+  if (!outcome.done()) return outcome;
+  if (!is_far) flight.target_token = process.partition().process_at(route.queue_owner)->token;
+  if (!flight.spans) {
+    flight.spans = plan_spans(
+        whole, flight.fate.late_part(),
+        is_far ? Address{whole.remote_offset} : route.remote.from(whole.remote_offset).address, is_far);
+  }
+  if (is_far) return engine::check_local(whole, route.local);
+  return flight.spans->empty() ? Outcome{} : engine::check(whole, route);
 }
 
 Outcome Carrier::carry_out(Flight& flight) try {
@@ -163,21 +150,18 @@ Outcome Carrier::carry_out(Flight& flight) try {
   if (flight.fate.flipped_bit) corrupt_operand(step, *flight.fate.flipped_bit);
   if (step.action == Action::reduce) {
     process.job->observers().note_landing(flight.ticket);
-    return collectives_.join(process, step);
+    return flight.far_host
+               ? ferry_.send(flight, step, {}, {})
+               : collectives_.join(process.partition(), {process.nic.address(), process.token, step});
   }
   if (!flight.spans && flight.fate.holds_part(faults::Part::source) && may_read_late(flight))
     read_source(flight);
   engine::Route route;
   route.offsets = flight.offsets.empty() ? nullptr : flight.offsets.data();
-  if (const Outcome found = find_route(machine_, process, step, flight.payload, route); !found.done())
-    return found;
-  flight.target_token = process.partition().process_at(route.queue_owner)->token;
-  if (!flight.spans)
-    flight.spans = plan_spans(step, flight.fate.late_part(), route.remote.from(step.remote_offset).address);
+  if (const Outcome prepared = prepare(flight, step, route); !prepared.done()) return prepared;
   const std::vector<Span>& spans = *flight.spans;
   const size_t index = flight.spans_done;
   if (!spans.empty()) {
-    if (const Outcome checked = engine::check(step, route); !checked.done()) return checked;
     if (spans[index].waits && !flight.has_waited) return {};
     cut_to_span(step, route, spans, index);
   }
@@ -189,34 +173,24 @@ Outcome Carrier::carry_out(Flight& flight) try {
   if (!outcome.done()) return outcome;
   const bool is_last_data = ++flight.spans_done >= spans.size() || spans[flight.spans_done].is_event;
   if (inspector != nullptr) inspector->end_step(flight, is_last_data);
-  if (is_last_data && flight.ticket != 0) process.job->observers().note_landing(flight.ticket);
+  if (is_last_data && flight.ticket != 0 && !flight.far_host)
+    process.job->observers().note_landing(flight.ticket);
   return outcome;
 } catch (const std::bad_alloc&) {
   return fail_for_memory(flight);
 }
 
-Outcome Carrier::take_step(Flight& flight, Transaction step, engine::Route route) {
+Outcome Carrier::take_step(Flight& flight, const Transaction& step, const engine::Route& route) {
   const faults::Fate& fate = flight.fate;
-  const Partition& partition = flight.process().partition();
-  const bool loses_event = fate.overruns && step.has(Transaction::remote_event) && route.queue->capacity != 0;
-  if (loses_event) step.flags &= ~Transaction::remote_event;
+  Mishaps mishaps{{}, fate.error && step.writes_local(), fate.overruns};
   const uint64_t bytes_before =
       flight.spans->empty() ? 0
                             : (*flight.spans)[flight.spans_done].first * (step.pieces != 0 ? step.length : 1);
-  std::optional<uint64_t> flipped_bit;
   if (fate.flipped_bit && step.action != Action::amo &&
       *fate.flipped_bit / 8 - bytes_before < step.payload_bytes())
-    flipped_bit = *fate.flipped_bit - 8 * bytes_before;
-  const bool loses_response = fate.error && step.writes_local();
-  Outcome outcome = flipped_bit || loses_response ? carry_out_staged(step, route, flipped_bit, loses_response)
-                                                  : engine::carry_out(step, route);
-  if (outcome.done() && loses_event) {
-    outcome.remote_overrun = true;
-    outcome.fired_channel =
-        EventQueue(partition.fabric(), *route.queue, route.queue_owner).lose_event().fired_channel;
-  }
-  if (outcome.fired_channel) partition.find_queue(route.queue->id)->fire_channel();
-  return outcome;
+    mishaps.flipped_bit = *fate.flipped_bit - 8 * bytes_before;
+  return flight.far_host ? ferry_.send(flight, step, route, mishaps)
+                         : land_step(flight.process().partition(), step, route, mishaps);
 }
 
 void Carrier::complete(Flight& flight) {

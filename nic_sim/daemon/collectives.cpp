@@ -43,76 +43,93 @@ void Collectives::close_domain(const Process& owner, DomainId domain) {
   });
 }
 
-Cause Collectives::find(const protocol::ChannelSeat& seat, const Process& contributor, uint8_t credential,
+Cause Collectives::find(const protocol::ChannelSeat& seat, const Partition& partition, uint8_t credential,
                         Channel*& channel) {
   const auto found = channels_.find({machine_.nic(seat.nic), seat.channel});
   if (found == channels_.end()) return Cause::ce_bad_child;
   channel = &found->second;
-  if (&channel->owner->partition() != &contributor.partition() || channel->credential != credential)
+  if (&channel->owner->partition() != &partition || channel->credential != credential)
     return Cause::wrong_ptag;
   return channel->engine.check_seat(seat.child);
 }
 
-engine::Outcome Collectives::join(Process& leaf, const Transaction& transaction) {
-  protocol::ChannelSeat seat{transaction.target, raw(transaction.remote_region),
-                             static_cast<uint32_t>(transaction.remote_offset)};
+engine::Outcome Collectives::join(const Partition& partition, const protocol::Leaf& leaf) {
+  const Transaction& post = leaf.post;
+  const protocol::ChannelSeat seat{post.target, raw(post.remote_region),
+                                   static_cast<uint32_t>(post.remote_offset)};
   Channel* channel = nullptr;
-  if (const Cause cause = find(seat, leaf, transaction.credential, channel); cause != Cause::none)
+  if (const Cause cause = find(seat, partition, post.credential, channel); cause != Cause::none)
     return engine::Outcome::failure(cause, Stage::target_request);
-
-  Engine::Contribution rising{
-      {transaction.command, static_cast<uint32_t>(transaction.event), transaction.first, transaction.second},
-      {{leaf.weak_from_this(), transaction}}};
-  // A tree has fewer levels than there are channels; a loop of parents does not.
-  for (size_t level = 0; level <= channels_.size(); ++level) {
-    auto whole = channel->engine.join(seat.child, std::move(rising));
-    if (!whole) return {};
-    rising = std::move(*whole);
-    const protocol::ConfigureChannel& settings = channel->settings;
-    const Chip chip = leaf.partition().chip();
-    const bool failed = rising.reduction.failure != Cause::none;
-    if (const auto queue = channel->owner->queues.find(settings.queue);
-        queue != channel->owner->queues.end() &&
-        (failed ? settings.event_on_error : settings.event_on_success)) {
-      Status status = arrival_status(chip);
-      status.code = status_for(chip, rising.reduction.failure, Stage::target_request).code;
-      queue->second.queue->push(cq_entry::make(
-          chip, status, cq_entry::Tid::of(settings.channel) | cq_entry::Id::of(rising.reduction.id)));
-    }
-    if (!settings.parent) break;
-    seat = *settings.parent;
-    if (const Cause cause = find(seat, leaf, transaction.credential, channel); cause != Cause::none) {
-      rising.reduction.failure = cause;
-      break;
-    }
-  }
-  deliver(rising);
+  rise(partition, {seat,
+                   post.credential,
+                   0,
+                   {post.command, static_cast<uint32_t>(post.event), post.first, post.second},
+                   {leaf}});
   return {};
 }
 
-void Collectives::deliver(const Engine::Contribution& result) {
+void Collectives::signal(const Channel& channel, const Reduction& reduction) {
+  const protocol::ConfigureChannel& settings = channel.settings;
+  const Chip chip = channel.owner->partition().chip();
+  const auto queue = channel.owner->queues.find(settings.queue);
+  if (queue == channel.owner->queues.end() ||
+      !(reduction.failure != Cause::none ? settings.event_on_error : settings.event_on_success))
+    return;
+  Status status = arrival_status(chip);
+  status.code = status_for(chip, reduction.failure, Stage::target_request).code;
+  queue->second.queue->push(
+      cq_entry::make(chip, status, cq_entry::Tid::of(settings.channel) | cq_entry::Id::of(reduction.id)));
+}
+
+void Collectives::rise(const Partition& partition, protocol::Rise rising) {
+  // A tree has fewer levels than there can be channels; a loop of parents does not.
+  const uint64_t levels_max =
+      partition.fabric().shape().nodes * device_totals(Chip::aries)[raw(Resource::ce)];
+  for (; rising.level <= levels_max; ++rising.level) {
+    const Nic* nic = machine_.nic(rising.seat.nic);
+    const auto far_host = nic != nullptr ? nic->far_host() : std::nullopt;
+    if (far_host && !hosts_.is_lost(*far_host)) return hosts_.tell(*far_host, rising);
+    Channel* channel = nullptr;
+    if (const Cause cause =
+            far_host ? Cause::unreachable : find(rising.seat, partition, rising.credential, channel);
+        cause != Cause::none) {
+      rising.reduction.failure = cause;
+      break;
+    }
+    auto whole = channel->engine.join(rising.seat.child, {rising.reduction, std::move(rising.leaves)});
+    if (!whole) return;
+    rising.reduction = whole->reduction;
+    rising.leaves = std::move(whole->leaves);
+    signal(*channel, rising.reduction);
+    if (!channel->settings.parent) break;
+    rising.seat = *channel->settings.parent;
+  }
+  for (const protocol::Leaf& leaf : rising.leaves) deliver({rising.reduction, leaf});
+}
+
+void Collectives::deliver(const protocol::DeliverResult& result) const {
+  const Nic* nic = machine_.nic(result.leaf.node);
+  if (nic == nullptr) return;
+  if (nic->far_host()) return hosts_.tell(*nic->far_host(), result);
   const Reduction& reduction = result.reduction;
   std::array<uint64_t, 2> values = {reduction.first, reduction.second};
   uint64_t control =
       ce_control::Done::of(1) | ce_control::ReductionId::of(reduction.id) |
       ce_control::StatusCode::of(status_for(Chip::aries, reduction.failure, Stage::target_request).code) |
       ce_control::Exceptions::of(Reduction::Exceptions::get(reduction.command));
-  for (const Leaf& leaf : result.leaves) {
-    const auto process = leaf.process.lock();
-    const Transaction& post = leaf.transaction;
-    engine::Window window;
-    if (!process || !process->attached || post.length != sizeof control + sizeof values ||
-        !find_local_window(*process, post, window).done() ||
-        engine::translate(window, post.credential, post.local_offset, post.length, true) != Cause::none) {
-      continue;
-    }
-    // The control word last: it tells the leaf that the values are there.
-    engine::access(window, Stage::source_response, Direction::write, post.local_offset + sizeof control,
-                   sizeof values, reinterpret_cast<std::byte*>(values.data()));
-    std::atomic_thread_fence(std::memory_order_seq_cst);
-    engine::access(window, Stage::source_response, Direction::write, post.local_offset, sizeof control,
-                   reinterpret_cast<std::byte*>(&control));
-  }
+  const Process* process = nic->partition().process_with(result.leaf.token);
+  const Transaction& post = result.leaf.post;
+  engine::Window window;
+  if (process == nullptr || !process->attached || post.length != sizeof control + sizeof values ||
+      !find_local_window(*process, post, window).done() ||
+      engine::translate(window, post.credential, post.local_offset, post.length, true) != Cause::none)
+    return;
+  // The control word last: it tells the leaf that the values are there.
+  engine::access(window, Stage::source_response, Direction::write, post.local_offset + sizeof control,
+                 sizeof values, reinterpret_cast<std::byte*>(values.data()));
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+  engine::access(window, Stage::source_response, Direction::write, post.local_offset, sizeof control,
+                 reinterpret_cast<std::byte*>(&control));
 }
 
 }  // namespace gnisim::daemon

@@ -1,6 +1,7 @@
 // The collective-engine channels of all NICs, and the trees that programs make of them.
 #pragma once
 
+#include "nic_sim/daemon/links/hosts.hpp"
 #include "nic_sim/daemon/machine.hpp"
 #include "nic_sim/engine/collective_engine.hpp"
 
@@ -8,7 +9,7 @@ namespace gnisim::daemon {
 
 class Collectives {
  public:
-  explicit Collectives(const Machine& machine) : machine_(machine) {}
+  Collectives(const Machine& machine, Hosts& hosts) : machine_(machine), hosts_(hosts) {}
 
   uint32_t create(Process& owner, DomainId domain);
   void configure(Process& owner, const protocol::ConfigureChannel& request);
@@ -17,15 +18,13 @@ class Collectives {
 
   // A leaf's post. Its remote_region is the channel, its remote_offset the seat, and its event the reduction
   // id.
-  engine::Outcome join(Process& leaf, const Transaction& transaction);
+  engine::Outcome join(const Partition& partition, const protocol::Leaf& leaf);
+  // Takes what a channel has reduced up the tree, as far as it can go.
+  void rise(const Partition& partition, protocol::Rise rising);
+  void deliver(const protocol::DeliverResult& result) const;
 
  private:
-  struct Leaf {
-    std::weak_ptr<Process> process;
-    Transaction transaction;
-  };
-
-  using Engine = engine::CollectiveChannel<Leaf>;
+  using Engine = engine::CollectiveChannel<protocol::Leaf>;
 
   struct Channel {
     Process* owner = nullptr;
@@ -38,11 +37,12 @@ class Collectives {
 
   Channel& owned(const Process& owner, uint32_t channel);
   // Finds the channel of `seat`, or says why this contributor cannot sit there.
-  Cause find(const protocol::ChannelSeat& seat, const Process& contributor, uint8_t credential,
+  Cause find(const protocol::ChannelSeat& seat, const Partition& partition, uint8_t credential,
              Channel*& channel);
-  static void deliver(const Engine::Contribution& result);
+  static void signal(const Channel& channel, const Reduction& reduction);
 
   const Machine& machine_;
+  Hosts& hosts_;
   std::map<std::pair<const Nic*, uint32_t>, Channel> channels_;
 };
 

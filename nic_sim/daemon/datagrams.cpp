@@ -20,46 +20,70 @@ constexpr uint32_t driver_resends = 10;
 
 }  // namespace
 
-Datagrams::Name Datagrams::name_of(Process& owner, DomainId domain) {
+protocol::Station Datagrams::station_of(Process& owner, DomainId domain) {
   const Domain& found = owner.domain(domain);
-  return {&owner.partition(), found.credential, {owner.nic.address(), found.instance}};
+  return {found.credential, {owner.nic.address(), found.instance}};
 }
 
-Datagrams::Datagram& Datagrams::owned(const Process& owner, uint64_t ticket) {
+Datagrams::Datagram& Datagrams::owned(const Owner& owner, uint64_t ticket) {
   const auto found = datagrams_.find(ticket);
-  if (found == datagrams_.end() || found->second.owner != &owner)
+  if (found == datagrams_.end() || found->second.owner != owner)
     refuse(Code::no_match, "the endpoint has no datagram");
   return found->second;
 }
 
-uint64_t Datagrams::post(Process& owner, protocol::PostDatagram request) {
-  const Name name = name_of(owner, request.domain);
-  Station& station = stations_[name];
-  if (request.data.size() > datagram_bytes_max)
+void Datagrams::require_unengaged(const Name& name, const std::optional<protocol::Instance>& peer) const {
+  if (const auto station = stations_.find(name);
+      peer && station != stations_.end() && station->second.engaged.contains(*peer))
+    refuse(Code::no_resource, "an exchange with instance {} on node {} has not been reaped; test it first",
+           peer->id, raw(peer->nic));
+}
+
+bool Datagrams::is_cut_off(const Datagram& datagram) const {
+  const Nic* nic = datagram.wildcard ? nullptr : machine_.nic(datagram.peer->nic);
+  return nic != nullptr && nic->far_host() && hosts_.is_lost(*nic->far_host());
+}
+
+protocol::AdmitDatagram Datagrams::prepare(Process& owner, protocol::PostDatagram request) const {
+  protocol::AdmitDatagram prepared{owner.token, station_of(owner, request.domain), std::move(request)};
+  protocol::PostDatagram& datagram = prepared.datagram;
+  if (datagram.data.size() > datagram_bytes_max)
     refuse(Code::size_error, "a datagram holds at most {} bytes", datagram_bytes_max);
+  if (!datagram.peer) return prepared;
+  require_unengaged(name_of(*owner.job, prepared.station), datagram.peer);
   const auto now = Clock::now();
-  faults::Fate fate;
-  uint64_t observed = 0;
-  if (request.peer) {
-    if (station.engaged.contains(*request.peer)) {
-      refuse(Code::no_resource, "an exchange with instance {} on node {} has not been reaped; test it first",
-             request.peer->id, raw(request.peer->nic));
-    }
-    const faults::Subject subject{.from = owner.pe,
-                                  .to = pe_of_instance(machine_, *request.peer),
-                                  .traffic = Traffic::datagram,
-                                  .bytes = request.data.size(),
-                                  .resends = driver_resends,
-                                  .payload_bytes = request.data.size(),
-                                  .site = owner.site(request.site).get()};
-    fate = owner.job->rules().decide(owner, subject, request.site, now);
-    if (owner.job->observers().wants_transfers()) observed = owner.job->observers().note_post(subject, now);
-    if (fate.killer) refuse(Code::invalid_state, "the process has been killed");
-    if (fate.flipped_bit)
-      faults::flip_bit(std::as_writable_bytes(std::span(request.data)), *fate.flipped_bit);
+  const faults::Subject subject{.from = owner.pe,
+                                .to = pe_of_instance(machine_, *datagram.peer),
+                                .traffic = Traffic::datagram,
+                                .bytes = datagram.data.size(),
+                                .resends = driver_resends,
+                                .payload_bytes = datagram.data.size(),
+                                .site = owner.site(datagram.site).get()};
+  const faults::Fate fate = owner.job->rules().decide(owner, subject, datagram.site, now);
+  if (owner.job->observers().wants_transfers())
+    prepared.fate.observed = owner.job->observers().note_post(subject, now);
+  if (fate.killer) refuse(Code::invalid_state, "the process has been killed");
+  if (fate.flipped_bit) faults::flip_bit(std::as_writable_bytes(std::span(datagram.data)), *fate.flipped_bit);
+  if (fate.error) prepared.fate.failure = fate.is_lost ? DatagramState::timeout : DatagramState::error;
+  // A datagram has no part that could be late.
+  for (const faults::Fate::Hold& hold : fate.holds) {
+    if (hold.part < faults::Part::head) prepared.fate.holds.push_back({hold.rule, hold.time.count()});
   }
+  return prepared;
+}
+
+uint64_t Datagrams::admit(const Owner& owner, protocol::AdmitDatagram admitted) {
+  protocol::PostDatagram& request = admitted.datagram;
+  const Name name = name_of(*owner.job, admitted.station);
+  require_unengaged(name, request.peer);
+  Station& station = stations_[name];
+  faults::Fate fate;
+  for (const auto& [rule, nanoseconds] : admitted.fate.holds)
+    fate.holds.push_back({rule, Duration(nanoseconds)});
+  const auto now = Clock::now();
+  const auto leaves_at = owner.job->rules().release_time(fate, now);
   const uint64_t ticket = ++last_ticket_;
-  const Datagram& posted = datagrams_[ticket] = {&owner,
+  const Datagram& posted = datagrams_[ticket] = {owner,
                                                  name,
                                                  request.peer,
                                                  !request.peer,
@@ -69,8 +93,9 @@ uint64_t Datagrams::post(Process& owner, protocol::PostDatagram request) {
                                                  DatagramState::pending,
                                                  now,
                                                  fate,
-                                                 owner.job->rules().release_time(fate, now),
-                                                 observed};
+                                                 admitted.fate.failure,
+                                                 leaves_at,
+                                                 admitted.fate.observed};
   if (posted.wildcard) {
     station.wildcards.insert(ticket);
     match_callers(name);
@@ -84,15 +109,16 @@ uint64_t Datagrams::post(Process& owner, protocol::PostDatagram request) {
 
 void Datagrams::review() {
   for (auto& [ticket, datagram] : datagrams_) {
+    if (is_cut_off(datagram)) match(ticket);
     if (datagram.fate.holds.empty()) continue;
-    const auto release = datagram.owner->job->rules().release_time(datagram.fate, datagram.posted);
+    const auto release = datagram.owner.job->rules().release_time(datagram.fate, datagram.posted);
     if (std::exchange(datagram.leaves_at, release) != release) match(ticket);
   }
 }
 
 bool Datagrams::holds_any_of(const Job& job) const {
   return std::any_of(datagrams_.begin(), datagrams_.end(), [&, now = Clock::now()](const auto& ticketed) {
-    return ticketed.second.owner->job.get() == &job && ticketed.second.leaves_at > now;
+    return ticketed.second.owner.job.get() == &job && ticketed.second.leaves_at > now;
   });
 }
 
@@ -112,14 +138,14 @@ void Datagrams::match(uint64_t ticket) {
   const Datagram& caller = found->second;
   const auto now = Clock::now();
   if (now < caller.leaves_at) return match_later(ticket, caller.leaves_at);
-  if (caller.fate.error)
-    return finish(ticket, caller.fate.is_lost ? DatagramState::timeout : DatagramState::error);
+  if (caller.failure || is_cut_off(caller))
+    return finish(ticket, caller.failure.value_or(DatagramState::timeout));
 
   Station& callee = stations_[peer_of(caller)];
   for (auto [engaged, end] = callee.engaged.equal_range(caller.name.instance); engaged != end; ++engaged) {
     if (engaged->second == ticket) continue;
     const Datagram& answer = datagrams_.at(engaged->second);
-    if (answer.state == DatagramState::pending && now >= answer.leaves_at && !answer.fate.error)
+    if (answer.state == DatagramState::pending && now >= answer.leaves_at && !answer.failure)
       exchange(ticket, engaged->second);
     return;
   }
@@ -153,12 +179,20 @@ void Datagrams::finish(uint64_t ticket, DatagramState state) {
   station.wildcards.erase(ticket);
   station.finished.push_back(ticket);
   if (!datagram.wildcard) stations_[peer_of(datagram)].callers.erase(ticket);
-  datagram.owner->announce_mail();
+  tell(datagram.owner, datagram.observed, state);
+}
+
+void Datagrams::tell(const Owner& owner, uint64_t observed, DatagramState state) const {
+  const protocol::DatagramNews news{owner.token, observed, state};
+  owner.host == hosts_.own() ? take_news(*owner.job, news) : hosts_.tell(owner.host, news);
+}
+
+void Datagrams::take_news(Job& job, const protocol::DatagramNews& news) {
   constexpr std::array<const char*, 5> outcomes = {"", "", "GNI_POST_ERROR", "GNI_POST_TIMEOUT",
                                                    "GNI_POST_TERMINATED"};
-  Observers& observers = datagram.owner->job->observers();
-  if (state == DatagramState::completed) observers.note_landing(datagram.observed);
-  observers.note_completion(datagram.observed, outcomes.at(raw(state)));
+  if (const Process* owner = job.partition().process_with(news.token)) owner->announce_mail();
+  if (news.state == DatagramState::completed) job.observers().note_landing(news.observed);
+  job.observers().note_completion(news.observed, outcomes.at(raw(news.state)));
 }
 
 void Datagrams::erase(uint64_t ticket) {
@@ -171,7 +205,7 @@ void Datagrams::erase(uint64_t ticket) {
     station.last_reaped[*datagram.peer] = {Clock::now(), datagram.incoming};
 }
 
-protocol::DatagramSeen Datagrams::test(const Process& owner, uint64_t ticket) {
+protocol::DatagramSeen Datagrams::test(const Owner& owner, uint64_t ticket) {
   const Datagram& datagram = owned(owner, ticket);
   protocol::DatagramSeen seen{datagram.state, datagram.peer.value_or(protocol::Instance{}),
                               datagram.id.value_or(0), datagram.incoming};
@@ -183,8 +217,9 @@ protocol::DatagramSeen Datagrams::test(const Process& owner, uint64_t ticket) {
   return seen;
 }
 
-protocol::DatagramSeen Datagrams::probe(Process& owner, const protocol::ProbeDatagrams& request) {
-  Station& station = stations_[name_of(owner, request.domain)];
+protocol::DatagramSeen Datagrams::probe(const Job& job, const protocol::ProbeStation& probed) {
+  const protocol::ProbeDatagrams& request = probed.request;
+  Station& station = stations_[name_of(job, probed.station)];
   if (request.waiting && !station.farewells.empty()) {
     const uint64_t id = station.farewells.front();
     station.farewells.pop_front();
@@ -198,7 +233,7 @@ protocol::DatagramSeen Datagrams::probe(Process& owner, const protocol::ProbeDat
   return {};
 }
 
-void Datagrams::cancel(const Process& owner, const protocol::CancelDatagram& request) {
+void Datagrams::cancel(const Owner& owner, const protocol::CancelDatagram& request) {
   const Datagram& datagram = owned(owner, request.ticket);
   if (!request.endpoint_gone) {
     if (datagram.state == DatagramState::pending) finish(request.ticket, DatagramState::terminated);
@@ -209,12 +244,12 @@ void Datagrams::cancel(const Process& owner, const protocol::CancelDatagram& req
   if (datagram.id && !datagram.wildcard && peer_of(datagram) == name)
     stations_[name].farewells.push_back(*datagram.id);
   erase(request.ticket);
-  owner.announce_mail();
+  tell(owner, 0, DatagramState::terminated);
   match_callers(name);
 }
 
-void Datagrams::close_domain(Process& owner, DomainId domain) {
-  const auto found = stations_.find(name_of(owner, domain));
+void Datagrams::close(const Job& job, const protocol::Station& closed) {
+  const auto found = stations_.find(name_of(job, closed));
   if (found == stations_.end()) return;
   Station& station = found->second;
   while (!station.wildcards.empty()) erase(*station.wildcards.begin());

@@ -3,21 +3,37 @@
 
 #include <list>
 
+#include "nic_sim/daemon/links/hosts.hpp"
 #include "nic_sim/daemon/machine.hpp"
 
 namespace gnisim::daemon {
 
 class Datagrams {
  public:
-  Datagrams(const Machine& machine, Timers timers) : machine_(machine), timers_(std::move(timers)) {}
+  // A process of the job, on any of its hosts.
+  struct Owner {
+    bool operator==(const Owner&) const = default;
 
-  // Returns the datagram's ticket.
-  uint64_t post(Process& owner, protocol::PostDatagram request);
-  protocol::DatagramSeen test(const Process& owner, uint64_t ticket);
-  protocol::DatagramSeen probe(Process& owner, const protocol::ProbeDatagrams& request);
-  void cancel(const Process& owner, const protocol::CancelDatagram& request);
-  void close_domain(Process& owner, DomainId domain);
-  // Lets go of those that a removed rule holds.
+    std::shared_ptr<Job> job;
+    HostId host;
+    uint32_t token;
+  };
+
+  Datagrams(const Machine& machine, Hosts& hosts, Timers timers)
+      : machine_(machine), hosts_(hosts), timers_(std::move(timers)) {}
+
+  // On the owner's host.
+  static protocol::Station station_of(Process& owner, DomainId domain);
+  protocol::AdmitDatagram prepare(Process& owner, protocol::PostDatagram request) const;
+  static void take_news(Job& job, const protocol::DatagramNews& news);
+
+  // The rest is for the head host. This returns the datagram's ticket.
+  uint64_t admit(const Owner& owner, protocol::AdmitDatagram request);
+  protocol::DatagramSeen test(const Owner& owner, uint64_t ticket);
+  protocol::DatagramSeen probe(const Job& job, const protocol::ProbeStation& request);
+  void cancel(const Owner& owner, const protocol::CancelDatagram& request);
+  void close(const Job& job, const protocol::Station& closed);
+  // Lets go of those that a removed rule holds, and ends those for a host that is lost.
   void review();
   bool holds_any_of(const Job& job) const;
 
@@ -33,7 +49,7 @@ class Datagrams {
   };
 
   struct Datagram {
-    Process* owner;
+    Owner owner;
     Name name;
     // For a wildcard, set once it is matched.
     std::optional<protocol::Instance> peer;
@@ -45,6 +61,7 @@ class Datagrams {
     Clock::time_point posted;
     // Rules may keep it back, or doom it.
     faults::Fate fate;
+    std::optional<protocol::DatagramState> failure;
     Clock::time_point leaves_at;
     // For the observers.
     uint64_t observed;
@@ -69,12 +86,17 @@ class Datagrams {
     std::deque<uint64_t> farewells;
   };
 
-  static Name name_of(Process& owner, DomainId domain);
+  static Name name_of(const Job& job, const protocol::Station& station) {
+    return {&job.partition(), station.credential, station.instance};
+  }
+  void require_unengaged(const Name& name, const std::optional<protocol::Instance>& peer) const;
+  bool is_cut_off(const Datagram& datagram) const;
+  void tell(const Owner& owner, uint64_t observed, protocol::DatagramState state) const;
   static Name peer_of(const Datagram& datagram) {
     return {datagram.name.partition, datagram.name.credential, *datagram.peer};
   }
 
-  Datagram& owned(const Process& owner, uint64_t ticket);
+  Datagram& owned(const Owner& owner, uint64_t ticket);
   void match(uint64_t ticket);
   void match_later(uint64_t ticket, Clock::time_point at);
   void match_callers(const Name& name);
@@ -83,6 +105,7 @@ class Datagrams {
   void erase(uint64_t ticket);
 
   const Machine& machine_;
+  Hosts& hosts_;
   Timers timers_;
   uint64_t last_ticket_ = 0;
   std::map<uint64_t, Datagram> datagrams_;

@@ -37,6 +37,7 @@ bool has_timer(const Job& job) {
 std::map<pid_t, DeadlockWatch::Seen> DeadlockWatch::look_at(const Job& job) {
   std::map<pid_t, Seen> threads;
   for (const Job::Member& member : job.members()) {
+    if (member.is_far()) continue;
     if (member.in_flight != 0 || (member.processes.empty() && !member.exited)) return {};
     for (const Process* process : member.processes) {
       const size_t others = threads.size();
@@ -52,7 +53,7 @@ std::map<pid_t, DeadlockWatch::Seen> DeadlockWatch::look_at(const Job& job) {
 bool DeadlockWatch::is_certain(const Job& job) {
   // Another job may answer; and a program that joins one process after another may have more to come.
   const bool is_closed = job.run().settings.protection_domain.empty() &&
-                         (!job.is_adopted() || job.processes_seen() == job.members().size());
+                         (!job.is_adopted() || job.processes_seen() == job.pes_on_host());
   const auto before = std::exchange(before_, is_closed ? look_at(job) : std::map<pid_t, Seen>());
   const auto is_stuck = [](const auto& then, const auto& now) {
     return then.first == now.first && then.second.epoch == now.second.epoch &&

@@ -7,6 +7,9 @@ namespace gnisim::daemon {
 
 class DeadlockWatch {
  public:
+  // Between two calls. A waiting thread looks again at least four times a second.
+  static constexpr std::chrono::milliseconds period{750};
+
   // True if, ever since the last call, nothing has been in flight and every thread has been in one endless
   // wait of ours, and has looked again in vain.
   bool is_certain(const Job& job);

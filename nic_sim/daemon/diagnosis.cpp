@@ -100,6 +100,10 @@ std::string describe_word(const Machine& machine, const Word& word, const std::s
   const std::string who =
       fmt::format("{} hammer{} with {}", name_all("PE", pes), pes.size() == 1 ? "s" : "",
                   action == Action::amo ? "AMOs" : (action == Action::get ? "gets" : "puts"));
+  if (nic != nullptr && nic->far_host())
+    return fmt::format("{} at a word of PE {}, at offset {:#x} of its registration", who,
+                       raw(nic->pe_with_region(static_cast<RegionSlot>(Activity::Region::get(word.first)))),
+                       word.second);
   if (region == nullptr) return who + " at memory that is not registered";
   const Address address = region->base + word.second;
   const std::string name = observe::variable_at(region->owner->pid, address);
@@ -175,10 +179,10 @@ void note_holds(Json& notes, const Machine& machine, const Scheduler& scheduler,
 }
 
 std::optional<uint32_t> rank_of(pid_t process) {
-  auto text = variable_of(process, protocol::pe_variable);
-  for (const auto& launcher : protocol::other_launchers) {
-    if (auto rank = variable_of(process, launcher.rank)) text = std::move(rank);
-  }
+  std::optional<std::string> text;
+  for (const auto& launcher : protocol::other_launchers)
+    text = text ? text : variable_of(process, launcher.rank);
+  if (!text) text = variable_of(process, protocol::pe_variable);
   return text ? std::optional(static_cast<uint32_t>(std::strtoul(text->c_str(), nullptr, 10))) : std::nullopt;
 }
 

@@ -8,6 +8,19 @@ constexpr uint64_t held_bytes_max = uint64_t{256} << 20;
 
 }  // namespace
 
+void Flight::note_outcome(const engine::Outcome& outcome) {
+  if (!outcome.done() && status.ok())
+    status = status_for(job().info().chip, cause_of(outcome), outcome.stage);
+  remote_overrun |= outcome.remote_overrun;
+}
+
+bool Sender::has_bte_in_transit() const {
+  return std::any_of(in_transit.begin(), in_transit.end(), [](const auto& host) {
+    return std::any_of(host.second.begin(), host.second.end(),
+                       [](const auto& flight) { return flight->transaction().unit == Unit::bte; });
+  });
+}
+
 bool Sender::is_full() const { return line.size() >= held_flights_max || held_bytes >= held_bytes_max; }
 
 std::vector<std::shared_ptr<Flight>> Sender::blockers_of(const Transaction& later) const {

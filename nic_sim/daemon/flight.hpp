@@ -4,6 +4,7 @@
 #include <list>
 
 #include "nic_sim/daemon/job.hpp"
+#include "nic_sim/daemon/landing.hpp"
 #include "nic_sim/daemon/process.hpp"
 #include "nic_sim/daemon/spans.hpp"
 
@@ -24,7 +25,9 @@ struct Completion {
   Descriptor descriptor;
 };
 
-struct Flight {
+struct Flight : std::enable_shared_from_this<Flight> {
+  // The first failure stands.
+  void note_outcome(const engine::Outcome& outcome);
   Process& process() const;
   Job& job() const { return *process().job; }
   const Transaction& transaction() const { return descriptor.transaction; }
@@ -70,6 +73,10 @@ struct Flight {
   bool has_waited = false;
   Status status;
   bool remote_overrun = false;
+
+  // If the target is on another host, and how many steps are on their way there.
+  std::optional<HostId> far_host;
+  uint32_t replies_due = 0;
 };
 
 struct Sender {
@@ -77,6 +84,7 @@ struct Sender {
   bool is_full() const;
   // The held flights that must land first.
   std::vector<std::shared_ptr<Flight>> blockers_of(const Transaction& later) const;
+  bool has_bte_in_transit() const;
   void join_line(const std::shared_ptr<Flight>& flight);
   void leave_line(const Flight& flight);
 
@@ -88,6 +96,8 @@ struct Sender {
   // Of flights that have landed, and the time of the last ordered one to each NIC.
   uint64_t held_completions = 0;
   std::map<NicAddress, Clock::time_point> last_completion;
+  // Flights that have left the line for another host, oldest first.
+  std::map<HostId, std::deque<std::shared_ptr<Flight>>> in_transit;
   std::shared_ptr<Completion> open_chain;
   std::vector<std::shared_ptr<Flight>> awaiting_program;
   bool is_patience_running = false;

@@ -19,23 +19,16 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// A waiting thread looks again at least four times a second.
-constexpr Duration watch_period = 750ms;
 constexpr Duration exit_grace = 1s;
 constexpr int32_t hang_status = 124;
-
-void write_all(int fd, std::string_view text) {
-  for (ssize_t count = 0; !text.empty() && (count = write(fd, text.data(), text.size())) > 0;)
-    text.remove_prefix(static_cast<size_t>(count));
-}
 
 }  // namespace
 
 void Hangs::watch(const Launch& launch) {
   const LaunchId id = launch.id;
   if (!watches_.try_emplace(id).second) return;
-  timers_(watch_period, [this, id] { look_again(id); });
-  if (const auto timeout = launch.request.bare_timeout_ns)
+  timers_(DeadlockWatch::period, [this, id] { look_again(id); });
+  if (const auto timeout = launch.request.bare_timeout_ns; timeout && launch.hosts == nullptr)
     timers_(Duration(*timeout), [this, id] { give_up(id, "the job has run out of time"); });
 }
 
@@ -47,24 +40,33 @@ void Hangs::look_again(LaunchId id) {
     job->check_guards();
     DeadlockWatch& watch = watches[job->id()] =
         datagrams_.holds_any_of(*job) ? DeadlockWatch() : watches_[id][job->id()];
-    if (!watch.is_certain(*job)) continue;
+    if (job->hosts() != nullptr || !watch.is_certain(*job)) continue;
     watches_.erase(id);
     return launch.is_bare() ? give_up(id, "the job is deadlocked")
                             : launch.run->notices.end_job(protocol::deadlock_found);
   }
   watches_[id] = std::move(watches);
-  timers_(watch_period, [this, id] { look_again(id); });
+  timers_(DeadlockWatch::period, [this, id] { look_again(id); });
 }
 
 void Hangs::give_up(LaunchId id, const std::string& why) {
   if (!machine_.launches().contains(id)) return;
+  start_counting(id);
   const Launch& launch = machine_.launch(id);
+  if (explain(launch, why, daemon::diagnose(machine_, scheduler_, daemon_name_, id))) end(id);
+}
+
+bool Hangs::explain(const Launch& launch, const std::string& why, const observe::Json& diagnosis) {
   const bool holds = launch.run->settings.holds_on_hang;
   launch.run->notices.say(why + (holds ? "; it is kept for gnisim attach" : "; ending it"));
-  start_counting(id);
-  for (std::string& line : observe::describe_hang(daemon::diagnose(machine_, scheduler_, daemon_name_, id)))
-    launch.run->notices.say(std::move(line));
-  if (holds) return;
+  for (std::string& line : observe::describe_hang(diagnosis)) launch.run->notices.say(std::move(line));
+  return !holds;
+}
+
+void Hangs::end(LaunchId id) {
+  const Launch& launch = machine_.launch(id);
+  // No one host has the counts of the rules.
+  launch.run->is_judged |= launch.hosts != nullptr;
   for (std::string& line : launch.judge().lines) launch.run->notices.say(std::move(line));
   for (const auto& [group, job] : launch.jobs) {
     for (const Job::Member& member : job->members()) {
@@ -88,6 +90,11 @@ void Hangs::start_counting(std::optional<LaunchId> only) const {
 std::string Hangs::status(bool counts) {
   if (counts) start_counting({});
   return observe::dump(status_report(machine_, daemon_name_), 2);
+}
+
+std::string Hangs::diagnose_now() {
+  start_counting({});
+  return observe::dump(daemon::diagnose(machine_, scheduler_, daemon_name_, {}), 2);
 }
 
 UniqueFd Hangs::diagnose(std::optional<LaunchId> only) {
@@ -136,6 +143,9 @@ pid_t Hangs::let_trace(const protocol::LetTrace& request) const {
     refuse(Code::no_match, "{}; gnisim status lists the jobs, and --job picks one",
            jobs.empty() ? "there is no such job" : "several jobs are running");
   const Job::Member& member = jobs[0]->member(request.pe);
+  if (member.is_far())
+    refuse(Code::no_match, "PE {} runs on the host {}; attach there", raw(request.pe),
+           jobs[0]->hosts()->name_of(*member.nic->far_host()));
   if (member.processes.empty())
     refuse(Code::no_match, "PE {} has {}", raw(request.pe),
            member.seen ? "ended" : "made no call of uGNI, DMAPP or PMI yet");

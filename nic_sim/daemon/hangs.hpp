@@ -2,6 +2,8 @@
 // no launcher, explains, and lets debuggers in.
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
+
 #include "nic_sim/daemon/datagrams.hpp"
 #include "nic_sim/daemon/deadlock.hpp"
 #include "nic_sim/daemon/scheduler.hpp"
@@ -25,6 +27,11 @@ class Hangs {
   std::string status(bool counts);
   // A pipe that brings the JSON of the diagnosis.
   UniqueFd diagnose(std::optional<LaunchId> only);
+  // The same at once, for which all else waits.
+  std::string diagnose_now();
+  // For a launch without a launcher. The first gives whether the second is to follow.
+  static bool explain(const Launch& launch, const std::string& why, const nlohmann::ordered_json& diagnosis);
+  void end(LaunchId id);
   static void show_crash(const Process& process, const protocol::NoteCrash& crash);
   // Gives the process's id, or refuses while it has yet to follow the last request.
   pid_t let_trace(const protocol::LetTrace& request) const;

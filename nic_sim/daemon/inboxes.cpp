@@ -67,7 +67,7 @@ protocol::Instances Inboxes::step_connection(Process& owner, const protocol::Ste
   return instances;
 }
 
-void Inboxes::send(Process& sender, protocol::SendLetter request) {
+protocol::DeliverLetter Inboxes::address(Process& sender, protocol::SendLetter request) {
   const Domain& domain = sender.domain(request.domain);
   const protocol::Instance receiver = request.letter.other;
   if (const Office& own = office_of(sender, request.domain, request.kind); request.kind == InboxKind::msgq) {
@@ -77,9 +77,15 @@ void Inboxes::send(Process& sender, protocol::SendLetter request) {
     if (connection->second != Step::connect)
       refuse(Code::invalid_state, "GNI_MsgqConnect has not been called for node {}", raw(receiver.nic));
   }
+  return {
+      {sender.nic.address(), domain.instance}, domain.credential, request.kind, std::move(request.letter)};
+}
+
+void Inboxes::deliver(const Partition& partition, protocol::DeliverLetter request) {
+  const protocol::Instance receiver = request.letter.other;
   const Nic* nic = machine_.nic(receiver.nic);
-  const auto office = offices_.find({nic, domain.credential, request.kind});
-  if (office == offices_.end() || &nic->partition() != &sender.partition() ||
+  const auto office = offices_.find({nic, request.credential, request.kind});
+  if (office == offices_.end() || &nic->partition() != &partition ||
       !office->second.inboxes.contains(receiver.id)) {
     refuse(Code::no_match, "instance {} on node {} has no such queue", receiver.id, raw(receiver.nic));
   }
@@ -91,10 +97,10 @@ void Inboxes::send(Process& sender, protocol::SendLetter request) {
   // A MSGQ has its credits for each connection, a dqueue for all senders together.
   const auto unread =
       std::count_if(inbox.letters.begin(), inbox.letters.end(), [&](const protocol::Letter& letter) {
-        return request.kind == InboxKind::dqueue || letter.other.nic == sender.nic.address();
+        return request.kind == InboxKind::dqueue || letter.other.nic == request.sender.nic;
       });
   if (unread >= inbox.shape.credits) refuse(Code::not_done, "the receiver has {} messages unread", unread);
-  request.letter.other = {sender.nic.address(), domain.instance};
+  request.letter.other = request.sender;
   inbox.letters.push_back(std::move(request.letter));
   inbox.owner->announce_mail();
 }

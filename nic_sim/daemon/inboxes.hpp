@@ -12,7 +12,9 @@ class Inboxes {
   void open(Process& owner, const protocol::OpenInbox& request);
   void close(Process& owner, DomainId domain, protocol::InboxKind kind);
   protocol::Instances step_connection(Process& owner, const protocol::StepConnection& request);
-  void send(Process& sender, protocol::SendLetter request);
+  // Sending is these two, on the sender's host and on the receiver's.
+  protocol::DeliverLetter address(Process& sender, protocol::SendLetter request);
+  void deliver(const Partition& partition, protocol::DeliverLetter request);
   std::optional<protocol::Letter> fetch(Process& owner, const protocol::FetchLetter& request);
 
  private:

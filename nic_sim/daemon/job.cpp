@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "nic_sim/daemon/links/hosts.hpp"
 #include "nic_sim/daemon/process.hpp"
 #include "nic_sim/daemon/refuse.hpp"
 #include "nic_sim/host/pipe.hpp"
@@ -23,6 +24,7 @@ Job::Job(JobId id, const Launch& launch, std::string group, std::string program,
             launch.run->settings.check,
             launch.run->settings.is_explored},
       launch_(launch.id),
+      hosts_(launch.hosts),
       group_(std::move(group)),
       program_(std::move(program)),
       run_(launch.run),
@@ -35,8 +37,11 @@ Job::Job(JobId id, const Launch& launch, std::string group, std::string program,
       board_(board_fd_.get(), sizeof(Board)) {
   for (uint32_t pe = 0; pe < members_.size(); ++pe) {
     const NicAddress node = info_.node_of_pe[pe];
+    const bool is_far = hosts_ != nullptr && launch.host_of_pe[pe] != hosts_->own();
+    info_.pes_on_host += hosts_ != nullptr && !is_far ? 1 : 0;
     if (nics_.empty() || nics_.back()->address() != node)
-      nics_.push_back(std::make_unique<Nic>(*partition_, node, Pe{pe}, run_->settings.limits));
+      nics_.push_back(std::make_unique<Nic>(*partition_, node, Pe{pe}, run_->settings.limits,
+                                            is_far ? std::optional(launch.host_of_pe[pe]) : std::nullopt));
     members_[pe].nic = nics_.back().get();
   }
   if (run_->settings.timing)
@@ -60,7 +65,8 @@ Job::Member& Job::member(Pe pe) {
 }
 
 bool Job::has_seen_all() const {
-  return std::all_of(members_.begin(), members_.end(), [](const Member& member) { return member.seen; });
+  return std::all_of(members_.begin(), members_.end(),
+                     [](const Member& member) { return member.seen || member.is_far(); });
 }
 
 uint8_t Job::credential_index(Credential credential) const {
@@ -95,7 +101,7 @@ void Job::add(Process& process) {
   if (is_adopted()) {
     joining.exited = false;
     if (std::exchange(joining.ended, false)) {
-      board_.as<Board>().ended.at(raw(process.pe)) = 0;
+      board_.as<Board>().ended.at(raw(process.pe)) = Board::running;
       board_.as<Board>().ended_count.fetch_sub(1);
     }
   }
@@ -173,9 +179,21 @@ void Job::note_landed(Pe pe) {
 void Job::publish_end(Pe pe) {
   Member& gone = member(pe);
   if (gone.ended || !gone.exited || !gone.processes.empty() || gone.in_flight != 0) return;
-  gone.ended = true;
+  announce_end(pe);
+}
+
+void Job::announce_end(Pe pe) {
+  if (member(pe).ended) return;
+  mark_ended(pe, Board::exited);
+  if (hosts_ != nullptr) hosts_->tell(head_host, protocol::PeEnded{pe});
+}
+
+void Job::mark_ended(Pe pe, Board::Ending how) {
+  Member& gone = member(pe);
+  if (std::exchange(gone.ended, true)) return;
+  (how == Board::cut_off ? gone.is_cut_off : gone.exited) = true;
   auto& board = board_.as<Board>();
-  board.ended.at(raw(pe)) = 1;
+  board.ended.at(raw(pe)) = how;
   board.ended_count.fetch_add(1);
   futex_wake_all(board.job_barrier.generation);
 }

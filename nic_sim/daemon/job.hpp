@@ -14,12 +14,15 @@ namespace gnisim::daemon {
 class Job {
  public:
   struct Member {
+    bool is_far() const { return nic->far_host().has_value(); }
+
     Nic* nic = nullptr;
     std::vector<Process*> processes;
     bool seen = false;
     bool pmi_open = false;
     bool exited = false;
     bool ended = false;
+    bool is_cut_off = false;
     Clock::time_point detached_at;
     // Transactions of its processes that have yet to land.
     uint64_t in_flight = 0;
@@ -42,6 +45,11 @@ class Job {
   const std::string& group() const { return group_; }
   // Another launcher started its PEs, so nobody reports how they exit.
   bool is_adopted() const { return !group_.empty(); }
+  // Null unless it spans hosts.
+  Hosts* hosts() const { return hosts_; }
+  uint32_t pes_on_host() const {
+    return info_.pes_on_host != 0 ? info_.pes_on_host : static_cast<uint32_t>(members_.size());
+  }
   const std::string& program() const { return program_; }
   Partition& partition() const { return *partition_; }
   const std::vector<std::unique_ptr<Nic>>& nics() const { return nics_; }
@@ -83,6 +91,10 @@ class Job {
 
   void note_exit(Pe pe);
   void note_landed(Pe pe);
+  // Tells the PEs of this host, or of all.
+  void mark_ended(Pe pe, Board::Ending how);
+  void announce_end(Pe pe);
+  void open_barrier() const { board_.as<Board>().job_barrier.open(); }
   // Tells the user of the first time that a resource runs out. Programs often expect it, and try again.
   void note_exhaustion(Pe pe, const Exhausted& refusal);
   // True for the last process to leave.
@@ -93,11 +105,17 @@ class Job {
   void put_value(protocol::PutValue request) { values_[std::move(request.key)] = std::move(request.value); }
   const std::string& value(const std::string& key) const;
 
+  // Other hosts still need it, even if its processes here have gone.
+  bool is_kept = false;
+  // The PEs of other hosts that wait in groups, as of the last status.
+  std::vector<protocol::Presence> far_presence;
+
  private:
   void publish_end(Pe pe);
 
   protocol::JobInfo info_;
   LaunchId launch_;
+  Hosts* hosts_;
   std::string group_;
   std::string program_;
   std::shared_ptr<RunState> run_;

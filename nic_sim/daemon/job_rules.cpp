@@ -59,7 +59,7 @@ void JobRules::arm(const Process& process) const {
   const Settings& settings = run_.settings;
   const bool follows_all = settings.chaos || settings.is_observed() || (settings.is_explored && !empty());
   const bool sees_all = settings.no_bypass || settings.timing || follows_all;
-  const bool has_last_words = !run_.rules.empty() || settings.is_observed();
+  const bool has_last_words = !run_.rules.empty() || settings.is_observed() || job_.hosts() != nullptr;
 
   // Nodes of other jobs stay armed: no PE number tells them apart.
   std::array<uint64_t, nic_addresses_max / 64> targets{};

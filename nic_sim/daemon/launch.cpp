@@ -138,6 +138,8 @@ protocol::Judgement RunState::judge() {
 
 protocol::Judgement Launch::judge() const {
   for (const auto& [group, job] : jobs) job->observers().close();
+  // Then the daemons of the ranks have judged the rules.
+  run->is_judged |= request.may_run_elsewhere && !has_had_job;
   return run->judge();
 }
 

@@ -11,6 +11,7 @@
 
 namespace gnisim::daemon {
 
+class Hosts;
 class Job;
 class Partition;
 
@@ -92,6 +93,10 @@ struct Launch {
 
   // The process that holds it open, whose descendants are its PEs.
   pid_t launcher = 0;
+  bool has_had_job = false;
+  // Only for a job that spans hosts.
+  Hosts* hosts = nullptr;
+  std::vector<HostId> host_of_pe;
 
   protocol::Judgement judge() const;
   bool is_bare() const { return !request.bare_key.empty(); }

@@ -86,6 +86,17 @@ Launch& Machine::open_launch(protocol::OpenLaunch request) {
   return launches_[id] = std::move(opened);
 }
 
+std::shared_ptr<Job> Machine::start_spanning_job(Launch& launch, std::optional<JobId> id, Hosts& hosts,
+                                                 std::vector<HostId> host_of_pe) {
+  launch.hosts = &hosts;
+  launch.host_of_pe = std::move(host_of_pe);
+  if (id) last_job_ = raw(*id) - 1;
+  auto job = start_job(launch, launch.request.bare_key, launch.request.program,
+                       {{static_cast<uint32_t>(launch.host_of_pe.size())}});
+  job->is_kept = true;
+  return job;
+}
+
 Launch& Machine::launch(LaunchId id) {
   const auto found = launches_.find(id);
   if (found == launches_.end()) refuse(Code::no_match, "the run that this process belongs to has ended");
@@ -139,8 +150,12 @@ Job::Placement Machine::place(const Launch& launch,
   size_t nodes = 0;
   for (const auto& command : commands) {
     const uint32_t per_node = std::max(1U, command.pes_per_node.value_or(settings.pes_per_node));
-    for (uint32_t pe = 0; pe < command.pes; ++pe) {
-      if (pe % per_node == 0 && ++nodes > candidates.size()) {
+    for (uint32_t left = command.pes, on_node = 0; left != 0; --left, on_node = (on_node + 1) % per_node) {
+      const size_t pe = placement.node_of_pe.size();
+      // A node lies on one host.
+      if (launch.hosts != nullptr && pe != 0 && launch.host_of_pe[pe] != launch.host_of_pe[pe - 1])
+        on_node = 0;
+      if (on_node == 0 && ++nodes > candidates.size()) {
         refuse(Code::no_resource,
                "the job needs more than the {} free nodes that it may use; {}, or raise -N",
                candidates.size(), settings.is_shape_given ? "give a larger --shape" : "allow more");
@@ -180,6 +195,7 @@ std::shared_ptr<Job> Machine::start_job(Launch& launch, const std::string& group
   if (std::find(partitions_.begin(), partitions_.end(), partition.get()) == partitions_.end())
     partitions_.push_back(partition.get());
   log_info(fmt::format("job {} starts: {} on {} PEs", raw(job->id()), faults::quoted(program), pes));
+  launch.has_had_job = true;
   return launch.jobs[group] = job;
 }
 
@@ -201,7 +217,7 @@ void Machine::end_job(
 
 void Machine::end_if_deserted(const std::weak_ptr<Job>& job) {
   const auto deserted = job.lock();
-  if (!deserted || deserted->attached_processes() != 0) return;
+  if (!deserted || deserted->attached_processes() != 0 || deserted->is_kept) return;
   const auto found = launches_.find(deserted->launch());
   if (found == launches_.end()) return;
   const auto& jobs = found->second.jobs;
@@ -223,6 +239,8 @@ std::shared_ptr<Process> Machine::attach(const protocol::Attach& request, pid_t 
                             : std::vector<protocol::CommandShape>{{request.pes, {}}};
   auto job = found != joined.jobs.end() ? found->second
                                         : start_job(joined, request.group, request.program, commands);
+  if (job->member(request.pe).is_far())
+    refuse(Code::invalid_param, "PE {} belongs on another host", raw(request.pe));
   auto process = std::make_shared<Process>(job, request.pe, pid, std::move(memory_file));
   job->add(*process);
   ++attached_;
@@ -248,10 +266,10 @@ void Machine::detach(Process& process) {
   timers_(job.has_seen_all() ? Duration{} : late_rank_grace, [this, later] { end_if_deserted(later); });
 }
 
-void Machine::abort(const Process& process, int status) {
-  if (!process.job->is_adopted()) process.job->run().notices.end_job(status & 0xFF);
+void Machine::abort(const std::shared_ptr<Job>& aborted, int status) {
+  if (!aborted->is_adopted()) aborted->run().notices.end_job(status & 0xFF);
   // The launcher should act first, since it reports the status.
-  timers_(abort_grace, [later = std::weak_ptr(process.job)] {
+  timers_(abort_grace, [later = std::weak_ptr(aborted)] {
     if (const auto job = later.lock()) job->kill_all();
   });
 }

@@ -14,6 +14,10 @@ class Machine {
 
   // Finds the launch with the request's bare key, or makes a new one.
   Launch& open_launch(protocol::OpenLaunch request);
+  // Other hosts take the `id` that the head host has given it.
+  std::shared_ptr<Job> start_spanning_job(Launch& launch, std::optional<JobId> id, Hosts& hosts,
+                                          std::vector<HostId> host_of_pe);
+  void end_if_deserted(const std::weak_ptr<Job>& job);
   // Refuses one that has ended.
   Launch& launch(LaunchId id);
   // Ends its jobs.
@@ -29,7 +33,7 @@ class Machine {
 
   std::shared_ptr<Process> attach(const protocol::Attach& request, pid_t pid, UniqueFd memory_file);
   void detach(Process& process);
-  void abort(const Process& process, int status);
+  void abort(const std::shared_ptr<Job>& job, int status);
 
   // Null for an address that no job has.
   Nic* nic(NicAddress address) const { return raw(address) < nics_.size() ? nics_[raw(address)] : nullptr; }
@@ -45,7 +49,6 @@ class Machine {
   std::shared_ptr<Job> start_job(Launch& launch, const std::string& group, const std::string& program,
                                  const std::vector<protocol::CommandShape>& commands);
   void end_job(Launch& launch, std::string group);
-  void end_if_deserted(const std::weak_ptr<Job>& job);
   void close_if_unused(LaunchId id);
   void await_first_process(LaunchId id, pid_t process);
   void publish_load();

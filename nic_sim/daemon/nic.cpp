@@ -84,11 +84,13 @@ engine::Window Region::window() const {
   return {{{}, length}, &runs, memory, credential, read_only};
 }
 
-Nic::Nic(Partition& partition, NicAddress address, Pe first_pe, const Amounts& limits)
+Nic::Nic(Partition& partition, NicAddress address, Pe first_pe, const Amounts& limits,
+         std::optional<HostId> far_host)
     : partition_(partition),
       address_(address),
       index_(partition.add_node(address)),
       first_pe_(first_pe),
+      far_host_(far_host),
       limits_(limits) {}
 
 Nic::~Nic() { partition_.remove_node(address_, index_); }
@@ -214,6 +216,16 @@ Pe Nic::pe_with_instance(uint32_t id) const {
     if (const auto found = instances.find(id); found != instances.end()) return found->second;
   }
   return first_pe_;
+}
+
+Pe Nic::pe_with_region(RegionSlot slot) const {
+  if (const Region* own = region(slot)) return own->owner->pe;
+  const auto found = far_holders_.find(slot);
+  return found != far_holders_.end() ? found->second : first_pe_;
+}
+
+void Nic::note_far_holder(const protocol::NoteHolder& note) {
+  if (far_host_) (note.slot ? far_holders_[*note.slot] : instances_[0][note.instance]) = note.pe;
 }
 
 std::shared_ptr<Lease> Nic::lease_fma(Pe holder, bool shared) {

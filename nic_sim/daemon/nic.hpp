@@ -5,7 +5,7 @@
 #include "nic_sim/engine/route.hpp"
 #include "nic_sim/model/call_stack.hpp"
 #include "nic_sim/protocol/frame.hpp"
-#include "nic_sim/protocol/messages.hpp"
+#include "nic_sim/protocol/host_messages.hpp"
 
 namespace gnisim::daemon {
 
@@ -70,7 +70,8 @@ struct FormerRegion {
 
 class Nic {
  public:
-  Nic(Partition& partition, NicAddress address, Pe first_pe, const Amounts& limits);
+  Nic(Partition& partition, NicAddress address, Pe first_pe, const Amounts& limits,
+      std::optional<HostId> far_host);
   Nic(const Nic&) = delete;
   ~Nic();
 
@@ -78,6 +79,8 @@ class Nic {
   NicAddress address() const { return address_; }
   uint32_t index() const { return index_; }
   Pe first_pe() const { return first_pe_; }
+  // Set if the node is on another host. Then little more is known of it here.
+  std::optional<HostId> far_host() const { return far_host_; }
   const Amounts& limits() const { return limits_; }
   const Amounts& used() const { return used_; }
 
@@ -105,8 +108,10 @@ class Nic {
   void add_instance(uint8_t credential, uint32_t id, Pe holder);
   void remove_instance(uint8_t credential, uint32_t id);
 
-  // The PE that has this instance id, or else the node's first.
+  // The PE that has it, or else the node's first.
   Pe pe_with_instance(uint32_t id) const;
+  Pe pe_with_region(RegionSlot slot) const;
+  void note_far_holder(const protocol::NoteHolder& note);
 
   // Returns the serial number of a new error event.
   uint32_t count_error() { return ++errors_; }
@@ -125,6 +130,8 @@ class Nic {
   NicAddress address_;
   uint32_t index_;
   Pe first_pe_;
+  std::optional<HostId> far_host_;
+  std::map<RegionSlot, Pe> far_holders_;
   Amounts limits_;
   Amounts used_{};
   std::map<Pe, Amounts> held_;

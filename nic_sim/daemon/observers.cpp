@@ -6,6 +6,7 @@
 #include <fstream>
 
 #include "nic_sim/daemon/inspector.hpp"
+#include "nic_sim/daemon/links/hosts.hpp"
 #include "nic_sim/host/system_error.hpp"
 #include "nic_sim/observe/json.hpp"
 #include "nic_sim/observe/summary.hpp"
@@ -23,8 +24,10 @@ constexpr std::chrono::milliseconds flush_period{100};
 
 Observers::Observers(Job& job, Timers timers) : job_(job), run_(job.run()), timers_(std::move(timers)) {
   const Settings& settings = run_.settings;
-  const observe::JobTitle title{raw(job.id()), job.program(), std::string(name_of(settings.chip)),
-                                static_cast<uint32_t>(job.members().size()), settings.seed};
+  const JobTitle title{raw(job.id()), job.program(), std::string(name_of(settings.chip)),
+                       static_cast<uint32_t>(job.members().size()), settings.seed};
+  forwards_ = job.hosts() != nullptr && !job.hosts()->is_head() && settings.is_observed();
+  if (forwards_) return;
   if (settings.check)
     inspector_ = std::make_unique<Inspector>([this](const observe::Finding& finding) { tell(finding); });
   if (settings.check && !settings.findings.empty()) findings_path_ = path_for(settings.findings);
@@ -96,23 +99,33 @@ void Observers::note_landing(uint64_t ticket) {
 void Observers::note_completion(uint64_t ticket, std::string status) {
   const auto closed = open_.extract(ticket);
   if (!closed) return;
-  observe::Transfer& transfer = closed.mapped().transfer;
+  Transfer& transfer = closed.mapped().transfer;
   transfer.completed = microseconds(Clock::now());
   transfer.status = std::move(status);
   if (!transfer.status.empty() && closed.mapped().operation != 0) {
     if (failed_.size() == failures_kept) failed_.clear();
     failed_[{transfer.from, closed.mapped().operation}] = transfer;
   }
+  add(transfer, closed.mapped().lane);
+}
+
+void Observers::add(const Transfer& transfer, std::optional<uint32_t> lane) {
+  if (forwards_) job_.hosts()->tell(head_host, protocol::NoteTransfer{transfer});
   if (summary_) summary_->add(transfer);
   if (!trace_) return;
-  trace_->write(transfer, closed.mapped().lane);
+  trace_->write(transfer, lane ? *lane : trace_->take_lane(transfer.from, transfer.posted));
   flush_soon();
 }
 
 void Observers::note_hit(const faults::Subject& subject, const std::string& rule) {
   if (!wants_transfers()) return;
-  const observe::Hit hit{subject.from, ExactTime(subject.posted).count() / 1e3, rule,
-                         subject.site != nullptr ? subject.site->place : "a retry"};
+  const Hit hit{subject.from, ExactTime(subject.posted).count() / 1e3, rule,
+                subject.site != nullptr ? subject.site->place : "a retry"};
+  add(hit);
+}
+
+void Observers::add(const Hit& hit) {
+  if (forwards_) job_.hosts()->tell(head_host, protocol::NoteHit{hit});
   if (summary_) summary_->add(hit);
   if (!trace_) return;
   trace_->write(hit);
@@ -128,6 +141,7 @@ void Observers::close() {
   while (!open_.empty()) note_completion(open_.begin()->first, "unfinished");
   if (inspector_) inspector_->checker().forget_all();
   is_closed_ = true;
+  forwards_ = false;
   if (trace_) {
     trace_->flush();
     flush_soon();

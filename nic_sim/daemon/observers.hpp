@@ -2,7 +2,7 @@
 #pragma once
 
 #include "nic_sim/daemon/launch.hpp"
-#include "nic_sim/observe/events.hpp"
+#include "nic_sim/model/events.hpp"
 
 namespace gnisim::observe {
 class Summary;
@@ -23,7 +23,7 @@ class Observers {
 
   // Null without --check.
   Inspector* inspector() const { return inspector_.get(); }
-  bool wants_transfers() const { return summary_ || trace_; }
+  bool wants_transfers() const { return summary_ || trace_ || forwards_; }
 
   // Gives a ticket for the other two.
   uint64_t note_post(const faults::Subject& subject, Clock::time_point posted);
@@ -31,13 +31,16 @@ class Observers {
   void note_completion(uint64_t ticket, std::string status);
   void note_hit(const faults::Subject& subject, const std::string& rule);
 
+  // These two also take what other hosts have seen.
+  void add(const Transfer& transfer, std::optional<uint32_t> lane = {});
+  void add(const Hit& hit);
   void forget(const Process& process);
   // Finishes the files, and has the last words.
   void close();
 
  private:
   struct Open {
-    observe::Transfer transfer;
+    Transfer transfer;
     uint32_t lane = 0;
     uint64_t operation = 0;
   };
@@ -57,9 +60,11 @@ class Observers {
   std::shared_ptr<observe::TraceWriter> trace_;
   std::unordered_map<uint64_t, Open> open_;
   // A retry has no site of its own, so it takes that of the try that failed.
-  std::map<std::pair<Pe, uint64_t>, observe::Transfer> failed_;
+  std::map<std::pair<Pe, uint64_t>, Transfer> failed_;
   uint64_t last_ticket_ = 0;
   bool is_flush_due_ = false;
+  // To the head host, which has the files.
+  bool forwards_ = false;
   bool is_closed_ = false;
 };
 

@@ -112,6 +112,11 @@ void Partition::remove_process(uint32_t token) {
   reap_retired();
 }
 
+Process* Partition::process_with(uint32_t token) const {
+  Process* process = process_at(slot_of_token(token));
+  return process != nullptr && process->token == token ? process : nullptr;
+}
+
 const Queue* Partition::find_queue(QueueId id) const {
   const auto found = queues_.find(id);
   return found == queues_.end() ? nullptr : found->second;

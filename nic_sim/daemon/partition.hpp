@@ -92,6 +92,8 @@ class Partition {
   void remove_process(uint32_t token);
   // Null for an empty slot.
   Process* process_at(uint32_t slot) const { return slot < processes_.size() ? processes_[slot] : nullptr; }
+  // Null once that process has gone.
+  Process* process_with(uint32_t token) const;
   uint32_t process_slots_used() const { return process_slots_.high_water(); }
 
   const Queue* find_queue(QueueId id) const;

@@ -6,6 +6,9 @@
 
 namespace gnisim::daemon {
 
+inline constexpr const char* out_of_files =
+    "the daemon has too many open files; raise the hard limit with ulimit -Hn";
+
 // Turns the current request down. The text reaches the user, so it names the values.
 template <class... Values>
 [[noreturn]] void refuse(Code code, fmt::format_string<Values...> text, Values&&... values) {

@@ -80,16 +80,16 @@ void use_buffer(std::span<std::byte> buffer, Transaction& transaction, engine::R
   if (transaction.pieces != 0) transaction.first = transaction.length;
 }
 
-Outcome find_route(const Machine& machine, const Process& initiator, Transaction& transaction,
-                   std::span<std::byte> payload, engine::Route& route) {
-  const Partition& partition = initiator.partition();
-  route.chip = partition.chip();
-  if (!payload.empty()) {
-    use_buffer(payload, transaction, route);
-  } else if (const Outcome found = find_local_window(initiator, transaction, route.local); !found.done()) {
-    return found;
-  }
+Outcome find_source(const Process& initiator, Transaction& transaction, std::span<std::byte> payload,
+                    engine::Route& route) {
+  if (payload.empty()) return find_local_window(initiator, transaction, route.local);
+  use_buffer(payload, transaction, route);
+  return {};
+}
 
+Outcome find_target(const Machine& machine, const Partition& partition, const Transaction& transaction,
+                    engine::Route& route) {
+  route.chip = partition.chip();
   const Nic* nic = machine.nic(transaction.target);
   if (nic == nullptr) return Outcome::failure(Cause::no_such_node, Stage::source_request);
   if (&nic->partition() != &partition) return Outcome::failure(Cause::wrong_ptag, Stage::target_request);
@@ -113,9 +113,8 @@ Pe pe_of_instance(const Machine& machine, protocol::Instance instance) {
 Pe target_pe(const Machine& machine, const Transaction& transaction) {
   const Nic* nic = machine.nic(transaction.target);
   if (nic == nullptr) return no_pe;
-  const Region* region =
-      transaction.action == Action::reduce ? nullptr : nic->region(transaction.remote_region);
-  return region != nullptr ? region->owner->pe : nic->first_pe();
+  return transaction.action == Action::reduce ? nic->first_pe()
+                                              : nic->pe_with_region(transaction.remote_region);
 }
 
 }  // namespace gnisim::daemon

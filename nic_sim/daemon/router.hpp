@@ -8,9 +8,11 @@ namespace gnisim::daemon {
 // Whether an honest library could have sent this. The engine checks bounds and permissions.
 bool is_well_formed(const Transaction& transaction, Chip chip);
 
-// Fills in `route`, or says why the transaction fails. A `payload` is used as the buffer.
-engine::Outcome find_route(const Machine& machine, const Process& initiator, Transaction& transaction,
-                           std::span<std::byte> payload, engine::Route& route);
+// Each fills in its end of `route`, or says why the transaction fails. A `payload` is used as the buffer.
+engine::Outcome find_source(const Process& initiator, Transaction& transaction, std::span<std::byte> payload,
+                            engine::Route& route);
+engine::Outcome find_target(const Machine& machine, const Partition& partition,
+                            const Transaction& transaction, engine::Route& route);
 
 // Makes `buffer`, where any pieces lie side by side, stand for the initiator's memory.
 void use_buffer(std::span<std::byte> buffer, Transaction& transaction, engine::Route& route);

@@ -11,13 +11,18 @@ namespace {
 // Bounds on one turn, so that no process keeps the others waiting.
 constexpr size_t descriptors_per_turn = 256;
 constexpr size_t chunks_per_turn = 4096;
-constexpr std::chrono::microseconds lock_retry_period{100};
+// A link answers in about this time at best, which is not worth a sleep.
+constexpr std::chrono::microseconds link_time{200};
 // For how long --check holds posts back for a program that does not wait for them.
 constexpr std::chrono::milliseconds patience{100};
 
 void set_pending(const Process& process) {
   const uint32_t slot = slot_of_token(process.token);
   process.partition().fabric().header().pending[slot / 64].fetch_or(uint64_t{1} << slot % 64);
+}
+
+bool is_fenced_by_transit(const Flight& flight) {
+  return flight.transaction().has(Transaction::fence) && flight.sender->has_bte_in_transit();
 }
 
 // The bytes in which a bit can flip, and which take time on the wire.
@@ -35,7 +40,15 @@ bool Scheduler::pump() {
   for (size_t turns = std::min(ready_.size(), descriptors_per_turn); turns != 0; --turns) {
     const Held flight = std::move(ready_.front());
     ready_.pop_front();
-    advance(flight);
+    flight->far_host ? departures_[*flight->far_host].push_back(flight) : advance(flight);
+  }
+  for (auto& [host, line] : departures_) {
+    while (!line.empty() && ferry_.has_room(host)) {
+      const Held flight = std::move(line.front());
+      line.pop_front();
+      advance(flight);
+      worked = true;
+    }
   }
   return worked;
 }
@@ -223,9 +236,11 @@ void Scheduler::admit(const std::shared_ptr<Sender>& sender, const RingReader::R
   ++job.member(flight.process().pe).in_flight;
   if (Inspector* inspector = job.observers().inspector()) inspector->note_post(machine_, flight);
 
+  if (const Nic* target = machine_.nic(flight.transaction().target)) flight.far_host = target->far_host();
   const auto blockers = sender->blockers_of(flight.transaction());
   const bool is_free = blockers.empty() && flight.fate.holds.empty() && sender->held_completions == 0 &&
-                       !is_paced && !flight.awaits_program;
+                       !is_paced && !flight.awaits_program && !flight.far_host &&
+                       !is_fenced_by_transit(flight);
   if (is_free && carrier_.land(flight) == Carrier::Progress::landed) {
     Carrier::complete(flight);
   } else {
@@ -368,7 +383,8 @@ void Scheduler::unblock(const Held& flight) {
 void Scheduler::advance(const Held& flight) {
   // A rule may have been removed while the flight waited behind another.
   if (!flight->fate.holds.empty()) flight->job().rules().release_time(flight->fate, flight->posted);
-  const Carrier::Progress progress = carrier_.land(*flight);
+  const Carrier::Progress progress =
+      is_fenced_by_transit(*flight) ? Carrier::Progress::lock_taken : carrier_.land(*flight);
   const Duration late = flight->fate.holds.empty()
                             ? Duration{}
                             : flight->job().run().clock.stretched(flight->fate.late_delay());
@@ -381,11 +397,31 @@ void Scheduler::advance(const Held& flight) {
   // What had no part to hold has its completion held.
   if (late != Duration{} && !flight->has_waited)
     flight->completes_at = std::max(flight->completes_at.value_or(Clock::time_point()), Clock::now()) + late;
-  Sender& sender = *flight->sender;
+  if (!flight->far_host || !flight->transaction().has(Transaction::fence)) leave_line(*flight);
+  if (!flight->far_host) return complete_in_turn(flight);
+  flight->sender->in_transit[*flight->far_host].push_back(flight);
+  if (machine_.spare_cores() > 0)
+    flight->process().channel().awake_until_ns =
+        Duration((Clock::now() + link_time).time_since_epoch()).count();
+  end_transits(*flight);
+}
+
+void Scheduler::leave_line(Flight& flight) {
+  Sender& sender = *flight.sender;
   if (sender.is_full() && sender.process->attached) set_pending(*sender.process);
-  sender.leave_line(*flight);
-  complete_in_turn(flight);
-  for (const Held& follower : std::exchange(flight->followers, {})) unblock(follower);
+  sender.leave_line(flight);
+  for (const Held& follower : std::exchange(flight.followers, {})) unblock(follower);
+}
+
+void Scheduler::end_transits(const Flight& one) {
+  for (auto& line = one.sender->in_transit[*one.far_host]; !line.empty() && line.front()->replies_due == 0;
+       line.pop_front()) {
+    const Held& flight = line.front();
+    // Other hosts must wait for a fence too.
+    if (flight->transaction().has(Transaction::fence)) leave_line(*flight);
+    if (flight->ticket != 0 && flight->status.ok()) flight->job().observers().note_landing(flight->ticket);
+    complete_in_turn(flight);
+  }
 }
 
 // Traffic that lands in order completes in order too.

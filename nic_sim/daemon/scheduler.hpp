@@ -10,7 +10,13 @@ namespace gnisim::daemon {
 
 class Scheduler {
  public:
-  Scheduler(Machine& machine, Collectives& collectives) : machine_(machine), carrier_(machine, collectives) {}
+  Scheduler(Machine& machine, Hosts& hosts, Collectives& collectives, Timers timers)
+      : machine_(machine),
+        ferry_(machine, hosts, collectives, std::move(timers),
+               [this](const Flight& flight) { end_transits(flight); }),
+        carrier_(machine, collectives, ferry_) {}
+
+  Ferry& ferry() { return ferry_; }
 
   // Does a bounded amount of work. False if there was none.
   bool pump();
@@ -58,15 +64,21 @@ class Scheduler {
   void run_networks();
   void unblock(const Held& flight);
   void advance(const Held& flight);
+  void leave_line(Flight& flight);
+  // Completes those of that flight's sender that are back from its host.
+  void end_transits(const Flight& one);
   void complete_in_turn(const Held& flight);
 
   Machine& machine_;
+  Ferry ferry_;
   Carrier carrier_;
   std::unordered_map<const Process*, std::shared_ptr<Sender>> senders_;
   // A held flight is in one of these, or waits for the flights that it follows.
   std::multimap<Clock::time_point, Appointment> agenda_;
   std::unordered_map<uint64_t, Held> in_network_;
   std::deque<Held> ready_;
+  // Ready too, and waiting for room on a link.
+  std::map<HostId, std::deque<Held>> departures_;
   std::set<std::shared_ptr<Job>> busy_networks_;
   uint64_t last_ticket_ = 0;
 };

@@ -12,7 +12,9 @@
 #include <boost/asio/signal_set.hpp>
 #include <boost/asio/steady_timer.hpp>
 
+#include "nic_sim/daemon/links/tcp_mesh.hpp"
 #include "nic_sim/daemon/log.hpp"
+#include "nic_sim/daemon/refuse.hpp"
 #include "nic_sim/daemon/session.hpp"
 #include "nic_sim/host/scheduling.hpp"
 #include "nic_sim/host/system_error.hpp"
@@ -38,15 +40,20 @@ constexpr Duration starter_check_period = 100ms;
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
   Connection(asio::io_context& io, UniqueFd socket, pid_t peer, World& world)
-      : socket_(io, socket.release()), process_(io), peer_(peer), session_(world, peer) {}
+      : socket_(io, socket.release()),
+        process_(io),
+        peer_(peer),
+        session_(world, peer, [this](Session::Answer answer) { take(std::move(answer)); }) {}
 
   void serve() {
     if (!socket_.is_open()) return;
     try {
       protocol::FrameReader::Frame request;
       while (flush()) {
-        if (reader_.next(request)) {
-          answer_ = session_.answer(std::move(request));
+        if (!owes_answer_ && reader_.next(request)) {
+          owes_answer_ = is_answering_ = true;
+          session_.answer(std::move(request));
+          is_answering_ = false;
           watch_process();
           continue;
         }
@@ -80,8 +87,18 @@ class Connection : public std::enable_shared_from_this<Connection> {
     timer->async_wait([timer, self = shared_from_this()](error_code /*error*/) { self->serve(); });
   }
 
+  void take(Session::Answer answer) {
+    answer_ = std::move(answer);
+    owes_answer_ = false;
+    if (!is_answering_) asio::post(socket_.get_executor(), [self = shared_from_this()] { self->serve(); });
+  }
+
   void wait(Watched::wait_type event) {
-    socket_.async_wait(event, [self = shared_from_this()](error_code /*error*/) { self->serve(); });
+    if (std::exchange(is_waiting_.at(event), true)) return;
+    socket_.async_wait(event, [self = shared_from_this(), event](error_code /*error*/) {
+      self->is_waiting_.at(event) = false;
+      self->serve();
+    });
   }
 
   // False, with errno set, if some of the answer is left.
@@ -125,6 +142,10 @@ class Connection : public std::enable_shared_from_this<Connection> {
   protocol::FrameReader reader_{protocol::request_bytes_max};
   Session::Answer answer_;
   size_t sent_ = 0;
+  bool owes_answer_ = false;
+  bool is_answering_ = false;
+  // To read, and to write.
+  std::array<bool, 2> is_waiting_{};
   uint64_t reads_ = 0;
 };
 
@@ -138,7 +159,8 @@ class Server {
         world_(
             settings.name, settings.defaults,
             [this](Duration delay, std::function<void()> work) { later(delay, std::move(work)); },
-            doorbell_.native_handle()) {
+            doorbell_.native_handle(),
+            standing_ ? MeshMaker() : [this](Mesh::Listener& events) { return make_tcp_mesh(io_, events); }) {
     listener_.non_blocking(true);
     signals_.async_wait([this](error_code /*error*/, int /*signal*/) { world_.stop_requested = true; });
     if (!standing_) watch_starter(settings.starter);
@@ -157,13 +179,15 @@ class Server {
       const auto wake_time = world_.scheduler.wake_time(margin);
       world_.scheduler.give_warning(margin);
       if (now >= wake_time || (now - last_work < spin_time && world_.machine.spare_cores() > 0)) {
-        io_.poll();
+        // Hosts may share real cores, as containers do, and each counts only its own PEs.
+        if (io_.poll() == 0 && world_.hosts.is_spanning()) sched_yield();
       } else {
         set_alarm(wake_time);
         world_.scheduler.prepare_to_sleep() ? io_.run_one() : io_.poll();
         world_.scheduler.wake_up();
       }
     }
+    world_.hosts.pump();
   }
 
  private:
@@ -175,7 +199,7 @@ class Server {
   // A daemon that was started for a launch which never comes ends by itself.
   void watch_starter(pid_t starter) {
     if (!world_.machine.launches().empty()) return;
-    world_.stop_requested |= getppid() != starter;
+    world_.stop_requested |= getppid() != starter && !world_.linking.has_live_rank();
     later(starter_check_period, [this, starter] { watch_starter(starter); });
   }
 

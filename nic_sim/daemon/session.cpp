@@ -1,12 +1,17 @@
 #include "nic_sim/daemon/session.hpp"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 
+#include "nic_sim/daemon/dispatch.hpp"
 #include "nic_sim/daemon/error_events.hpp"
 #include "nic_sim/daemon/inspector.hpp"
+#include "nic_sim/daemon/links/host_requests.hpp"
+#include "nic_sim/daemon/links/joint_status.hpp"
 #include "nic_sim/daemon/refuse.hpp"
 #include "nic_sim/daemon/router.hpp"
 #include "nic_sim/engine/engine.hpp"
+#include "nic_sim/host/proc.hpp"
 #include "nic_sim/host/system_error.hpp"
 #include "nic_sim/protocol/codec.hpp"
 
@@ -14,31 +19,41 @@ namespace gnisim::daemon {
 
 using namespace protocol;  // NOLINT(google-build-using-namespace): this file is the protocol's other half
 
-// One `on` for each request. One that returns nothing answers Done.
+// One `on` for each request.
 class Session::Handler {
  public:
-  Handler(Session& session, Fds received)
-      : session_(session), world_(session.world_), received_(std::move(received)) {}
+  // What is in `sent` goes along with the response.
+  Handler(Session& session, Fds received, std::shared_ptr<Fds> sent, const Respond& respond)
+      : session_(session),
+        world_(session.world_),
+        received_(std::move(received)),
+        sent_(std::move(sent)),
+        respond_(respond) {}
 
-  template <size_t... Numbers>
-  Answer dispatch(uint16_t number, std::string_view body, std::index_sequence<Numbers...> /*unused*/) {
-    static constexpr std::array handlers = {
-        &Handler::handle<std::variant_alternative_t<Numbers, Request>>...};
-    if (number >= handlers.size()) throw Malformed(fmt::format("there is no request number {}", number));
-    const std::string reply = (this->*handlers[number])(body);
-    return {make_frame(raw(Code::success), reply), std::move(sent_)};
+  Job& job() const { return session_.job_ ? *session_.job_ : *process().job; }
+
+  template <class Message>
+  PassedOn pass_to(HostId host, const Message& message) const {
+    if (host == world_.hosts.own()) {
+      serve_host_request(world_, process().job, host, number_of<Message, HostRequest>(), encoded(message),
+                         respond_);
+    } else {
+      world_.hosts.ask(host, message, respond_);
+    }
+    return {};
   }
 
- private:
-  template <class Message>
-  std::string handle(std::string_view body) {
-    std::string reply;
-    if constexpr (std::is_same_v<typename Message::Reply, Done>) {
-      on(decode_whole<Message>(body));
+  // Other hosts need to know only where a node has several PEs, but then before its handle can reach them.
+  template <class Result>
+  PassedOn respond_as_holder(const NoteHolder& note, const Result& result) const {
+    if (job().hosts() == nullptr || job().nics().size() == job().members().size()) {
+      respond_({Code::success, encoded(result)});
     } else {
-      encode<typename Message::Reply>(reply, on(decode_whole<Message>(body)));
+      world_.hosts.ask_all(note, [respond = respond_, result](const Hosts::Replies& /*unused*/) {
+        respond({Code::success, encoded(result)});
+      });
     }
-    return reply;
+    return {};
   }
 
   Process& process() const {
@@ -50,7 +65,7 @@ class Session::Handler {
 
   UniqueFd received() { return received_.empty() ? UniqueFd() : std::move(received_.front()); }
   void send_copy(int fd) {
-    sent_.emplace_back(checked(fcntl(fd, F_DUPFD_CLOEXEC, 0), "the daemon cannot open another file"));
+    sent_->emplace_back(checked(fcntl(fd, F_DUPFD_CLOEXEC, 0), "the daemon cannot open another file"));
   }
 
   Quiet quiet() const {
@@ -66,7 +81,7 @@ class Session::Handler {
     if (!opened.is_bare()) {
       session_.launch_ = opened.id;
       opened.launcher = session_.peer_;
-      sent_.push_back(opened.run->notices.take_pipe());
+      sent_->push_back(opened.run->notices.take_pipe());
     }
     world_.hangs.watch(opened);
     LaunchOpened reply{opened.id, {}, opened.credentials->number};
@@ -99,16 +114,53 @@ class Session::Handler {
     return judgement;
   }
 
-  Text on(const AskStatus& request) const { return {world_.hangs.status(request.counts)}; }
-  void on(const Diagnose& /*request*/) { sent_.push_back(world_.hangs.diagnose(session_.launch_)); }
+  PassedOn on(const AskStatus& request) const {
+    const auto respond = [respond = respond_](const std::string& status) {
+      respond({Code::success, encoded(Text{status})});
+    };
+    world_.spanning_job
+        ? gather_status(world_.hosts, world_.spanning_job->job(), {.counts = request.counts}, respond)
+        : respond(world_.hangs.status(request.counts));
+    return {};
+  }
+
+  PassedOn on(const Diagnose& /*request*/) const {
+    if (!world_.spanning_job) {
+      sent_->push_back(world_.hangs.diagnose(session_.launch_));
+      respond_({});
+      return {};
+    }
+    sent_->emplace_back(
+        checked(memfd_create("gnisim-status", MFD_CLOEXEC), "cannot make a file for the status"));
+    gather_status(world_.hosts, world_.spanning_job->job(), {.takes_stacks = true},
+                  [file = sent_->back().get(), respond = respond_](const std::string& status) {
+                    write_all(file, status);
+                    lseek(file, 0, SEEK_SET);
+                    respond({});
+                  });
+    return {};
+  }
+
   Count on(const LetTrace& request) const { return {static_cast<uint64_t>(world_.hangs.let_trace(request))}; }
   void on(const Stop& /*request*/) const { world_.stop_requested = true; }
+
+  // ---- Jobs that span hosts ----
+
+  void on(const NoteElsewhere& request) const {
+    world_.machine.launch(request.launch).request.may_run_elsewhere = true;
+  }
+  void on(OpenHost request) const { world_.linking.open(std::move(request)); }
+  Card on(const AskCard& request) const { return world_.linking.card_for(request.pe); }
+  std::optional<LaunchId> on(const JoinHosts& request) const { return world_.linking.join(request.cards); }
+  void on(const Arrive& /*request*/) const {
+    if (job().hosts() != nullptr) world_.hosts.tell(head_host, PassBarrier{});
+  }
 
   // ---- Rules ----
 
   RuleBook& rules() const { return world_.machine.rules(); }
   RuleBook::Scope scope(std::optional<JobId> job) const {
-    return rules().scope_of(session_.process_ ? process().job->id() : job);
+    return rules().scope_of(session_.job_ ? session_.job_->id() : job);
   }
 
   Count on(const AddRule& request) const { return {raw(rules().add({request.text}, scope(request.job)))}; }
@@ -118,8 +170,8 @@ class Session::Handler {
 
   Count on(const AskHits& request) const {
     // Other PEs may have posted before the caller learnt of it.
-    world_.scheduler.drain(*process().job);
-    const auto& known = process().job->run().rules;
+    world_.scheduler.drain(job());
+    const auto& known = job().run().rules;
     const auto found = known.find(request.rule);
     if (found == known.end()) refuse(Code::no_match, "this job has never had a rule {}", raw(request.rule));
     return {found->second.tally->hits};
@@ -169,12 +221,14 @@ class Session::Handler {
   Attached on(const Attach& request) {
     if (session_.process_) refuse(Code::invalid_state, "this connection is attached already");
     session_.process_ = world_.machine.attach(request, session_.peer_, received());
+    session_.job_ = process().job;
+    session_.pe_ = request.pe;
     const Job& job = *process().job;
     send_copy(job.partition().fd());
-    sent_.push_back(std::move(process().channel_fd));
+    sent_->push_back(std::move(process().channel_fd));
     send_copy(job.board_fd());
     send_copy(world_.doorbell);
-    sent_.push_back(job.open_lifeline());
+    sent_->push_back(job.open_lifeline());
     const FabricShape& shape = job.partition().fabric().shape();
     return {job.info(),
             shape.nodes,
@@ -185,22 +239,28 @@ class Session::Handler {
             job.partition().makes_remote_fences()};
   }
 
-  void on(const AbortJob& request) const { world_.machine.abort(process(), request.status); }
-  Judgement on(const Leave& /*request*/) const {
+  void on(const AbortJob& request) const {
+    world_.machine.abort(process().job, request.status);
+    world_.hosts.tell_others(EndJob{});
+  }
+  std::optional<Judgement> on(const Leave& /*request*/) const {
+    if (world_.spanning_job) return world_.spanning_job->leave(process());
     Job& job = *process().job;
     return job.note_leaving(process()) && !job.run().has_launcher
                ? world_.machine.launch(job.launch()).judge()
                : Judgement{};
   }
   void on(const NotePmi& request) const { process().job->member(process().pe).pmi_open = request.open; }
-  void on(Contribute request) const { process().job->contribute(process().pe, std::move(request)); }
-  Text on(const Collect& request) const { return {process().job->collect(process().pe, request.node_only)}; }
-  void on(PutValue request) const { process().job->put_value(std::move(request)); }
-  Text on(const GetValue& request) const { return {process().job->value(request.key)}; }
+  void on(Contribute request) const { job().contribute(session_.pe_, std::move(request)); }
+  Text on(const Collect& request) const { return {job().collect(session_.pe_, request.node_only)}; }
+  void on(PutValue request) const { job().put_value(std::move(request)); }
+  Text on(const GetValue& request) const { return {job().value(request.key)}; }
 
   // ---- Domains, queues and resources ----
 
-  DomainOpened on(const OpenDomain& request) const { return process().open_domain(request); }
+  PassedOn on(const OpenDomain& request) const {
+    return respond_as_holder({process().pe, {}, request.instance}, process().open_domain(request));
+  }
   void on(const CloseDomain& request) const {
     session_.close_domain(process().domain(request.domain).id, process().site(request.site));
   }
@@ -224,7 +284,10 @@ class Session::Handler {
 
   // ---- Memory ----
 
-  Registered on(const Register& request) const { return {process().register_region(request)}; }
+  PassedOn on(const Register& request) const {
+    const RegionSlot slot = process().register_region(request);
+    return respond_as_holder({process().pe, slot}, Registered{slot});
+  }
   void on(const UpdateRegion& request) const { process().update_region(request); }
 
   Quiet on(const Deregister& request) const {
@@ -275,7 +338,7 @@ class Session::Handler {
     get.remote_region = request.slot;
     engine::Route route;
     auto* buffer = reinterpret_cast<std::byte*>(&word.count);
-    if (!find_route(world_.machine, process(), get, {}, route).done() ||
+    if (!find_target(world_.machine, job().partition(), get, route).done() ||
         engine::translate(route.remote, request.credential, request.offset, sizeof word.count, false) !=
             Cause::none ||
         !engine::access(route.remote, Stage::target_request, Direction::read, request.offset,
@@ -288,12 +351,18 @@ class Session::Handler {
 
   // ---- Datagrams, collectives, message queues and error events ----
 
-  Count on(PostDatagram request) const { return {world_.datagrams.post(process(), std::move(request))}; }
-  DatagramSeen on(const TestDatagram& request) const {
-    return world_.datagrams.test(process(), request.ticket);
+  PassedOn on(PostDatagram request) const {
+    return pass_to(head_host, world_.datagrams.prepare(process(), std::move(request)));
   }
-  DatagramSeen on(const ProbeDatagrams& request) const { return world_.datagrams.probe(process(), request); }
-  void on(const CancelDatagram& request) const { world_.datagrams.cancel(process(), request); }
+  PassedOn on(const TestDatagram& request) const {
+    return pass_to(head_host, OfProcess<TestDatagram>{process().token, request});
+  }
+  PassedOn on(const CancelDatagram& request) const {
+    return pass_to(head_host, OfProcess<CancelDatagram>{process().token, request});
+  }
+  PassedOn on(const ProbeDatagrams& request) const {
+    return pass_to(head_host, ProbeStation{Datagrams::station_of(process(), request.domain), request});
+  }
 
   Count on(const CreateChannel& request) const {
     return {world_.collectives.create(process(), request.domain)};
@@ -306,7 +375,11 @@ class Session::Handler {
   Instances on(const StepConnection& request) const {
     return world_.inboxes.step_connection(process(), request);
   }
-  void on(SendLetter request) const { world_.inboxes.send(process(), std::move(request)); }
+  PassedOn on(SendLetter request) const {
+    const Nic* nic = world_.machine.nic(request.letter.other.nic);
+    return pass_to(nic != nullptr ? nic->far_host().value_or(world_.hosts.own()) : world_.hosts.own(),
+                   world_.inboxes.address(process(), std::move(request)));
+  }
   std::optional<Letter> on(const FetchLetter& request) const {
     return world_.inboxes.fetch(process(), request);
   }
@@ -314,45 +387,52 @@ class Session::Handler {
   void on(const Subscribe& request) const { subscribe(process(), request); }
   std::optional<ErrorEvent> on(const FetchError& request) const { return fetch_error(process(), request.id); }
 
+ private:
   Session& session_;
   World& world_;
   Fds received_;
-  Fds sent_;
+  std::shared_ptr<Fds> sent_;
+  const Respond& respond_;
 };
 
-Session::Answer Session::answer(FrameReader::Frame request) {
-  const auto refusal = [](Code code, std::string_view text) {
-    return Answer{make_frame(static_cast<uint16_t>(code), text), {}};
+void Session::answer(FrameReader::Frame request) {
+  const auto sent = std::make_shared<Fds>();
+  const Respond respond = [deliver = std::weak_ptr(deliver_), sent](Reply reply) {
+    if (const auto open = deliver.lock())
+      (*open)({make_frame(static_cast<uint16_t>(reply.code), reply.body),
+               reply.is_success() ? std::move(*sent) : Fds()});
   };
   try {
-    if (request.lost_fds) return refusal(Code::no_resource, out_of_files);
+    if (request.lost_fds) return respond({Code::no_resource, out_of_files});
     // A request comes after the posts that its process made before it.
     if (process_) world_.scheduler.drain(*process_);
-    return Handler(*this, std::move(request.fds))
-        .dispatch(request.kind, request.body, std::make_index_sequence<std::variant_size_v<Request>>());
-  } catch (const Malformed&) {
-    throw;
+    if (world_.spanning_job) {
+      world_.scheduler.pump();
+      if (relay(world_, {pe_, request.kind, request.body}, respond)) return;
+    }
+    Handler handler(*this, std::move(request.fds), sent, respond);
+    dispatch(handler, std::type_identity<Request>(), request.kind, request.body, respond);
   } catch (const Exhausted& refused) {
-    process_->job->note_exhaustion(process_->pe, refused);
-    return refusal(refused.code, refused.what());
-  } catch (const Refusal& refused) {
-    return refusal(refused.code, refused.what());
-  } catch (const std::bad_alloc&) {
-    return refusal(Code::no_memory, "the daemon is out of memory");
-  } catch (const std::system_error& error) {
-    if (error.code() == std::errc::not_enough_memory)
-      return refusal(
-          Code::no_memory,
-          fmt::format("the daemon is out of memory: {}; free some, or raise its ulimit -v", error.what()));
-    return refusal(Code::no_resource,
-                   error.code() == std::errc::too_many_files_open ? out_of_files : error.what());
-  } catch (const std::exception& error) {
-    return refusal(Code::invalid_param, error.what());
+    job_->note_exhaustion(pe_, refused);
+    respond_to_exception(respond);
+  } catch (const std::exception&) {
+    respond_to_exception(respond);
   }
 }
 
+void Session::answer_relayed(World& world, const std::shared_ptr<Job>& job, const Relayed& request,
+                             const Respond& respond) {
+  Session stand_in(world, 0, {});
+  stand_in.job_ = request.pe != no_pe ? job : nullptr;
+  stand_in.pe_ = request.pe;
+  Handler handler(stand_in, {}, std::make_shared<Fds>(), respond);
+  dispatch(handler, std::type_identity<Request>(), request.number, request.body, respond);
+}
+
 void Session::close_domain(DomainId domain, const SharedSite& site) {
-  world_.datagrams.close_domain(*process_, domain);
+  const Station station = Datagrams::station_of(*process_, domain);
+  world_.hosts.is_head() ? world_.datagrams.close(*job_, station)
+                         : world_.hosts.tell(head_host, CloseStation{station});
   world_.collectives.close_domain(*process_, domain);
   for (const InboxKind kind : {InboxKind::msgq, InboxKind::dqueue})
     world_.inboxes.close(*process_, domain, kind);
@@ -360,6 +440,7 @@ void Session::close_domain(DomainId domain, const SharedSite& site) {
 }
 
 void Session::close() {
+  deliver_.reset();
   if (process_) {
     process_->attached = false;
     process_->job->check_guards(*process_);
@@ -368,6 +449,8 @@ void Session::close() {
     while (!process_->domains.empty()) close_domain(process_->domains.begin()->first, nullptr);
     world_.machine.detach(*process_);
     process_.reset();
+    job_.reset();
+    if (world_.spanning_job) world_.spanning_job->review();
   }
   if (launch_) world_.machine.close_launch(*std::exchange(launch_, std::nullopt));
 }

@@ -1,48 +1,10 @@
 // Answers the requests of one connection. It knows nothing of sockets.
 #pragma once
 
-#include "nic_sim/daemon/datagrams.hpp"
-#include "nic_sim/daemon/hangs.hpp"
-#include "nic_sim/daemon/inboxes.hpp"
-#include "nic_sim/daemon/scheduler.hpp"
+#include "nic_sim/daemon/world.hpp"
 #include "nic_sim/protocol/frame.hpp"
 
 namespace gnisim::daemon {
-
-inline constexpr const char* out_of_files =
-    "the daemon has too many open files; raise the hard limit with ulimit -Hn";
-
-// All that the daemon models.
-struct World {
-  World(std::string name, protocol::JobOptions defaults, const Timers& timers, int its_doorbell)
-      : doorbell(its_doorbell),
-        machine(std::move(defaults), timers),
-        collectives(machine),
-        datagrams(machine, timers),
-        inboxes(machine),
-        scheduler(machine, collectives),
-        hangs(std::move(name), machine, scheduler, datagrams, timers) {}
-
-  // Does a bounded amount of work. False if there was none.
-  bool pump() {
-    if (std::exchange(removals_seen, machine.removals()) != machine.removals()) {
-      datagrams.review();
-      scheduler.review();
-    }
-    return scheduler.pump();
-  }
-
-  // The eventfd with which a poster wakes the daemon.
-  int doorbell;
-  bool stop_requested = false;
-  uint64_t removals_seen = 0;
-  Machine machine;
-  Collectives collectives;
-  Datagrams datagrams;
-  Inboxes inboxes;
-  Scheduler scheduler;
-  Hangs hangs;
-};
 
 class Session {
  public:
@@ -51,11 +13,17 @@ class Session {
     protocol::Fds fds;
   };
 
-  Session(World& world, pid_t peer) : world_(world), peer_(peer) {}
+  // `deliver` gets each answer: at once, or when other hosts have given theirs.
+  Session(World& world, pid_t peer, std::function<void(Answer)> deliver)
+      : world_(world),
+        peer_(peer),
+        deliver_(std::make_shared<std::function<void(Answer)>>(std::move(deliver))) {}
   Session(const Session&) = delete;
 
   // Throws protocol::Malformed; any other failure is an answer.
-  Answer answer(protocol::FrameReader::Frame request);
+  void answer(protocol::FrameReader::Frame request);
+  static void answer_relayed(World& world, const std::shared_ptr<Job>& job, const protocol::Relayed& request,
+                             const Respond& respond);
   bool is_process() const { return process_ != nullptr; }
   // The connection has ended: gives back all that it held.
   void close();
@@ -67,6 +35,10 @@ class Session {
 
   World& world_;
   pid_t peer_;
+  std::shared_ptr<std::function<void(Answer)>> deliver_;
+  // Those of the process, or of the PE on another host that this session stands in for.
+  std::shared_ptr<Job> job_;
+  Pe pe_ = no_pe;
   std::shared_ptr<Process> process_;
   std::optional<LaunchId> launch_;
 };

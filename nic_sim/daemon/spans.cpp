@@ -1,5 +1,7 @@
 #include "nic_sim/daemon/spans.hpp"
 
+#include "nic_sim/protocol/host_messages.hpp"
+
 namespace gnisim::daemon {
 namespace {
 
@@ -31,11 +33,13 @@ std::pair<uint64_t, uint64_t> late_range(const Transaction& transaction, Part pa
 
 }  // namespace
 
-std::vector<Span> plan_spans(const Transaction& transaction, std::optional<Part> late, Address target) {
+std::vector<Span> plan_spans(const Transaction& transaction, std::optional<Part> late, Address target,
+                             bool crosses_link) {
   const bool holds_packets = late >= Part::head && late <= Part::tail;
   const bool holds_event = late == Part::event && transaction.has(Transaction::remote_event);
   const uint64_t units = units_of(transaction);
-  const uint64_t slice = transaction.unit == Unit::bte ? bte_slice_bytes : unlimited;
+  const uint64_t slice = crosses_link ? protocol::carried_bytes_max
+                                      : (transaction.unit == Unit::bte ? bte_slice_bytes : unlimited);
   std::vector<Span> spans;
   if (!holds_packets && !holds_event && units <= slice) return spans;
   const auto add = [&](uint64_t first, uint64_t end, bool waits) {

@@ -20,8 +20,8 @@ struct Span {
 };
 
 // Empty for one step. `target` is where the data begins in the target's memory.
-std::vector<Span> plan_spans(const Transaction& transaction, std::optional<faults::Part> late,
-                             Address target);
+std::vector<Span> plan_spans(const Transaction& transaction, std::optional<faults::Part> late, Address target,
+                             bool crosses_link);
 
 // Makes the transaction that of one of the `spans`. The flag goes with the last data, and the event with the
 // very last.

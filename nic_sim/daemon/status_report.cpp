@@ -11,6 +11,7 @@ using observe::Json;
 constexpr int report_version = 1;
 
 const char* state_of(const Job::Member& member) {
+  if (member.is_cut_off) return "unreachable";
   if (member.exited) return "exited";
   if (member.processes.empty()) return member.seen ? "detached" : "starting";
   return process_status(member.processes.front()->pid).is_stopped() ? "stopped" : "running";

@@ -20,6 +20,7 @@ std::string read_text(const Process& process, const char* address) {
 }  // namespace
 
 Waits::Waits(const Machine& machine, const Job& job) : machine_(machine), job_(job) {
+  for (const auto& [group, pe] : job.far_presence) present_[group].insert(raw(pe));
   for (const Job::Member& member : job.members()) {
     for (const Process* process : member.processes) {
       for (const WaitSlot& slot : process->channel().waits) {
@@ -27,6 +28,16 @@ Waits::Waits(const Machine& machine, const Job& job) : machine_(machine), job_(j
       }
     }
   }
+}
+
+std::vector<protocol::Presence> Waits::presence() const {
+  std::vector<protocol::Presence> all;
+  for (const auto& [group, pes] : present_) {
+    for (const uint32_t pe : pes) {
+      if (!job_.members()[pe].is_far()) all.push_back({group, Pe{pe}});
+    }
+  }
+  return all;
 }
 
 std::string Waits::describe_missing(const Process& process, const WaitSlot& slot) {

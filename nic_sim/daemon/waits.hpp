@@ -12,6 +12,9 @@ class Waits {
   // As in "waiting for the barrier, which lacks PE 2". Empty for a thread that is running.
   std::string describe(const Process& process, const WaitSlot& slot);
 
+  // Of this host's PEs.
+  std::vector<protocol::Presence> presence() const;
+
  private:
   std::string describe_missing(const Process& process, const WaitSlot& slot);
 

@@ -15,23 +15,21 @@ namespace gnisim::engine {
   return writes && window.read_only ? Cause::read_only : Cause::none;
 }
 
+[[gnu::always_inline]] inline Outcome check_local(const Transaction& transaction, const Window& local) {
+  const uint64_t bytes =
+      transaction.local_span() + (transaction.has(Transaction::response_flag) ? sizeof(uint32_t) : 0);
+  const Cause cause =
+      translate(local, transaction.credential, transaction.local_offset, bytes, transaction.writes_local());
+  return cause == Cause::none ? Outcome{}
+                              : Outcome::failure(cause, transaction.writes_local() ? Stage::source_response
+                                                                                   : Stage::source_request);
+}
+
 // Touches no memory.
 [[gnu::always_inline]] inline Outcome check(const Transaction& transaction, const Route& route) {
-  uint64_t local_bytes = transaction.local_span();
-  uint64_t remote_bytes = transaction.length;
-  if (transaction.pieces != 0) {
-    remote_bytes =
-        span_of_pieces(transaction.pieces, transaction.length, transaction.remote_stride(), route.offsets);
-  }
-  if (transaction.has(Transaction::response_flag)) local_bytes += sizeof(uint32_t);
-  Cause cause = translate(route.local, transaction.credential, transaction.local_offset, local_bytes,
-                          transaction.writes_local());
-  if (cause != Cause::none)
-    return Outcome::failure(cause,
-                            transaction.writes_local() ? Stage::source_response : Stage::source_request);
-
-  cause = translate(route.remote, transaction.credential, transaction.remote_offset, remote_bytes,
-                    transaction.writes_remote());
+  if (const Outcome local = check_local(transaction, route.local); !local.done()) return local;
+  Cause cause = translate(route.remote, transaction.credential, transaction.remote_offset,
+                          transaction.remote_span(route.offsets), transaction.writes_remote());
   if (cause == Cause::none && transaction.has(Transaction::sync_flag)) {
     cause = translate(route.remote, transaction.credential, transaction.first, sizeof(uint64_t), true);
   }

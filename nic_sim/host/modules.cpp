@@ -1,5 +1,6 @@
 #include "nic_sim/host/modules.hpp"
 
+#include <dlfcn.h>
 #include <link.h>
 
 #include <algorithm>
@@ -7,6 +8,12 @@
 #include <climits>
 #include <cstdlib>
 #include <span>
+
+// The linker's bounds of own_section, if there is one.
+extern "C" {
+[[gnu::weak]] extern const char __start_gnisim_text[];
+[[gnu::weak]] extern const char __stop_gnisim_text[];
+}
 
 namespace gnisim {
 namespace {
@@ -36,6 +43,20 @@ CodePlace locate_code(const void* address) {
   std::array<char, PATH_MAX> path{};
   const char* found = realpath(*search.name == '\0' ? "/proc/self/exe" : search.name, path.data());
   return {found != nullptr ? found : search.name, search.offset};
+}
+
+bool has_mpi() { return dlsym(RTLD_DEFAULT, "PMPI_Init") != nullptr; }
+
+bool awaits_mpi_init() {
+  int is_initialized = 1;
+  if (auto* ask = reinterpret_cast<int (*)(int*)>(dlsym(RTLD_DEFAULT, "PMPI_Initialized")))
+    ask(&is_initialized);
+  return is_initialized == 0;
+}
+
+bool is_own_code(const void* address) {
+  return (address >= +__start_gnisim_text && address < +__stop_gnisim_text) ||
+         is_own_library(locate_code(address).module);
 }
 
 bool is_own_library(std::string_view path) {

@@ -17,7 +17,14 @@ struct CodePlace {
 
 CodePlace locate_code(const void* address);
 
+// Whether this process has an MPI library loaded.
+bool has_mpi();
+bool awaits_mpi_init();
+
 // Whether the file is one of gnisim's libraries.
 bool is_own_library(std::string_view path);
+// Where a program that is linked statically has their code.
+inline constexpr std::string_view own_section = "gnisim_text";
+bool is_own_code(const void* address);
 
 }  // namespace gnisim

@@ -11,7 +11,7 @@ constexpr size_t frames_max = 256;
 
 }  // namespace
 
-[[gnu::no_sanitize("address", "thread")]] OwnStack OwnStack::unwind(const void* frame) {
+__attribute__((no_sanitize("address", "thread"))) OwnStack OwnStack::unwind(const void* frame) {
   OwnStack stack;
   stack.frame_ = frame;
   _Unwind_Backtrace(
@@ -32,7 +32,7 @@ constexpr size_t frames_max = 256;
   return stack;
 }
 
-[[gnu::no_sanitize("address", "thread")]] bool OwnStack::is_current(const void* frame) const {
+__attribute__((no_sanitize("address", "thread"))) bool OwnStack::is_current(const void* frame) const {
   if (frame != frame_ || slots_.empty()) return false;
   // Innermost first: while they agree, the frames have their old sizes, so the next slot is on the stack.
   for (size_t index = 0; index < slots_.size(); ++index) {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <climits>
 #include <vector>
 
 #include "nic_sim/host/unique_fd.hpp"
@@ -18,6 +19,11 @@ std::string read_all(int fd) {
   for (ssize_t count = 0; (count = TEMP_FAILURE_RETRY(read(fd, chunk.data(), chunk.size()))) > 0;)
     text.append(chunk.data(), static_cast<size_t>(count));
   return text;
+}
+
+void write_all(int fd, std::string_view text) {
+  for (ssize_t count = 0; !text.empty() && (count = write(fd, text.data(), text.size())) > 0;)
+    text.remove_prefix(static_cast<size_t>(count));
 }
 
 std::string read_file(const std::string& path) {
@@ -74,6 +80,14 @@ std::multimap<pid_t, pid_t> process_tree() {
   for (const pid_t process : numbers_in("/proc")) tree.emplace(process_status(process).parent, process);
   return tree;
 }
+
+std::string host_name() {
+  std::array<char, HOST_NAME_MAX + 1> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+std::string host_tag() { return std::to_string(std::hash<std::string>()(host_name()) % 1'000'000); }
 
 std::optional<std::string> variable_of(pid_t process, const std::string& name) {
   const std::string environment = '\0' + read_file("/proc/" + std::to_string(process) + "/environ");

@@ -12,6 +12,8 @@
 namespace gnisim {
 
 std::string read_all(int fd);
+// Gives up at the first error.
+void write_all(int fd, std::string_view text);
 // Empty if it cannot be read.
 std::string read_file(const std::string& path);
 
@@ -32,6 +34,10 @@ std::vector<pid_t> threads_of(pid_t process);
 void close_all_but(const std::set<int>& kept);
 // Each process of the host under its parent.
 std::multimap<pid_t, pid_t> process_tree();
+std::string host_name();
+// Short, and fit for a file's name.
+std::string host_tag();
+
 // As the process was started.
 std::optional<std::string> variable_of(pid_t process, const std::string& name);
 

@@ -90,6 +90,9 @@ struct Transaction {
   uint64_t local_span() const {
     return pieces != 0 ? span_of_pieces(pieces, length, local_stride(), nullptr) : length;
   }
+  uint64_t remote_span(const uint64_t* offsets) const {
+    return pieces != 0 ? span_of_pieces(pieces, length, remote_stride(), offsets) : length;
+  }
   // Without a message's padding.
   constexpr uint64_t program_bytes() const {
     return has(message) ? mailbox::Length::get(second) : payload_bytes();

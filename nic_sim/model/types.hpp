@@ -16,6 +16,11 @@ enum class Pe : uint32_t {};
 // A row of a NIC's memory-handle table.
 enum class RegionSlot : uint16_t {};
 
+// Of a job that spans real hosts, in the order of their lowest PEs.
+enum class HostId : uint32_t {};
+// It keeps what the whole job shares.
+inline constexpr HostId head_host{0};
+
 // The daemon hands these out, from 1.
 enum class LaunchId : uint32_t {};
 enum class JobId : uint32_t {};

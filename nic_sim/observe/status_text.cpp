@@ -93,6 +93,7 @@ Lines describe_outsiders(const Json& status) {
 Lines describe_job(const Json& job) {
   Lines lines = grouped(job["pes"], "pe", "PE", [](const Json& pe) {
     return pe["state"].get<std::string>() +
+           (pe.contains("host") ? " on " + printable(pe["host"].get<std::string>()) : "") +
            (pe["in_flight"] == 0 ? "" : ", " + counted(pe["in_flight"], "transaction") + " held");
   });
   append(lines,

@@ -5,7 +5,7 @@
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
 
-#include "nic_sim/observe/events.hpp"
+#include "nic_sim/model/events.hpp"
 #include "nic_sim/observe/words.hpp"
 
 namespace gnisim::observe {

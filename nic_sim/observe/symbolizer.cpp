@@ -3,6 +3,7 @@
 #include <cxxabi.h>
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
+#include <gelf.h>
 #include <sys/stat.h>
 
 #include <cstdlib>
@@ -97,9 +98,8 @@ class Symbolizer::File {
       return;
     module_ = dwfl_report_elf(session_.get(), path.c_str(), path.c_str(), -1, 0, true);
     dwfl_report_end(session_.get(), nullptr, nullptr);
+    find_own_section();
   }
-
-  bool is_ours() const { return is_ours_; }
 
   // Innermost first: the functions inlined at the call that returns to `offset`, and the one that holds them.
   const CallStack& frames_at(uint64_t offset) {
@@ -124,6 +124,19 @@ class Symbolizer::File {
   }
 
  private:
+  void find_own_section() {
+    Dwarf_Addr bias = 0;
+    Elf* elf = module_ != nullptr ? dwfl_module_getelf(module_, &bias) : nullptr;
+    size_t names = 0;
+    if (elf == nullptr || elf_getshdrstrndx(elf, &names) != 0) return;
+    for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
+      GElf_Shdr header{};
+      const char* name =
+          gelf_getshdr(section, &header) != nullptr ? elf_strptr(elf, names, header.sh_name) : nullptr;
+      if (name != nullptr && name == own_section) own_code_ = {header.sh_addr + bias, header.sh_size};
+    }
+  }
+
   // Clang writes no table of the units' addresses.
   Dwarf_Die* unit_at(Dwarf_Addr address) const {
     if (module_ == nullptr || is_ours_) return nullptr;
@@ -158,7 +171,10 @@ class Symbolizer::File {
   CallStack look_up(Dwarf_Addr address) const {
     SourceFrame frame{"", "", 0, path_, address + 1, is_ours_};
     if (module_ != nullptr) frame.function = plain_name(dwfl_module_addrname(module_, address));
-    Dwarf_Die* unit = unit_at(address);
+    // Inline functions lie outside the section.
+    frame.is_ours |= address - own_code_.first < own_code_.second ||
+                     (own_code_.second != 0 && frame.function.find("gnisim::") != std::string::npos);
+    Dwarf_Die* unit = frame.is_ours ? nullptr : unit_at(address);
     if (unit == nullptr) return {frame};
     const std::string symbol = frame.function;
     const auto set_source = [&](const char* file, uint64_t line) {
@@ -233,6 +249,8 @@ class Symbolizer::File {
 
   std::string path_;
   bool is_ours_;
+  // The start and the length of own_section.
+  std::pair<Dwarf_Addr, uint64_t> own_code_;
   std::unique_ptr<Dwfl, decltype(&dwfl_end)> session_{dwfl_begin(&callbacks), dwfl_end};
   Dwfl_Module* module_ = nullptr;
   std::map<uint64_t, CallStack> frames_;
@@ -253,12 +271,12 @@ CallStack Symbolizer::resolve(std::span<const CodePlace> returns) {
   CallStack stack;
   for (const CodePlace& place : returns) {
     File& holder = file(place.module);
-    if (holder.is_ours() && !stack.empty() && stack.back().is_ours) stack.pop_back();
-    if (!holder.is_ours() && !stack.empty()) {
+    const CallStack& frames = holder.frames_at(place.offset);
+    if (frames.back().is_ours && !stack.empty() && stack.back().is_ours) stack.pop_back();
+    if (!frames.back().is_ours && !stack.empty()) {
       const CallStack skipped = holder.frames_skipped(place.offset, stack.back().function);
       stack.insert(stack.end(), skipped.begin(), skipped.end());
     }
-    const CallStack& frames = holder.frames_at(place.offset);
     stack.insert(stack.end(), frames.begin(), frames.end());
   }
   return stack;

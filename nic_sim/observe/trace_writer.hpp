@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "nic_sim/host/unique_fd.hpp"
-#include "nic_sim/observe/events.hpp"
+#include "nic_sim/model/events.hpp"
 #include "nic_sim/observe/findings.hpp"
 
 namespace gnisim::observe {

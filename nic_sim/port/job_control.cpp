@@ -25,11 +25,11 @@ void barrier(Port& port, bool node_only, const char* call, void (*meanwhile)(voi
       node_only ? pes_on_node(port) : PeRange{0, static_cast<uint32_t>(port.job().node_of_pe.size())};
   Barrier& shared = node_only ? board.node_barriers.at(members.first) : board.job_barrier;
   const uint32_t generation = shared.generation.load();
-  if (shared.arrived.fetch_add(1) + 1 == members.count) {
+  const bool spans_hosts = !node_only && port.job().pes_on_host != 0;
+  if (shared.arrived.fetch_add(1) + 1 == (spans_hosts ? port.job().pes_on_host : members.count)) {
     shared.arrived.store(0);
-    shared.generation.fetch_add(1);
-    if (shared.sleepers.load() != 0) futex_wake_all(shared.generation);
-    return;
+    if (!spans_hosts) return shared.open();
+    port.ask(protocol::Arrive{});
   }
   begin_wait(port,
              {node_only ? "the node's barrier" : "the barrier", Pe{members.first}, no_node,
@@ -52,7 +52,9 @@ void barrier(Port& port, bool node_only, const char* call, void (*meanwhile)(voi
 }
 
 void end_stranded(Port& port, const char* call, Pe awaited) {
-  say("%s waits for PE %u, which has ended; ending the job", call, raw(awaited));
+  const bool is_cut_off = raw(awaited) < pes_max && port.board().ended[raw(awaited)] == Board::cut_off;
+  say("%s waits for PE %u, %s; ending the job", call, raw(awaited),
+      is_cut_off ? "whose host is unreachable" : "which has ended");
   abort_job(port, EXIT_FAILURE);
 }
 

@@ -4,6 +4,8 @@
 #include <fcntl.h>
 #include <sys/prctl.h>
 
+#include <thread>
+
 #include "nic_sim/host/clock.hpp"
 #include "nic_sim/host/remote_fence.hpp"
 #include "nic_sim/port/crash.hpp"
@@ -88,7 +90,9 @@ Port* Port::attach() {
       auto attached = client.ask(invitation.request, memory.get(), &fds);
       return new Port(std::move(client), invitation, std::move(attached), std::move(fds));
     } catch (const std::exception&) {
-      if (!invitation.is_bare || --tries_left == 0) throw;
+      if (!invitation.is_bare || invitation.request.group.starts_with(protocol::spanning_prefix) ||
+          --tries_left == 0)
+        throw;
     }
   }
 }
@@ -128,10 +132,13 @@ void Port::leave_to_parent() {
 void Port::take_leave(int status, void* /*unused*/) {
   Port* port = if_open();
   if (status != 0 || port == nullptr || !port->channel().wants(Channel::farewell)) return;
-  const protocol::Judgement judgement = port->ask(protocol::Leave{});
-  for (const std::string& line : judgement.lines) std::fprintf(stderr, "gnisim: %s\n", line.c_str());
+  std::optional<protocol::Judgement> judgement;
+  std::fflush(nullptr);
+  while (!(judgement = port->ask(protocol::Leave{})))
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  for (const std::string& line : judgement->lines) std::fprintf(stderr, "gnisim: %s\n", line.c_str());
   // The C library goes on with the handlers that are left.
-  if (judgement.status != 0) std::exit(judgement.status);
+  if (judgement->status != 0) std::exit(judgement->status);
 }
 
 void Port::check_process() const {

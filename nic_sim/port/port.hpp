@@ -101,10 +101,8 @@ class Port {
   // Throws protocol::Refusal. If the daemon is gone, ends the process.
   template <class Message>
   typename Message::Reply ask(const Message& message, int sent = -1, protocol::Fds* received = nullptr) {
-    std::string body;
-    protocol::encode(body, message);
     return protocol::decode_whole<typename Message::Reply>(
-        exchange(protocol::number_of<Message>(), body, sent, received));
+        exchange(protocol::number_of<Message>(), protocol::encoded(message), sent, received));
   }
 
   // Carries the transaction out in this thread, if nothing speaks against that. Whatever is not done,

@@ -11,8 +11,9 @@ const std::atomic<uint32_t> unknown{~uint32_t{0}};
 
 // Some calls need no job, so they join one only if it can have rules.
 Port* port_with_rules() {
-  const bool may_have_rules =
-      getenv(protocol::socket_variable) != nullptr || getenv(protocol::options_variable) != nullptr;
+  const bool may_have_rules = getenv(protocol::socket_variable) != nullptr ||
+                              getenv(protocol::options_variable) != nullptr ||
+                              getenv(protocol::terms_variable) != nullptr;
   return Port::if_open() != nullptr || !may_have_rules ? Port::if_open() : &Port::open();
 }
 
@@ -25,7 +26,7 @@ void forget_refusal_word() { refusal_word = &unknown; }
 uint32_t refusal(const char* call, const void* caller, const CallAim& aim) try {
   Port* port = port_with_rules();
   if (port == nullptr || (port->channel().refusals.load() & refusal_bit(call)) == 0) return 0;
-  if (caller != nullptr && is_own_library(locate_code(caller).module)) return 0;
+  if (caller != nullptr && is_own_code(caller)) return 0;
   const auto refused =
       port->ask(protocol::AskRefusal{call, aim.target, aim.node, aim.bytes, port->current_site()});
   if (refused && explaining()) say("%s is refused by the rule '%s'", call, refused->rule.c_str());

@@ -5,6 +5,7 @@
 #include <spawn.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cstring>
@@ -13,6 +14,7 @@
 #include "nic_sim/host/proc.hpp"
 #include "nic_sim/host/unique_fd.hpp"
 #include "nic_sim/port/voice.hpp"
+#include "nic_sim/protocol/card_exchange.hpp"
 #include "nic_sim/protocol/environment.hpp"
 
 namespace gnisim::port {
@@ -31,6 +33,8 @@ std::optional<uint32_t> number_in(const char* variable) {
   return number;
 }
 
+bool is_spanning(std::string_view group) { return group.starts_with(protocol::spanning_prefix); }
+
 // A process id and its start time, which together are never reused.
 std::string identity_of(pid_t pid) { return std::to_string(pid) + '-' + process_status(pid).start_time; }
 
@@ -44,13 +48,20 @@ std::string launcher_identity(const char* rank_variable) {
 protocol::Attach identify() {
   protocol::Attach request;
   request.program = program_invocation_name;
+  const char* inherited = getenv(protocol::group_variable);
   for (const auto& launcher : protocol::other_launchers) {
     const auto rank = number_in(launcher.rank);
     const auto size = number_in(launcher.size);
     if (!rank || !size) continue;
-    if (number_in(launcher.local_size).value_or(*size) != *size)
-      throw std::runtime_error("the ranks are on several hosts, and a job must run on one");
-    request.group = "ranks-" + launcher_identity(launcher.rank);
+    const auto local_size = number_in(launcher.local_size);
+    if (local_size ? local_size == size : number_in("SLURM_STEP_NUM_NODES") <= 1) {
+      request.group = "ranks-" + launcher_identity(launcher.rank);
+    } else if (inherited != nullptr && is_spanning(inherited)) {
+      request.group = inherited;
+    } else {
+      request.group =
+          std::string(protocol::spanning_prefix) + launcher_identity(launcher.rank) + '.' + host_tag();
+    }
     request.pe = Pe{*rank};
     request.pes = *size;
     return request;
@@ -59,7 +70,6 @@ protocol::Attach identify() {
     request.pe = Pe{*pe};
     return request;
   }
-  const char* inherited = getenv(protocol::group_variable);
   request.group = inherited != nullptr ? inherited : std::string(solo_prefix) + identity_of(getpid());
   request.pes = 1;
   return request;
@@ -81,9 +91,17 @@ std::string find_command() {
 // `gnisim adopt` reads GNISIM_OPTIONS, finds or starts the daemon, and prints the launch and the socket.
 void adopt(Invitation& invitation) {
   auto [output, input] = make_pipe();
-  std::string command = find_command();
-  std::string verb = "adopt";
-  std::array<char*, 4> arguments = {command.data(), verb.data(), invitation.request.group.data(), nullptr};
+  const protocol::Attach& request = invitation.request;
+  const std::string command = find_command();
+  // A launcher takes only one connection from a rank, so with MPI this process must make it.
+  const bool links_hosts = is_spanning(request.group) && has_mpi();
+  std::vector<std::string> words = {command, "adopt", request.group};
+  if (is_spanning(request.group))
+    words.insert(words.end(), {std::to_string(raw(request.pe)), std::to_string(request.pes), request.program,
+                               links_hosts ? "open" : "link"});
+  std::vector<char*> arguments(words.size() + 1);
+  std::transform(words.begin(), words.end(), arguments.begin(),
+                 [](std::string& word) { return word.data(); });
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, input.get(), STDOUT_FILENO);
@@ -101,6 +119,18 @@ void adopt(Invitation& invitation) {
   invitation.request.launch = LaunchId{static_cast<uint32_t>(std::stoul(answer))};
   invitation.socket_path = answer.substr(blank + 1);
   invitation.is_bare = true;
+  if (!links_hosts) return;
+  protocol::Client daemon(invitation.socket_path);
+  invitation.request.launch = protocol::link_hosts(daemon, request.pe, request.pes);
+}
+
+// The daemon of a gnisim run serves only jobs that lie wholly on its host.
+bool can_use_named_daemon(const std::string& group) {
+  const char* inherited = getenv(protocol::group_variable);
+  if (is_spanning(group)) return inherited != nullptr && inherited == group;
+  const char* terms = getenv(protocol::terms_variable);
+  return group.empty() || terms == nullptr ||
+         protocol::decode_whole<protocol::RunTerms>(protocol::from_text(terms)).host == host_name();
 }
 
 // Only what differs, since other threads may be reading the environment.
@@ -113,20 +143,11 @@ void export_all(const protocol::Variables& variables) {
 
 }  // namespace
 
-bool has_mpi() { return dlsym(RTLD_DEFAULT, "PMPI_Init") != nullptr; }
-
-bool awaits_mpi_init() {
-  int is_initialized = 1;
-  if (auto* ask = reinterpret_cast<int (*)(int*)>(dlsym(RTLD_DEFAULT, "PMPI_Initialized")))
-    ask(&is_initialized);
-  return is_initialized == 0;
-}
-
 Invitation find_job() {
   Invitation invitation{{}, identify()};
   const char* socket_path = getenv(protocol::socket_variable);
   const auto launch = number_in(protocol::launch_variable);
-  if (socket_path != nullptr && launch) {
+  if (socket_path != nullptr && launch && can_use_named_daemon(invitation.request.group)) {
     invitation.socket_path = socket_path;
     invitation.request.launch = LaunchId{*launch};
   } else if (invitation.request.group.empty()) {
@@ -146,7 +167,11 @@ void export_job(const Invitation& invitation, const protocol::JobInfo& job) {
   // With this set, Open MPI looks for a real ALPS and gives up.
   if (has_mpi()) std::erase_if(own, [](const auto& variable) { return variable.first == "ALPS_APP_ID"; });
   export_all(own);
-  if (request.group.starts_with(solo_prefix)) export_all({{protocol::group_variable, request.group}});
+  if (request.group.starts_with(solo_prefix) || is_spanning(request.group))
+    export_all({{protocol::group_variable, request.group}});
+  if (is_spanning(request.group))
+    export_all({{protocol::socket_variable, invitation.socket_path},
+                {protocol::launch_variable, std::to_string(raw(request.launch))}});
 }
 
 void export_bare_credentials() {

@@ -14,10 +14,6 @@ struct Invitation {
   bool is_bare = false;
 };
 
-// Whether this process has an MPI library loaded.
-bool has_mpi();
-bool awaits_mpi_init();
-
 // Throws std::runtime_error.
 Invitation find_job();
 

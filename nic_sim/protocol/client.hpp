@@ -15,15 +15,6 @@ struct DaemonGone : std::runtime_error {
   explicit DaemonGone(const std::string& text = "the daemon has ended") : std::runtime_error(text) {}
 };
 
-template <class Message, size_t Number = 0>
-constexpr uint16_t number_of() {
-  if constexpr (std::is_same_v<Message, std::variant_alternative_t<Number, Request>>) {
-    return Number;
-  } else {
-    return number_of<Message, Number + 1>();
-  }
-}
-
 class Client {
  public:
   // Throws std::system_error.
@@ -39,9 +30,8 @@ class Client {
   // Throws Refusal, DaemonGone or Malformed. `sent` goes along unless it is -1.
   template <class Message>
   typename Message::Reply ask(const Message& message, int sent = -1, Fds* received = nullptr) {
-    std::string body;
-    encode(body, message);
-    return decode_whole<typename Message::Reply>(exchange(number_of<Message>(), body, sent, received));
+    return decode_whole<typename Message::Reply>(
+        exchange(number_of<Message>(), encoded(message), sent, received));
   }
 
   std::string exchange(uint16_t number, std::string_view body, int sent, Fds* received);

@@ -1,5 +1,5 @@
-// Turns a message into bytes and back, field by field. Both ends are on one host, so byte order is native.
-// Boost.PFR would list the fields, but Debian 12's Boost predates it.
+// Turns a message into bytes and back, field by field. Byte order is native, and little on all that gnisim
+// runs on. Boost.PFR would list the fields, but Debian 12's Boost predates it.
 #pragma once
 
 #include <array>
@@ -140,6 +140,13 @@ void decode(std::string_view& in, Value& value) {
   } else {
     std::apply([&](auto&... field) { (decode(in, field), ...); }, detail::fields_of(value));
   }
+}
+
+template <class Message>
+std::string encoded(const Message& message) {
+  std::string out;
+  encode(out, message);
+  return out;
 }
 
 template <class Message>

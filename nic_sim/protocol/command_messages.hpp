@@ -52,6 +52,9 @@ struct JobOptions {
   bool holds_on_hang = false;
   // Record the disturbances, and show the stack of a crash.
   bool is_explored = false;
+  // For the links of a job that spans hosts.
+  std::string interface;
+  std::optional<int64_t> link_timeout_ns;
 };
 
 // One program of an MPMD job.
@@ -95,6 +98,51 @@ struct OpenLaunch {
   std::optional<int64_t> bare_timeout_ns;
   // Nor one to close it, if this process ends before it has joined.
   int32_t bare_process = 0;
+  // The program is a launcher, whose ranks may well use daemons of their own.
+  bool may_run_elsewhere = false;
+};
+
+// What gnisim run leaves in the environment for ranks that cannot use its daemon.
+struct RunTerms {
+  std::string host;
+  JobOptions options;
+  // On the calendar's clock, which hosts have in common.
+  std::optional<int64_t> deadline_ns;
+  // Why the run cannot have such ranks.
+  std::string refusal;
+};
+
+// ---- A job that spans hosts. Each rank opens its host, gets its card, trades cards through its launcher,
+// and joins. ----
+
+// To the daemon of the gnisim run that has started such ranks, if they can reach it.
+struct NoteElsewhere {
+  using Reply = Done;
+  LaunchId launch{};
+};
+
+// Refused with not_done while the daemon still has an earlier job of that rank.
+struct OpenHost {
+  using Reply = Done;
+  OpenLaunch launch;
+  Pe pe{};
+};
+
+struct Card {
+  std::string text;
+  // The first on its host to ask, which alone must fetch all the cards.
+  bool is_collector = false;
+};
+
+struct AskCard {
+  using Reply = Card;
+  Pe pe{};
+};
+
+// Asked again, without cards, until all hosts are linked.
+struct JoinHosts {
+  using Reply = std::optional<LaunchId>;
+  std::vector<std::string> cards;
 };
 
 struct ExitNoted {

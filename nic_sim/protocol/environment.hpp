@@ -27,16 +27,22 @@ inline constexpr const char* options_variable = "GNISIM_OPTIONS";
 // With which the daemon gets a process's attention. Valgrind keeps the very last signal for itself.
 inline int daemon_signal() { return SIGRTMAX - 3; }
 
+// A RunTerms. The name is one that Open MPI's launcher takes to other hosts unasked.
+inline constexpr const char* terms_variable = "OMPI_GNISIM_TERMS";
+// How the groups and the daemons of jobs that span hosts begin.
+inline constexpr std::string_view spanning_prefix = "hosts-";
+
 // What other launchers tell their ranks.
 struct RankVariables {
   const char* rank;
   const char* size;
+  // Where it is not set, Slurm's count of nodes decides.
   const char* local_size;
 };
-
-inline constexpr std::array<RankVariables, 2> other_launchers = {{
+inline constexpr std::array<RankVariables, 3> other_launchers = {{
     {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE"},
     {"PMI_RANK", "PMI_SIZE", "MPI_LOCALNRANKS"},
+    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", ""},
 }};
 
 using Variables = std::vector<std::pair<std::string, std::string>>;

@@ -2,6 +2,8 @@
 
 #include <sys/socket.h>
 
+#include <boost/algorithm/hex.hpp>
+
 #include "nic_sim/protocol/codec.hpp"
 #include "nic_sim/protocol/messages.hpp"
 
@@ -17,11 +19,42 @@ struct alignas(cmsghdr) ControlBuffer {
 
 }  // namespace
 
+std::string make_header(uint16_t kind, uint64_t body_bytes) {
+  return encoded(FrameHeader{frame_magic, protocol_version, kind, body_bytes});
+}
+
 std::string make_frame(uint16_t kind, std::string_view body) {
-  std::string frame;
-  encode(frame, FrameHeader{frame_magic, protocol_version, kind, body.size()});
-  frame += body;
-  return frame;
+  return make_header(kind, body.size()).append(body);
+}
+
+std::optional<FrameHeader> read_header(std::string_view bytes, uint64_t body_bytes_max) {
+  if (bytes.size() < sizeof(FrameHeader)) return std::nullopt;
+  const auto header = decode_whole<FrameHeader>(bytes.substr(0, sizeof(FrameHeader)));
+  if (header.magic != frame_magic) throw Malformed("the other end does not speak gnisim's protocol");
+  if (header.version != protocol_version) {
+    throw Malformed("protocol version " + std::to_string(header.version) + " met version " +
+                    std::to_string(protocol_version) +
+                    "; use the daemon and the libraries of one installation of gnisim");
+  }
+  if (header.body_bytes > body_bytes_max) {
+    throw Malformed("a message of " + std::to_string(header.body_bytes) + " bytes is over the limit of " +
+                    std::to_string(body_bytes_max));
+  }
+  return header;
+}
+
+std::string to_text(std::string_view bytes) {
+  std::string text;
+  boost::algorithm::hex(bytes.begin(), bytes.end(), std::back_inserter(text));
+  return text;
+}
+
+std::string from_text(std::string_view text) try {
+  std::string bytes;
+  boost::algorithm::unhex(text.begin(), text.end(), std::back_inserter(bytes));
+  return bytes;
+} catch (const boost::algorithm::hex_decode_error&) {
+  throw Malformed("what the launcher has passed on is garbled");
 }
 
 FrameReader::Read FrameReader::read_from(int socket) {
@@ -51,18 +84,9 @@ FrameReader::Read FrameReader::read_from(int socket) {
 }
 
 bool FrameReader::next(Frame& frame) {
-  if (buffer_.size() < sizeof(FrameHeader)) return false;
-  const auto header = decode_whole<FrameHeader>(std::string_view(buffer_).substr(0, sizeof(FrameHeader)));
-  if (header.magic != frame_magic) throw Malformed("the other end does not speak gnisim's protocol");
-  if (header.version != protocol_version) {
-    throw Malformed("protocol version " + std::to_string(header.version) + " met version " +
-                    std::to_string(protocol_version) +
-                    "; use the daemon and the libraries of one installation of gnisim");
-  }
-  if (header.body_bytes > body_bytes_max_) {
-    throw Malformed("a message of " + std::to_string(header.body_bytes) + " bytes is over the limit of " +
-                    std::to_string(body_bytes_max_));
-  }
+  const auto read = read_header(buffer_, body_bytes_max_);
+  if (!read) return false;
+  const FrameHeader& header = *read;
   if (buffer_.size() - sizeof header < header.body_bytes) return false;
   frame = {header.kind, buffer_.substr(sizeof header, header.body_bytes), std::exchange(fds_, {}),
            std::exchange(lost_fds_, false)};

@@ -1,6 +1,7 @@
 // How messages and file descriptors travel on the control socket.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -31,6 +32,14 @@ struct Refusal : std::runtime_error {
 using Fds = std::vector<UniqueFd>;
 
 std::string make_frame(uint16_t kind, std::string_view body);
+
+// Of the frame at the front, if that much is there. Throws Malformed for garbage or another version.
+std::optional<FrameHeader> read_header(std::string_view bytes, uint64_t body_bytes_max);
+std::string make_header(uint16_t kind, uint64_t body_bytes);
+
+// For launchers and environments, which carry only text. from_text throws Malformed.
+std::string to_text(std::string_view bytes);
+std::string from_text(std::string_view text);
 
 // Collects the bytes of frames as they come.
 class FrameReader {

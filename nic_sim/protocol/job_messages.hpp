@@ -24,6 +24,8 @@ struct JobInfo {
   std::optional<double> time_scale;
   bool checks = false;
   bool shows_crashes = false;
+  // 0 unless the job spans hosts.
+  uint32_t pes_on_host = 0;
 };
 
 // Comes with the fabric, the channel, the board, the doorbell and the lifeline.
@@ -55,9 +57,9 @@ struct AbortJob {
 };
 
 // The process is about to exit with 0, and no launcher will judge its run. The last to leave gets the
-// judgement.
+// judgement. In a job that spans hosts that is PE 0, which asks until it gets it.
 struct Leave {
-  using Reply = Judgement;
+  using Reply = std::optional<Judgement>;
 };
 
 // ---- Process management ----
@@ -65,6 +67,11 @@ struct Leave {
 struct NotePmi {
   using Reply = Done;
   bool open = false;
+};
+
+// All PEs of this host are at the barrier of a job that spans hosts.
+struct Arrive {
+  using Reply = Done;
 };
 
 // Contribute, pass the barrier, then Collect.

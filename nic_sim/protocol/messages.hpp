@@ -13,15 +13,23 @@ namespace gnisim::protocol {
 inline constexpr uint16_t protocol_version = 3;
 
 // A request's number on the wire is its place here.
-using Request =
-    std::variant<OpenLaunch, NoteExit, CloseLaunch, AskStatus, Stop, Attach, AbortJob, NotePmi, Contribute,
-                 Collect, PutValue, GetValue, OpenDomain, CloseDomain, SuspendDomain, CreateQueue,
-                 DestroyQueue, AttachChannel, FireChannel, AskResources, AskRetransmits, Register,
-                 UpdateRegion, Deregister, AskQuiet, SetVirtualBlock, FindRegion, ShareSegment, DropSegment,
-                 OpenSegment, AskDropped, PeekWord, PostDatagram, TestDatagram, ProbeDatagrams,
-                 CancelDatagram, CreateChannel, ConfigureChannel, DestroyChannel, OpenInbox, CloseInbox,
-                 StepConnection, SendLetter, FetchLetter, Subscribe, FetchError, FetchNotices, AddRule,
-                 RemoveRule, ClearRules, ListRules, AskHits, NoteSite, AskRefusal, Leave, NoteMisuse,
-                 NoteSymmetric, NoteCrash, Diagnose, LetTrace>;
+using Request = std::variant<
+    OpenLaunch, NoteExit, CloseLaunch, AskStatus, Stop, Attach, AbortJob, NotePmi, Contribute, Collect,
+    PutValue, GetValue, OpenDomain, CloseDomain, SuspendDomain, CreateQueue, DestroyQueue, AttachChannel,
+    FireChannel, AskResources, AskRetransmits, Register, UpdateRegion, Deregister, AskQuiet, SetVirtualBlock,
+    FindRegion, ShareSegment, DropSegment, OpenSegment, AskDropped, PeekWord, PostDatagram, TestDatagram,
+    ProbeDatagrams, CancelDatagram, CreateChannel, ConfigureChannel, DestroyChannel, OpenInbox, CloseInbox,
+    StepConnection, SendLetter, FetchLetter, Subscribe, FetchError, FetchNotices, AddRule, RemoveRule,
+    ClearRules, ListRules, AskHits, NoteSite, AskRefusal, Leave, NoteMisuse, NoteSymmetric, NoteCrash,
+    Diagnose, LetTrace, OpenHost, AskCard, JoinHosts, Arrive, NoteElsewhere>;
+
+template <class Message, class All = Request, size_t Number = 0>
+constexpr uint16_t number_of() {
+  if constexpr (std::is_same_v<Message, std::variant_alternative_t<Number, All>>) {
+    return Number;
+  } else {
+    return number_of<Message, All, Number + 1>();
+  }
+}
 
 }  // namespace gnisim::protocol

@@ -7,6 +7,7 @@
 #include <array>
 #include <atomic>
 
+#include "nic_sim/host/futex.hpp"
 #include "nic_sim/model/dice.hpp"
 #include "nic_sim/model/transaction.hpp"
 
@@ -278,20 +279,27 @@ struct Channel {
 // ---- The board: one for each job ----
 
 struct alignas(cache_line) Barrier {
+  void open() {
+    generation.fetch_add(1);
+    if (sleepers.load() != 0) futex_wake_all(generation);
+  }
+
   // Each member, on arrival. The last one resets it.
   std::atomic<uint32_t> arrived;
-  // The last to arrive. Release: what the members did before is visible to all.
+  // The last to arrive, or across hosts the daemon. Release: what the members did before is visible to all.
   std::atomic<uint32_t> generation;
   // Members that sleep on `generation`.
   std::atomic<uint32_t> sleepers;
 };
 
 struct Board {
+  enum Ending : uint8_t { running, exited, cut_off };
+
   Guard guard;
   Barrier job_barrier;
   // Daemon only. Release: all that such a PE sent has landed.
   std::atomic<uint32_t> ended_count;
-  std::array<std::atomic<uint8_t>, pes_max> ended;
+  std::array<std::atomic<Ending>, pes_max> ended;
   // By the node's lowest PE.
   std::array<Barrier, pes_max> node_barriers;
 };

@@ -17,7 +17,8 @@ TEST_CASE("each bug of the gallery is found at its lines, and no mended twin fai
 
 TEST_CASE("the examples are clean under --check and --chaos") {
   for (const char* example : {"stencil", "random_access", "ugni_put"})
-    CHECK(expect("gnisim run -n 4 --check --chaos --seed 1 $examples/" + std::string(example)).err.empty());
+    CHECK(expect("gnisim run -n 4 --check --chaos --seed 1 $examples/" + std::string(example) + " 200")
+              .err.empty());
 }
 
 TEST_CASE("findings come as JSON too, and fail a job that has no launcher") {
@@ -35,7 +36,8 @@ TEST_CASE("Valgrind and AddressSanitizer see an early read at its line, and noth
   expect(build("early_read", "-fsanitize=address") + "gnisim run -n 2 --check ./app", 1, "early_read.c:10");
   for (const char* options : {"", "--check --chaos --seed 1"}) {
     const std::string run = "gnisim run -n 2 " + std::string(options);
-    CHECK(expect(build("get_outlives_barrier", "-DMENDED") + run + " valgrind -q --leak-check=full ./app")
+    CHECK(expect(build("get_outlives_barrier", "-DMENDED") + "XT_SYMMETRIC_HEAP_SIZE=1M " + run +
+                 " valgrind -q --leak-check=full ./app")
               .err.empty());
     CHECK(expect(build("fma_passes_bte", "-DMENDED") + run + " valgrind -q ./app").err.empty());
     CHECK(expect(build("get_outlives_barrier", "-DMENDED -fsanitize=address") + run + " ./app").err.empty());

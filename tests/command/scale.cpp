@@ -8,7 +8,7 @@ TEST_CASE("an ordinary user's PEs outnumber the files that each may open, and st
     bin=$(dirname $(find $PWD -name aprun)); cp $BUILD/tools/all_to_all .; chmod -R a+rX ..
     mkdir -m 700 own; export GNISIM_RUNTIME_DIR=$PWD/own
     if [ $(id -u) = 0 ]; then chown nobody own; as='setpriv --reuid=nobody --regid=nogroup --clear-groups'; fi
-    ulimit -Sn 32; $as $bin/gnisim run -n 200 ./all_to_all | cut -d' ' -f3)");
+    unset MALLOC_PERTURB_; ulimit -Sn 32; $as $bin/gnisim run -n 200 ./all_to_all | cut -d' ' -f3)");
   CHECK(std::stoul(ran.out) < 1950);
 }
 

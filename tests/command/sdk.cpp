@@ -22,11 +22,23 @@ TEST_CASE("the libraries export what the headers declare, and no C++") {
 }
 
 TEST_CASE("includes keep to the layers") {
-  CHECK(expect(R"(cd $SOURCE; crossing() { grep -rnE "#include \"($1)/" "${@:2}" || :; }
-    crossing 'nic_sim|ugni|tools' dmapp
-    crossing 'nic_sim/(daemon|faults|observe)|tools|dmapp' ugni nic_sim/port nic_sim/engine nic_sim/state nic_sim/protocol
-    crossing 'nic_sim/(host|state|engine|protocol|port|daemon)' nic_sim/model nic_sim/faults
-    crossing 'ugni|tools' nic_sim)")
+  CHECK(expect(R"(cd $SOURCE
+    # A folder, and all that it may include besides itself.
+    while read -r folder allowed; do
+      grep -rnE '#include "\w+/' $folder | grep -vE "#include \"($folder|nic_sim/($allowed))/" || :
+    done <<END
+nic_sim/model none
+nic_sim/host none
+nic_sim/state model|host
+nic_sim/engine model|host|state
+nic_sim/faults model
+nic_sim/observe model|host
+nic_sim/protocol model|host
+nic_sim/port model|host|state|engine|protocol
+nic_sim/daemon model|host|state|engine|protocol|faults|observe
+ugni model|host|state|engine|protocol|port
+dmapp none
+END)")
             .out.empty());
 }
 
@@ -67,4 +79,31 @@ TEST_CASE("PE equals rank under each MPI, however the job is started") {
           "8 PEs, 0 failed\n2 PEs, 0 failed\n3 PEs, 0 failed\n1 PEs, 0 failed\n4 PEs, 1 failed\n4 PEs, 0 "
           "failed\n4 PEs, 0 failed\n4 PEs, 1 failed\n4 PEs, 1 failed\n2 PEs, 0 failed\n");
   }
+}
+
+TEST_CASE("a static program runs, and its own lines are told from the library's", "[unsanitized]") {
+  const auto ran = expect(
+      R"(gnisim cc -static -g $SOURCE/docs/examples/gallery/source_reused.c -o bug; ! ldd bug 2>/dev/null || exit 1
+    gcc -static $SOURCE/docs/examples/stencil.c $(PKG_CONFIG_PATH=$BUILD/sdk/lib/pkgconfig pkg-config --static --cflags --libs cray-dmapp) -o stencil
+    ./stencil; gnisim run -n 3 --fault 'refuse call=GNI_PostFma expect=0' ./stencil; gnisim run -n 2 --check ./bug)",
+      66, "at main (source_reused.c:");
+  CHECK((ran.prints("on 1 PEs") && ran.prints("on 3 PEs") && ran.says("dmapp_put_nbi") &&
+         !ran.says("warning")));
+}
+
+TEST_CASE("the man page has every command and option, and bash completes them") {
+  const auto ran = expect(R"sh(DESTDIR=$PWD meson install -C $BUILD --no-rebuild --quiet
+    MANWIDTH=200 man -l $(find . -name gnisim.1) >page; . $(find . -path '*completions/gnisim')
+    offer() { COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)); _gnisim gnisim; echo "${COMPREPLY[*]}"; }
+    for word in $(offer gnisim '') $(offer gnisim explore -); do grep -qF -- "$word" page || echo "no $word"; done
+    offer gnisim d; offer gnisim run --ch; offer gnisim run --chip ''; offer gnisim fault r)sh");
+  CHECK(ran.out == "daemon doctor\n--chip --chaos --check\naries gemini\nremove\n");
+}
+
+TEST_CASE("doctor passes a good machine, and gives the cure for what another lacks", "[unsanitized]") {
+  CHECK(expect("gnisim doctor").prints("ok       a real job"));
+  CHECK(expect("ulimit -n 100; gnisim doctor").prints("room for only 17 PEs; raise the hard limit"));
+  CHECK(expect("ulimit -v 2000000; gnisim doctor", 1).prints("XT_SYMMETRIC_HEAP_SIZE=64M"));
+  CHECK(expect("mkdir -m 777 open; GNISIM_RUNTIME_DIR=open gnisim doctor", 1)
+            .prints("FAILED   runtime folder"));
 }

@@ -33,9 +33,7 @@ std::string take_message(std::string_view& input) {
   if constexpr (std::is_same_v<Message, NoteSite>) {
     for (CodePlace& place : message.returns) place.module.clear();
   }
-  std::string body;
-  encode(body, message);
-  return body;
+  return encoded(message);
 }
 
 template <class... Messages>

@@ -28,7 +28,7 @@ protocol::JobOptions options_of(uint8_t variant) {
   options.time_scale = 1;
   if ((variant & 32) != 0)
     options.rules = {{"corrupt every=2"}, {"drop every=3 lost=response"}, {"overrun every=5"}};
-  if ((variant & 64) != 0) options.rules.push_back({"delay 1ns part=head"});
+  if ((variant & 64) != 0) options.rules.push_back({"delay 1ns holds=head"});
   return options;
 }
 
@@ -36,12 +36,10 @@ protocol::JobOptions options_of(uint8_t variant) {
 
 template <class Message>
 typename Message::Reply Stage::ask(size_t role, const Message& message, UniqueFd file) {
-  std::string body;
-  protocol::encode(body, message);
   protocol::Fds fds;
   fds.push_back(std::move(file));
   return protocol::decode_whole<typename Message::Reply>(
-      send(role, protocol::number_of<Message>(), body, std::move(fds)).value());
+      send(role, protocol::number_of<Message>(), protocol::encoded(message), std::move(fds)).value());
 }
 
 Stage::Stage(uint8_t variant)
@@ -51,7 +49,7 @@ Stage::Stage(uint8_t variant)
           [this](Duration /*delay*/, std::function<void()> work) { due_.push_back(std::move(work)); },
           doorbell_.get()) {
   [[maybe_unused]] static const bool is_prepared = (daemon::start_log(false), signal(SIGPIPE, SIG_IGN), true);
-  for (auto& session : sessions_) session.emplace(world_, nobody);
+  for (size_t role = 0; role < roles; ++role) connect(role);
   const auto opened = ask(launcher, protocol::OpenLaunch{options_of(variant), "fuzz", {{2}}});
   launch_ = opened.launch;
   join(first_pe, opened, Pe{0});
@@ -90,7 +88,8 @@ Stage::~Stage() {
 
 std::optional<std::string> Stage::send(size_t role, uint16_t number, std::string body, protocol::Fds fds) {
   try {
-    const std::string frame = sessions_.at(role)->answer({number, std::move(body), std::move(fds)}).frame;
+    sessions_.at(role)->answer({number, std::move(body), std::move(fds)});
+    const std::string frame = std::exchange(answer_, "");
     const auto header = protocol::decode_whole<protocol::FrameHeader>(
         std::string_view(frame).substr(0, sizeof(protocol::FrameHeader)));
     if (header.kind == raw(Code::success)) return frame.substr(sizeof header);
@@ -102,7 +101,12 @@ std::optional<std::string> Stage::send(size_t role, uint16_t number, std::string
 
 void Stage::hang_up(size_t role) {
   sessions_.at(role)->close();
-  sessions_.at(role).emplace(world_, nobody);
+  connect(role);
+}
+
+void Stage::connect(size_t role) {
+  sessions_.at(role).emplace(world_, nobody,
+                             [this](daemon::Session::Answer answer) { answer_ = std::move(answer.frame); });
 }
 
 void Stage::pump() {

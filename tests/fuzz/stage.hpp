@@ -34,6 +34,9 @@ class Stage {
   typename Message::Reply ask(size_t role, const Message& message, gnisim::UniqueFd file = {});
   gnisim::Mapping join(size_t role, const gnisim::protocol::LaunchOpened& opened, gnisim::Pe pe);
 
+  void connect(size_t role);
+
+  std::string answer_;
   std::vector<std::function<void()>> due_;
   gnisim::UniqueFd doorbell_;
   gnisim::daemon::World world_;

@@ -10,6 +10,7 @@
 
 #include <array>
 #include <cstdio>
+#include <cstring>
 #include <filesystem>
 #include <sstream>
 #include <thread>
@@ -30,8 +31,8 @@ std::vector<Case>& cases() {
   return all;
 }
 
-enum class Way { poster, daemon, chaos };
-constexpr std::array way_names = {"poster", "daemon", "chaos"};
+enum class Way { poster, daemon, chaos, hosts };
+constexpr std::array way_names = {"poster", "daemon", "chaos", "hosts"};
 
 std::string options_for(Way way, int number) {
   if (way != Way::chaos) return way == Way::daemon ? "--no-bypass" : "";
@@ -39,13 +40,26 @@ std::string options_for(Way way, int number) {
   return "--chaos --seed " + std::to_string((first_seed != nullptr ? std::stoull(first_seed) : 0) + number);
 }
 
+// Spreads whole nodes over the hosts.
+std::string launcher_for(const Job& job) {
+  const char* option = std::strstr(job.options, "-N ");
+  const int per_node = option != nullptr ? std::stoi(option + 3) : 1;
+  const std::string slots = std::to_string((job.pes + 3 * per_node - 1) / (3 * per_node) * per_node);
+  return " -- mpirun.openmpi --host red:" + slots + ",green:" + slots + ",blue:" + slots + " -n " +
+         std::to_string(job.pes);
+}
+
 bool run(size_t index, const std::string& chip, Way way, int number) {
   const auto& [name, job, body] = cases()[index];
+  const std::string program =
+      quoted(std::filesystem::canonical("/proc/self/exe")) + " --as-pe " + std::to_string(index);
+  const std::string variables =
+      job.variables + std::string(way == Way::poster ? " " : " TEST_THROUGH_DAEMON=1 ");
+  const std::string command =
+      "gnisim run --timeout 60s --chip " + chip + ' ' + options_for(way, number) + ' ' + job.options;
   const Ran ran =
-      shell(std::string(job.variables) + (way == Way::poster ? "" : " TEST_THROUGH_DAEMON=1") +
-            " gnisim run --timeout 60s -n " + std::to_string(job.pes) + " --chip " + chip + ' ' +
-            options_for(way, number) + ' ' + job.options + ' ' +
-            quoted(std::filesystem::canonical("/proc/self/exe")) + " --as-pe " + std::to_string(index));
+      shell(way == Way::hosts ? command + launcher_for(job) + " env " + variables + program
+                              : variables + command + " -n " + std::to_string(job.pes) + ' ' + program);
   const bool passed = ran.status == job.status && ran.says(job.says) && !ran.says("check failed") &&
                       !ran.says("matched nothing");
   std::printf("%s %d - %s [%s, %s]\n", passed ? "ok" : "not ok", number, name.c_str(), chip.c_str(),
@@ -54,6 +68,20 @@ bool run(size_t index, const std::string& chip, Way way, int number) {
   for (std::string line; !passed && std::getline(lines, line);) std::printf("# %s\n", line.c_str());
   std::fflush(stdout);
   return passed;
+}
+
+// Each case on one chip, in turn, since mpirun takes its time.
+int run_across_hosts(const std::string& wanted) {
+  int number = 0;
+  bool all_passed = true;
+  for (size_t index = 0; index < cases().size(); ++index) {
+    const Job& job = cases()[index].job;
+    if (job.pes > 1 && job.spans_hosts && cases()[index].name.find(wanted) != std::string::npos)
+      all_passed &= run(index, job.chip != nullptr ? job.chip : (index % 2 == 0 ? "aries" : "gemini"),
+                        Way::hosts, ++number);
+  }
+  std::printf("1..%d\n", number);
+  return all_passed ? 0 : 1;
 }
 
 }  // namespace
@@ -130,6 +158,7 @@ int test::run_job_tests(int count, char** arguments) {
     cases().at(std::stoul(arguments[2])).body();
     return 0;
   }
+  if (first == "--across-hosts") return run_across_hosts(count > 2 ? arguments[2] : "");
   int number = 0;
   bool all_passed = true;
   for (size_t index = 0; index < cases().size(); ++index) {

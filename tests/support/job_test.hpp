@@ -1,6 +1,7 @@
 // Tests that are jobs. A program made of JOB_TESTs runs each of them under gnisim run, on both chips and with
 // both drivers, and once under --chaos, with seeds that TEST_CHAOS_SEED shifts. It reports in TAP. Given some
-// text, it runs only the tests whose names hold that.
+// text, it runs only the tests whose names hold that. With --across-hosts, under tools/hosts, it runs them
+// through mpirun.
 #pragma once
 
 #include <chrono>
@@ -22,6 +23,8 @@ struct Job {
   int status = 0;
   // What standard error must hold.
   const char* says = "";
+  // False for what only one host can do.
+  bool spans_hosts = true;
 };
 
 bool add_job_test(const char* name, Job job, void (*body)()) noexcept;

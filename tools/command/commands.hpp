@@ -19,6 +19,7 @@ int explore(const Words& words);
 int top(const Words& words);
 int attach(const Words& words);
 int report(const Words& words);
+int doctor(const Words& words);
 int stop(const Words& words);
 // For the library of a program that no `gnisim run` started.
 int adopt(const Words& words);

@@ -55,18 +55,22 @@ int compile(Language language, const Words& words) {
   if (!has_input) become(command);
 
   const Sdk sdk = Sdk::find();
+  // The system's MPIs come as shared libraries.
+  const bool is_static = std::any_of(words.begin(), words.end(), [](const std::string& word) {
+    return word == "-static" || word == "-static-pie";
+  });
   const MpiFlags mpi = is_mpi_wrapper ? MpiFlags{} : mpi_flags(language);
   command.insert(command.end(), {"-D__CRAYXE", "-I" + sdk.include.string()});
   command.insert(command.end(), mpi.compile.begin(), mpi.compile.end());
   if (links) {
-    if (std::find(words.begin(), words.end(), "-static") != words.end())
-      fail("gnisim's libraries are shared ones; leave out -static");
     // Libraries that were built with a sanitizer need it in the program.
     if (std::string_view(GNISIM_SANITIZERS) != "none") command.emplace_back("-fsanitize=" GNISIM_SANITIZERS);
-    command.insert(command.end(), {"-L" + sdk.lib.string(), "-Xlinker", "-rpath", "-Xlinker", sdk.lib,
-                                   "-Wl,--push-state,--as-needed"});
+    command.insert(command.end(), {"-L" + sdk.lib.string(), "-Wl,--push-state,--as-needed"});
+    if (!is_static) command.insert(command.end(), {"-Xlinker", "-rpath", "-Xlinker", sdk.lib});
     for (const std::string_view library : sdk_libraries) command.push_back("-l" + std::string(library));
-    command.insert(command.end(), mpi.link.begin(), mpi.link.end());
+    // Stacks are taken by the table of frames, which a static program lacks unless asked.
+    const Words more = is_static ? Words{"-lstdc++", "-Wl,--eh-frame-hdr"} : mpi.link;
+    command.insert(command.end(), more.begin(), more.end());
     command.insert(command.end(), {"-lpthread", "-lm", "-Wl,--pop-state"});
   }
   become(command);

@@ -16,6 +16,8 @@
 #include "nic_sim/host/pipe.hpp"
 #include "nic_sim/host/proc.hpp"
 #include "nic_sim/host/socket_file.hpp"
+#include "nic_sim/observe/json.hpp"
+#include "nic_sim/protocol/environment.hpp"
 
 namespace gnisim::command {
 namespace {
@@ -62,6 +64,26 @@ UniqueFd claim_name(const std::string& name) {
   return listener;
 }
 
+// A job that spans hosts is one choice: this host's daemon answers for the others, should they share the
+// folder, and for the idle one of the gnisim run that started it.
+Words without_stand_ins(Words names) {
+  const auto is_spanning = [](const std::string& name) {
+    return name.starts_with(protocol::spanning_prefix);
+  };
+  const auto is_own = [&](const std::string& name) {
+    return is_spanning(name) && name.ends_with('.' + host_tag());
+  };
+  const auto found = std::find_if(names.begin(), names.end(), is_spanning);
+  if (found == names.end()) return names;
+  const std::string first = std::any_of(names.begin(), names.end(), is_own) ? "" : *found;
+  std::erase_if(names, [&](const std::string& name) {
+    if (is_spanning(name)) return !is_own(name) && name != first;
+    protocol::Client daemon(socket_of(name));
+    return name.starts_with("run-") && has_no_job(daemon);
+  });
+  return names;
+}
+
 // A daemon must not hold its jobs' pipes open, nor get the terminal's signals.
 void leave_surroundings(int listener) {
   setsid();
@@ -104,7 +126,7 @@ Words running_daemons() {
 
 protocol::Client connect_to_daemon(std::string& name) {
   if (name.empty()) {
-    const Words running = running_daemons();
+    const Words running = without_stand_ins(running_daemons());
     if (running.empty()) fail("no daemon is running; start one with gnisim daemon, or a job with gnisim run");
     if (running.size() > 1)
       fail("several daemons are running; choose one with --daemon: {}", fmt::join(running, ", "));
@@ -119,6 +141,10 @@ protocol::Client connect_to_daemon(std::string& name) {
       throw;
     fail("no daemon is named '{0}'; start it with gnisim daemon --name {0}", name);
   }
+}
+
+bool has_no_job(protocol::Client& daemon) {
+  return observe::Json::parse(daemon.ask(protocol::AskStatus{}).text).at("jobs").empty();
 }
 
 std::string fetch_diagnosis(protocol::Client& daemon) {

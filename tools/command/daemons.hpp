@@ -9,6 +9,9 @@
 
 namespace gnisim::command {
 
+inline constexpr std::string_view no_standing_daemon =
+    "--daemon cannot span hosts, because each host starts a daemon for the job; leave it out";
+
 // In a folder that only this user can enter.
 std::filesystem::path socket_of(const std::string& name);
 
@@ -22,6 +25,8 @@ protocol::Client connect_patiently(std::string& name);
 
 // Gives whether it is.
 bool warn_if_stopped(pid_t daemon, bool& has_warned);
+
+bool has_no_job(protocol::Client& daemon);
 
 // The JSON of the status, with stacks and waits.
 std::string fetch_diagnosis(protocol::Client& daemon);

@@ -2,6 +2,7 @@
 
 #include <sys/wait.h>
 
+#include "nic_sim/host/proc.hpp"
 #include "tools/command/daemons.hpp"
 #include "tools/command/mpi.hpp"
 #include "tools/command/programs.hpp"
@@ -127,9 +128,27 @@ void preload_clock(const protocol::Stretch& stretch) {
   set_all({{protocol::clock_variable, fmt::format("{} {:.0f}", stretch.origin_ns, stretch.scale * 1000)}});
 }
 
+void offer_terms(const RunOptions& options, bool has_standing_daemon) {
+  // A variable holds 128 KiB.
+  constexpr size_t letters_max = 120'000;
+  protocol::RunTerms terms{
+      host_name(), options.job, {}, std::string(has_standing_daemon ? no_standing_daemon : "")};
+  if (options.timeout)
+    terms.deadline_ns =
+        Duration(std::chrono::system_clock::now().time_since_epoch() + *options.timeout).count();
+  if (protocol::to_text(protocol::encoded(terms)).size() > letters_max)
+    terms = {terms.host,
+             {},
+             {},
+             "the rules are too long to travel to other hosts; give the ranks GNISIM_OPTIONS='--scenario "
+             "FILE' instead"};
+  set_all({{protocol::terms_variable, protocol::to_text(protocol::encoded(terms))}});
+}
+
 void prepare_environment(const Plan& plan, const std::string& socket, const protocol::LaunchOpened& opened) {
   // What an outer job left here would make our PEs part of that one.
-  for (const char* name : {protocol::pe_variable, protocol::group_variable, protocol::clock_variable})
+  for (const char* name :
+       {protocol::pe_variable, protocol::group_variable, protocol::clock_variable, protocol::terms_variable})
     unsetenv(name);
   for (const auto& launcher : protocol::other_launchers) unsetenv(launcher.rank);
   for (const auto& [name, value] : protocol::pe_variables({}, {}, {})) unsetenv(name.c_str());
@@ -157,6 +176,8 @@ Verdict launch(Plan plan) {
            pes == 0 ? "it needs -n" : fmt::format("the job has only PEs 0 to {}", pes - 1));
   }
   protocol::OpenLaunch request = request_for(plan);
+  request.may_run_elsewhere =
+      pes == 0 && std::any_of(plan.commands[0].words.begin(), plan.commands[0].words.end(), is_launcher);
   offer_libraries();
   if (pes != 0) hand_to_mpi(plan);
   request.for_other_launcher = plan.commands.front().shape.pes == 0;
@@ -168,6 +189,7 @@ Verdict launch(Plan plan) {
   protocol::Fds daemon_pipe;
   const protocol::LaunchOpened opened = daemon.ask(request, -1, &daemon_pipe);
   prepare_environment(plan, socket_of(name), opened);
+  if (pes == 0) offer_terms(plan.options, !own_daemon);
 
   return Supervisor(plan, opened, daemon, std::move(daemon_pipe.at(0))).run();
 }

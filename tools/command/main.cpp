@@ -40,6 +40,7 @@ constexpr auto commands = std::to_array<Command>({
     {"stop", "", stop, "Shut a daemon down, and its jobs"},
     {"report", "", report, "Make a page of a trace"},
     {"model", "", print_model, "Print the parameters of --timing"},
+    {"doctor", "", doctor, "Check that this machine can run jobs, and say how to mend what cannot"},
     {"adopt", "", adopt, ""},
 });
 
@@ -65,6 +66,8 @@ int dispatch(const std::string& called_as, const Words& words) {
   }
   if (words[0] == "--version") {
     fmt::print("gnisim {}\n", GNISIM_VERSION);
+  } else if (words[0] == "help" && words.size() == 2) {
+    return dispatch(called_as, {words[1], "--help"});
   } else if (words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
     print_usage(stdout);
   } else {

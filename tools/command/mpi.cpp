@@ -74,12 +74,15 @@ MpiFlags mpi_flags(Language language) {
   return flags;
 }
 
+bool is_launcher(const std::string& word) {
+  const std::string name = std::filesystem::path(word).filename();
+  return name.starts_with("mpirun") || name.starts_with("mpiexec") || name == "srun";
+}
+
 MpiLibrary mpi_used_by(const Words& command) {
   for (const std::string& word : command) {
     // A launcher that the user gave does its own launching.
-    if (const std::string name = std::filesystem::path(word).filename();
-        name.starts_with("mpirun") || name.starts_with("mpiexec"))
-      break;
+    if (is_launcher(word)) break;
     const auto program = find_program(word);
     if (MpiLibrary library = program ? mpi_linked_into(*program) : MpiLibrary{};
         library.kind != MpiKind::none)

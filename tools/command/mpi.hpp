@@ -29,4 +29,6 @@ Words mpi_launcher(const MpiLibrary& library, bool tag_output);
 // What lets Open MPI run as root, and with more ranks than cores.
 protocol::Variables mpi_permissions();
 
+bool is_launcher(const std::string& word);
+
 }  // namespace gnisim::command

@@ -80,6 +80,12 @@ void read_on_hang(RunOptions& run, const Given& given) {
   run.job.holds_on_hang = faults::parse_choice(given.text, choices, "choice") != 0;
 }
 
+void read_link_timeout(RunOptions& run, const Given& given) {
+  const Duration timeout = faults::parse_duration(given.text);
+  if (timeout < std::chrono::milliseconds(100)) throw BadInput("it must be at least 100ms");
+  run.job.link_timeout_ns = timeout.count();
+}
+
 void read_runs(RunOptions& run, const Given& given) {
   run.runs = faults::parse_count(given.text);
   if (run.runs == 0) throw BadInput("it must be at least 1");
@@ -146,6 +152,11 @@ constexpr auto all_options = std::to_array<Option>({
      read_switch<&JobOptions::no_bypass>},
     {"explain", "", "", Scope::job, "Say why each refused call or failed transfer went wrong",
      read_switch<&JobOptions::explain>},
+    {"interface", "", "NAME|SUBNET", Scope::run,
+     "Link the hosts of a job over this network, as in eth1 or 10.1.0.0/16",
+     [](RunOptions& to, const Given& given) { to.job.interface = given.text; }},
+    {"link-timeout", "", "TIME", Scope::run, "A host that is silent for this long is lost; 10s unless given",
+     read_link_timeout},
     {"daemon", "", "NAME", Scope::run, "Run on that standing daemon",
      [](RunOptions& to, const Given& given) { to.daemon = given.text; }},
     {"mpi", "", "openmpi|mpich|none", Scope::run,

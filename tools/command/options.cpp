@@ -202,6 +202,9 @@ ControlOptions parse_control_options(const std::string& command, const std::stri
     app.add_flag_callback(
         "--brief", [&] { options.is_brief = true; },
         "Take no stacks, and so do not stop the PEs for a moment");
+  if (command == "status")
+    app.add_flag_callback(
+        "--list", [&] { options.lists_daemons = true; }, "Print only the names of your daemons");
   if ((takes & takes_output) != 0)
     add_option(app, "-o,--output", "FILE.html", "The page to write; the trace's name with .html unless given",
                [&](const std::string& text) { options.output = text; });

@@ -38,6 +38,7 @@ struct ControlOptions {
   std::string daemon;
   bool json = false;
   bool is_brief = false;
+  bool lists_daemons = false;
   std::optional<JobId> job;
   std::string output;
   Duration interval = std::chrono::seconds(1);

@@ -15,6 +15,7 @@
 #include "nic_sim/observe/status_text.hpp"
 #include "tools/command/daemons.hpp"
 #include "tools/command/metronome.hpp"
+#include "tools/command/mpi.hpp"
 #include "tools/command/programs.hpp"
 
 namespace gnisim::command {
@@ -32,6 +33,8 @@ constexpr Duration kill_grace = 1s;
 constexpr Duration launcher_kill_grace = 2s;
 // Programs that never finalize often end together, and lose nothing by it.
 constexpr Duration unfinalized_grace = 3s;
+// Ranks on other hosts keep the time themselves, and know who waits on what.
+constexpr Duration far_timeout_grace = 5s;
 constexpr int signal_status = 128;
 
 // An abort is often only a peer's failed assertion.
@@ -251,7 +254,20 @@ void Supervisor::check_clocks() {
     say("PE {} exited without PMI_Finalize or dmapp_finalize; ending the job", raw(*unfinalized_));
     end_job(EXIT_FAILURE);
   }
-  if (is_due(timeout_at_) && !is_ending_) give_up("the job has run out of time");
+  if (!is_due(timeout_at_) || is_ending_) return;
+  if (may_run_elsewhere()) {
+    timeout_at_ = now + far_timeout_grace;
+  } else {
+    give_up("the job has run out of time");
+  }
+}
+
+bool Supervisor::may_run_elsewhere() try {
+  const Words& words = plan_.commands.front().words;
+  return plan_.pes == 0 && std::any_of(words.begin(), words.end(), is_launcher) &&
+         !std::exchange(has_waited_for_others_, true) && has_no_job(daemon_);
+} catch (const protocol::DaemonGone&) {
+  return false;
 }
 
 void Supervisor::explain_waits() try {

@@ -41,6 +41,8 @@ class Supervisor {
   void show_notices();
   void hear_daemon();
   void check_clocks();
+  // True at most once.
+  bool may_run_elsewhere();
   void explain_waits();
   void give_up(const std::string& why);
   void blame(Exit exit);
@@ -62,6 +64,7 @@ class Supervisor {
 
   Verdict verdict_;
   bool is_ending_ = false;
+  bool has_waited_for_others_ = false;
   bool is_giving_up_ = false;
   bool has_warned_of_daemon_ = false;
   std::optional<Exit> first_failure_;

@@ -20,6 +20,7 @@ foreach name, source : {
   )
   cray_deps += {name: declare_dependency(link_with: companion, include_directories: cray_include)}
   sdk_libraries += companion
+  sdk_objects += {name: {'objects': companion.extract_all_objects(recursive: false)}}
 endforeach
 
 # No cray-xpmem and no cray-kdreg: clients switch those on when the name exists.

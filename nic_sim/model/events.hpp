@@ -6,7 +6,7 @@
 
 #include "nic_sim/model/transaction.hpp"
 
-namespace gnisim::observe {
+namespace gnisim {
 
 struct JobTitle {
   uint32_t id = 0;
@@ -40,4 +40,4 @@ struct Hit {
   std::string place;
 };
 
-}  // namespace gnisim::observe
+}  // namespace gnisim

@@ -1,0 +1,112 @@
+// Requests and replies between the daemons of a job. A request to this very host is answered like any other.
+#pragma once
+
+#include <map>
+
+#include "nic_sim/daemon/links/mesh.hpp"
+#include "nic_sim/protocol/codec.hpp"
+
+namespace gnisim::daemon {
+
+struct Reply {
+  bool is_success() const { return code == Code::success; }
+
+  Code code = Code::success;
+  // For a refusal, its text.
+  std::string_view body;
+};
+// Called once, perhaps at once.
+using Respond = std::function<void(Reply)>;
+
+// The refusal that an exception stands for. Only in a catch block; it throws protocol::Malformed on.
+void respond_to_exception(const Respond& respond);
+
+class Hosts : Mesh::Listener {
+ public:
+  struct Events {
+    std::function<void(HostId from, uint16_t kind, std::string_view body, const Respond&)> on_request;
+    std::function<void(HostId host, const std::string& why)> on_loss;
+    std::function<void()> on_complete;
+  };
+
+  // Until then it is the only host, and no port is open.
+  void listen(const MeshMaker& make_mesh, const std::string& interface, protocol::HostCard& card,
+              Events events);
+  void connect(HostId own, std::vector<protocol::HostCard> cards, Duration timeout);
+
+  bool is_spanning() const { return mesh_ != nullptr; }
+  HostId own() const { return own_; }
+  bool is_head() const { return own_ == head_host; }
+  uint32_t count() const { return static_cast<uint32_t>(peers_.size()); }
+  const std::string& name_of(HostId host) const { return peers_.at(raw(host)).name; }
+  bool is_lost(HostId host) const { return peers_.at(raw(host)).is_lost; }
+
+  // A host that is lost refuses with Code::timeout. Without `respond`, no reply is sent.
+  void send(HostId to, uint16_t kind, std::string_view body, std::span<const std::byte> data,
+            Respond respond);
+
+  template <class Message>
+  void ask(HostId to, const Message& message, Respond respond) {
+    send(to, protocol::number_of<Message, protocol::HostRequest>(), protocol::encoded(message), {},
+         std::move(respond));
+  }
+  template <class Message>
+  void tell(HostId to, const Message& message) {
+    ask(to, message, nullptr);
+  }
+  template <class Message>
+  void tell_others(const Message& message) {
+    for (uint32_t host = 0; host < count(); ++host) {
+      if (HostId{host} != own_) tell(HostId{host}, message);
+    }
+  }
+
+  struct KeptReply {
+    Code code;
+    std::string body;
+  };
+  // By host.
+  using Replies = std::vector<KeptReply>;
+  template <class Message>
+  void ask_all(const Message& message, std::function<void(Replies&)> then) {
+    send_to_all(protocol::number_of<Message, protocol::HostRequest>(), protocol::encoded(message),
+                std::move(then));
+  }
+
+  // Sends what has been gathered. False if no frame has come since the last call.
+  bool pump();
+
+ private:
+  struct Peer {
+    std::string name;
+    bool is_lost = false;
+    // By ticket.
+    std::map<uint64_t, Respond> awaited;
+  };
+
+  void send_to_all(uint16_t kind, const std::string& body, std::function<void(Replies&)> then);
+  void serve(HostId from, uint16_t kind, std::string_view body, const Respond& respond) const;
+  void refuse_for_loss(HostId host, const Respond& respond) const;
+  void on_frame(HostId from, uint16_t kind, std::string_view body) override;
+  void on_loss(HostId host, const std::string& why) override;
+  void on_complete() override { events_.on_complete(); }
+
+  std::unique_ptr<Mesh> mesh_;
+  Events events_;
+  HostId own_ = head_host;
+  std::vector<Peer> peers_;
+  uint64_t last_ticket_ = 0;
+  bool has_heard_ = false;
+};
+
+// The replies that came, in the order of their hosts.
+template <class Message>
+std::vector<typename Message::Reply> successes_in(const Hosts::Replies& replies) {
+  std::vector<typename Message::Reply> successes;
+  for (const auto& [code, body] : replies) {
+    if (code == Code::success) successes.push_back(protocol::decode_whole<typename Message::Reply>(body));
+  }
+  return successes;
+}
+
+}  // namespace gnisim::daemon

@@ -1,0 +1,102 @@
+#include "nic_sim/daemon/links/link.hpp"
+
+#include "nic_sim/protocol/codec.hpp"
+#include "nic_sim/protocol/frame.hpp"
+
+namespace gnisim::daemon {
+namespace {
+
+// From this size, data goes to the socket without a copy.
+constexpr size_t batch_bytes = size_t{32} << 10;
+
+}  // namespace
+
+Link::Link(boost::asio::ip::tcp::socket socket) : socket_(std::move(socket)) {
+  boost::system::error_code ignored;
+  socket_.non_blocking(true, ignored);
+  socket_.set_option(boost::asio::ip::tcp::no_delay(true), ignored);
+}
+
+void Link::listen(Handlers handlers) {
+  if (!std::exchange(handlers_, std::make_shared<Handlers>(std::move(handlers)))) read();
+}
+
+void Link::read() {
+  // No further than the end of a large frame, so that the next one need not be moved to the front.
+  const size_t wanted = missing_ != 0 ? std::min(missing_, 32 * batch_bytes) : batch_bytes;
+  socket_.async_read_some(incoming_.prepare(wanted), [this, self = shared_from_this()](
+                                                         boost::system::error_code error, size_t bytes) {
+    if (error || !socket_.is_open())
+      return fail(error == boost::asio::error::eof ? std::string(hung_up) : error.message());
+    incoming_.commit(bytes);
+    silences_ = 0;
+    try {
+      missing_ = take_frames();
+      flush();
+      if (socket_.is_open()) read();
+    } catch (const std::exception& trouble) {
+      fail(trouble.what());
+    }
+  });
+}
+
+size_t Link::take_frames() {
+  while (socket_.is_open()) {
+    const std::shared_ptr<Handlers> handlers = handlers_;
+    const std::string_view bytes(static_cast<const char*>(incoming_.data().data()), incoming_.size());
+    const auto header = protocol::read_header(bytes, handlers->body_bytes_max);
+    if (!header) break;
+    const size_t frame_bytes = sizeof *header + header->body_bytes;
+    if (frame_bytes > bytes.size()) return frame_bytes - bytes.size();
+    handlers->on_frame(header->kind, bytes.substr(sizeof *header, header->body_bytes));
+    incoming_.consume(frame_bytes);
+  }
+  return 0;
+}
+
+void Link::queue(boost::asio::const_buffer bytes) {
+  outgoing_.commit(boost::asio::buffer_copy(outgoing_.prepare(bytes.size()), bytes));
+}
+
+void Link::send(uint16_t kind, std::string_view body, std::span<const std::byte> data) {
+  if (!socket_.is_open()) return;
+  queue(boost::asio::buffer(protocol::make_header(kind, body.size() + data.size())));
+  queue({body.data(), body.size()});
+  boost::asio::const_buffer rest(data.data(), data.size());
+  if (data.size() >= batch_bytes && !awaits_room_) {
+    // An error shows again when the rest is flushed.
+    boost::system::error_code error;
+    const size_t written =
+        socket_.write_some(std::array<boost::asio::const_buffer, 2>{outgoing_.data(), rest}, error);
+    rest += written - std::min(written, outgoing_.size());
+    outgoing_.consume(written);
+  }
+  queue(rest);
+}
+
+void Link::flush() {
+  if (outgoing_.size() == 0 || awaits_room_ || !socket_.is_open()) return;
+  boost::system::error_code error;
+  outgoing_.consume(socket_.write_some(outgoing_.data(), error));
+  if (outgoing_.size() == 0) return;
+  awaits_room_ = true;
+  // A failure too comes by way of the loop, and not in the middle of the caller's work.
+  socket_.async_wait(boost::asio::ip::tcp::socket::wait_write,
+                     [this, error, self = shared_from_this()](boost::system::error_code /*unused*/) {
+                       awaits_room_ = false;
+                       error&& error != boost::asio::error::would_block ? fail(error.message()) : flush();
+                     });
+}
+
+void Link::close() {
+  boost::system::error_code ignored;
+  socket_.close(ignored);
+}
+
+void Link::fail(const std::string& why) {
+  if (!socket_.is_open()) return;
+  close();
+  std::shared_ptr(handlers_)->on_loss(why);
+}
+
+}  // namespace gnisim::daemon

@@ -1,0 +1,142 @@
+#include "nic_sim/daemon/links/linking.hpp"
+
+#include <sys/random.h>
+
+#include "nic_sim/daemon/links/host_requests.hpp"
+#include "nic_sim/daemon/refuse.hpp"
+#include "nic_sim/daemon/world.hpp"
+#include "nic_sim/host/proc.hpp"
+#include "nic_sim/host/system_error.hpp"
+
+namespace gnisim::daemon {
+namespace {
+
+constexpr Duration usual_link_timeout = std::chrono::seconds(10);
+
+template <class Value>
+Value unguessable() {
+  Value value{};
+  checked(getrandom(&value, sizeof value, 0), "cannot make the job's secret");
+  return value;
+}
+
+void require_spannable(const protocol::JobOptions& options) {
+  for (const auto& [is_given, name, reason] :
+       {std::tuple{options.is_explored, "gnisim explore", "it records and repeats what one daemon does"},
+        {options.timing, "--timing", "their clocks cannot be stretched in step"},
+        {options.check, "--check", "the checker must see the memory at both ends of a transfer"},
+        {!options.protection_domain.empty(), "--protection-domain", "each job has its own daemons"}}) {
+    if (is_given)
+      refuse(Code::invalid_param, "{} cannot span hosts, because {}; run the job on one host", name, reason);
+  }
+}
+
+}  // namespace
+
+void Linking::open(protocol::OpenHost request) {
+  if (!make_mesh_) refuse(Code::invalid_state, "a standing daemon takes no job that spans hosts");
+  if (ranks_.contains(request.pe)) refuse(Code::not_done, "the rank's last job is still ending");
+  require_spannable(request.launch.options);
+  if (ranks_.empty()) {
+    card_ = {host_name(), {}, 0, unguessable<uint64_t>(), unguessable<protocol::Secret>()};
+    const auto on_request = [this](HostId from, uint16_t kind, std::string_view body,
+                                   const Respond& respond) {
+      serve_host_request(world_, world_.spanning_job ? world_.spanning_job->job() : nullptr, from, kind, body,
+                         respond);
+    };
+    const auto on_complete = [this] {
+      is_linked_ = true;
+      if (world_.hosts.is_head()) welcome_all();
+    };
+    world_.hosts.listen(make_mesh_, request.launch.options.interface, card_,
+                        {on_request, std::bind_front(&Linking::note_loss, this), on_complete});
+  }
+  ranks_[request.pe] = request.launch.bare_process;
+  if (ranks_.begin()->first == request.pe) request_ = std::move(request.launch);
+}
+
+protocol::Card Linking::card_for(Pe pe) {
+  if (!ranks_.contains(pe)) refuse(Code::invalid_state, "PE {} has not opened this host", raw(pe));
+  protocol::HostCard card = card_;
+  if (pe != Pe{0}) card.secret.reset();
+  return {protocol::to_text(protocol::encoded(card)), !std::exchange(has_collector_, true)};
+}
+
+std::optional<LaunchId> Linking::join(const std::vector<std::string>& cards) {
+  if (!cards.empty() && host_of_pe_.empty() && has_collector_) connect(cards);
+  if (!trouble_.empty()) refuse(Code::no_resource, "{}", trouble_);
+  return is_started_ && is_linked_ ? std::optional(world_.spanning_job->job()->launch()) : std::nullopt;
+}
+
+void Linking::connect(const std::vector<std::string>& cards) {
+  std::vector<protocol::HostCard> hosts;
+  std::map<uint64_t, HostId> by_greeting;
+  std::vector<HostId> host_of_pe;
+  for (const std::string& text : cards) {
+    auto card = protocol::decode_whole<protocol::HostCard>(protocol::from_text(text));
+    const auto [known, is_new] = by_greeting.try_emplace(card.greeting, static_cast<HostId>(hosts.size()));
+    if (is_new) hosts.push_back(std::move(card));
+    host_of_pe.push_back(known->second);
+  }
+  if (!hosts.front().secret || !by_greeting.contains(card_.greeting))
+    return give_up("the launcher has passed on the cards of another job");
+  host_of_pe_ = std::move(host_of_pe);
+  world_.hosts.connect(by_greeting[card_.greeting], std::move(hosts),
+                       Duration(request_.options.link_timeout_ns.value_or(usual_link_timeout.count())));
+}
+
+void Linking::open_job(protocol::OpenLaunch request, std::optional<JobId> id) {
+  request.bare_key = request_.bare_key;
+  request.bare_process = request_.bare_process;
+  Launch& launch = world_.machine.open_launch(std::move(request));
+  world_.spanning_job.emplace(world_,
+                              world_.machine.start_spanning_job(launch, id, world_.hosts, host_of_pe_));
+  world_.hangs.watch(launch);
+}
+
+void Linking::welcome_all() {
+  try {
+    open_job(request_, {});
+  } catch (const std::exception& error) {
+    return give_up(error.what());
+  }
+  const Job& job = *world_.spanning_job->job();
+  protocol::Welcome message{request_, job.id()};
+  message.launch.options.seed = job.run().settings.seed;
+  world_.hosts.ask_all(message, [this](const Hosts::Replies& replies) {
+    for (const auto& [code, text] : replies) {
+      if (code != Code::success) return give_up(text);
+    }
+    world_.hosts.tell_others(protocol::Start{});
+    start({});
+  });
+}
+
+void Linking::welcome(protocol::Welcome request) {
+  if (!world_.spanning_job) open_job(std::move(request.launch), request.job);
+}
+
+void Linking::start(const protocol::Start& request) {
+  if (trouble_.empty()) trouble_ = request.trouble;
+  is_started_ = world_.spanning_job.has_value();
+}
+
+void Linking::give_up(const std::string& trouble) {
+  if (!trouble_.empty()) return;
+  trouble_ = trouble;
+  world_.hosts.tell_others(protocol::Start{trouble});
+}
+
+void Linking::note_loss(HostId host, const std::string& why) {
+  if (!is_started_ || !is_linked_)
+    give_up(fmt::format("{} cannot link to the host {}: {}", card_.name, world_.hosts.name_of(host), why));
+  if (world_.spanning_job) world_.spanning_job->note_loss(host, trouble_.empty() ? why : "");
+}
+
+bool Linking::has_live_rank(std::optional<Pe> pe) const {
+  return std::any_of(ranks_.begin(), ranks_.end(), [&](const auto& rank) {
+    return pe.value_or(rank.first) == rank.first && !process_status(rank.second).has_ended();
+  });
+}
+
+}  // namespace gnisim::daemon
