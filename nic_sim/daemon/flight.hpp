@@ -96,6 +96,8 @@ struct Sender {
   // Of flights that have landed, and the time of the last ordered one to each NIC.
   uint64_t held_completions = 0;
   std::map<NicAddress, Clock::time_point> last_completion;
+  std::optional<Clock::time_point> last_bte_completion;
+  std::optional<Clock::time_point> last_fence_completion;
   // Flights that have left the line for another host, oldest first.
   std::map<HostId, std::deque<std::shared_ptr<Flight>>> in_transit;
   std::shared_ptr<Completion> open_chain;

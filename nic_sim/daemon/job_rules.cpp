@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "nic_sim/daemon/job.hpp"
+#include "nic_sim/daemon/links/hosts.hpp"
 #include "nic_sim/daemon/process.hpp"
 
 namespace gnisim::daemon {
@@ -168,6 +169,12 @@ faults::Fate JobRules::decide(Process& process, faults::Subject subject, SiteId 
   faults::Fate fate = injector_.decide(subject);
   follow_changes();
   for (const RuleId id : fate.rules) job_.observers().note_hit(subject, run_.rules.at(id).tally->rule->text);
+  for (const faults::Fate::Hold& hold : fate.holds) {
+    const faults::Rule* stall =
+        job_.hosts() != nullptr ? rule_of(hold, faults::Rule::Action::stall) : nullptr;
+    if (stall != nullptr && hold.time == stall->time)
+      job_.hosts()->tell_others(protocol::ShareRules{{hold.rule}});
+  }
   if (chaos_ || run_.settings.is_explored) disturb(subject, fate);
   if (fate.killer) {
     run_.notices.say(
@@ -191,6 +198,40 @@ const faults::Tally* JobRules::refusal(const Process& process, std::string_view 
       run_.record_disturbance(std::string(call) + name.keys(), faults::pin(name, *refuser->rule, {}, 1));
   }
   return refuser;
+}
+
+const faults::Rule* JobRules::rule_of(const faults::Fate::Hold& hold, faults::Rule::Action action) const {
+  const faults::Rule* rule = hold.rule != RuleId{} ? run_.rules.at(hold.rule).tally->rule.get() : nullptr;
+  return rule != nullptr && rule->action == action ? rule : nullptr;
+}
+
+void JobRules::settle_rates(faults::Fate& fate, uint64_t bytes, Clock::time_point posted,
+                            const std::function<void()>& then) const {
+  if (job_.hosts() == nullptr || job_.hosts()->is_head()) return then();
+  protocol::ShareRules request{{}, bytes};
+  std::vector<faults::Fate::Hold*> holds;
+  for (faults::Fate::Hold& hold : fate.holds) {
+    if (rule_of(hold, faults::Rule::Action::bandwidth) == nullptr) continue;
+    request.rules.push_back(hold.rule);
+    holds.push_back(&hold);
+  }
+  if (holds.empty()) return then();
+  job_.hosts()->ask(head_host, request, [holds, posted, then](Reply reply) {
+    const auto times = reply.is_success() ? protocol::decode_whole<protocol::ShareRules::Reply>(reply.body)
+                                          : std::vector<int64_t>();
+    for (size_t index = 0; index < std::min(times.size(), holds.size()); ++index)
+      holds[index]->time = Clock::now() - posted + Duration(times[index]);
+    then();
+  });
+}
+
+std::vector<int64_t> JobRules::share(const protocol::ShareRules& request) {
+  std::vector<int64_t> times;
+  times.reserve(request.rules.size());
+  for (const RuleId id : request.rules)
+    times.push_back(injector_.share(id, request.bytes, run_.clock.now()).count());
+  follow_changes();
+  return times;
 }
 
 void JobRules::retire(const Process& process, uint64_t operation) {

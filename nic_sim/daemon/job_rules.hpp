@@ -4,6 +4,7 @@
 
 #include "nic_sim/daemon/launch.hpp"
 #include "nic_sim/faults/chaos.hpp"
+#include "nic_sim/protocol/host_messages.hpp"
 
 namespace gnisim::daemon {
 
@@ -28,6 +29,10 @@ class JobRules {
   faults::Fate decide(Process& process, faults::Subject subject, SiteId site, Clock::time_point posted);
   const faults::Tally* refusal(const Process& process, std::string_view call, faults::Subject subject,
                                SiteId site);
+  // Calls `then` once the head host has set the times of the bandwidth rules. The fate must last until then.
+  void settle_rates(faults::Fate& fate, uint64_t bytes, Clock::time_point posted,
+                    const std::function<void()>& then) const;
+  std::vector<int64_t> share(const protocol::ShareRules& request);
   void retire(const Process& process, uint64_t operation);
 
   // When the rules that still stand let go of what was posted then.
@@ -36,6 +41,7 @@ class JobRules {
  private:
   void complete(faults::Subject& subject, const Process& process, SiteId site,
                 Clock::time_point posted) const;
+  const faults::Rule* rule_of(const faults::Fate::Hold& hold, faults::Rule::Action action) const;
   void explain(const faults::Subject& subject, const faults::Fate& fate) const;
   void disturb(const faults::Subject& subject, faults::Fate& fate);
   void record(const faults::Name& name, const faults::Subject& subject, const faults::Fate& fate) const;

@@ -127,6 +127,9 @@ void Scheduler::review() {
       was_due = time;
       flight.sender->last_completion[flight.transaction().target] = due;
     }
+    // They may lie far ahead, for a rule that has gone.
+    if (appointment.next == Next::completion && due < time)
+      flight.sender->last_bte_completion = flight.sender->last_fence_completion = {};
     agenda_.emplace(due, appointment);
   }
   std::erase_if(in_network_, [this](const auto& ticketed) {
@@ -294,8 +297,12 @@ void Scheduler::hold(Flight&& flight, std::span<const Held> blockers) {
     // Or it could never hear that the program waits.
     if (sender.is_full()) stop_awaiting(sender, true);
   }
-  const Duration delay = held->job().run().clock.stretched(held->fate.delay());
-  delay == Duration{} ? depart(held, held->posted) : appoint(held, Next::departure, held->posted + delay);
+  if (held->fate.holds.empty()) return depart(held, held->posted);
+  held->job().rules().settle_rates(
+      held->fate, bytes_carried(held->transaction()), held->posted, [this, held] {
+        const Clock::time_point release = held->job().rules().release_time(held->fate, held->posted);
+        release == held->posted ? depart(held, release) : appoint(held, Next::departure, release);
+      });
 }
 
 void Scheduler::stop_awaiting(Sender& sender, bool has_program_waited) {
@@ -424,7 +431,7 @@ void Scheduler::end_transits(const Flight& one) {
   }
 }
 
-// Traffic that lands in order completes in order too.
+// Traffic that lands in order completes in order too, and so does that around a fence.
 void Scheduler::complete_in_turn(const Held& flight) {
   Sender& sender = *flight->sender;
   if (flight->is_ordered()) {
@@ -432,6 +439,14 @@ void Scheduler::complete_in_turn(const Held& flight) {
       flight->completes_at = std::max(flight->completes_at.value_or(Clock::now()),
                                       sender.last_completion[flight->transaction().target]);
     if (flight->completes_at) sender.last_completion[flight->transaction().target] = *flight->completes_at;
+  }
+  if (flight->transaction().unit == Unit::bte) {
+    const bool is_fence = flight->transaction().has(Transaction::fence);
+    if (const auto turn = is_fence ? sender.last_bte_completion : sender.last_fence_completion;
+        turn && sender.held_completions != 0)
+      flight->completes_at = std::max(flight->completes_at, turn);
+    sender.last_bte_completion = std::max(sender.last_bte_completion, flight->completes_at);
+    if (is_fence) sender.last_fence_completion = flight->completes_at;
   }
   if (!flight->completes_at || flight->job().is_over()) return Carrier::complete(*flight);
   ++sender.held_completions;

@@ -132,6 +132,22 @@ bool Injector::count_hit(Match& match, uint32_t attempt) {
   return true;
 }
 
+Duration Injector::take_turn(Standing& standing, uint64_t bytes, Duration now) {
+  const std::chrono::duration<double> needed(static_cast<double>(bytes) / standing.rule().bytes_per_second);
+  standing.busy_until = sum(std::max(now, standing.busy_until.value_or(Duration{})),
+                            std::chrono::ceil<Duration>(std::min<ExactTime>(needed, time_max)));
+  return *standing.busy_until - now;
+}
+
+Duration Injector::share(RuleId id, uint64_t bytes, Duration now) {
+  for (Standing& standing : rules_) {
+    if (standing.tally->id != id) continue;
+    if (standing.rule().action == bandwidth) return take_turn(standing, bytes, now);
+    if (Fate unused; standing.rule().action == stall) hold_for_pause(standing, true, now, unused);
+  }
+  return {};
+}
+
 // A picked operation begins a pause, which holds whatever fits the rule. Without nth=, every= or p= there is
 // just one.
 bool Injector::hold_for_pause(Standing& standing, bool is_picked, Duration now, Fate& fate) {
@@ -170,15 +186,10 @@ void Injector::try_once(Match& match, const Subject& subject, uint32_t attempt, 
       fate.holds.push_back(
           {id, rule.time + std::chrono::ceil<Duration>(rule.jitter * dice->fraction()), rule.part});
       break;
-    case bandwidth: {
-      const std::chrono::duration<double> needed(static_cast<double>(subject.payload_bytes) /
-                                                 rule.bytes_per_second);
-      // Not from `now`: a transfer that another rule delays must not keep the rate from those behind it.
-      standing.busy_until = sum(std::max(subject.posted, standing.busy_until.value_or(Duration{})),
-                                std::chrono::ceil<Duration>(std::min<ExactTime>(needed, time_max)));
-      fate.holds.push_back({id, *standing.busy_until - subject.posted});
+    // Not from `now`: a transfer that another rule delays must not keep the rate from those behind it.
+    case bandwidth:
+      fate.holds.push_back({id, take_turn(standing, subject.payload_bytes, subject.posted)});
       break;
-    }
     case error:
     case drop:
     case partition: fail(rule, fate); break;

@@ -52,6 +52,9 @@ class Injector {
   Fate decide(const Subject& subject);
   // The rule that refuses the call, if one does.
   const Tally* refusal(std::string_view call, const Subject& subject);
+  // For a hit on another host: begins the pause of a stall, or gives the time that the bytes take at a shared
+  // rate.
+  Duration share(RuleId id, uint64_t bytes, Duration now);
   // No more transactions of the operation will come.
   void retire(Pe from, uint64_t operation);
 
@@ -93,6 +96,7 @@ class Injector {
   static std::optional<Dice> draw(Match& match, Pe from, uint32_t attempt);
   static bool count_hit(Match& match, uint32_t attempt);
   void try_once(Match& match, const Subject& subject, uint32_t attempt, Fate& fate);
+  static Duration take_turn(Standing& standing, uint64_t bytes, Duration now);
   bool hold_for_pause(Standing& standing, bool is_picked, Duration now, Fate& fate);
   void fail(const Rule& rule, Fate& fate) const;
 

@@ -104,6 +104,14 @@ struct NoteHolder {
   uint32_t instance = 0;
 };
 
+// The head host keeps the rates of bandwidth rules, and all hosts hear of a stall's pause. The reply is how
+// many nanoseconds each of the rules holds the bytes for.
+struct ShareRules {
+  using Reply = std::vector<int64_t>;
+  std::vector<RuleId> rules;
+  uint64_t bytes = 0;
+};
+
 // ---- Datagrams, which the head host matches ----
 
 struct Station {
@@ -239,7 +247,7 @@ struct DescribeHost {
 
 // A frame's kind is its place here.
 using HostRequest =
-    std::variant<Welcome, Start, Rise, DeliverResult, DeliverLetter, NoteHolder, AdmitDatagram,
+    std::variant<Welcome, Start, Rise, DeliverResult, DeliverLetter, NoteHolder, ShareRules, AdmitDatagram,
                  OfProcess<TestDatagram>, OfProcess<CancelDatagram>, ProbeStation, CloseStation, DatagramNews,
                  Relayed, Everywhere, PassBarrier, PeEnded, HostDone, EndJob, NoteTransfer, NoteHit, AskStuck,
                  AskPresence, DescribeHost>;

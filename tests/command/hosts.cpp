@@ -44,13 +44,14 @@ TEST_CASE("the examples run on three hosts, under either launcher") {
         "landed 2 ugni_put: all 6 greetings arrived\n");
 }
 
+// Over TCP, MPICH 4.0 can hang in MPI_Finalize.
 TEST_CASE("MPI shares its launcher, whichever starts first") {
   if (!has_hosts()) return;
   const auto ran = expect_on_hosts(
       R"(for mpi in openmpi mpich; do GNISIM_MPI=$mpi gnisim cc $SOURCE/tests/programs/with_mpi.c -o $mpi; done
     for order in first second; do
       gnisim run --fault 'error op=put from=2 expect=1' -- $mpirun ./openmpi $order
-      mpiexec.mpich -genv UCX_TLS self,tcp -hosts red,green,blue -n 3 ./mpich $order
+      mpiexec.mpich -genv UCX_TLS self,sysv -hosts red,green,blue -n 3 ./mpich $order
     done)");
   CHECK(ran.out == "3 PEs, 1 failed\n3 PEs, 0 failed\n3 PEs, 1 failed\n3 PEs, 0 failed\n");
 }
@@ -80,7 +81,7 @@ link.send(greeting[:8] + struct.pack("<Q32sI", 36, b"a guess", 2))
 assert link.recv(1) == b""
 END
     on green gnisim fault add "'error from=2 nth=5'" >/dev/null
-    until_true 'on blue gnisim fault list | grep -q "1 hit"'
+    until_true 'on blue gnisim fault list | grep -q "^ *1  *1 "'
     on green gnisim status; ! on red gnisim attach 2 || exit 1
     touch stop; wait $job)sh",
                       0, "refused a link from 10.77.0.254: it lacks the job's secret");
@@ -99,7 +100,8 @@ TEST_CASE("a cut link or a lost host gives the chip's errors, and no hang") {
         "until_running 3\n" +
             harm + "\nwait $job || cat out",
         0, "red has lost the host blue, with PE 2: it has been silent for 2 s");
-    CHECK((ran.out == "two puts have failed\n" && ran.says("ORB_TIMEOUT") && ran.says("ENDPOINT_UNREACHABLE") &&
+    CHECK((ran.out == "two puts have failed\n" && ran.says("ORB_TIMEOUT") &&
+           ran.says("ENDPOINT_UNREACHABLE") &&
            ran.says("PMI_Barrier waits for PE 2, whose host is unreachable")));
   }
 }

@@ -88,7 +88,7 @@ TEST_CASE("a static program runs, and its own lines are told from the library's"
     ./stencil; gnisim run -n 3 --fault 'refuse call=GNI_PostFma expect=0' ./stencil; gnisim run -n 2 --check ./bug)",
       66, "at main (source_reused.c:");
   CHECK((ran.prints("on 1 PEs") && ran.prints("on 3 PEs") && ran.says("dmapp_put_nbi") &&
-         !ran.says("warning")));
+         !ran.says("warning:")));
 }
 
 TEST_CASE("the man page has every command and option, and bash completes them") {

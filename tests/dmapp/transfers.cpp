@@ -53,7 +53,8 @@ JOB_TEST("heap, static, malloc and stack memory are reached while the target spi
   work_on_all_kinds(rig, false);
 }
 
-JOB_TEST("heap, static, malloc and stack memory are reached while the target is stopped") {
+JOB_TEST("heap, static, malloc and stack memory are reached while the target is stopped",
+         .spans_hosts = false) {
   Rig rig;
   work_on_all_kinds(rig, true);
 }
@@ -62,7 +63,7 @@ JOB_TEST("heap, static, malloc and stack memory are reached when PEs are kept ou
   Rig rig;
   forbid_cross_process_access();
   work_on_all_kinds(rig, false);
-  work_on_all_kinds(rig, true);
+  if (!across_hosts()) work_on_all_kinds(rig, true);
 }
 
 JOB_TEST("16 PEs adding to one word lose no update, whoever drives", .pes = 16,

@@ -127,6 +127,8 @@ int64_t Fault::hits() const { return gnisim_fault_hits(id_); }
 
 bool through_daemon() { return getenv("TEST_THROUGH_DAEMON") != nullptr; }
 
+bool across_hosts() { return getenv("OMPI_COMM_WORLD_RANK") != nullptr; }
+
 bool on_aries() {
   gni_nic_device_t device = GNI_DEVICE_LAST;
   OK(GNI_GetDeviceType(&device));

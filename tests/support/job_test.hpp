@@ -51,6 +51,7 @@ int next_rank();
 void barrier();
 bool on_aries();
 bool through_daemon();
+bool across_hosts();
 void sleep_ms(int milliseconds);
 
 // The time that `work` takes, in milliseconds.

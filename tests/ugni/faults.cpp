@@ -368,7 +368,8 @@ JOB_TEST("removing a rule also frees what is in line behind its traffic") {
 }
 
 JOB_TEST("posts on both sides of a fence may share a buffer",
-         .options = "--check --fault 'delay 5ms op=get' --fault 'delay 5ms op=put holds=remote'") {
+         .options = "--check --fault 'delay 5ms op=get' --fault 'delay 5ms op=put holds=remote'",
+         .spans_hosts = false) {
   const Rig rig;
   rig.memory[0] = 1;
   rig.memory[1] = 2;

@@ -283,3 +283,12 @@ JOB_TEST("a post beyond its engine's limit is refused by name", .options = "--ex
   auto bte = rig.post(GNI_POST_RDMA_PUT, 0, 0, uint64_t{1} << 32);
   CHECK(rig.start(fma) == GNI_RC_INVALID_PARAM && rig.start(bte) == GNI_RC_INVALID_PARAM);
 }
+
+JOB_TEST("completions do not pass a fence, even when one is held",
+         .options = "--fault 'delay 30ms holds=event nth=1'") {
+  const Rig rig;
+  std::array posts = {rig.post(GNI_POST_RDMA_PUT), rig.post(GNI_POST_RDMA_PUT), rig.post(GNI_POST_RDMA_PUT)};
+  posts[1].rdma_mode = GNI_RDMAMODE_FENCE;
+  for (auto& post : posts) OK(rig.start(post));
+  for (auto& post : posts) rig.finish(post);
+}

@@ -51,6 +51,8 @@ struct HostHandler {
   void on(DeliverLetter request) const { world.inboxes.deliver(job().partition(), std::move(request)); }
   void on(const NoteHolder& request) const { job().nic_of(request.pe).note_far_holder(request); }
 
+  std::vector<int64_t> on(const ShareRules& request) const { return job().rules().share(request); }
+
   Count on(AdmitDatagram request) const {
     const Datagrams::Owner poster = owner(request.token);
     return {world.datagrams.admit(poster, std::move(request))};
