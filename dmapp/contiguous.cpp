@@ -20,8 +20,9 @@ struct Far {
   return request.finish();
 }
 
-[[gnu::always_inline]] inline dmapp_return_t move(const Call& call, Way way, Far far, dmapp_pe_t pe,
-                                                  void* local, uint64_t nelems, const dmapp_type_t& type) {
+[[gnu::always_inline]] inline dmapp_return_t move_any(const Call& call, Way way, Far far, dmapp_pe_t pe,
+                                                      void* local, uint64_t nelems,
+                                                      const dmapp_type_t& type) {
   return transfer(
       call, {pe, nelems, number_of(type)}, [&](Runtime & runtime) __attribute__((always_inline)) {
         uint64_t element = 0;
@@ -42,6 +43,14 @@ struct Far {
         describe_run(descriptor, runtime, way, remote, static_cast<std::byte*>(local), bytes, bytes);
         return post_alone(call, runtime, remote.endpoint, descriptor);
       });
+}
+
+// One word is the commonest transfer, and in its copy the checks of the size fold away.
+[[gnu::always_inline]] inline dmapp_return_t move(const Call& call, Way way, Far far, dmapp_pe_t pe,
+                                                  void* local, uint64_t nelems, const dmapp_type_t& type) {
+  if (nelems == 1 && number_of(type) == DMAPP_QW) [[likely]]
+    return move_any(call, way, far, pe, local, 1, DMAPP_QW);
+  return move_any(call, way, far, pe, local, nelems, type);
 }
 
 dmapp_return_t put_flag(const Call& call, Far far, dmapp_pe_t pe, void* source, uint64_t nelems,

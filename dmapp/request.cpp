@@ -47,6 +47,13 @@ dmapp_return_t post_as_request(Call call, Runtime& runtime, gni_ep_handle_t endp
 
 dmapp_return_t post_declined(Call call, Runtime& runtime, gni_ep_handle_t endpoint,
                              const gni_post_descriptor_t& descriptor, gni_return_t posted) {
+  // The stream of a PE that a rule has sent through the daemon. Nothing else holds its operations.
+  if (call.form == Form::implicit && posted == GNI_RC_NOT_DONE) {
+    auto operation = std::make_shared<Operation>(call.name, descriptor.length, Operation::Kind::non_blocking);
+    runtime.unsynced.add(runtime.implicit, operation);
+    posted = runtime.transport.post(endpoint, descriptor, runtime.implicit, std::move(operation));
+    return posted == GNI_RC_SUCCESS ? DMAPP_RC_SUCCESS : reject_ugni(call.name, posted);
+  }
   Request request(call, runtime, descriptor.length);
   request.post_later(endpoint, descriptor, posted);
   return request.finish();

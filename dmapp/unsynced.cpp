@@ -10,11 +10,11 @@ constexpr size_t watched_max = 16384;
 
 }  // namespace
 
-void Unsynced::add(const Tracker& tracker, std::shared_ptr<Operation> operation) {
+void Unsynced::add(const Tracker& tracker, const std::shared_ptr<Operation>& operation) {
   if (!is_checking_) return;
   const std::lock_guard lock(mutex_);
   auto& operations = by_tracker_[&tracker];
-  operations.push_back(std::move(operation));
+  operations.push_back(operation);
   if (operations.size() > watched_max) operations.pop_front();
 }
 

@@ -11,7 +11,7 @@ namespace gnisim::dmapp {
 
 class Unsynced {
  public:
-  void add(const Tracker& tracker, std::shared_ptr<Operation> operation);
+  void add(const Tracker& tracker, const std::shared_ptr<Operation>& operation);
   void sync(const Tracker& tracker) {
     if (is_checking_) release(tracker);
   }

@@ -163,8 +163,10 @@ template <Unit Engine, Action Kind>
   GNISIM_REQUIRE(post_descr);
   if (is_plain(*post_descr)) [[likely]] {
     const uint32_t type = type_of(*post_descr);
-    if (type == GNI_POST_FMA_PUT) [[likely]]
+    // One word is the commonest put, and in this copy most checks of the length fold away.
+    if (type == GNI_POST_FMA_PUT && post_descr->length == sizeof(uint64_t)) [[likely]]
       return post_now<Unit::fma, Action::put>(*ep_hndl, *post_descr);
+    if (type == GNI_POST_FMA_PUT) return post_now<Unit::fma, Action::put>(*ep_hndl, *post_descr);
     if (type == GNI_POST_FMA_GET) return post_now<Unit::fma, Action::get>(*ep_hndl, *post_descr);
     if (type == GNI_POST_AMO) return post_now<Unit::fma, Action::amo>(*ep_hndl, *post_descr);
   }

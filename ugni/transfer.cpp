@@ -43,12 +43,11 @@ bool is_for_daemon(const Transaction& transaction) {
   return request.operation;
 }
 
-[[gnu::noinline]] gni_return_t submit(const char* call, Port& port, const Descriptor& completion,
+[[gnu::noinline]] gni_return_t submit(const char* call, Port& port, Descriptor& completion,
                                       std::span<const Transaction> transactions, const uint64_t* offsets) {
   return guarded(call, [&] {
-    Descriptor only = completion;
     std::vector<Descriptor> several(transactions.size() > 1 ? transactions.size() : 0, completion);
-    const std::span<Descriptor> descriptors = several.empty() ? std::span(&only, 1) : several;
+    const std::span<Descriptor> descriptors = several.empty() ? std::span(&completion, 1) : several;
     for (size_t index = 0; index < transactions.size(); ++index)
       descriptors[index].transaction = transactions[index];
     port.submit(descriptors, offsets);

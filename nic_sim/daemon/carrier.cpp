@@ -72,6 +72,17 @@ bool may_read_late(const Flight& flight) {
          descriptor.operation.library == 0 && !flight.kept_payload.empty();
 }
 
+void push_source_entries(const Process& process, const Descriptor& last, Status status, bool remote_overrun) {
+  const auto owned = process.queues.find(last.queue);
+  if (owned == process.queues.end() || last.source_events == 0) return;
+  const Chip chip = process.partition().chip();
+  const Queue& queue = *owned->second.queue;
+  const uint64_t success = cq_entry::make(chip, success_status(chip), last.source_event);
+  if (last.source_events == 2) queue.push(success);
+  queue.push((status.ok() ? success : cq_entry::make(chip, status, last.source_event)) |
+             cq_entry::RemoteOverrun::of(remote_overrun ? 1 : 0));
+}
+
 }  // namespace
 
 void Carrier::keep_payload(Flight& flight) try {
@@ -199,21 +210,14 @@ void Carrier::complete(Flight& flight) {
   process.channel().lane_completions.count(flight.transaction());
   if (!flight.status.ok()) report_error(process, flight.descriptor, flight.status);
 
-  Completion alone;
-  Completion& completion = flight.chain ? *flight.chain : alone;
-  if (completion.status.ok()) completion.status = flight.status;
-  completion.remote_overrun |= flight.remote_overrun;
-  const Descriptor& last = flight.chain ? completion.descriptor : flight.descriptor;
-  if (const auto owned = process.queues.find(last.queue);
-      --completion.unfinished == 0 && owned != process.queues.end()) {
-    const Queue& queue = *owned->second.queue;
-    const uint64_t success = cq_entry::make(chip, success_status(chip), last.source_event);
-    if (last.source_events == 2) queue.push(success);
-    if (last.source_events != 0) {
-      queue.push(
-          (completion.status.ok() ? success : cq_entry::make(chip, completion.status, last.source_event)) |
-          cq_entry::RemoteOverrun::of(completion.remote_overrun ? 1 : 0));
-    }
+  if (!flight.chain) {
+    push_source_entries(process, flight.descriptor, flight.status, flight.remote_overrun);
+  } else {
+    Completion& chain = *flight.chain;
+    if (chain.status.ok()) chain.status = flight.status;
+    chain.remote_overrun |= flight.remote_overrun;
+    if (--chain.unfinished == 0)
+      push_source_entries(process, chain.descriptor, chain.status, chain.remote_overrun);
   }
   if (flight.ticket != 0)
     process.job->observers().note_completion(flight.ticket,

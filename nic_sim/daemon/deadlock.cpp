@@ -40,6 +40,8 @@ std::map<pid_t, DeadlockWatch::Seen> DeadlockWatch::look_at(const Job& job) {
     if (member.is_far()) continue;
     if (member.in_flight != 0 || (member.processes.empty() && !member.exited)) return {};
     for (const Process* process : member.processes) {
+      // It has ended, but for waiting on the other hosts.
+      if (process->is_leaving && process->pe == Pe{0} && job.hosts() != nullptr) continue;
       const size_t others = threads.size();
       for (const WaitSlot& slot : process->channel().waits) {
         if (slot.state == WaitSlot::blocked) threads[slot.thread] = {slot.epoch, slot.looks};

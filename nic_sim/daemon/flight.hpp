@@ -16,7 +16,7 @@ namespace gnisim::daemon {
 
 struct Sender;
 
-// What the initiator hears of one post, or of a whole chain.
+// What the initiator hears of a whole chain.
 struct Completion {
   uint32_t unfinished = 1;
   Status status;

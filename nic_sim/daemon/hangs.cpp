@@ -1,5 +1,6 @@
 #include "nic_sim/daemon/hangs.hpp"
 
+#include <poll.h>
 #include <sys/prctl.h>
 
 #include <csignal>
@@ -21,6 +22,17 @@ using namespace std::chrono_literals;
 
 constexpr Duration exit_grace = 1s;
 constexpr int32_t hang_status = 124;
+
+void read_to_end(const Timers& timers, const std::shared_ptr<UniqueFd>& pipe, std::string text,
+                 std::function<void(const std::string&)> then) {
+  pollfd state{pipe->get(), POLLIN, 0};
+  const bool has_ended = poll(&state, 1, 0) == 1 && (state.revents & POLLHUP) != 0;
+  text += read_all(pipe->get());
+  if (has_ended) return then(text);
+  timers(5ms, [&timers, pipe, text = std::move(text), then = std::move(then)] {
+    read_to_end(timers, pipe, text, then);
+  });
+}
 
 }  // namespace
 
@@ -92,9 +104,10 @@ std::string Hangs::status(bool counts) {
   return observe::dump(status_report(machine_, daemon_name_), 2);
 }
 
-std::string Hangs::diagnose_now() {
-  start_counting({});
-  return observe::dump(daemon::diagnose(machine_, scheduler_, daemon_name_, {}), 2);
+void Hangs::diagnose_all(std::function<void(const std::string&)> then) {
+  const auto pipe = std::make_shared<UniqueFd>(diagnose({}));
+  checked(fcntl(pipe->get(), F_SETFL, O_NONBLOCK), "cannot read the stacks");
+  read_to_end(timers_, pipe, "", std::move(then));
 }
 
 UniqueFd Hangs::diagnose(std::optional<LaunchId> only) {

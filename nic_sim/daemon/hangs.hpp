@@ -27,8 +27,8 @@ class Hangs {
   std::string status(bool counts);
   // A pipe that brings the JSON of the diagnosis.
   UniqueFd diagnose(std::optional<LaunchId> only);
-  // The same at once, for which all else waits.
-  std::string diagnose_now();
+  // The same for `then`, while the daemon goes on serving.
+  void diagnose_all(std::function<void(const std::string&)> then);
   // For a launch without a launcher. The first gives whether the second is to follow.
   static bool explain(const Launch& launch, const std::string& why, const nlohmann::ordered_json& diagnosis);
   void end(LaunchId id);

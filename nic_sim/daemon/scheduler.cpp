@@ -46,7 +46,14 @@ bool Scheduler::pump() {
     while (!line.empty() && ferry_.has_room(host)) {
       const Held flight = std::move(line.front());
       line.pop_front();
+      const auto waiting = std::ssize(ready_);
       advance(flight);
+      // What had to follow it can share its packet.
+      const auto followers = std::stable_partition(
+          ready_.begin() + waiting, ready_.end(),
+          [&](const Held& next) { return next == flight || next->far_host != flight->far_host; });
+      line.insert(line.end(), followers, ready_.end());
+      ready_.erase(followers, ready_.end());
       worked = true;
     }
   }

@@ -225,6 +225,8 @@ struct NoteHit {
 // The reply says whether nothing on this host has moved, or could, since the last time.
 struct AskStuck {
   using Reply = bool;
+  // By the asker. A host that still hears one of them cannot tell.
+  std::vector<HostId> lost;
 };
 
 // A PE that waits in a group.

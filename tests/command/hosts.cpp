@@ -110,6 +110,7 @@ TEST_CASE("a hang across hosts is explained") {
   if (!has_hosts()) return;
   expect_on_hosts("$mpirun $programs/stuck set", 124,
                   "PEs 0-1: waiting for its process set, which lacks PE 2");
+  expect_on_hosts("mpirun.openmpi --host red:2,green $programs/stuck forsaken", 124, "the job is deadlocked");
   expect_on_hosts("gnisim run --timeout 3s -- $mpirun $programs/stuck spin", 124,
                   "PEs 0,2: waiting for the barrier, which lacks PE 1");
 }

@@ -1,5 +1,6 @@
 // Hangs, in the way that its argument names. With -DWITH_MPI it can hang in MPI too.
 #include <dmapp.h>
+#include <gni_pub.h>
 #include <pmi.h>
 #include <unistd.h>
 
@@ -38,6 +39,19 @@ void join_set() {
   dmapp_c_pset_wait(set);  // set
 }
 
+void wait_for_event() {
+  gni_cdm_handle_t domain = nullptr;
+  gni_nic_handle_t nic = nullptr;
+  gni_cq_handle_t queue = nullptr;
+  uint32_t address = 0;
+  gni_cq_entry_t event = 0;
+  GNI_CdmCreate(getpid(), std::stoi(getenv("PMI_GNI_PTAG")), std::stoul(getenv("PMI_GNI_COOKIE")), 0,
+                &domain);
+  GNI_CdmAttach(domain, 0, &address, &nic);
+  GNI_CqCreate(nic, 1, 0, GNI_CQ_BLOCKING, nullptr, nullptr, &queue);
+  GNI_CqWaitEvent(queue, UINT64_MAX, &event);
+}
+
 }  // namespace solver
 
 int main(int count, char** arguments) {
@@ -55,6 +69,10 @@ int main(int count, char** arguments) {
   if (way == "set") join_set();
   if (way == "put") dmapp_put(&guard, &job.data_seg, 0, &guard, 1, DMAPP_QW);
   if (way == "slow" && job.pe == 1) sleep(3);
+  if (way == "forsaken") {
+    if (job.pe == 1) wait_for_event();
+    return 0;
+  }
   if (way == "alarm") {
     std::signal(SIGALRM, [](int) { _exit(0); });
     alarm(3);

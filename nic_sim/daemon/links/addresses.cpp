@@ -19,9 +19,6 @@ namespace {
 
 namespace ip = boost::asio::ip;
 
-// A launcher's value holds only so much.
-constexpr size_t addresses_max = 6;
-
 struct OwnAddress {
   std::string interface;
   ip::address address;

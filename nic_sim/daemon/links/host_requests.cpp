@@ -90,14 +90,19 @@ struct HostHandler {
     if (raw(request.transfer.traffic) < traffic_names.size()) job().observers().add(request.transfer);
   }
   void on(const NoteHit& request) const { job().observers().add(request.hit); }
-  bool on(const AskStuck& /*request*/) const { return spanning().is_stuck(); }
+  bool on(const AskStuck& request) const { return spanning().is_stuck(request.lost); }
   std::vector<Presence> on(const AskPresence& /*request*/) const {
     job().far_presence.clear();
     return Waits(world.machine, job()).presence();
   }
-  Text on(DescribeHost request) const {
+  PassedOn on(DescribeHost request) const {
     job().far_presence = std::move(request.presence);
-    return {request.takes_stacks ? world.hangs.diagnose_now() : world.hangs.status(request.counts)};
+    const auto send = [reply = respond](const std::string& report) {
+      report.starts_with('{') ? reply({Code::success, encoded(Text{report})})
+                              : reply({Code::no_resource, report});
+    };
+    request.takes_stacks ? world.hangs.diagnose_all(send) : send(world.hangs.status(request.counts));
+    return {};
   }
 
   World& world;

@@ -35,7 +35,12 @@ void require_spannable(const protocol::JobOptions& options) {
 
 void Linking::open(protocol::OpenHost request) {
   if (!make_mesh_) refuse(Code::invalid_state, "a standing daemon takes no job that spans hosts");
-  if (ranks_.contains(request.pe)) refuse(Code::not_done, "the rank's last job is still ending");
+  if (const auto known = ranks_.find(request.pe); known != ranks_.end()) {
+    if (!is_started_ && known->second == request.launch.bare_process)
+      refuse(Code::no_resource, "{}",
+             trouble_.empty() ? "the hosts could not be linked at this rank's first call" : trouble_);
+    refuse(Code::not_done, "the rank's last job is still ending");
+  }
   require_spannable(request.launch.options);
   if (ranks_.empty()) {
     card_ = {host_name(), {}, 0, unguessable<uint64_t>(), unguessable<protocol::Secret>()};

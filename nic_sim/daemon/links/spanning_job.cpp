@@ -11,6 +11,7 @@ namespace {
 // For the last posts of processes that have left, and for a program's own exit handlers.
 constexpr std::chrono::seconds leaving_grace{1};
 constexpr std::chrono::milliseconds landing_check_period{2};
+constexpr const char* out_of_time = "the job has run out of time";
 
 }  // namespace
 
@@ -18,8 +19,8 @@ SpanningJob::SpanningJob(World& world, std::shared_ptr<Job> job)
     : world_(world), hosts_(world.hosts), job_(std::move(job)) {
   world_.timers(DeadlockWatch::period, [this] { watch(); });
   const auto timeout = world_.machine.launch(job_->launch()).request.bare_timeout_ns;
-  if (timeout && hosts_.is_head())
-    world_.timers(Duration(*timeout), [this] { give_up("the job has run out of time"); });
+  if (timeout) deadline_ = Clock::now() + Duration(*timeout);
+  if (timeout && hosts_.is_head()) world_.timers(Duration(*timeout), [this] { give_up(out_of_time); });
 }
 
 bool SpanningJob::is_running() const { return world_.machine.launches().contains(job_->launch()); }
@@ -35,13 +36,21 @@ void SpanningJob::pass_barrier() {
 
 void SpanningJob::note_done(HostId host, const protocol::HostDone& done) {
   done_.insert(host);
-  for (const auto& [id, matches, hits] : done.rules) {
-    const auto record = job_->run().rules.find(id);
-    if (!hosts_.is_head() || record == job_->run().rules.end()) continue;
-    record->second.tally->matches += matches;
-    record->second.tally->hits += hits;
-  }
+  if (hosts_.is_head()) last_counts_[host] = done;
   review();
+}
+
+// Not while a host may still be asked for its counts, or they would count twice.
+void SpanningJob::take_over_counts() {
+  for (auto& [host, done] : last_counts_) {
+    if (!hosts_.is_lost(host) && !are_all_hosts_done()) continue;
+    for (const auto& [id, matches, hits] : std::exchange(done.rules, {})) {
+      const auto record = job_->run().rules.find(id);
+      if (record == job_->run().rules.end()) continue;
+      record->second.tally->matches += matches;
+      record->second.tally->hits += hits;
+    }
+  }
 }
 
 void SpanningJob::note_loss(HostId host, const std::string& why) {
@@ -73,6 +82,11 @@ bool SpanningJob::have_all_left() const {
   return true;
 }
 
+bool SpanningJob::have_all_landed() const {
+  return std::all_of(job_->members().begin(), job_->members().end(),
+                     [](const Job::Member& member) { return member.in_flight == 0; });
+}
+
 bool SpanningJob::are_all_hosts_done() const {
   for (uint32_t host = 0; host < hosts_.count(); ++host) {
     if (!done_.contains(HostId{host}) && !hosts_.is_lost(HostId{host})) return false;
@@ -94,14 +108,15 @@ void SpanningJob::announce_done() {
 
 void SpanningJob::review() {
   if (!is_running()) return;
+  take_over_counts();
   if (!done_.contains(hosts_.own())) {
     if (!have_all_left()) return;
     all_left_at_ = all_left_at_.value_or(Clock::now());
-    const bool have_landed = std::all_of(job_->members().begin(), job_->members().end(),
-                                         [](const Job::Member& member) { return member.in_flight == 0; });
-    if (!have_landed && (Clock::now() < *all_left_at_ + leaving_grace || !world_.scheduler.ferry().is_idle()))
+    if (!have_all_landed() &&
+        (Clock::now() < *all_left_at_ + leaving_grace || !world_.scheduler.ferry().is_idle()))
       return world_.timers(landing_check_period, [this] { review(); });
     announce_done();
+    take_over_counts();
   }
   job_->is_kept = hosts_.is_head() ? !are_all_hosts_done() : !hosts_.is_lost(head_host);
   world_.machine.end_if_deserted(job_);
@@ -120,20 +135,29 @@ std::optional<protocol::Judgement> SpanningJob::leave(Process& process) {
   return first.processes.size() == 1 ? std::nullopt : std::optional(protocol::Judgement{});
 }
 
-bool SpanningJob::is_stuck() {
-  return done_.contains(hosts_.own()) ||
-         (deadlock_.is_certain(*job_) && !world_.datagrams.holds_any_of(*job_));
+bool SpanningJob::is_stuck(const std::vector<HostId>& lost) {
+  const auto is_silent = [this](HostId host) { return hosts_.is_lost(host) || done_.contains(host); };
+  return (done_.contains(hosts_.own()) ? have_all_landed() : deadlock_.is_certain(*job_)) &&
+         !world_.datagrams.holds_any_of(*job_) && std::all_of(lost.begin(), lost.end(), is_silent);
 }
 
+// The first host that is not lost keeps watch.
 void SpanningJob::watch() {
   review();
   if (!is_running()) return;
-  if (!hosts_.is_head()) return world_.timers(DeadlockWatch::period, [this] { watch(); });
-  hosts_.ask_all(protocol::AskStuck{}, [this](const Hosts::Replies& replies) {
+  std::vector<HostId> lost;
+  for (uint32_t host = 0; host < hosts_.count(); ++host) {
+    if (hosts_.is_lost(HostId{host})) lost.push_back(HostId{host});
+  }
+  if (std::count_if(lost.begin(), lost.end(), [this](HostId host) { return host < hosts_.own(); }) !=
+      raw(hosts_.own()))
+    return world_.timers(DeadlockWatch::period, [this] { watch(); });
+  if (deadline_ && Clock::now() > *deadline_) give_up(out_of_time);
+  const size_t asked = hosts_.count() - lost.size();
+  hosts_.ask_all(protocol::AskStuck{lost}, [this, asked](const Hosts::Replies& replies) {
     const std::vector<bool> stuck = successes_in<protocol::AskStuck>(replies);
-    rounds_stuck_ = std::count(stuck.begin(), stuck.end(), true) == hosts_.count() && !are_all_hosts_done()
-                        ? rounds_stuck_ + 1
-                        : 0;
+    const bool are_all_stuck = stuck == std::vector<bool>(asked, true) && !are_all_hosts_done();
+    rounds_stuck_ = are_all_stuck ? rounds_stuck_ + 1 : 0;
     // Twice, so that there was a time at which all were, with nothing on a link.
     if (rounds_stuck_ == 2) give_up("the job is deadlocked");
     world_.timers(DeadlockWatch::period, [this] { watch(); });

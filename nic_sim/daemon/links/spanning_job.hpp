@@ -19,7 +19,7 @@ class SpanningJob {
   void note_done(HostId host, const protocol::HostDone& done);
   // The user hears `why`, unless it is empty.
   void note_loss(HostId host, const std::string& why);
-  bool is_stuck();
+  bool is_stuck(const std::vector<HostId>& lost);
   // Nothing while the process is to wait for the other hosts.
   std::optional<protocol::Judgement> leave(Process& process);
   // Call when a process has gone.
@@ -28,7 +28,9 @@ class SpanningJob {
  private:
   bool is_running() const;
   bool have_all_left() const;
+  bool have_all_landed() const;
   bool are_all_hosts_done() const;
+  void take_over_counts();
   void announce_done();
   void watch();
   void give_up(const std::string& why);
@@ -38,6 +40,8 @@ class SpanningJob {
   std::shared_ptr<Job> job_;
   uint32_t hosts_at_barrier_ = 0;
   std::set<HostId> done_;
+  std::map<HostId, protocol::HostDone> last_counts_;
+  std::optional<Clock::time_point> deadline_;
   std::optional<Clock::time_point> all_left_at_;
   std::optional<Clock::time_point> first_pe_left_at_;
   DeadlockWatch deadlock_;

@@ -106,7 +106,7 @@ class TcpMesh : public Mesh {
     link->send(0, protocol::encoded(peers_[raw(own_)].card.greeting));
     link->flush();
     strangers_.push_back(link);
-    if (strangers_.size() <= strangers_max + peers_.size()) return;
+    if (strangers_.size() <= strangers_max + addresses_max * peers_.size()) return;
     strangers_.front()->close();
     strangers_.pop_front();
   }
