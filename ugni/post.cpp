@@ -131,8 +131,8 @@ bool is_plain(const gni_post_descriptor_t& descriptor) {
 }
 
 // The path of a plain post that is to complete at once: a copy of the engine of its own, cut down to one
-// action.
-template <Unit Engine, Action Kind>
+// action. A streamed word has one more, in which the checks of its length fold away.
+template <Unit Engine, Action Kind, bool IsStreamedWord = false>
 [[gnu::always_inline]] inline gni_return_t post_now(gni_ep& endpoint, gni_post_descriptor_t& descriptor) {
   const char* call = Engine == Unit::fma ? "GNI_PostFma" : "GNI_PostRdma";
   const auto post_any = Engine == Unit::fma ? post_any_fma : post_any_rdma;
@@ -147,8 +147,10 @@ template <Unit Engine, Action Kind>
   if (result != GNI_RC_SUCCESS) return result;
   // As it is already, but the compiler cannot tell.
   transaction.local_region = whole_process;
-  const auto fence =
-      (descriptor.cq_mode & GNISIM_CQMODE_LATE_FENCE) != 0 ? port::Fence::by_caller : port::Fence::now;
+  if (IsStreamedWord) transaction.length = sizeof(uint64_t);
+  const auto fence = IsStreamedWord || (descriptor.cq_mode & GNISIM_CQMODE_LATE_FENCE) != 0
+                         ? port::Fence::by_caller
+                         : port::Fence::now;
   const port::Driven driven = endpoint.nic->port->drive<port::Effort::lean>(transaction, nullptr, fence);
   if (driven == port::Driven::done) [[likely]]
     return GNI_RC_SUCCESS;
@@ -161,11 +163,11 @@ template <Unit Engine, Action Kind>
   GNISIM_MAY_REFUSE_AIMED(aim_of(ep_hndl, post_descr));
   if (!can_post(ep_hndl)) return reject_endpoint(__func__, ep_hndl);
   GNISIM_REQUIRE(post_descr);
+  const uint32_t type = type_of(*post_descr);
+  if (post_descr->cq_mode == (plain_mode | GNISIM_CQMODE_LATE_FENCE) && type == GNI_POST_FMA_PUT &&
+      post_descr->length == sizeof(uint64_t)) [[likely]]
+    return post_now<Unit::fma, Action::put, true>(*ep_hndl, *post_descr);
   if (is_plain(*post_descr)) [[likely]] {
-    const uint32_t type = type_of(*post_descr);
-    // One word is the commonest put, and in this copy most checks of the length fold away.
-    if (type == GNI_POST_FMA_PUT && post_descr->length == sizeof(uint64_t)) [[likely]]
-      return post_now<Unit::fma, Action::put>(*ep_hndl, *post_descr);
     if (type == GNI_POST_FMA_PUT) return post_now<Unit::fma, Action::put>(*ep_hndl, *post_descr);
     if (type == GNI_POST_FMA_GET) return post_now<Unit::fma, Action::get>(*ep_hndl, *post_descr);
     if (type == GNI_POST_AMO) return post_now<Unit::fma, Action::amo>(*ep_hndl, *post_descr);

@@ -14,6 +14,7 @@
 #include "nic_sim/observe/stack_sampler.hpp"
 #include "nic_sim/observe/status_text.hpp"
 #include "nic_sim/protocol/environment.hpp"
+#include "nic_sim/protocol/verdicts.hpp"
 
 namespace gnisim::daemon {
 namespace {
@@ -21,7 +22,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration exit_grace = 1s;
-constexpr int32_t hang_status = 124;
 
 void read_to_end(const Timers& timers, const std::shared_ptr<UniqueFd>& pipe, std::string text,
                  std::function<void(const std::string&)> then) {
@@ -82,7 +82,7 @@ void Hangs::end(LaunchId id) {
   for (std::string& line : launch.judge().lines) launch.run->notices.say(std::move(line));
   for (const auto& [group, job] : launch.jobs) {
     for (const Job::Member& member : job->members()) {
-      for (const Process* process : member.processes) process->channel().exit_status = hang_status;
+      for (const Process* process : member.processes) process->channel().exit_status = protocol::hang_status;
     }
     job->cut_lifeline();
   }

@@ -4,12 +4,11 @@
 
 #include "nic_sim/daemon/job.hpp"
 #include "nic_sim/daemon/refuse.hpp"
+#include "nic_sim/protocol/verdicts.hpp"
 
 namespace gnisim::daemon {
 namespace {
 
-constexpr int32_t misuse_status = 66;
-constexpr int32_t unmet_expectation_status = 67;
 constexpr size_t disturbances_max = 200'000;
 
 Amounts shrink(Chip chip, Amounts limits, const std::vector<protocol::Limit>& given) {
@@ -124,14 +123,14 @@ protocol::Judgement RunState::judge() {
       judgement.lines.push_back(fmt::format("the rule {} expected{} hit{} and had {}{}", rule, hits,
                                             hits.ends_with(" 1") ? "" : "s", tally.hits,
                                             tally.hits == 0 ? why_unused(tally) : ""));
-      judgement.status = unmet_expectation_status;
+      judgement.status = protocol::unmet_expectation_status;
     } else if (!expected && record.is_own && tally.hits == 0) {
       judgement.lines.push_back(
           fmt::format("warning: the rule {} matched nothing{}", rule, why_unused(tally)));
     }
   }
   if (auto warning = punctuality.warning(clock.scale)) judgement.lines.push_back(std::move(*warning));
-  if (has_check_errors) judgement.status = misuse_status;
+  if (has_check_errors) judgement.status = protocol::misuse_status;
   judgement.disturbances = std::move(disturbances);
   return judgement;
 }

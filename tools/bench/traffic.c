@@ -36,7 +36,8 @@ static dmapp_seg_desc_t next_ledger;
 static int next;
 
 static void or_wait(int code) {
-  while (code != 0) pause();
+  if (code == 0) return;
+  for (;;) pause();
 }
 
 static void verify(void) {

@@ -12,7 +12,9 @@
 #include "nic_sim/faults/rule.hpp"
 #include "nic_sim/host/clock.hpp"
 #include "nic_sim/observe/words.hpp"
+#include "nic_sim/protocol/verdicts.hpp"
 #include "tools/command/commands.hpp"
+#include "tools/command/mpi.hpp"
 #include "tools/command/scenario.hpp"
 #include "tools/command/shrink.hpp"
 #include "tools/command/trial.hpp"
@@ -131,6 +133,13 @@ class Explorer {
  private:
   bool is_hang() const { return failure_.status == timeout_status; }
 
+  // MPICH's launcher mixes in the signals with which it ends the other ranks, as they happen to come.
+  bool is_same_failure(int status) const {
+    return status == failure_.status ||
+           (status != 0 && !protocol::is_verdict(status) && !protocol::is_verdict(failure_.status) &&
+            options_.mpi.value_or(mpi_used_by(options_.program).kind) == MpiKind::mpich);
+  }
+
   RunOptions as_explored() const {
     RunOptions options = options_;
     options.job.chaos = options.job.is_explored = true;
@@ -197,7 +206,7 @@ class Explorer {
       bar_.show(fmt::format("shrinking: {}", counted(rules.size(), "disturbance")), 1,
                 std::bit_width(rules.size()));
       const Trial trial = run_trial(with_rules(rules));
-      if (trial.status == failure_.status) return true;
+      if (is_same_failure(trial.status)) return true;
       if (rules.empty()) calm_time_ = std::max(calm_time_, trial.time);
     }
     return false;
@@ -242,7 +251,7 @@ class Explorer {
     for (repeats_ = failures_ = 0;
          repeats_ < repeats_wanted && (repeats_ < repeats_min || Clock::now() < deadline); ++repeats_) {
       bar_.show(fmt::format("repeating: {} of {} fail", failures_, repeats_), repeats_, repeats_wanted);
-      failures_ += run_trial(options).status == failure_.status ? 1 : 0;
+      failures_ += is_same_failure(run_trial(options).status) ? 1 : 0;
       if (is_strict && failures_ == repeats_) return false;
     }
     return failures_ == repeats_;

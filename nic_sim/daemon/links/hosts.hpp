@@ -46,6 +46,7 @@ class Hosts : Mesh::Listener {
             Respond respond);
 
   template <class Message>
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): it is moved
   void ask(HostId to, const Message& message, Respond respond) {
     send(to, protocol::number_of<Message, protocol::HostRequest>(), protocol::encoded(message), {},
          std::move(respond));
@@ -68,6 +69,7 @@ class Hosts : Mesh::Listener {
   // By host.
   using Replies = std::vector<KeptReply>;
   template <class Message>
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): it is moved
   void ask_all(const Message& message, std::function<void(Replies&)> then) {
     send_to_all(protocol::number_of<Message, protocol::HostRequest>(), protocol::encoded(message),
                 std::move(then));

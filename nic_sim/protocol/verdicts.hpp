@@ -1,0 +1,16 @@
+// The exit statuses with which gnisim itself judges a job.
+#pragma once
+
+#include <cstdint>
+
+namespace gnisim::protocol {
+
+inline constexpr int32_t misuse_status = 66;
+inline constexpr int32_t unmet_expectation_status = 67;
+inline constexpr int32_t hang_status = 124;
+
+constexpr bool is_verdict(int32_t status) {
+  return status == misuse_status || status == unmet_expectation_status || status == hang_status;
+}
+
+}  // namespace gnisim::protocol
