@@ -1,5 +1,7 @@
 #include "nic_sim/daemon/links/spanning_job.hpp"
 
+#include <fmt/core.h>
+
 #include "nic_sim/daemon/links/joint_status.hpp"
 #include "nic_sim/daemon/world.hpp"
 #include "nic_sim/observe/json.hpp"
