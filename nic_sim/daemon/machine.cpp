@@ -38,7 +38,6 @@ Machine::Machine(protocol::JobOptions defaults, Timers timers)
       cores_(count_cores()),
       // Programs name files after their job, so jobs of different daemons should differ.
       last_job_(static_cast<uint32_t>(getpid()) - 1),
-      nics_(nic_addresses_max),
       rules_(defaults_, launches_) {}
 
 std::shared_ptr<CredentialSet> Machine::credentials_for(const std::string& protection_domain) {
@@ -130,21 +129,19 @@ void Machine::await_first_process(LaunchId id, pid_t process) {
 
 Job::Placement Machine::place(const Launch& launch,
                               const std::vector<protocol::CommandShape>& commands) const {
-  std::vector<NicAddress> candidates = launch.request.allowed_nodes;
   const Settings& settings = launch.run->settings;
   const uint32_t nodes_in_machine = std::min(settings.topology.nodes(), nic_addresses_max);
+  std::set<NicAddress> taken(launch.request.excluded_nodes.begin(), launch.request.excluded_nodes.end());
+  std::vector<NicAddress> candidates;
+  const auto consider = [&](NicAddress node) {
+    if (raw(node) < nodes_in_machine && nic(node) == nullptr && taken.insert(node).second)
+      candidates.push_back(node);
+  };
+  std::for_each(launch.request.allowed_nodes.begin(), launch.request.allowed_nodes.end(), consider);
+  const uint64_t most_needed = launch.request.allowed_nodes.empty() ? count_pes(commands) : 0;
   for (uint32_t node = settings.is_shape_given ? 0 : first_node;
-       launch.request.allowed_nodes.empty() && node < nodes_in_machine; ++node)
-    candidates.push_back(NicAddress{node});
-  std::vector<bool> is_taken(nodes_in_machine);
-  for (const NicAddress node : launch.request.excluded_nodes) {
-    if (raw(node) < nodes_in_machine) is_taken[raw(node)] = true;
-  }
-  std::erase_if(candidates, [&](NicAddress node) {
-    if (raw(node) >= nodes_in_machine || nic(node) != nullptr || is_taken[raw(node)]) return true;
-    is_taken[raw(node)] = true;
-    return false;
-  });
+       node < nodes_in_machine && candidates.size() < most_needed; ++node)
+    consider(NicAddress{node});
 
   Job::Placement placement;
   size_t nodes = 0;
@@ -191,7 +188,10 @@ std::shared_ptr<Job> Machine::start_job(Launch& launch, const std::string& group
   auto job = std::make_shared<Job>(JobId{++last_job_}, launch, group, program, std::move(placement),
                                    partition, timers_);
   rules_.start_job(launch, *job);
-  for (const auto& added : job->nics()) nics_[raw(added->address())] = added.get();
+  for (const auto& added : job->nics()) {
+    nics_.resize(std::max<size_t>(nics_.size(), raw(added->address()) + 1));
+    nics_[raw(added->address())] = added.get();
+  }
   if (std::find(partitions_.begin(), partitions_.end(), partition.get()) == partitions_.end())
     partitions_.push_back(partition.get());
   log_info(fmt::format("job {} starts: {} on {} PEs", raw(job->id()), faults::quoted(program), pes));

@@ -12,13 +12,13 @@ namespace gnisim::command {
 namespace {
 
 constexpr const char* rule_help = R"(A rule is ACTION [VALUE] [KEY=VALUE ...]:
-  delay TIME [jitter=TIME]    the transfer lands and completes that much later
+  delay TIME [jitter=TIME]    the transfer lands and completes that much later; holds=PART delays a part
   bandwidth RATE              matching traffic shares that rate
   stall TIME                  matching traffic is held, then released
   error [status=NAME]         it fails, and moves no data
   drop [lost=response]        it times out, which a retry can mend
   partition                   it fails as unreachable
-  corrupt                     one bit of it flips, silently
+  corrupt [bit=NUMBER]        one bit of it flips, silently
   overrun                     the target's queue loses its event
   refuse call=NAME [code=]    that GNI_ or dmapp_ call fails at once
   kill                        the initiator gets SIGKILL
