@@ -3,6 +3,7 @@
 
 #include <dmapp.h>
 
+#include <cstring>
 #include <exception>
 #include <type_traits>
 
@@ -42,7 +43,9 @@ template <class Body>
 // The value of an enum parameter, where C programs pass any int.
 template <class Enum>
 uint32_t number_of(const Enum& value) {
-  return __builtin_bit_cast(uint32_t, value);
+  uint32_t number = 0;
+  std::memcpy(&number, &value, sizeof number);
+  return number;
 }
 
 }  // namespace gnisim::dmapp

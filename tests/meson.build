@@ -80,7 +80,7 @@ else
   catch_dep = declare_dependency(dependencies: catch_dep, link_with: catch_main)
 endif
 
-# Some tests measure memory, or bring a checker of their own.
+# Some tests measure memory, crash on purpose, bring a checker of their own, or link without gnisim's drivers.
 left_out = get_option('b_sanitize') == 'none' ? [] : ['~[unsanitized]']
 foreach name, sources : {
   'unit': ['unit/faults.cpp', 'unit/model.cpp', 'unit/state.cpp', 'unit/timing.cpp'],

@@ -11,7 +11,7 @@ std::string build(const std::string& name, const std::string& flags = "") {
 
 }  // namespace
 
-TEST_CASE("each bug of the gallery is found at its lines, and no mended twin fails") {
+TEST_CASE("each bug of the gallery is found at its lines, and no mended twin fails", "[unsanitized]") {
   expect("$SOURCE/tools/gallery --seeds 2 --repeats 2 --seed 1");
 }
 

@@ -83,7 +83,8 @@ caller = socket.socket(socket.AF_UNIX); caller.connect("../run/default.sock"); p
   CHECK(ran.prints("a daemon serves only the user who started it"));
 }
 
-TEST_CASE("a PE without descriptors still transfers, and a daemon without them says so") {
+// UBSan needs descriptors of its own.
+TEST_CASE("a PE without descriptors still transfers, and a daemon without them says so", "[unsanitized]") {
   expect("ulimit -Sn 64; gnisim run -n 2 $programs/unruly no-files");
   expect_beside_bystander(R"(prlimit --pid $daemon --nofile=64
     ! $run -n 30 $examples/stencil || exit 1

@@ -15,7 +15,8 @@ constexpr const char* browse = R"sh(browse() {
 
 }  // namespace
 
-TEST_CASE("a trace is whole JSON with an arrow from each post to its landing, also when the job crashes") {
+TEST_CASE("a trace is whole JSON with an arrow from each post to its landing, also when the job crashes",
+          "[unsanitized]") {
   const auto ran = expect(R"(gnisim run -n 2 --trace t.json $programs/stream 500 crash || :
     python3 - <<'END'
 import json

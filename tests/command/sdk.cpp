@@ -42,7 +42,7 @@ END)")
             .out.empty());
 }
 
-TEST_CASE("an installed tree can be moved, and looks like a Cray to a build system") {
+TEST_CASE("an installed tree can be moved, and looks like a Cray to a build system", "[unsanitized]") {
   const auto ran = expect(R"(DESTDIR=$PWD/staged meson install -C $BUILD --no-rebuild --quiet
     mv $(realpath $(dirname $(find staged -name aprun))/..) moved
     . <(moved/bin/gnisim env)

@@ -28,7 +28,7 @@ gni_post_descriptor_t stale_put(const Rig& rig) {
 }
 
 // As libfabric's progress threads wait.
-void* wait_for_ever(void* context) {
+[[maybe_unused]] void* wait_for_ever(void* context) {
   auto& rig = *static_cast<Rig*>(context);
   // NOLINTNEXTLINE(concurrency-thread-canceltype-asynchronous): the point of the test
   pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, nullptr);
@@ -168,6 +168,8 @@ JOB_TEST("threads use domains of their own in parallel, beside unlocked polls an
   CHECK_EQ(rig.memory[0], 900);
 }
 
+// A sanitizer gives every frame a clean-up, through which such a cancellation cannot unwind.
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
 JOB_TEST("a waiting thread survives asynchronous cancellation at any point", .pes = 1) {
   Rig rig(0, 1024);
   for (int round = 0; round < 300; ++round) {
@@ -181,6 +183,7 @@ JOB_TEST("a waiting thread survives asynchronous cancellation at any point", .pe
     CHECK(result == PTHREAD_CANCELED);
   }
 }
+#endif
 
 JOB_TEST("a failed transfer has the chip's status and text, and the endpoint goes on", .options = "--explain",
          .says = "8 bytes at 0x") {
