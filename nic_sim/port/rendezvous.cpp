@@ -95,7 +95,7 @@ void adopt(Invitation& invitation) {
   const std::string command = find_command();
   // A launcher takes only one connection from a rank, so with MPI this process must make it.
   const bool links_hosts = is_spanning(request.group) && has_mpi();
-  std::vector<std::string> words = {command, "adopt", request.group};
+  std::vector<std::string> words = {command, "adopt", request.group, std::to_string(getpid())};
   if (is_spanning(request.group))
     words.insert(words.end(), {std::to_string(raw(request.pe)), std::to_string(request.pes), request.program,
                                links_hosts ? "open" : "link"});

@@ -113,3 +113,9 @@ TEST_CASE("a stopped daemon is named, and keeps neither a command nor a job from
              0, "the daemon is stopped; continue it with kill -CONT");
   CHECK(ran.out == "125\n124\n");
 }
+
+TEST_CASE("a daemon that is started for a process which was killed meanwhile ends by itself") {
+  expect(R"sh(true & gone=$!; wait $gone
+    socket=$(gnisim adopt solo-early $gone | cut -d' ' -f2); [ -n "$socket" ]
+    until_true "[ ! -e $socket ]")sh");
+}

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <vector>
 
 #include "tests/fuzz/input.hpp"
@@ -77,7 +78,8 @@ void post(Job& job, fuzz::Input& input) {
   descriptor.next_descr = &pieces;
   descriptor.src_cq_hndl = nullptr;
   descriptor.cq_mode |= (descriptor.cq_mode & GNISIM_CQMODE_NOW) == 0 ? GNI_CQMODE_GLOBAL_EVENT : 0;
-  const auto type = __builtin_bit_cast(uint32_t, descriptor.type);
+  uint32_t type = 0;
+  std::memcpy(&type, &descriptor.type, sizeof type);
   if (type == GNI_POST_FMA_PUT || type == GNI_POST_FMA_PUT_W_SYNCFLAG)
     descriptor.local_addr = reinterpret_cast<uint64_t>(job.source.data());
 

@@ -1,6 +1,6 @@
-// gnisim adopt GROUP [RANK SIZE PROGRAM open|link], which the library of a program runs that no gnisim run
-// has a daemon for. It finds or starts one, and prints the launch and the socket. The rest is for a job that
-// spans hosts.
+// gnisim adopt GROUP PROCESS [RANK SIZE PROGRAM open|link], which the library of a program runs that no
+// gnisim run has a daemon for. It finds or starts one, and prints the launch and the socket. The rest is for
+// a job that spans hosts.
 #include <sched.h>
 #include <unistd.h>
 
@@ -46,8 +46,8 @@ RunOptions options_of_rank() {
 }
 
 LaunchId open_launch(protocol::Client& daemon, const protocol::OpenLaunch& request, const Words& words) {
-  if (words.size() == 1) return daemon.ask(request).launch;
-  const Pe pe{parse_id(words[1])};
+  if (words.size() == 2) return daemon.ask(request).launch;
+  const Pe pe{parse_id(words[2])};
   for (;; std::this_thread::sleep_for(std::chrono::milliseconds(10))) {
     try {
       daemon.ask(protocol::OpenHost{request, pe});
@@ -61,14 +61,15 @@ LaunchId open_launch(protocol::Client& daemon, const protocol::OpenLaunch& reque
 }  // namespace
 
 int adopt(const Words& words) {
-  const bool spans_hosts = words.size() == 5;
-  if (words.size() != 1 && !spans_hosts) fail("adopt is for gnisim's own libraries");
+  const bool spans_hosts = words.size() == 6;
+  if (words.size() != 2 && !spans_hosts) fail("adopt is for gnisim's own libraries");
   const RunOptions options = options_of_rank();
   if (options.pes || options.tag_output || options.debugged_pe)
     say("warning: GNISIM_OPTIONS has -n, --gdb or --tag-output, which only gnisim run can follow");
   if (spans_hosts && !options.daemon.empty()) fail("{}", no_standing_daemon);
-  protocol::OpenLaunch request{options.job, spans_hosts ? words[3] : "", {}, {}, {}, words[0]};
-  request.bare_process = getppid();
+  protocol::OpenLaunch request{options.job, spans_hosts ? words[4] : "", {}, {}, {}, words[0]};
+  // Not the parent, which is another by now if the process has been killed.
+  request.bare_process = static_cast<pid_t>(parse_id(words[1]));
   if (options.timeout) request.bare_timeout_ns = options.timeout->count();
   std::string name = options.daemon.empty() ? words[0] : options.daemon;
   if (!words[0].starts_with("solo-")) unbind();
@@ -86,8 +87,8 @@ int adopt(const Words& words) {
       if (--tries_left == 0) throw;
     }
   }
-  if (spans_hosts && words[4] == "link")
-    launch = protocol::link_hosts(*daemon, Pe{parse_id(words[1])}, parse_id(words[2]));
+  if (spans_hosts && words[5] == "link")
+    launch = protocol::link_hosts(*daemon, Pe{parse_id(words[2])}, parse_id(words[3]));
   fmt::print("{} {}", raw(*launch), socket_of(name).string());
   return 0;
 }
