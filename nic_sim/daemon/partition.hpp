@@ -20,7 +20,6 @@ class IndexPool {
  public:
   explicit IndexPool(uint32_t limit) : limit_(limit) {}
 
-  uint32_t available() const { return limit_ - fresh_ + static_cast<uint32_t>(returned_.size()); }
   uint32_t high_water() const { return fresh_; }
   // `what` names the things, for the refusal when none is left.
   uint32_t take(const char* what);
@@ -83,7 +82,6 @@ class Partition {
 
   bool makes_remote_fences() const { return makes_remote_fences_; }
 
-  uint32_t free_nodes() const { return nodes_.available(); }
   uint32_t add_node(NicAddress address);
   void remove_node(NicAddress address, uint32_t index);
 
