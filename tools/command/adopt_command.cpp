@@ -45,12 +45,34 @@ RunOptions options_of_rank() {
   return options;
 }
 
-LaunchId open_launch(protocol::Client& daemon, const protocol::OpenLaunch& request, const Words& words) {
-  if (words.size() == 2) return daemon.ask(request).launch;
-  const Pe pe{parse_id(words[2])};
+struct Adoptee {
+  // Of a job that spans hosts.
+  struct Rank {
+    Pe pe;
+    uint32_t job_size;
+    std::string program;
+    bool links_hosts;
+  };
+
+  std::string group;
+  pid_t process;
+  std::optional<Rank> rank;
+};
+
+Adoptee parse_adoptee(const Words& words) {
+  if (words.size() != 2 && words.size() != 6) fail("adopt is for gnisim's own libraries");
+  Adoptee adoptee{words[0], static_cast<pid_t>(parse_id(words[1])), {}};
+  if (words.size() == 6)
+    adoptee.rank = {Pe{parse_id(words[2])}, parse_id(words[3]), words[4], words[5] == "link"};
+  return adoptee;
+}
+
+LaunchId open_launch(protocol::Client& daemon, const protocol::OpenLaunch& request,
+                     const std::optional<Adoptee::Rank>& rank) {
+  if (!rank) return daemon.ask(request).launch;
   for (;; std::this_thread::sleep_for(std::chrono::milliseconds(10))) {
     try {
-      daemon.ask(protocol::OpenHost{request, pe});
+      daemon.ask(protocol::OpenHost{request, rank->pe});
       return {};
     } catch (const protocol::Refusal& refusal) {
       if (refusal.code != Code::not_done) throw;
@@ -61,18 +83,17 @@ LaunchId open_launch(protocol::Client& daemon, const protocol::OpenLaunch& reque
 }  // namespace
 
 int adopt(const Words& words) {
-  const bool spans_hosts = words.size() == 6;
-  if (words.size() != 2 && !spans_hosts) fail("adopt is for gnisim's own libraries");
+  const auto [group, process, rank] = parse_adoptee(words);
   const RunOptions options = options_of_rank();
   if (options.pes || options.tag_output || options.debugged_pe)
     say("warning: GNISIM_OPTIONS has -n, --gdb or --tag-output, which only gnisim run can follow");
-  if (spans_hosts && !options.daemon.empty()) fail("{}", no_standing_daemon);
-  protocol::OpenLaunch request{options.job, spans_hosts ? words[4] : "", {}, {}, {}, words[0]};
+  if (rank && !options.daemon.empty()) fail("{}", no_standing_daemon);
+  protocol::OpenLaunch request{options.job, rank ? rank->program : "", {}, {}, {}, group};
   // Not the parent, which is another by now if the process has been killed.
-  request.bare_process = static_cast<pid_t>(parse_id(words[1]));
+  request.bare_process = process;
   if (options.timeout) request.bare_timeout_ns = options.timeout->count();
-  std::string name = options.daemon.empty() ? words[0] : options.daemon;
-  if (!words[0].starts_with("solo-")) unbind();
+  std::string name = options.daemon.empty() ? group : options.daemon;
+  if (!group.starts_with("solo-")) unbind();
 
   std::optional<protocol::Client> daemon;
   std::optional<LaunchId> launch;
@@ -80,15 +101,14 @@ int adopt(const Words& words) {
   for (int tries_left = 5; !launch;) {
     try {
       if (options.daemon.empty()) start_private_daemon(name);
-      launch = open_launch(daemon.emplace(connect_patiently(name)), request, words);
+      launch = open_launch(daemon.emplace(connect_patiently(name)), request, rank);
     } catch (const protocol::Refusal&) {
       throw;
     } catch (const std::exception&) {
       if (--tries_left == 0) throw;
     }
   }
-  if (spans_hosts && words[5] == "link")
-    launch = protocol::link_hosts(*daemon, Pe{parse_id(words[2])}, parse_id(words[3]));
+  if (rank && rank->links_hosts) launch = protocol::link_hosts(*daemon, rank->pe, rank->job_size);
   fmt::print("{} {}", raw(*launch), socket_of(name).string());
   return 0;
 }

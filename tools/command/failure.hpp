@@ -10,7 +10,6 @@ namespace gnisim::command {
 
 using Words = std::vector<std::string>;
 
-inline constexpr int timeout_status = 124;
 inline constexpr int own_error_status = 125;
 inline constexpr int cannot_run_status = 126;
 inline constexpr int not_found_status = 127;

@@ -13,6 +13,7 @@
 #include "nic_sim/host/system_error.hpp"
 #include "nic_sim/observe/json.hpp"
 #include "nic_sim/observe/status_text.hpp"
+#include "nic_sim/protocol/verdicts.hpp"
 #include "tools/command/daemons.hpp"
 #include "tools/command/metronome.hpp"
 #include "tools/command/mpi.hpp"
@@ -121,7 +122,7 @@ bool Supervisor::waits_for_daemon() {
   }
   if (!is_ending_ && Clock::now() >= timeout_at_) {
     say("the job has run out of time; ending it");
-    end_job(timeout_status);
+    end_job(protocol::hang_status);
   }
   return !is_ending_ && !is_giving_up_;
 }
@@ -287,7 +288,7 @@ void Supervisor::give_up(const std::string& why) {
   if (holds)
     return say("for a debugger, run gnisim attach --daemon {} PE; to end the job, press Ctrl-C",
                plan_.options.daemon);
-  end_job(timeout_status);
+  end_job(protocol::hang_status);
 }
 
 void Supervisor::blame(Exit exit) {
