@@ -30,7 +30,7 @@ constexpr Duration timeout_by_default = 10s;
 // Shorter holds seldom matter, so shrinking first tries to do without them.
 constexpr Duration long_hold = 2ms;
 // A hold of this length outlasts the other PEs on a busy host too.
-constexpr Duration sure_hold = 200ms;
+constexpr Duration sure_hold = 500ms;
 constexpr Duration hold_max = 5s;
 constexpr Duration shrinking_time = 90s;
 constexpr Duration repeating_time = 30s;
@@ -76,7 +76,7 @@ void write_file(const std::string& path, const std::string& text) {
   if (!(file << text << std::flush)) fail("cannot write {}: {}", faults::quoted(path), std::strerror(errno));
 }
 
-// As in "halo.c:42: PE 0's put number 1 to PE 1 is held for 200ms".
+// As in "halo.c:42: PE 0's put number 1 to PE 1 is held for 500ms".
 std::string explain(const std::string& text) {
   const faults::Rule rule = faults::parse_rule(text);
   const size_t at = text.find(" at=");
@@ -131,7 +131,7 @@ class Explorer {
   }
 
  private:
-  bool is_hang() const { return failure_.status == timeout_status; }
+  bool is_hang() const { return failure_.status == protocol::hang_status; }
 
   // MPICH's launcher mixes in the signals with which it ends the other ranks, as they happen to come.
   bool is_same_failure(int status) const {
@@ -226,7 +226,7 @@ class Explorer {
       if (rules.empty() || !fails_with(rules, 2)) continue;
       // A few are worth a longer hold each, which makes the answers firmer.
       const auto fails = [this](const Words& some) {
-        return fails_with(some, 1) || (some.size() <= 4 && fails_with(strengthened(some, sure_hold / 4), 1));
+        return fails_with(some, 1) || (some.size() <= 4 && fails_with(strengthened(some, sure_hold / 10), 1));
       };
       return shrink(rules, fails, [=] { return Clock::now() < deadline; });
     }
