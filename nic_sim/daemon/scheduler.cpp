@@ -13,6 +13,8 @@ constexpr size_t descriptors_per_turn = 256;
 constexpr size_t chunks_per_turn = 4096;
 // A link answers in about this time at best, which is not worth a sleep.
 constexpr std::chrono::microseconds link_time{200};
+// More than this takes longer, and the daemons have a use for the core.
+constexpr uint64_t quick_bytes_max = uint64_t{64} << 10;
 // For how long --check holds posts back for a program that does not wait for them.
 constexpr std::chrono::milliseconds patience{100};
 
@@ -414,7 +416,7 @@ void Scheduler::advance(const Held& flight) {
   if (!flight->far_host || !flight->transaction().has(Transaction::fence)) leave_line(*flight);
   if (!flight->far_host) return complete_in_turn(flight);
   flight->sender->in_transit[*flight->far_host].push_back(flight);
-  if (machine_.spare_cores() > 0)
+  if (machine_.spare_cores() > 0 && flight->transaction().payload_bytes() <= quick_bytes_max)
     flight->process().channel().awake_until_ns =
         Duration((Clock::now() + link_time).time_since_epoch()).count();
   end_transits(*flight);

@@ -79,9 +79,9 @@ void relax(Port& port, const Awaited& awaited, bool on_daemon) {
 bool keep_spinning(const Port& port, uint32_t round) {
   constexpr uint32_t spins = 256;
   constexpr uint32_t yields = 4;
-  const uint32_t spins_allowed = spare_cores(port) >= 0 ? spins : 0;
   // Hosts may share real cores, as containers do, and each counts only its own PEs.
-  if (round < spins_allowed && port.job().pes_on_host == 0) {
+  const uint32_t spins_allowed = spare_cores(port) >= 0 && port.job().pes_on_host == 0 ? spins : 0;
+  if (round < spins_allowed) {
     cpu_relax();
     return true;
   }

@@ -8,6 +8,8 @@ namespace {
 
 constexpr uint64_t window_bytes = uint64_t{4} << 20;
 constexpr size_t carried_header_bytes = 3;
+constexpr uint64_t crated_bytes_min = protocol::carried_bytes_max / 4;
+constexpr size_t spare_crates_max = window_bytes / crated_bytes_min;
 
 uint64_t room_for(const Transaction& step) { return sizeof(protocol::Carry) + step.payload_bytes(); }
 
@@ -24,7 +26,7 @@ bool is_sound(const protocol::Carry& carry, size_t data_bytes, Chip chip) {
 
 bool Ferry::has_room(HostId host) const {
   const auto found = bytes_under_way_.find(host);
-  return found == bytes_under_way_.end() || found->second < window_bytes;
+  return (found == bytes_under_way_.end() || found->second < window_bytes) && !hosts_.is_backed_up(host);
 }
 
 bool Ferry::is_idle() const {
@@ -37,19 +39,34 @@ std::span<std::byte> Ferry::scratch(size_t bytes) {
   return {scratch_.data(), bytes};
 }
 
+Ferry::Crate Ferry::take_crate() try {
+  if (spare_crates_.empty())
+    return std::make_shared<Mapping>(create_shared_memory("gnisim-crate", protocol::carried_bytes_max).get(),
+                                     protocol::carried_bytes_max);
+  Crate crate = std::move(spare_crates_.back());
+  spare_crates_.pop_back();
+  return crate;
+} catch (const std::system_error&) {
+  return nullptr;
+}
+
 engine::Outcome Ferry::send(Flight& flight, const Transaction& step, const engine::Route& route,
                             const Mishaps& mishaps) {
   const HostId host = *flight.far_host;
   if (hosts_.is_lost(host)) return engine::Outcome::failure(Cause::unreachable, Stage::source_response);
-  std::span<std::byte> data;
+  Cargo cargo;
+  Crate crate;
   if (step.action == Action::put && route.local.is_direct() && step.pieces == 0 && !mishaps.flipped_bit) {
-    data = {route.local.at(step.local_offset), step.length};
+    // The BTE may read the program's memory until it completes.
+    cargo = {{route.local.at(step.local_offset), step.length}, flight.payload.empty()};
   } else if (step.action == Action::put) {
-    data = scratch(step.payload_bytes());
+    if (step.payload_bytes() >= crated_bytes_min) crate = take_crate();
+    const auto data = crate ? std::span(crate->data(), step.payload_bytes()) : scratch(step.payload_bytes());
     if (const engine::Outcome read = engine::access_local(step, route.local, Direction::read, data.data());
         !read.done())
       return read;
     if (mishaps.flipped_bit) faults::flip_bit(data, *mishaps.flipped_bit);
+    cargo = {data, crate != nullptr};
   }
 
   const Transaction& whole = flight.transaction();
@@ -64,8 +81,11 @@ engine::Outcome Ferry::send(Flight& flight, const Transaction& step, const engin
   if (step.has(Transaction::indexed)) carry.offsets.assign(route.offsets, route.offsets + step.pieces);
   ++flight.replies_due;
   bytes_under_way_[host] += room_for(step);
-  hosts_.send(host, protocol::carry_kind, protocol::encoded(carry), data,
-              [this, kept = flight.shared_from_this(), step, mishaps](Reply reply) {
+  hosts_.send(host, protocol::carry_kind, protocol::encoded(carry), cargo,
+              [this, kept = flight.shared_from_this(), step, mishaps, crate](Reply reply) {
+                // A host that is given up may yet read the pages, so they are unmapped as they are.
+                if (crate && reply.is_success() && spare_crates_.size() < spare_crates_max)
+                  spare_crates_.push_back(crate);
                 take_reply(*kept, step, mishaps, reply);
               });
   return {};

@@ -34,6 +34,8 @@ class Ferry {
     std::string body;
     Respond respond;
   };
+  // Pages that hold the data of one step, and can be lent to a link.
+  using Crate = std::shared_ptr<Mapping>;
   // A host, and a process's token there.
   using Initiator = std::pair<HostId, uint32_t>;
 
@@ -45,6 +47,8 @@ class Ferry {
   engine::Outcome carry_out(const protocol::Carry& carry, std::span<std::byte> data);
   void retry(Initiator initiator);
   std::span<std::byte> scratch(size_t bytes);
+  // Null if the system gives none.
+  Crate take_crate();
 
   const Machine& machine_;
   Hosts& hosts_;
@@ -55,6 +59,7 @@ class Ferry {
   // Steps that wait for a lock, and all that their initiator has sent since.
   std::map<Initiator, std::deque<Parked>> parked_;
   std::vector<std::byte> scratch_;
+  std::vector<Crate> spare_crates_;
 };
 
 }  // namespace gnisim::daemon

@@ -44,8 +44,7 @@ void Hosts::serve(HostId from, uint16_t kind, std::string_view body, const Respo
   respond_to_exception(respond);
 }
 
-void Hosts::send(HostId to, uint16_t kind, std::string_view body, std::span<const std::byte> data,
-                 Respond respond) {
+void Hosts::send(HostId to, uint16_t kind, std::string_view body, Cargo cargo, Respond respond) {
   if (to == own_)
     return serve(
         own_, kind, body, respond ? respond : [](Reply /*unwanted*/) {});
@@ -53,7 +52,7 @@ void Hosts::send(HostId to, uint16_t kind, std::string_view body, std::span<cons
   const uint64_t ticket = respond ? ++last_ticket_ : 0;
   auto& awaited = peers_[raw(to)].awaited;
   if (respond) awaited.emplace_hint(awaited.end(), ticket, std::move(respond));
-  mesh_->send(to, kind, protocol::encoded(ticket).append(body), data);
+  mesh_->send(to, kind, protocol::encoded(ticket).append(body), cargo);
 }
 
 void Hosts::send_to_all(uint16_t kind, const std::string& body, std::function<void(Replies&)> then) {
@@ -84,7 +83,7 @@ void Hosts::on_frame(HostId from, uint16_t kind, std::string_view body) {
     return serve(from, kind, body, [this, from, ticket](Reply reply) {
       if (ticket != 0)
         mesh_->send(from, protocol::reply_kind + raw(reply.code), protocol::encoded(ticket),
-                    std::as_bytes(std::span(reply.body)));
+                    {std::as_bytes(std::span(reply.body))});
     });
   }
   const auto awaited = peers_.at(raw(from)).awaited.extract(ticket);

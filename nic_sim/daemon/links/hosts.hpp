@@ -41,9 +41,10 @@ class Hosts : Mesh::Listener {
   const std::string& name_of(HostId host) const { return peers_.at(raw(host)).name; }
   bool is_lost(HostId host) const { return peers_.at(raw(host)).is_lost; }
 
+  bool is_backed_up(HostId host) const { return mesh_->is_backed_up(host); }
+
   // A host that is lost refuses with Code::timeout. Without `respond`, no reply is sent.
-  void send(HostId to, uint16_t kind, std::string_view body, std::span<const std::byte> data,
-            Respond respond);
+  void send(HostId to, uint16_t kind, std::string_view body, Cargo cargo, Respond respond);
 
   template <class Message>
   // NOLINTNEXTLINE(performance-unnecessary-value-param): it is moved

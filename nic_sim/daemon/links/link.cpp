@@ -6,7 +6,7 @@
 namespace gnisim::daemon {
 namespace {
 
-// From this size, data goes to the socket without a copy.
+// From this size, cargo goes straight to the socket.
 constexpr size_t batch_bytes = size_t{32} << 10;
 
 }  // namespace
@@ -58,20 +58,39 @@ void Link::queue(boost::asio::const_buffer bytes) {
   outgoing_.commit(boost::asio::buffer_copy(outgoing_.prepare(bytes.size()), bytes));
 }
 
-void Link::send(uint16_t kind, std::string_view body, std::span<const std::byte> data) {
-  if (!socket_.is_open()) return;
-  queue(boost::asio::buffer(protocol::make_header(kind, body.size() + data.size())));
+void Link::begin_frame(uint16_t kind, std::string_view body, size_t cargo_bytes) {
+  queue(boost::asio::buffer(protocol::make_header(kind, body.size() + cargo_bytes)));
   queue({body.data(), body.size()});
-  boost::asio::const_buffer rest(data.data(), data.size());
-  if (data.size() >= batch_bytes && !awaits_room_) {
-    // An error shows again when the rest is flushed.
-    boost::system::error_code error;
-    const size_t written =
-        socket_.write_some(std::array<boost::asio::const_buffer, 2>{outgoing_.data(), rest}, error);
-    rest += written - std::min(written, outgoing_.size());
-    outgoing_.consume(written);
+}
+
+void Link::send(uint16_t kind, std::string_view body) {
+  if (socket_.is_open()) begin_frame(kind, body, 0);
+}
+
+void Link::send(uint16_t kind, std::string_view body, Cargo cargo, PageLender& lender) {
+  if (!socket_.is_open()) return;
+  begin_frame(kind, body, cargo.bytes.size());
+  const bool is_large = cargo.bytes.size() >= batch_bytes;
+  const auto rest = cargo.bytes.subspan(is_large && !awaits_room_ ? write_through(cargo, lender) : 0);
+  queue({rest.data(), rest.size()});
+  if (is_large) flush();
+}
+
+size_t Link::write_through(Cargo cargo, PageLender& lender) {
+  // An error shows again when the rest is flushed.
+  boost::system::error_code error;
+  if (cargo.is_lent) {
+    outgoing_.consume(socket_.send(outgoing_.data(), MSG_MORE, error));
+    if (outgoing_.size() != 0) return 0;
+    if (const size_t lent = lender.send(socket_.native_handle(), cargo.bytes)) return lent;
   }
-  queue(rest);
+  const size_t queued = outgoing_.size();
+  const size_t written = socket_.write_some(
+      std::array<boost::asio::const_buffer, 2>{
+          outgoing_.data(), boost::asio::const_buffer(cargo.bytes.data(), cargo.bytes.size())},
+      error);
+  outgoing_.consume(written);
+  return written - std::min(written, queued);
 }
 
 void Link::flush() {

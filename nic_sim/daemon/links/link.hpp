@@ -4,7 +4,9 @@
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <functional>
-#include <span>
+
+#include "nic_sim/daemon/links/mesh.hpp"
+#include "nic_sim/daemon/links/page_lender.hpp"
 
 namespace gnisim::daemon {
 
@@ -24,7 +26,9 @@ class Link : public std::enable_shared_from_this<Link> {
 
   // May be called from a handler, to replace them.
   void listen(Handlers handlers);
-  void send(uint16_t kind, std::string_view body, std::span<const std::byte> data = {});
+  void send(uint16_t kind, std::string_view body);
+  void send(uint16_t kind, std::string_view body, Cargo cargo, PageLender& lender);
+  bool is_backed_up() const { return awaits_room_; }
   void flush();
   // Calls no handler from then on.
   void close();
@@ -36,6 +40,9 @@ class Link : public std::enable_shared_from_this<Link> {
   // Gives how many bytes the next frame lacks, if that is known.
   size_t take_frames();
   void queue(boost::asio::const_buffer bytes);
+  void begin_frame(uint16_t kind, std::string_view body, size_t cargo_bytes);
+  // Sends what is queued, and then the cargo. Gives how much of that the socket has taken.
+  size_t write_through(Cargo cargo, PageLender& lender);
   void fail(const std::string& why);
 
   boost::asio::ip::tcp::socket socket_;

@@ -9,6 +9,13 @@
 
 namespace gnisim::daemon {
 
+// The data at the end of a frame.
+struct Cargo {
+  std::span<const std::byte> bytes;
+  // Nothing else is put in their place before the frame is answered, so they need not be copied.
+  bool is_lent = false;
+};
+
 class Mesh {
  public:
   struct Listener {
@@ -27,7 +34,9 @@ class Mesh {
   // `cards` are by host. A link is lost when it has been silent for `timeout`.
   virtual void connect(HostId own, std::vector<protocol::HostCard> cards, Duration timeout) = 0;
   // The body is the two parts together. Small frames wait for flush(), so that many go in one packet.
-  virtual void send(HostId to, uint16_t kind, std::string_view body, std::span<const std::byte> data) = 0;
+  virtual void send(HostId to, uint16_t kind, std::string_view body, Cargo cargo) = 0;
+  // Whether the socket takes no more for now, so that frames pile up here.
+  virtual bool is_backed_up(HostId to) const = 0;
   virtual void flush() = 0;
 };
 

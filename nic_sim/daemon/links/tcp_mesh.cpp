@@ -60,8 +60,13 @@ class TcpMesh : public Mesh {
     if (peers_.size() == 1) listener_.on_complete();
   }
 
-  void send(HostId to, uint16_t kind, std::string_view body, std::span<const std::byte> data) override {
-    if (const auto& link = peers_.at(raw(to)).link) link->send(kind, body, data);
+  void send(HostId to, uint16_t kind, std::string_view body, Cargo cargo) override {
+    if (const auto& link = peers_.at(raw(to)).link) link->send(kind, body, cargo, lender_);
+  }
+
+  bool is_backed_up(HostId to) const override {
+    const auto& link = peers_.at(raw(to)).link;
+    return link && link->is_backed_up();
   }
 
   void flush() override {
@@ -185,6 +190,7 @@ class TcpMesh : public Mesh {
   std::vector<Peer> peers_;
   // Callers that have yet to give the secret, oldest first.
   std::list<std::shared_ptr<Link>> strangers_;
+  PageLender lender_;
   size_t links_ = 0;
   uint64_t beats_ = 0;
 };
