@@ -1,3 +1,4 @@
+#include "nic_sim/port/drive.hpp"
 #include "nic_sim/port/wait.hpp"
 #include "ugni/transfer.hpp"
 
@@ -5,6 +6,8 @@ using namespace gnisim;
 using namespace gnisim::ugni;
 
 namespace {
+
+constexpr auto message_flags = Transaction::message | Transaction::sync_flag | Transaction::remote_event;
 
 gni_return_t check_shape(const char* call, const gni_smsg_attr_t& attributes) {
   if (attributes.msg_type != GNI_SMSG_TYPE_MBOX && attributes.msg_type != GNI_SMSG_TYPE_MBOX_AUTO_RETRANSMIT)
@@ -47,6 +50,22 @@ gni_return_t stall(const gni_ep& endpoint, const char* what, std::atomic<uint32_
   return GNI_RC_NOT_DONE;
 }
 
+// With a copy of the engine of its own, cut down to a message.
+[[gnu::flatten]] bool deliver(Port& port, const Transaction& put, bool& overrun) {
+  Transaction message = put;
+  // As they are already, but the compiler cannot tell.
+  message.action = Action::put;
+  message.unit = Unit::fma;
+  message.order = Order::per_mailbox;
+  message.flags = message_flags;
+  message.local_region = whole_process;
+  message.pieces = 0;
+  const port::Driven driven = port.drive<port::Effort::lean>(message);
+  if (driven == port::Driven::needs_effort) return drive(port, put, nullptr, overrun);
+  overrun = driven == port::Driven::overran;
+  return driven != port::Driven::for_daemon;
+}
+
 gni_return_t send(const char* call, gni_ep* endpoint, std::span<const std::byte> header,
                   std::span<const std::byte> data, uint32_t id, std::optional<uint8_t> tag) {
   if (!is_connected(endpoint)) return reject_unconnected(call, endpoint);
@@ -78,7 +97,7 @@ gni_return_t send(const char* call, gni_ep* endpoint, std::span<const std::byte>
     put.event = cq_entry::body(cq_entry::Kind::smsg, endpoint->remote_event);
     // First, since the receiver may be waiting.
     bool overrun = false;
-    const bool has_landed = drive(port, put, nullptr, overrun);
+    const bool has_landed = deliver(port, put, overrun);
     const uint64_t body =
         endpoint->open_request(*queue, nullptr, GNI_CQMODE_GLOBAL_EVENT, cq_entry::Kind::smsg, id);
     count(nic.statistics.fma_launches);
@@ -150,7 +169,7 @@ gni_return_t GNI_SmsgInit(gni_ep_handle_t ep_hndl, gni_smsg_attr_t* local_smsg_a
   const MemoryHandle handle = handle_of(remote.mem_hndl);
   Transaction to_mailbox;
   to_mailbox.order = Order::per_mailbox;
-  to_mailbox.flags = Transaction::message | Transaction::sync_flag | Transaction::remote_event;
+  to_mailbox.flags = message_flags;
   to_mailbox.credential = credential;
   to_mailbox.target = ep_hndl->target;
   to_mailbox.remote_region = handle.slot(credential);

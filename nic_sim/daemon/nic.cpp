@@ -152,7 +152,7 @@ void Nic::publish(RegionSlot slot) {
 }
 
 void Nic::withdraw(RegionSlot slot) {
-  partition_.fabric().region(index_, slot).state.store(0);
+  partition_.withdraw(index_, slot);
   const auto& region = regions_.at(slot);
   region->descriptor = {};
   region->bytes = {};
@@ -176,7 +176,7 @@ void Nic::forget_segment(const std::shared_ptr<Segment>& segment, Address addres
   for (const auto& [slot, region] : regions_) {
     if (std::find(region->segments.begin(), region->segments.end(), segment) == region->segments.end())
       continue;
-    partition_.fabric().region(index_, slot).state.store(0);
+    partition_.withdraw(index_, slot);
     region->daemon_only = true;
     for (auto& [offset, run] : region->runs) {
       const uint64_t within = run.address - address_of(mapping.data());

@@ -13,8 +13,8 @@ namespace gnisim::daemon {
 namespace {
 
 FabricShape shape_for(uint32_t nodes, uint32_t pes) {
-  constexpr uint64_t arena_per_pe = uint64_t{8} << 20;
-  constexpr uint64_t arena_base = uint64_t{128} << 20;
+  constexpr uint64_t arena_per_pe = uint64_t{16} << 20;
+  constexpr uint64_t arena_base = uint64_t{256} << 20;
   // A PE's children may attach too.
   return {nodes, std::min(processes_max, 256 + 4 * pes), arena_base + pes * arena_per_pe};
 }
@@ -125,6 +125,11 @@ const Queue* Partition::find_queue(QueueId id) const {
 const Segment* Partition::find_segment(uint32_t serial) const {
   const auto found = segments_.find(serial);
   return found == segments_.end() ? nullptr : found->second;
+}
+
+void Partition::withdraw(uint32_t node, RegionSlot slot) const {
+  fabric_.region(node, slot).state.store(0);
+  fabric_.header().withdrawals.fetch_add(1);
 }
 
 void Partition::retire(std::shared_ptr<Region> region, uint32_t node, RegionSlot slot, uint32_t owner_token) {

@@ -97,6 +97,8 @@ class Partition {
   const Queue* find_queue(QueueId id) const;
   const Segment* find_segment(uint32_t serial) const;
 
+  // No poster enters the region from now on.
+  void withdraw(uint32_t node, RegionSlot slot) const;
   // Keeps a withdrawn region, with its queue and segments, until no poster is inside.
   void retire(std::shared_ptr<Region> region, uint32_t node, RegionSlot slot, uint32_t owner_token);
   void reap_retired();

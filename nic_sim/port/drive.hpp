@@ -89,8 +89,7 @@ template <Effort How>
     if ((armed & counted_traffic) != 0) count(transaction);
     if (hazard == nullptr || this != if_open()) hazard = claim_hazard();
   }
-  const uint32_t node =
-      fabric_.header().node_numbers[raw(transaction.target)].load(std::memory_order_relaxed) - 1U;
+  const uint32_t node = node_index_of(transaction.target);
   if (node >= fabric_.shape().nodes || hazard == nullptr) return Driven::for_daemon;
 
   // Either the daemon sees this, or we see that it has withdrawn the region.

@@ -12,6 +12,7 @@
 #include "nic_sim/port/lifeline.hpp"
 #include "nic_sim/port/refusal.hpp"
 #include "nic_sim/port/rendezvous.hpp"
+#include "nic_sim/port/shortcuts.hpp"
 #include "nic_sim/port/voice.hpp"
 #include "nic_sim/protocol/environment.hpp"
 
@@ -178,6 +179,7 @@ void Port::return_hazard(void* hazard) {
   auto* returned = static_cast<Hazard*>(hazard);
   returned->regions = 0;
   this_thread.hazard = nullptr;
+  delete std::exchange(this_thread.shortcuts, nullptr);
   WaitSlot& wait = *std::exchange(this_thread.wait, nullptr);
   wait.state = WaitSlot::running;
   wait.thread = 0;

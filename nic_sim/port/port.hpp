@@ -16,6 +16,7 @@
 namespace gnisim::port {
 
 struct Invitation;
+struct Shortcuts;
 
 struct ThreadState {
   // Null until the thread first drives the engine.
@@ -29,6 +30,9 @@ struct ThreadState {
   // Where a message is likely to land next. An empty poll of a queue fetches it, so that the two arrive
   // together.
   const void* next_message;
+  // Owned. Null unless the thread has a hazard, and has streamed words.
+  Shortcuts* shortcuts;
+  uint32_t words_without_shortcut;
 };
 
 extern constinit thread_local ThreadState this_thread [[gnu::tls_model("initial-exec")]];
@@ -110,6 +114,12 @@ class Port {
   template <Effort How>
   Driven drive(const Transaction& transaction, const uint64_t* offsets = nullptr, Fence fence = Fence::now);
 
+  // Puts one word, which the caller fences, if this thread has learned the way. Defined in shortcuts.hpp.
+  bool put_by_shortcut(NicAddress target, uint8_t credential, MemoryHandle handle, Address address,
+                       Address source) const;
+  // Only after such a put has been driven.
+  void learn_shortcut(NicAddress target, uint8_t credential, MemoryHandle handle);
+
   // Hands posts to the daemon; several make a chain. An FMA source has been read when this returns. If they
   // come with an operation's id, the caller retires it.
   void submit(std::span<Descriptor> descriptors, const uint64_t* offsets = nullptr);
@@ -154,6 +164,10 @@ class Port {
   std::string exchange(uint16_t number, std::string_view body, int sent, protocol::Fds* received);
   void check_process() const;
 
+  // Beyond the fabric's nodes if the NIC is not one of them.
+  uint32_t node_index_of(NicAddress address) const {
+    return fabric_.header().node_numbers[raw(address)].load(std::memory_order_relaxed) - 1U;
+  }
   bool must_use_daemon(const Transaction& transaction, TrafficMask armed) const;
   template <Effort How>
   engine::Outcome reach(const Transaction& transaction, const Target& target, const uint64_t* offsets);

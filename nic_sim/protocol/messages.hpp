@@ -10,7 +10,7 @@
 namespace gnisim::protocol {
 
 // Covers these messages and the shared layout.
-inline constexpr uint16_t protocol_version = 3;
+inline constexpr uint16_t protocol_version = 4;
 
 // A request's number on the wire is its place here.
 using Request = std::variant<

@@ -8,6 +8,8 @@
 
 namespace gnisim {
 
+inline constexpr uint64_t ring_look_ahead = 8 * cache_line;
+
 constexpr uint64_t offsets_bytes(const Descriptor& descriptor) {
   return descriptor.transaction.has(Transaction::indexed) ? descriptor.transaction.pieces * sizeof(uint64_t)
                                                           : 0;
@@ -34,6 +36,9 @@ class RingWriter {
     std::byte* record = &channel_.ring[(tail_ + skipped) % ring_bytes];
     std::memcpy(record, &descriptor, sizeof descriptor);
     tail_ += skipped + bytes;
+    // The daemon has these lines since the last lap, and publish() would wait for each.
+    for (uint64_t ahead = ring_look_ahead; ahead < ring_look_ahead + sizeof descriptor; ahead += cache_line)
+      prefetch_for_write(&channel_.ring[(tail_ + ahead) % ring_bytes]);
     return record + sizeof descriptor;
   }
 
@@ -80,8 +85,7 @@ class RingReader {
     record.offsets = {offsets, offsets_bytes(record.descriptor)};
     record.payload = {offsets + record.offsets.size(), record.descriptor.payload_bytes};
     next_ = start + bytes;
-    constexpr uint64_t look_ahead = 8 * cache_line;
-    for (uint64_t ahead = start + look_ahead; ahead < std::min(next_ + look_ahead, seen_tail_);
+    for (uint64_t ahead = start + ring_look_ahead; ahead < std::min(next_ + ring_look_ahead, seen_tail_);
          ahead += cache_line)
       __builtin_prefetch(&channel_.ring[ahead % ring_bytes]);
     return Result::record;

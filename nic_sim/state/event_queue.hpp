@@ -2,6 +2,9 @@
 //
 // A slot holds an entry or, while empty, the number of the lap that may fill it next. One compare-swap
 // both claims a slot and publishes its entry, so a producer that dies leaves nothing half done.
+//
+// There are twice as many slots as the capacity. Taking an entry empties the slot that lies one capacity
+// ahead, so the owner need not write to the cache line that a producer is filling.
 #pragma once
 
 #include "nic_sim/host/futex.hpp"
@@ -19,7 +22,7 @@ class EventQueue {
   };
 
   static constexpr uint64_t bytes_for(uint32_t capacity) {
-    return sizeof(QueueHeader) + uint64_t{capacity} * sizeof(Slot);
+    return sizeof(QueueHeader) + 2 * uint64_t{capacity} * sizeof(Slot);
   }
 
   EventQueue() = default;
@@ -74,7 +77,7 @@ class EventQueue {
     const uint64_t head = header_->head.load(std::memory_order_relaxed);
     const uint64_t entry = slot(head).load(std::memory_order_acquire);
     if (!is_entry(entry)) return 0;
-    slot(head).store(lap(head) + 1, std::memory_order_release);
+    slot(head + capacity_).store(lap(head) + 1, std::memory_order_release);
     header_->head.store(head + 1, std::memory_order_release);
     return entry;
   }
@@ -85,7 +88,7 @@ class EventQueue {
   static bool is_entry(uint64_t word) { return cq_entry::Source::get(word) != 0; }
   uint64_t lap(uint64_t position) const { return position >> std::countr_zero(capacity_); }
   Slot& slot(uint64_t position) const {
-    return reinterpret_cast<Slot*>(header_ + 1)[position & (capacity_ - 1)];
+    return reinterpret_cast<Slot*>(header_ + 1)[position & (2 * uint64_t{capacity_} - 1)];
   }
 
   bool store(uint64_t entry) const {
@@ -101,7 +104,7 @@ class EventQueue {
       bool claimed = claim();
       if (!claimed) {
         if (static_cast<int64_t>(tail - header_->head.load()) >= int64_t{capacity_}) return false;
-        // The owner has emptied the slot by now, if the last lap's entry was what stood in the way.
+        // The owner has emptied the slot by now, if an earlier lap's entry was what stood in the way.
         claimed = claim();
       }
       header_->tail.compare_exchange_strong(tail, tail + 1);

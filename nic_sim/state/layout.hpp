@@ -40,6 +40,9 @@ struct FabricHeader {
   alignas(cache_line) std::atomic<int32_t> spare_cores;
   // Daemon only. Counts segments that are gone, so that a process knows when to tidy its mappings.
   std::atomic<uint32_t> dropped_segments;
+  // Daemon only. Counts the regions that have ceased to be usable, after that and before it looks for
+  // hazards.
+  alignas(cache_line) std::atomic<uint64_t> withdrawals;
   // Set by the daemon before it sleeps; cleared by the poster that rings the doorbell.
   alignas(cache_line) std::atomic<uint32_t> daemon_asleep;
   // A bit for each process. It sets the bit after filling its ring; the daemon clears it before reading.
@@ -93,7 +96,7 @@ struct alignas(cache_line) RegionEntry {
 };
 static_assert(sizeof(RegionEntry) == cache_line);
 
-// Followed by `capacity` slots: see event_queue.hpp.
+// Followed by its slots: see event_queue.hpp.
 struct QueueHeader {
   enum Watcher : uint32_t { sleeper = 1 << 0, channel = 1 << 1 };
 
@@ -101,7 +104,7 @@ struct QueueHeader {
   alignas(cache_line) std::atomic<uint64_t> tail;
   // Set by the owner before it sleeps; taken by the producer that wakes it.
   std::atomic<uint32_t> watchers;
-  // Owner only. Release: the slots before it are empty again.
+  // Owner only. Release: there is room for `capacity` entries from here.
   alignas(cache_line) std::atomic<uint64_t> head;
   // Set by a producer that lost an event; cleared by the owner when it reports that.
   std::atomic<uint32_t> overrun;

@@ -39,6 +39,25 @@ TEST_CASE("a queue goes on after a producer died between its entry and the tail"
   }
 }
 
+TEST_CASE("a queue holds its capacity and no more, on every lap") {
+  const SmallFabric shared;
+  const EventQueue queue(shared.fabric, {0, QueueId{1}, 8}, 0);
+  const auto entry = [](uint64_t data) {
+    return cq_entry::make(Chip::aries, arrival_status(Chip::aries), data);
+  };
+  std::mt19937 random(5);  // NOLINT(cert-msc32-c,cert-msc51-cpp): a test must repeat
+  for (uint64_t pushed = 0, popped = 0; popped < 1000;) {
+    if (random() % 2 == 0) {
+      const uint64_t expected = popped == pushed ? 0 : entry(popped++);
+      REQUIRE(queue.pop() == expected);
+    } else {
+      const bool is_full = pushed - popped == 8;
+      REQUIRE(queue.push(entry(pushed)).overran == is_full);
+      pushed += is_full ? 0 : 1;
+    }
+  }
+}
+
 TEST_CASE("a stripe lock is refused while its owner lives, and taken over once it is dead") {
   const SmallFabric shared;
   shared.fabric.process(1).token = make_token(1, 1);
