@@ -21,7 +21,7 @@ hosts = find_program('../tools/hosts')
 rigs = {}
 programs = []
 foreach suite, names : {
-  'ugni': ['atomics', 'collectives', 'companions', 'datagrams', 'domains', 'faults', 'memory', 'messages', 'posts', 'queues'],
+  'ugni': ['atomics', 'collectives', 'companions', 'datagrams', 'domains', 'faults', 'memory', 'messages', 'posts', 'queues', 'streams'],
   'dmapp': ['collectives', 'faults', 'lifecycle', 'locks_and_queues', 'model', 'transfers'],
 }
   rig = static_library(suite + '_rig', suite / 'rig.cpp', dependencies: job_deps, kwargs: test_settings)
@@ -53,6 +53,7 @@ endif
 programs += [
   executable('unruly', 'programs/unruly.cpp', dependencies: job_deps, kwargs: test_settings),
   executable('until_failure', 'programs/until_failure.c', dependencies: job_deps),
+  executable('bulk', 'programs/bulk.cpp', link_with: job_lib, dependencies: job_deps, include_directories: root_include),
   executable('spinner', 'programs/spinner.c', dependencies: dmapp_dep),
   executable('talker', 'programs/talker.c', dependencies: dmapp_dep),
   executable('stream', 'programs/stream.c', dependencies: dmapp_dep),

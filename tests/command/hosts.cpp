@@ -106,6 +106,27 @@ TEST_CASE("a cut link or a lost host gives the chip's errors, and no hang") {
   }
 }
 
+TEST_CASE("large puts arrive whole, also through a narrow socket and where pages cannot be lent") {
+  if (!has_hosts()) return;
+  expect_on_hosts(R"($mpirun $programs/bulk; $mpirun $programs/bulk copy
+    on red "echo 4096 16384 100000 >/proc/sys/net/ipv4/tcp_wmem"; $mpirun $programs/bulk)");
+}
+
+TEST_CASE("a timeout ends a job that has lost its first host") {
+  if (!has_hosts()) return;
+  expect_on_hosts(
+      R"(gnisim run --timeout 8s --link-timeout 2s -- $mpirun $programs/spinner & job=$!; until_running 3
+    for host in green blue; do on $host ip route add blackhole 10.77.0.1; done; wait $job)",
+      124, "the job has run out of time");
+}
+
+TEST_CASE("hosts that cannot link end the job, with the cure") {
+  if (!has_hosts()) return;
+  expect_on_hosts(R"(on green ip route add blackhole 10.77.0.1
+    gnisim run --link-timeout 300ms -- mpirun.openmpi --host red,green $examples/stencil)",
+                  125, "open the firewall, or choose another --interface");
+}
+
 TEST_CASE("a hang across hosts is explained") {
   if (!has_hosts()) return;
   expect_on_hosts("$mpirun $programs/stuck set", 124,

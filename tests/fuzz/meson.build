@@ -12,6 +12,7 @@ foreach name, deps : {
   'rule': [faults_dep],
   'scenario': [command_dep],
   'protocol': [stage_dep],
+  'link': [stage_dep],
   'ring': [stage_dep],
   'post': [ugni_dep],
 }

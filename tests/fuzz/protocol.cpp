@@ -2,6 +2,7 @@
 #include <sys/socket.h>
 
 #include "tests/fuzz/input.hpp"
+#include "tests/fuzz/messages.hpp"
 #include "tests/fuzz/stage.hpp"
 
 using namespace gnisim;
@@ -24,27 +25,10 @@ void read_frames(std::string_view bytes) {
   }
 }
 
-// The message at the front of the input, unless it would reach outside this process.
-template <class Message>
-std::string take_message(std::string_view& input) {
-  Message message{};
-  decode(input, message);
-  if constexpr (std::is_same_v<Message, OpenLaunch>) message.options.trace = message.options.findings = "";
-  if constexpr (std::is_same_v<Message, NoteSite>) {
-    for (CodePlace& place : message.returns) place.module.clear();
-  }
-  return encoded(message);
-}
-
-template <class... Messages>
-constexpr auto takers_of(std::type_identity<std::variant<Messages...>> /*all*/) {
-  return std::array{take_message<Messages>...};
-}
-
 }  // namespace
 
 int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  constexpr auto takers = takers_of(std::type_identity<Request>());
+  constexpr auto takers = fuzz::takers_of(std::type_identity<Request>());
   fuzz::Input input(data, size);
   read_frames(input.rest);
   fuzz::Stage stage(input.take<uint8_t>());

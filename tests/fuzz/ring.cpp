@@ -6,22 +6,8 @@ using namespace gnisim;
 
 namespace {
 
-Descriptor valid_descriptor(uint8_t variant, NicAddress target) {
-  Descriptor descriptor;
-  descriptor.source_events = 1;
-  descriptor.domain = DomainId{1};
-  descriptor.queue = QueueId{1};
-  Transaction& transaction = descriptor.transaction;
-  transaction.action = static_cast<Action>(variant % 4);
-  transaction.target = target;
-  transaction.local_region = static_cast<RegionSlot>(1 + variant / 4 % 2);
-  transaction.remote_region = static_cast<RegionSlot>(1 + variant / 8 % 2);
-  transaction.length = transaction.action == Action::cq_write ? 0 : 8;
-  return descriptor;
-}
-
 void post(fuzz::Input& input, RingWriter& ring, NicAddress target) {
-  Descriptor descriptor = valid_descriptor(input.take<uint8_t>(), target);
+  Descriptor descriptor = fuzz::valid_descriptor(input.take<uint8_t>(), target);
   input.spoil(descriptor);
   if (input.take<uint8_t>() % 2 != 0 && descriptor.transaction.action == Action::put)
     descriptor.payload_bytes = static_cast<uint32_t>(descriptor.transaction.payload_bytes());

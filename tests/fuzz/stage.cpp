@@ -16,6 +16,8 @@ namespace {
 // No process has this id, so the daemon's signals and system calls reach nobody. A file stands in for a PE's
 // memory.
 constexpr pid_t nobody = INT32_MAX;
+// The group of a job that spans hosts.
+constexpr const char* ranks = "ranks";
 
 protocol::JobOptions options_of(uint8_t variant) {
   protocol::JobOptions options;
@@ -34,6 +36,20 @@ protocol::JobOptions options_of(uint8_t variant) {
 
 }  // namespace
 
+Descriptor valid_descriptor(uint8_t variant, NicAddress target) {
+  Descriptor descriptor;
+  descriptor.source_events = 1;
+  descriptor.domain = DomainId{1};
+  descriptor.queue = QueueId{1};
+  Transaction& transaction = descriptor.transaction;
+  transaction.action = static_cast<Action>(variant % 4);
+  transaction.target = target;
+  transaction.local_region = static_cast<RegionSlot>(1 + variant / 4 % 2);
+  transaction.remote_region = static_cast<RegionSlot>(1 + variant / 8 % 2);
+  transaction.length = transaction.action == Action::cq_write ? 0 : 8;
+  return descriptor;
+}
+
 template <class Message>
 typename Message::Reply Stage::ask(size_t role, const Message& message, UniqueFd file) {
   protocol::Fds fds;
@@ -42,23 +58,53 @@ typename Message::Reply Stage::ask(size_t role, const Message& message, UniqueFd
       send(role, protocol::number_of<Message>(), protocol::encoded(message), std::move(fds)).value());
 }
 
-Stage::Stage(uint8_t variant)
+Stage::Stage(uint8_t variant, Placement placement)
     : doorbell_(eventfd(0, 0)),
       world_(
           "fuzz", {},
           [this](Duration /*delay*/, std::function<void()> work) { due_.push_back(std::move(work)); },
-          doorbell_.get()) {
+          doorbell_.get(), placement == Placement::one_host ? daemon::MeshMaker() : [this](daemon::Mesh::Listener& daemon) {
+            auto host = std::make_unique<FarHost>(daemon);
+            far_host_ = host.get();
+            return host;
+          }) {
   [[maybe_unused]] static const bool is_prepared = (daemon::start_log(false), signal(SIGPIPE, SIG_IGN), true);
   for (size_t role = 0; role < roles; ++role) connect(role);
-  const auto opened = ask(launcher, protocol::OpenLaunch{options_of(variant), "fuzz", {{2}}});
+  const protocol::JobOptions options = options_of(variant);
+  const auto opened = placement == Placement::one_host
+                          ? ask(launcher, protocol::OpenLaunch{options, "fuzz", {{2}}})
+                          : link_hosts(options, Pe{placement == Placement::first_of_two_hosts ? 0U : 1U});
   launch_ = opened.launch;
-  join(first_pe, opened, Pe{0});
-  join(second_pe, opened, Pe{1});
+  if (placement != Placement::second_of_two_hosts) join(first_pe, opened, Pe{0});
+  if (placement != Placement::first_of_two_hosts) join(second_pe, opened, Pe{1});
   other_memory_ = join(other_pe, ask(other_launcher, protocol::OpenLaunch{{}, "other", {{1}}}), Pe{0});
 }
 
+protocol::LaunchOpened Stage::link_hosts(const protocol::JobOptions& options, Pe own) {
+  protocol::OpenLaunch launch{options, "fuzz", {}, {}, {}, ranks};
+  launch.options.check = launch.options.timing = launch.options.is_explored = false;
+  launch.bare_process = nobody;
+  ask(launcher, protocol::OpenHost{launch, own});
+  std::vector cards(
+      2, protocol::to_text(protocol::encoded(protocol::HostCard{"far", {}, 0, 1, protocol::Secret()})));
+  cards[raw(own)] = ask(launcher, protocol::AskCard{own}).text;
+  ask(launcher, protocol::JoinHosts{cards});
+  if (own == Pe{0}) {
+    far_host_->reply(Code::success, "");
+  } else {
+    using protocol::HostRequest;
+    far_host_->request(protocol::number_of<protocol::Welcome, HostRequest>(),
+                       protocol::encoded(protocol::Welcome{launch, JobId{1}}));
+    far_host_->request(protocol::number_of<protocol::Start, HostRequest>(),
+                       protocol::encoded(protocol::Start{}));
+  }
+  return {
+      ask(launcher, protocol::JoinHosts{}).value(), {}, world_.spanning_job->job()->info().credential_set};
+}
+
 Mapping Stage::join(size_t role, const protocol::LaunchOpened& opened, Pe pe) {
-  ask(role, protocol::Attach{opened.launch, "", pe},
+  const bool spans_hosts = far_host_ != nullptr && role != other_pe;
+  ask(role, protocol::Attach{opened.launch, spans_hosts ? ranks : "", pe, 2},
       create_shared_memory("private", raw(unmapped) + region_bytes));
   const DomainId domain = ask(role, protocol::OpenDomain{raw(pe), credential_of(opened.credential_set, 0),
                                                          false, protocol::KillMode::never})
@@ -115,7 +161,8 @@ void Stage::pump() {
 
 daemon::Process* Stage::process(Pe pe) {
   if (!world_.machine.launches().contains(launch_)) return nullptr;
-  const auto& processes = world_.machine.launch(launch_).jobs.at("")->member(pe).processes;
+  const auto& processes =
+      world_.machine.launch(launch_).jobs.at(far_host_ != nullptr ? ranks : "")->member(pe).processes;
   return processes.empty() ? nullptr : processes.front();
 }
 

@@ -4,8 +4,12 @@
 
 #include "nic_sim/daemon/session.hpp"
 #include "nic_sim/protocol/client.hpp"
+#include "tests/fuzz/far_host.hpp"
 
 namespace fuzz {
+
+// A post between the regions of a stage's PEs.
+gnisim::Descriptor valid_descriptor(uint8_t variant, gnisim::NicAddress target);
 
 class Stage {
  public:
@@ -15,8 +19,11 @@ class Stage {
   static constexpr gnisim::Address unmapped{0x20000};
   enum Role : size_t { launcher, first_pe, second_pe, stranger, other_launcher, other_pe, roles };
 
+  // The second PE may be on another host, whose part the target then plays.
+  enum class Placement { one_host, first_of_two_hosts, second_of_two_hosts };
+
   // `variant` picks the job's options.
-  explicit Stage(uint8_t variant);
+  explicit Stage(uint8_t variant, Placement placement = Placement::one_host);
   Stage(const Stage&) = delete;
   ~Stage();
 
@@ -24,6 +31,8 @@ class Stage {
   std::optional<std::string> send(size_t role, uint16_t number, std::string body,
                                   gnisim::protocol::Fds fds = {});
   void hang_up(size_t role);
+  // Null on one host.
+  FarHost* far_host() { return far_host_; }
   // Lets the daemon work.
   void pump();
   // Null once it has gone.
@@ -35,7 +44,9 @@ class Stage {
   gnisim::Mapping join(size_t role, const gnisim::protocol::LaunchOpened& opened, gnisim::Pe pe);
 
   void connect(size_t role);
+  gnisim::protocol::LaunchOpened link_hosts(const gnisim::protocol::JobOptions& options, gnisim::Pe own);
 
+  FarHost* far_host_ = nullptr;
   std::string answer_;
   std::vector<std::function<void()>> due_;
   gnisim::UniqueFd doorbell_;

@@ -139,11 +139,11 @@ void spin_until(const volatile uint64_t& word, uint64_t value) {
   while (__atomic_load_n(&word, __ATOMIC_ACQUIRE) != value) std::this_thread::yield();
 }
 
-void forbid_cross_process_access() {
+void forbid_system_calls(uint32_t one, uint32_t other) {
   std::array<sock_filter, 5> filter = {{
       BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
-      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_readv, 2, 0),
-      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_writev, 1, 0),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, one, 2, 0),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, other, 1, 0),
       BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
       BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
   }};
@@ -151,6 +151,8 @@ void forbid_cross_process_access() {
   OK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
   OK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program));
 }
+
+void forbid_cross_process_access() { forbid_system_calls(SYS_process_vm_readv, SYS_process_vm_writev); }
 
 }  // namespace test
 

@@ -83,6 +83,8 @@ std::vector<Item> gather(const Item& own) {
 // Loads only: no call to any library but the scheduler.
 void spin_until(const volatile uint64_t& word, uint64_t value);
 
+// From now on they fail with EPERM, here and in all children.
+void forbid_system_calls(uint32_t one, uint32_t other);
 // From now on this process may not reach any other's memory, as under Yama.
 void forbid_cross_process_access();
 

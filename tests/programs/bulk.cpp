@@ -1,0 +1,36 @@
+// Each PE puts many large blocks to the next, from heap and private memory in turn, and checks all that it
+// gets. With an argument, neither it nor its daemon may lend pages to a socket, as in some containers.
+#include <dmapp.h>
+#include <sys/syscall.h>
+
+#include <cstring>
+#include <numeric>
+
+#include "tests/support/job_test.hpp"
+
+int main(int count, char** /*arguments*/) {
+  constexpr size_t blocks = 24;
+  constexpr size_t block_bytes = 700'001;
+  constexpr size_t bytes = blocks * block_bytes;
+  if (count > 1) test::forbid_system_calls(SYS_vmsplice, SYS_splice);
+  dmapp_jobinfo_t job;
+  OK(dmapp_init(nullptr, nullptr) | dmapp_get_jobinfo(&job));
+  auto* target = static_cast<char*>(dmapp_sheap_malloc(bytes));
+  auto* on_heap = static_cast<char*>(dmapp_sheap_malloc(bytes));
+  std::vector<uint32_t> numbers(bytes / sizeof(uint32_t));
+  auto* in_private = reinterpret_cast<char*>(numbers.data());
+  for (uint32_t round = 0; round < 2; ++round) {
+    std::iota(numbers.begin(), numbers.end(), round * numbers.size());
+    std::memcpy(on_heap, in_private, bytes);
+    for (size_t block = 0; block < blocks; ++block) {
+      const size_t at = block * block_bytes;
+      OK(dmapp_put_nbi(target + at, &job.sheap_seg, (job.pe + 1) % job.npes,
+                       (block % 2 == round ? on_heap : in_private) + at, block_bytes, DMAPP_BYTE));
+    }
+    OK(dmapp_gsync_wait());
+    test::barrier();
+    CHECK(std::memcmp(target, in_private, bytes) == 0);
+    test::barrier();
+  }
+  return dmapp_finalize();
+}
