@@ -26,8 +26,9 @@ void* last_mapping = nullptr;
 
 void require(gni_return_t result, const char* what) {
   if (result != GNI_RC_SUCCESS)
-    throw Network::Failure(std::string("cannot ") + what + ": " + gni_err_str[result] +
-                           "; run with --explain for the cause");
+    throw Network::Failure(
+        std::string("cannot ") + what + ": " + gni_err_str[result] +
+        (gnisim_explaining() != 0 ? ", for the cause above" : "; run with --explain for the cause"));
 }
 
 template <class Item>

@@ -5,7 +5,7 @@
 namespace gnisim::dmapp {
 namespace {
 
-constexpr size_t posts_per_reaping = 256;
+constexpr size_t posts_before_reaping = 512;
 
 // For counts that change only under the transport's lock, and are read without.
 template <class Count>
@@ -21,8 +21,8 @@ gni_return_t Transport::post(gni_ep_handle_t endpoint, const gni_post_descriptor
                              Tracker& tracker, std::shared_ptr<Operation> operation) {
   std::unique_lock lock(mutex_);
   // Early, so that a stream's posts stay in the cache. To --check it would look as if the program waited.
-  if (outstanding_.size() % posts_per_reaping == posts_per_reaping - 1 && gnisim_checking() == 0)
-    reap_locked();
+  if (outstanding_.size() == posts_before_reaping && gnisim_checking() == 0)
+    reap_locked(posts_before_reaping / 2);
   while (outstanding_.size() == posts_max) {
     lock.unlock();
     uint32_t which = 0;
@@ -69,10 +69,10 @@ void Transport::reap() {
   reap_locked();
 }
 
-void Transport::reap_locked() {
+void Transport::reap_locked(size_t left) {
   gni_cq_entry_t entry = 0;
   gni_post_descriptor_t* descriptor = nullptr;
-  while (!outstanding_.empty() && GNI_CqGetEvent(completions_, &entry) != GNI_RC_NOT_DONE) {
+  while (outstanding_.size() > left && GNI_CqGetEvent(completions_, &entry) != GNI_RC_NOT_DONE) {
     const gni_return_t result = GNI_GetCompleted(completions_, entry, &descriptor);
     if (descriptor == nullptr) continue;
     Post& post = *reinterpret_cast<Post*>(descriptor->post_id);

@@ -1,5 +1,4 @@
-// The posts that did not complete within their call: keeps their descriptors, reaps their completions and
-// retries what may be retried.
+// The posts that did not complete within their call: keeps their descriptors, and reaps their completions.
 #pragma once
 
 #include <list>
@@ -76,7 +75,8 @@ class Transport {
     std::list<Post>::iterator place;
   };
 
-  void reap_locked();
+  // Until so many posts are outstanding, or no more have completed.
+  void reap_locked(size_t left = 0);
   void recycle(Post& post);
 
   gni_cq_handle_t completions_;

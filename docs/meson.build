@@ -5,6 +5,7 @@ if lowdown.found()
   foreach page : [
     ['commands', 'gnisim', '1', 'run uGNI and DMAPP programs on a simulated Gemini or Aries network'],
     ['faults', 'gnisim-faults', '7', 'rules, limits and scenarios'],
+    ['cookbook', 'gnisim-cookbook', '7', 'the common failures on demand'],
     ['debugging', 'gnisim-debugging', '7', 'the checker, chaos, hangs and traces'],
     ['timing', 'gnisim-timing', '7', 'the model of the chips'],
     ['porting', 'gnisim-porting', '7', 'compiler drivers, MPI and the companion libraries'],

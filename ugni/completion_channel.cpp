@@ -50,7 +50,7 @@ gni_return_t GNI_CompChanFd(gni_comp_chan_handle_t chan_hndl, int* comp_chan_fd)
   GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(chan_hndl);
   GNISIM_REQUIRE(comp_chan_fd);
-  *comp_chan_fd = chan_hndl->pipe.output.get();
+  *comp_chan_fd = chan_hndl->pipe.read_end.get();
   return GNI_RC_SUCCESS;
 }
 
@@ -58,7 +58,7 @@ gni_return_t GNI_CompChanGetEvent(gni_comp_chan_handle_t chan_hndl, gni_cq_handl
   GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(chan_hndl);
   GNISIM_REQUIRE(cq_hndl);
-  for (QueueId id{}; TEMP_FAILURE_RETRY(read(chan_hndl->pipe.output.get(), &id, sizeof id)) == sizeof id;) {
+  for (QueueId id{}; TEMP_FAILURE_RETRY(read(chan_hndl->pipe.read_end.get(), &id, sizeof id)) == sizeof id;) {
     if (gni_cq* queue = chan_hndl->find(id)) {
       *cq_hndl = queue;
       return GNI_RC_SUCCESS;
@@ -73,7 +73,7 @@ gni_return_t GNI_CqAttachCompChan(gni_cq_handle_t cq_hndl, gni_comp_chan_handle_
   GNISIM_REQUIRE_HANDLE(cq_hndl);
   GNISIM_REQUIRE_HANDLE(chan_hndl);
   return guarded(__func__, [&] {
-    cq_hndl->port->ask(protocol::AttachChannel{cq_hndl->id}, chan_hndl->pipe.input.get());
+    cq_hndl->port->ask(protocol::AttachChannel{cq_hndl->id}, chan_hndl->pipe.write_end.get());
     const std::lock_guard lock(chan_hndl->mutex);
     chan_hndl->queues[cq_hndl->id] = cq_hndl;
     cq_hndl->channel = chan_hndl;

@@ -1,4 +1,5 @@
-// Taking entries. The polls and waits have no destructors or try blocks: see port/wait.hpp.
+// Completion queues, and taking their entries. The polls and waits have no destructors or try blocks: see
+// port/wait.hpp.
 #include "ugni/completion_queue.hpp"
 
 #include <cinttypes>

@@ -49,10 +49,12 @@ gni_return_t reject_device(const char* call, gni_return_t code, uint32_t device)
 #define GNISIM_ALSO_CALLED_WITHIN [[gnu::noinline]]
 
 // These return from the calling entry point.
-#define GNISIM_MAY_REFUSE_AIMED(...)                                                                     \
-  if (gnisim::port::may_be_refused()) [[unlikely]]                                                       \
-    if (const uint32_t code = gnisim::port::refusal(__func__, __builtin_return_address(0), __VA_ARGS__)) \
+#define GNISIM_MAY_REFUSE_CALL(call, caller, ...)                               \
+  if (gnisim::port::may_be_refused()) [[unlikely]]                              \
+    if (const uint32_t code = gnisim::port::refusal(call, caller, __VA_ARGS__)) \
   return static_cast<gni_return_t>(code)
+#define GNISIM_MAY_REFUSE_AIMED(...) \
+  GNISIM_MAY_REFUSE_CALL(__func__, __builtin_return_address(0), __VA_ARGS__)
 #define GNISIM_MAY_REFUSE() GNISIM_MAY_REFUSE_AIMED({})
 #define GNISIM_REQUIRE(pointer) \
   if ((pointer) == nullptr) return gnisim::ugni::reject_null(__func__, #pointer)

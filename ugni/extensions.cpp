@@ -1,4 +1,4 @@
-// The calls of gnisim.h.
+// The calls of gnisim.h that are not about rules.
 #include <gnisim.h>
 
 #include <algorithm>

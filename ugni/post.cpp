@@ -14,7 +14,11 @@ static_assert(GNISIM_PIECES_MAX == pieces_max && GNISIM_PIECE_BYTES_MAX == piece
 constexpr uint64_t flagged_bytes_max = 64 - GNI_FMA_FLAGGED_RESPONSE_SIZE;
 
 [[gnu::cold, gnu::noinline]] gni_return_t reject_type(const char* call, uint32_t type) {
-  return reject(call, GNI_RC_INVALID_PARAM, "it takes no post of type %u", type);
+  const bool is_rdma = type == GNI_POST_RDMA_PUT || type == GNI_POST_RDMA_GET;
+  const char* cure = is_rdma ? "GNI_POST_RDMA_PUT and GNI_POST_RDMA_GET are for GNI_PostRdma"
+                     : type == GNI_POST_CQWRITE ? "GNI_POST_CQWRITE is for GNI_PostCqWrite"
+                                                : "FMA, AMO and CE posts are for GNI_PostFma";
+  return reject(call, GNI_RC_INVALID_PARAM, "it takes no post of type %u; %s", type, cure);
 }
 
 template <Action Kind>
@@ -186,10 +190,7 @@ template <Unit Engine, Action Kind, bool IsStreamedWord = false>
                                                               gni_post_descriptor_t* post_descr,
                                                               const void* caller) {
   const char* call = "GNI_PostFma";
-  if (port::may_be_refused()) [[unlikely]] {
-    if (const uint32_t code = port::refusal(call, caller, aim_of(ep_hndl, post_descr)))
-      return static_cast<gni_return_t>(code);
-  }
+  GNISIM_MAY_REFUSE_CALL(call, caller, aim_of(ep_hndl, post_descr));
   if (!can_post(ep_hndl)) return reject_endpoint(call, ep_hndl);
   if (post_descr == nullptr) return reject_null(call, "post_descr");
   if (is_streamed_word(*post_descr)) return post_now<Unit::fma, Action::put, true>(*ep_hndl, *post_descr);

@@ -1,4 +1,5 @@
-// Turns what a descriptor or a link of a chain says into a transaction, checking all that the library can.
+// Turns what a descriptor or a link of a chain says into a transaction, checking all that the library can,
+// and launches it.
 #pragma once
 
 #include <gnisim.h>

@@ -41,8 +41,13 @@ static inline uint32_t listed(const char* variable, int which) {
 
 static inline void start_pmi(void) {
   int spawned = 0;
+  int pes = 0;
   PMI_Init(&spawned);
   PMI_Get_rank(&own.rank);
+  PMI_Get_size(&pes);
+  if (pes == 2) return;
+  printf("this program needs 2 PEs: gnisim run -n 2\n");
+  exit(EXIT_FAILURE);
 }
 
 static inline void connect_with(uint32_t ptag, uint32_t cookie) {

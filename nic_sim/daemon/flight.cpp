@@ -38,6 +38,7 @@ std::vector<std::shared_ptr<Flight>> Sender::blockers_of(const Transaction& late
                          earlier.target == later.target && must_follow(later, earlier);
     if (fenced || ordered) blockers.push_back(*held);
     // That one follows all that this one would have to.
+    if (earlier.has(Transaction::fence)) break;
     const bool same_place = earlier.remote_offset == later.remote_offset && earlier.length == later.length &&
                             later.pieces == 0 && !later.has(Transaction::sync_flag);
     if (ordered && !behind_fence && earlier.order == later.order &&

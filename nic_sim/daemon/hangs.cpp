@@ -113,21 +113,22 @@ void Hangs::diagnose_all(std::function<void(const std::string&)> then) {
 UniqueFd Hangs::diagnose(std::optional<LaunchId> only) {
   start_counting(only);
   Pipe pipe = make_pipe();
-  if (checked(fork(), "cannot start the process that takes the stacks") != 0) return std::move(pipe.output);
+  if (checked(fork(), "cannot start the process that takes the stacks") != 0) return std::move(pipe.read_end);
   // The child has the daemon's tables as they are now, and its right to trace the PEs.
   try {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     for (const int number : {SIGCHLD, SIGINT, SIGTERM, SIGHUP}) signal(number, SIG_DFL);
-    std::set<int> kept = {pipe.input.get()};
+    std::set<int> kept = {pipe.write_end.get()};
     for (const Partition* partition : machine_.partitions()) {
       for (uint32_t slot = 0; slot < partition->process_slots_used(); ++slot) {
         if (const Process* process = partition->process_at(slot)) kept.insert(process->mem_fd.get());
       }
     }
     close_all_but(kept);
-    write_all(pipe.input.get(), observe::dump(daemon::diagnose(machine_, scheduler_, daemon_name_, only), 2));
+    write_all(pipe.write_end.get(),
+              observe::dump(daemon::diagnose(machine_, scheduler_, daemon_name_, only), 2));
   } catch (const std::exception& error) {
-    write_all(pipe.input.get(), error.what());
+    write_all(pipe.write_end.get(), error.what());
   }
   _exit(0);
 }

@@ -22,7 +22,7 @@ Job::Job(JobId id, const Launch& launch, std::string group, std::string program,
             launch.run->settings.topology,
             launch.run->settings.timing ? std::optional(launch.run->clock.scale) : std::nullopt,
             launch.run->settings.check,
-            launch.run->settings.is_explored},
+            launch.run->settings.is_explored || launch.run->settings.check},
       launch_(launch.id),
       hosts_(launch.hosts),
       group_(std::move(group)),
@@ -47,7 +47,7 @@ Job::Job(JobId id, const Launch& launch, std::string group, std::string program,
   if (run_->settings.timing)
     network_ = std::make_unique<NetworkTiming>(info_.topology, *run_->settings.timing);
   board_.as<Board>().guard.set();
-  lifeline_ = make_pipe().input;
+  lifeline_ = make_pipe().write_end;
 }
 
 SharedSite Job::site_of(std::span<const CodePlace> returns) {

@@ -48,7 +48,7 @@ class Job {
   // Null unless it spans hosts.
   Hosts* hosts() const { return hosts_; }
   uint32_t pes_on_host() const {
-    return info_.pes_on_host != 0 ? info_.pes_on_host : static_cast<uint32_t>(members_.size());
+    return info_.spans_hosts() ? info_.pes_on_host : static_cast<uint32_t>(members_.size());
   }
   const std::string& program() const { return program_; }
   Partition& partition() const { return *partition_; }

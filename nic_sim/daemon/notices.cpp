@@ -17,8 +17,8 @@ constexpr size_t lines_kept_max = 100'000;
 Notices::Notices(bool has_launcher) {
   if (!has_launcher) return;
   Pipe pipe = make_pipe(O_NONBLOCK);
-  own_end_ = std::move(pipe.input);
-  launcher_end_ = std::move(pipe.output);
+  own_end_ = std::move(pipe.write_end);
+  launcher_end_ = std::move(pipe.read_end);
 }
 
 void Notices::say(std::string line) {

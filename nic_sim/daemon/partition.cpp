@@ -85,6 +85,8 @@ Partition::~Partition() = default;
 uint32_t Partition::add_node(NicAddress address) {
   const uint32_t index = nodes_.take("nodes of this protection domain");
   fabric_.header().node_numbers.at(raw(address)) = static_cast<uint16_t>(index + 1);
+  // The address may have been a node's that is still leaving.
+  fabric_.header().withdrawals.fetch_add(1);
   return index;
 }
 

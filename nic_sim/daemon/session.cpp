@@ -92,6 +92,7 @@ class Session::Handler {
     const ProgramClock& clock = opened.run->clock;
     if (opened.run->settings.timing)
       reply.stretch = {Duration(clock.origin.time_since_epoch()).count(), clock.scale};
+    if (opened.run->has_told_seed) reply.told_seed = opened.run->settings.seed;
     return reply;
   }
 

@@ -10,8 +10,8 @@
 namespace gnisim {
 
 struct Pipe {
-  UniqueFd output;
-  UniqueFd input;
+  UniqueFd read_end;
+  UniqueFd write_end;
 };
 
 // Both ends close on exec.

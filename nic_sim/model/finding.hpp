@@ -41,7 +41,9 @@ inline constexpr auto misuses = std::to_array<MisuseInfo>({
     {"cpu-write-during-amo", true, "update the word only by AMOs, or see that those are complete first"},
     {"deregistered-handle", true, "deregister only when every PE has completed its transfers and said so"},
     {"unmapped-memory", true, "deregister memory before it is unmapped or freed"},
-    {"bounds", true, "keep the whole transfer within one registration"},
+    {"bounds", true,
+     "keep the whole transfer within one registration, and name the target's segment or handle that holds "
+     "it"},
     {"alignment", true, "align the addresses and the length"},
     {"permission", true,
      "register the memory for writing, with the same ptag, and with a queue if it gets events"},

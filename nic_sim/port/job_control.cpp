@@ -25,7 +25,7 @@ void barrier(Port& port, bool node_only, const char* call, void (*meanwhile)(voi
       node_only ? pes_on_node(port) : PeRange{0, static_cast<uint32_t>(port.job().node_of_pe.size())};
   Barrier& shared = node_only ? board.node_barriers.at(members.first) : board.job_barrier;
   const uint32_t generation = shared.generation.load();
-  const bool spans_hosts = !node_only && port.job().pes_on_host != 0;
+  const bool spans_hosts = !node_only && port.job().spans_hosts();
   if (shared.arrived.fetch_add(1) + 1 == (spans_hosts ? port.job().pes_on_host : members.count)) {
     shared.arrived.store(0);
     if (!spans_hosts) return shared.open();

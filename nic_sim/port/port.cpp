@@ -32,7 +32,8 @@ void follow_time_scale(double scale, Pe pe) {
   } else if (pe == Pe{0}) {
     say("warning: the program's clocks read real time, %g times the modelled, because libgnisim_clock.so is "
         "not "
-        "preloaded; start it with gnisim run, or put that library in LD_PRELOAD",
+        "preloaded; link the program dynamically, and start it with gnisim run or with that library in "
+        "LD_PRELOAD",
         scale);
   }
 }
@@ -102,7 +103,7 @@ Port& Port::open() {
   if (Port* port = if_open()) return *port;
   const NoCancel no_cancel;
   [[maybe_unused]] static const bool hooked = [] {
-    pthread_key_create(&hazard_key, return_hazard);
+    pthread_key_create(&hazard_key, leave_thread);
     on_exit(take_leave, nullptr);
     return pthread_atfork([] { open_mutex.lock(); }, [] { open_mutex.unlock(); }, leave_to_parent) == 0;
   }();
@@ -119,6 +120,7 @@ Port& Port::open() {
 // The child of a fork is a new process to the daemon. It opens a port of its own if it makes a call.
 void Port::leave_to_parent() {
   open_mutex.unlock();
+  delete this_thread.shortcuts;
   this_thread = {};
   forget_refusal_word();
   pthread_setspecific(hazard_key, nullptr);
@@ -174,7 +176,7 @@ Hazard* Port::claim_hazard() {
   return nullptr;
 }
 
-void Port::return_hazard(void* hazard) {
+void Port::leave_thread(void* hazard) {
   Port& port = *if_open();
   auto* returned = static_cast<Hazard*>(hazard);
   returned->regions = 0;

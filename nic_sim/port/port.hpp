@@ -159,7 +159,7 @@ class Port {
   static Port* attach();
   static void leave_to_parent();
   static void take_leave(int status, void* unused);
-  static void return_hazard(void* hazard);
+  static void leave_thread(void* hazard);
 
   std::string exchange(uint16_t number, std::string_view body, int sent, protocol::Fds* received);
   void check_process() const;

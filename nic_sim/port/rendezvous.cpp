@@ -20,8 +20,6 @@
 namespace gnisim::port {
 namespace {
 
-constexpr std::string_view solo_prefix = "solo-";
-
 std::optional<uint32_t> number_in(const char* variable) {
   const char* text = getenv(variable);
   if (text == nullptr) return std::nullopt;
@@ -70,7 +68,8 @@ protocol::Attach identify() {
     request.pe = Pe{*pe};
     return request;
   }
-  request.group = inherited != nullptr ? inherited : std::string(solo_prefix) + identity_of(getpid());
+  request.group =
+      inherited != nullptr ? inherited : std::string(protocol::solo_prefix) + identity_of(getpid());
   request.pes = 1;
   return request;
 }
@@ -167,7 +166,7 @@ void export_job(const Invitation& invitation, const protocol::JobInfo& job) {
   // With this set, Open MPI looks for a real ALPS and gives up.
   if (has_mpi()) std::erase_if(own, [](const auto& variable) { return variable.first == "ALPS_APP_ID"; });
   export_all(own);
-  if (request.group.starts_with(solo_prefix) || is_spanning(request.group))
+  if (request.group.starts_with(protocol::solo_prefix) || is_spanning(request.group))
     export_all({{protocol::group_variable, request.group}});
   if (is_spanning(request.group))
     export_all({{protocol::socket_variable, invitation.socket_path},

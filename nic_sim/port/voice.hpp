@@ -4,10 +4,11 @@
 #include <cstdarg>
 
 #include "nic_sim/model/types.hpp"
+#include "nic_sim/protocol/verdicts.hpp"
 
 namespace gnisim::port {
 
-inline constexpr int own_error_status = 125;
+using protocol::own_error_status;
 
 void set_voice(Pe pe, bool explain);
 

@@ -80,7 +80,7 @@ bool keep_spinning(const Port& port, uint32_t round) {
   constexpr uint32_t spins = 256;
   constexpr uint32_t yields = 4;
   // Hosts may share real cores, as containers do, and each counts only its own PEs.
-  const uint32_t spins_allowed = spare_cores(port) >= 0 && port.job().pes_on_host == 0 ? spins : 0;
+  const uint32_t spins_allowed = spare_cores(port) >= 0 && !port.job().spans_hosts() ? spins : 0;
   if (round < spins_allowed) {
     cpu_relax();
     return true;

@@ -75,6 +75,8 @@ struct LaunchOpened {
   uint32_t credential_set = 0;
   std::vector<NicAddress> node_of_pe;
   std::optional<Stretch> stretch;
+  // If the user has been told of one that the daemon drew.
+  std::optional<uint64_t> told_seed;
 };
 
 // What the launch's pipe carries, unless it is the exit status with which the job is to end.

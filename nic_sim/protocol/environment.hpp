@@ -31,6 +31,8 @@ inline int daemon_signal() { return SIGRTMAX - 3; }
 inline constexpr const char* terms_variable = "OMPI_GNISIM_TERMS";
 // How the groups and the daemons of jobs that span hosts begin.
 inline constexpr std::string_view spanning_prefix = "hosts-";
+// The same for a program that no launcher has started.
+inline constexpr std::string_view solo_prefix = "solo-";
 
 // What other launchers tell their ranks.
 struct RankVariables {

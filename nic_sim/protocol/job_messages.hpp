@@ -13,6 +13,8 @@ namespace gnisim::protocol {
 // ---- Joining and leaving ----
 
 struct JobInfo {
+  bool spans_hosts() const { return pes_on_host != 0; }
+
   JobId id{};
   Chip chip{};
   uint32_t credential_set = 0;

@@ -8,6 +8,8 @@ namespace gnisim::protocol {
 inline constexpr int32_t misuse_status = 66;
 inline constexpr int32_t unmet_expectation_status = 67;
 inline constexpr int32_t hang_status = 124;
+// No verdict: gnisim has failed, or was given something wrong.
+inline constexpr int32_t own_error_status = 125;
 
 constexpr bool is_verdict(int32_t status) {
   return status == misuse_status || status == unmet_expectation_status || status == hang_status;

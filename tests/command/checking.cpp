@@ -74,3 +74,7 @@ END
     gnisim explore -n 2 --seed 1 ./app)",
          1, "gnisim:   app.c:7: ");
 }
+
+TEST_CASE("under --check a crash shows its stack", "[unsanitized]") {
+  expect("gnisim run -n 2 --check $programs/stream 1 crash", 139, "at main (stream.c:");
+}

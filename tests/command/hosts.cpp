@@ -68,6 +68,12 @@ TEST_CASE("rules, summaries and traces cover all hosts") {
   CHECK((ran.says("expected 2 hits and had 1") && !ran.says("matched nothing")));
 }
 
+TEST_CASE("all hosts use the seed that is printed") {
+  if (!has_hosts()) return;
+  expect_on_hosts(R"sh(gnisim run --chaos --trace t.json -- $mpirun $programs/stream 1 2>said
+    [ "$(sed -n 's/.*repeat this run with --seed //p' said)" = $(sed -n '1s/.*"seed":\([0-9]*\).*/\1/p' t.json) ])sh");
+}
+
 TEST_CASE("any host shows and changes the whole job, and a link needs the job's secret") {
   if (!has_hosts()) return;
   const auto ran =

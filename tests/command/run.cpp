@@ -32,6 +32,29 @@ TEST_CASE("a wrong option or rule is refused by name before anything starts") {
   expect("touch plain; gnisim run -n 2 ./plain", 126, "not an executable file");
 }
 
+TEST_CASE("common slips get their cure") {
+  for (const auto& [command, says] :
+       {std::pair{"gnisim run -n 2 --fault delay 1ms true", "quote it"},
+        {"gnisim run -n 2 --fault drop p=1% true", "quote it"},
+        {"gnisim run -np 2 true", "the option is -n"},
+        {"gnisim stop lab", "goes after --daemon"},
+        {"aprun -n 2 --check true", "GNISIM_OPTIONS"},
+        {"gnisim -n 2 ./app", "gnisim run -n 4"},
+        {"gnisim run --fault 'refuse call=PMI_Barrier' true", "begin with GNI_ or dmapp_"}})
+    expect(command, 125, says);
+  expect("touch app.c; gnisim run -n 2 ./app.c", 126, "compile it first");
+  expect("ln -s /bin/true mpirun; gnisim run -n 2 ./mpirun", 0, "leave gnisim's -n out");
+  expect("gnisim explore --runs 1 true", 0, "a job of one PE");
+  CHECK(expect("gnisim help cc").prints("GNISIM_MPI is"));
+  expect("touch app.c; gnisim cc -craype-verbose -c app.c", 0, "app.c -D__CRAYXE -I");
+}
+
+TEST_CASE("no output is written over a program") {
+  for (const std::string command : {"run --trace", "run --findings", "explore --save"})
+    expect("cp /bin/true app; gnisim " + command + " ./app true || cmp app /bin/true", 0,
+           "is a program, which would be overwritten");
+}
+
 TEST_CASE("the program's words, input and output stay its own") {
   CHECK(expect("gnisim run -n 1 printf '%s|' -n '[a,b]' '' '$x y' --help").out == "-n|[a,b]||$x y|--help|");
   CHECK(expect("echo once | gnisim run -n 3 cat").out == "once\n");

@@ -96,8 +96,11 @@ TEST_CASE("the man page has every command and option, and bash completes them") 
     MANWIDTH=200 man -l $(find . -name gnisim.1) >page; . $(find . -path '*completions/gnisim')
     offer() { COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)); _gnisim gnisim; echo "${COMPREPLY[*]}"; }
     for word in $(offer gnisim '') $(offer gnisim explore -); do grep -qF -- "$word" page || echo "no $word"; done
-    offer gnisim d; offer gnisim run --ch; offer gnisim run --chip ''; offer gnisim fault r)sh");
-  CHECK(ran.out == "daemon doctor\n--chip --chaos --check\naries gemini\nremove\n");
+    offer gnisim d; offer gnisim run --ch; offer gnisim run --chip ''; offer gnisim fault r
+    offer gnisim help ex; offer gnisim run --fault d; offer gnisim run --limit m; offer gnisim aprun --pes-per-no)sh");
+  CHECK(ran.out ==
+        "daemon doctor\n--chip --chaos --check\naries gemini\nremove\nexplore\ndelay "
+        "drop\nmdd=\n--pes-per-node\n");
 }
 
 TEST_CASE("doctor passes a good machine, and gives the cure for what another lacks", "[unsanitized]") {

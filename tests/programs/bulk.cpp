@@ -3,10 +3,34 @@
 #include <dmapp.h>
 #include <sys/syscall.h>
 
+#include <array>
 #include <cstring>
 #include <numeric>
 
 #include "tests/support/job_test.hpp"
+
+namespace {
+
+// The answers fill PE 0's socket, and its own put must still get through.
+void fetch_until_told(dmapp_jobinfo_t& job, char* source, char* destination, size_t bytes) {
+  static volatile uint64_t is_told = 0;
+  if (job.pe == 1) {
+    std::array<dmapp_syncid_handle_t, 2> gets{};
+    OK(dmapp_get_nb(destination, source, &job.sheap_seg, 0, bytes, DMAPP_BYTE, gets.data()));
+    for (size_t turn = 1, last = SIZE_MAX; turn <= last; ++turn) {
+      if (is_told != 0) last = turn;
+      if (turn != last)
+        OK(dmapp_get_nb(destination, source, &job.sheap_seg, 0, bytes, DMAPP_BYTE, &gets[turn % 2]));
+      OK(dmapp_syncid_wait(&gets[1 - turn % 2]));
+    }
+  } else if (job.pe == 0) {
+    uint64_t yes = 1;
+    test::sleep_ms(50);
+    OK(dmapp_put(const_cast<uint64_t*>(&is_told), &job.data_seg, 1, &yes, 1, DMAPP_QW));
+  }
+}
+
+}  // namespace
 
 int main(int count, char** /*arguments*/) {
   constexpr size_t blocks = 24;
@@ -28,9 +52,11 @@ int main(int count, char** /*arguments*/) {
                        (block % 2 == round ? on_heap : in_private) + at, block_bytes, DMAPP_BYTE));
     }
     OK(dmapp_gsync_wait());
+    std::memset(on_heap, 0, bytes);
     test::barrier();
     CHECK(std::memcmp(target, in_private, bytes) == 0);
     test::barrier();
   }
+  fetch_until_told(job, target, on_heap, bytes);
   return dmapp_finalize();
 }

@@ -55,6 +55,15 @@ JOB_TEST("a stream stops at once when its region is deregistered, or becomes rea
   CHECK_EQ(rig.memory[1], 1);
 }
 
+JOB_TEST("a stream stops when its target's memory is unmapped") {
+  const Rig rig(0, 64, true);
+  stream(rig, rig.peer);
+  barrier();
+  OK(gnisim_mem_unmap(rig.memory));
+  barrier();
+  CHECK_EQ(put_word(rig, rig.peer, 8, 5), GNI_RC_TRANSACTION_ERROR);
+}
+
 JOB_TEST("a stream follows its endpoint to another node", .pes = 3) {
   const Rig rig(0, 64, true);
   const auto nodes = gather(rig.node);

@@ -93,7 +93,7 @@ int adopt(const Words& words) {
   request.bare_process = process;
   if (options.timeout) request.bare_timeout_ns = options.timeout->count();
   std::string name = options.daemon.empty() ? group : options.daemon;
-  if (!group.starts_with("solo-")) unbind();
+  if (!group.starts_with(protocol::solo_prefix)) unbind();
 
   std::optional<protocol::Client> daemon;
   std::optional<LaunchId> launch;

@@ -169,7 +169,9 @@ class Parser {
              (!known.brief.empty() &&
               (known.value.empty() ? word == known.brief : word.starts_with(known.brief)));
     });
-    if (option == flags.end()) fail("aprun: unknown option {}; see aprun --help", faults::quoted(word));
+    if (option == flags.end())
+      fail("aprun: unknown option {}; see aprun --help, and put gnisim's own options in GNISIM_OPTIONS",
+           faults::quoted(word));
     const std::string spelling(option->full == name ? option->full : option->brief);
     std::string value = word.substr(std::min(word.size(), spelling.size() + (option->full == name ? 1 : 0)));
     if (!option->value.empty() && word == spelling) {

@@ -1,4 +1,6 @@
 // The compiler drivers. As on a Cray they add the SDK and MPI unasked; only what is used gets linked.
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 
@@ -21,6 +23,14 @@ constexpr std::array<std::string_view, 6> stops_before_linking = {"-c", "-S",  "
                                                                   "-M", "-MM", "-fsyntax-only"};
 constexpr std::array<std::string_view, 9> sdk_libraries = {
     "dmapp", "pmi", "alpslli", "alpsutil", "udreg", "rca", "wlm_detect", "hugetlbfs", "ugni"};
+
+constexpr const char* driver_help =
+    R"(This driver adds the headers and libraries of gnisim and MPI to a compiler's command.
+  -static           Link gnisim's static libraries, and no MPI
+  -craype-verbose   Print the whole command
+GNISIM_CC, GNISIM_CXX and GNISIM_FC name the compiler; GNISIM_MPI is openmpi, mpich or none. The compiler's own help:
+
+)";
 
 Words compiler_for(Language language) {
   const Compiler& compiler = compilers.at(static_cast<size_t>(language));
@@ -45,13 +55,17 @@ int compile(Language language, const Words& words) {
   const bool is_mpi_wrapper = std::filesystem::path(command[0]).filename().string().starts_with("mpi");
   bool links = true;
   bool has_input = false;
+  bool is_verbose = false;
   for (const std::string& word : words) {
     links &= std::find(stops_before_linking.begin(), stops_before_linking.end(), word) ==
              stops_before_linking.end();
     has_input |= !word.starts_with('-') || word == "-";
-    // Cray's own two options.
-    if (word != "-dynamic") command.push_back(word == "-V" ? "--version" : word);
+    // Cray's own options.
+    is_verbose |= word == "-craype-verbose";
+    if (word != "-dynamic" && word != "-craype-verbose") command.push_back(word == "-V" ? "--version" : word);
   }
+  if (words == Words{"--help"}) fmt::print("{}", driver_help);
+  std::fflush(stdout);
   if (!has_input) become(command);
 
   const Sdk sdk = Sdk::find();
@@ -73,6 +87,7 @@ int compile(Language language, const Words& words) {
     command.insert(command.end(), more.begin(), more.end());
     command.insert(command.end(), {"-lpthread", "-lm", "-Wl,--pop-state"});
   }
+  if (is_verbose) fmt::print(stderr, "{}\n", fmt::join(command, " "));
   become(command);
 }
 

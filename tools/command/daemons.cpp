@@ -176,8 +176,8 @@ std::optional<pid_t> start_private_daemon(const std::string& name) {
   Pipe ready = make_pipe();
   const pid_t child = checked(fork(), "cannot start the daemon");
   if (child != 0) {
-    ready.input.reset();
-    if (!read_all(ready.output.get()).empty()) return child;
+    ready.write_end.reset();
+    if (!read_all(ready.read_end.get()).empty()) return child;
     int status = 0;
     TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
     if (status != 0) fail("the daemon could not start");
@@ -187,7 +187,7 @@ std::optional<pid_t> start_private_daemon(const std::string& name) {
     signal(SIGPIPE, SIG_IGN);
     UniqueFd listener = claim_name(name);
     if (!listener) _exit(0);
-    std::ignore = write(ready.input.get(), "+", 1);
+    std::ignore = write(ready.write_end.get(), "+", 1);
     leave_surroundings(listener.get());
     daemon::serve(std::move(listener), {name, {}, false, starter}, [&] { unlink(socket.c_str()); });
     _exit(0);

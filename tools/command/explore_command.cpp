@@ -29,6 +29,7 @@ constexpr uint64_t runs_by_default = 50;
 constexpr Duration timeout_by_default = 10s;
 // Shorter holds seldom matter, so shrinking first tries to do without them.
 constexpr Duration long_hold = 2ms;
+constexpr Duration firm_hold = 50ms;
 // A hold of this length outlasts the other PEs on a busy host too.
 constexpr Duration sure_hold = 500ms;
 constexpr Duration hold_max = 5s;
@@ -188,6 +189,8 @@ class Explorer {
     }
     bar_.clear();
     say("{} passed, with the seeds from {}", counted(runs, "run"), first_seed);
+    if (!options_.pes && std::none_of(options_.program.begin(), options_.program.end(), is_launcher))
+      say("without -n, a program that starts no launcher is a job of one PE");
     return false;
   }
 
@@ -226,7 +229,7 @@ class Explorer {
       if (rules.empty() || !fails_with(rules, 2)) continue;
       // A few are worth a longer hold each, which makes the answers firmer.
       const auto fails = [this](const Words& some) {
-        return fails_with(some, 1) || (some.size() <= 4 && fails_with(strengthened(some, sure_hold / 10), 1));
+        return fails_with(some, 1) || (some.size() <= 4 && fails_with(strengthened(some, firm_hold), 1));
       };
       return shrink(rules, fails, [=] { return Clock::now() < deadline; });
     }

@@ -6,11 +6,13 @@
 #include <string>
 #include <vector>
 
+#include "nic_sim/protocol/verdicts.hpp"
+
 namespace gnisim::command {
 
 using Words = std::vector<std::string>;
 
-inline constexpr int own_error_status = 125;
+using protocol::own_error_status;
 inline constexpr int cannot_run_status = 126;
 inline constexpr int not_found_status = 127;
 

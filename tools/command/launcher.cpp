@@ -2,6 +2,7 @@
 
 #include <sys/wait.h>
 
+#include "nic_sim/faults/values.hpp"
 #include "nic_sim/host/proc.hpp"
 #include "tools/command/daemons.hpp"
 #include "tools/command/mpi.hpp"
@@ -175,6 +176,9 @@ Verdict launch(Plan plan) {
       fail("--gdb {}: {}", raw(*debugged),
            pes == 0 ? "it needs -n" : fmt::format("the job has only PEs 0 to {}", pes - 1));
   }
+  if (const std::string& first = plan.commands[0].words[0]; pes > 1 && is_launcher(first))
+    say("warning: each of the {} PEs runs {} by itself; for one job, leave gnisim's -n out", pes,
+        faults::quoted(first));
   protocol::OpenLaunch request = request_for(plan);
   request.may_run_elsewhere =
       pes == 0 && std::any_of(plan.commands[0].words.begin(), plan.commands[0].words.end(), is_launcher);
@@ -189,6 +193,7 @@ Verdict launch(Plan plan) {
   protocol::Fds daemon_pipe;
   const protocol::LaunchOpened opened = daemon.ask(request, -1, &daemon_pipe);
   prepare_environment(plan, socket_of(name), opened);
+  if (opened.told_seed) plan.options.job.seed = opened.told_seed;
   if (pes == 0) offer_terms(plan.options, !own_daemon);
 
   return Supervisor(plan, opened, daemon, std::move(daemon_pipe.at(0))).run();

@@ -70,6 +70,8 @@ int dispatch(const std::string& called_as, const Words& words) {
     return dispatch(called_as, {words[1], "--help"});
   } else if (words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
     print_usage(stdout);
+  } else if (words[0] == "-n" || words[0].find('/') != std::string::npos) {
+    fail("a command comes first, as in: gnisim run -n 4 ./app");
   } else {
     std::vector<std::string_view> names;
     for (const Command& command : commands) {

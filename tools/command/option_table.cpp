@@ -5,6 +5,7 @@
 #include <array>
 #include <cstring>
 #include <filesystem>
+#include <fstream>
 
 #include "nic_sim/faults/rule.hpp"
 
@@ -91,6 +92,13 @@ void read_runs(RunOptions& run, const Given& given) {
   if (run.runs == 0) throw BadInput("it must be at least 1");
 }
 
+// As when the file's name was forgotten before the program's.
+bool is_program(const std::filesystem::path& path) {
+  std::string start(4, '\0');
+  if (is_regular_file(path)) std::ifstream(path).read(start.data(), std::ssize(start));
+  return start == "\177ELF" || start.starts_with("#!");
+}
+
 // Checked now, and not after a long run. Absolute, because the daemon has a folder of its own.
 std::string output_path(const std::string& text) {
   if (text.empty()) throw BadInput("it needs a file's name");
@@ -99,6 +107,8 @@ std::string output_path(const std::string& text) {
   if (exists && is_directory(path)) throw BadInput(faults::quoted(text) + " is a folder; name a file in it");
   if (access((exists ? path : path.parent_path()).c_str(), W_OK) != 0)
     throw BadInput(fmt::format("cannot write {}: {}", faults::quoted(text), std::strerror(errno)));
+  if (exists && is_program(path))
+    throw BadInput(faults::quoted(text) + " is a program, which would be overwritten; name another file");
   return path;
 }
 

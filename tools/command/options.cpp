@@ -6,6 +6,7 @@
 
 #include "nic_sim/faults/rule.hpp"
 #include "nic_sim/protocol/environment.hpp"
+#include "tools/command/programs.hpp"
 #include "tools/command/scenario.hpp"
 
 namespace gnisim::command {
@@ -69,6 +70,12 @@ void add_options(CLI::App& app, Option::Scope scope, RunOptions& run) {
   app.footer(rule_help);
 }
 
+bool is_rest_of_rule(const std::string& word) {
+  return !word.empty() && !word.starts_with('-') && !word.starts_with('.') && !word.starts_with('/') &&
+         (std::isdigit(static_cast<unsigned char>(word[0])) != 0 || word.find('=') != std::string::npos) &&
+         !find_program(word);
+}
+
 // Returns the words from the first that is no option. They never pass through the parser, so they stay as
 // typed.
 Words parse(CLI::App& app, const Words& words) {
@@ -83,8 +90,11 @@ Words parse(CLI::App& app, const Words& words) {
                            "option");
       fail("unknown option {}; mind the capitals", faults::quoted(*next));
     }
+    if (*next == "-np") fail("the option is -n, as in -n 4");
     if (option->get_items_expected_min() != 0 && name == *next && ++next == words.end())
       fail("{} needs a value: {}", name, option->get_type_name());
+    if (name == "--fault" && next + 1 != words.end() && is_rest_of_rule(next[1]))
+      fail("a rule is one word; quote it, as in --fault 'delay 1ms from=0'");
   }
   try {
     Words backwards(std::make_reverse_iterator(next), words.rend());
@@ -97,7 +107,11 @@ Words parse(CLI::App& app, const Words& words) {
 
 void parse_options_only(CLI::App& app, const Words& words) {
   if (const Words rest = parse(app, words); !rest.empty())
-    fail("{} is not an option; see {} --help", faults::quoted(rest[0]), app.get_name());
+    fail("{} is not an option; {}see {} --help", faults::quoted(rest[0]),
+         app.get_name() != "gnisim run" && app.get_option_no_throw("--daemon") != nullptr
+             ? "a daemon's name goes after --daemon; "
+             : "",
+         app.get_name());
 }
 
 // As a shell would, but without running or expanding anything.

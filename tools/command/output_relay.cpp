@@ -11,9 +11,9 @@ constexpr size_t pipe_bytes = size_t{64} << 10;
 
 UniqueFd OutputRelay::add(int destination, std::string tag) {
   Pipe pipe = make_pipe();
-  fcntl(pipe.output.get(), F_SETFL, O_NONBLOCK);
-  streams_.push_back({std::move(pipe.output), destination, std::move(tag), {}});
-  return std::move(pipe.input);
+  fcntl(pipe.read_end.get(), F_SETFL, O_NONBLOCK);
+  streams_.push_back({std::move(pipe.read_end), destination, std::move(tag), {}});
+  return std::move(pipe.write_end);
 }
 
 void OutputRelay::add_watches(std::vector<pollfd>& watches) const {

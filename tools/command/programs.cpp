@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <sys/wait.h>
 
+#include <algorithm>
+#include <array>
 #include <cstring>
 #include <filesystem>
 #include <iterator>
@@ -21,6 +23,12 @@ bool is_runnable(const std::string& path) {
   return access(path.c_str(), X_OK) == 0 && std::filesystem::is_regular_file(path, ignored);
 }
 
+bool is_source(const std::filesystem::path& path) {
+  constexpr std::array<std::string_view, 6> endings = {".c", ".cc", ".cpp", ".cxx", ".f", ".f90"};
+  return std::find(endings.begin(), endings.end(), faults::lower_case(path.extension().string())) !=
+         endings.end();
+}
+
 }  // namespace
 
 std::optional<std::string> find_program(const std::string& name) {
@@ -37,6 +45,9 @@ std::optional<std::string> find_program(const std::string& name) {
 void require_program(const std::string& name) {
   if (find_program(name)) return;
   const bool exists = access(name.c_str(), F_OK) == 0;
+  if (exists && is_source(name))
+    throw Failure(faults::quoted(name) + " is source code; compile it first, as in: gnisim cc app.c -o app",
+                  name.find('/') != std::string::npos ? cannot_run_status : not_found_status);
   if (exists && name.find('/') != std::string::npos)
     throw Failure(faults::quoted(name) + " is not an executable file", cannot_run_status);
   throw Failure("there is no program " + faults::quoted(name) +
@@ -70,12 +81,12 @@ std::string output_of(const Words& words) {
   Pipe pipe = make_pipe();
   const pid_t child = checked(fork(), "cannot start a process");
   if (child == 0) {
-    dup2(pipe.input.get(), STDOUT_FILENO);
+    dup2(pipe.write_end.get(), STDOUT_FILENO);
     dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
     become(words);
   }
-  pipe.input.reset();
-  const std::string output = read_all(pipe.output.get());
+  pipe.write_end.reset();
+  const std::string output = read_all(pipe.read_end.get());
   int status = 0;
   TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
   return status == 0 ? output : "";

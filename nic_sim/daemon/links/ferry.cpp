@@ -26,7 +26,9 @@ bool is_sound(const protocol::Carry& carry, size_t data_bytes, Chip chip) {
 
 bool Ferry::has_room(HostId host) const {
   const auto found = bytes_under_way_.find(host);
-  return (found == bytes_under_way_.end() || found->second < window_bytes) && !hosts_.is_backed_up(host);
+  // Never none, since the answers to a stream of gets may keep the socket full for ever.
+  const uint64_t window = hosts_.is_backed_up(host) ? protocol::carried_bytes_max : window_bytes;
+  return found == bytes_under_way_.end() || found->second < window;
 }
 
 bool Ferry::is_idle() const {
@@ -83,7 +85,7 @@ engine::Outcome Ferry::send(Flight& flight, const Transaction& step, const engin
   bytes_under_way_[host] += room_for(step);
   hosts_.send(host, protocol::carry_kind, protocol::encoded(carry), cargo,
               [this, kept = flight.shared_from_this(), step, mishaps, crate](Reply reply) {
-                // A host that is given up may yet read the pages, so they are unmapped as they are.
+                // A host that is given up may yet read the pages, so then they are not used again.
                 if (crate && reply.is_success() && spare_crates_.size() < spare_crates_max)
                   spare_crates_.push_back(crate);
                 take_reply(*kept, step, mishaps, reply);

@@ -20,7 +20,8 @@ class Ferry {
         timers_(std::move(timers)),
         on_arrival_(std::move(on_arrival)) {}
 
-  // What is on its way to a host, or back, is limited. The rest waits, and in the end so does its poster.
+  // What is on its way to a host, or back, is limited, the more so while its socket is full. The rest waits,
+  // and in the end so does its poster.
   bool has_room(HostId host) const;
   bool is_idle() const;
 

@@ -112,6 +112,12 @@ void Link::close() {
   socket_.close(ignored);
 }
 
+void Link::abandon() {
+  boost::system::error_code ignored;
+  socket_.set_option(boost::asio::socket_base::linger(true, 0), ignored);
+  close();
+}
+
 void Link::fail(const std::string& why) {
   if (!socket_.is_open()) return;
   close();

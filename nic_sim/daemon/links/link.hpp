@@ -32,6 +32,8 @@ class Link : public std::enable_shared_from_this<Link> {
   void flush();
   // Calls no handler from then on.
   void close();
+  // The same, and what the socket has yet to send is dropped: its pages may have been lent.
+  void abandon();
   // Counts one more period of silence, and gives how many there have been in a row.
   uint32_t count_silence() { return silences_++; }
 

@@ -152,7 +152,7 @@ class TcpMesh : public Mesh {
   void lose(HostId host, const std::string& why) {
     Peer& peer = peers_[raw(host)];
     if (std::exchange(peer.is_lost, true)) return;
-    if (const auto link = std::exchange(peer.link, nullptr)) link->close();
+    if (const auto link = std::exchange(peer.link, nullptr)) link->abandon();
     listener_.on_loss(host, why);
   }
 
