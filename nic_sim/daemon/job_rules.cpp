@@ -77,7 +77,7 @@ void JobRules::arm(const Process& process) const {
   Channel& channel = process.channel();
   channel.wanted = (!empty() || settings.check ? Channel::retirements : 0U) |
                    (arming.needs_stacks || follows_all ? Channel::sites : 0U) |
-                   (arming.may_kill ? Channel::lockstep : 0U) |
+                   (arming.may_kill || settings.is_in_lockstep ? Channel::lockstep : 0U) |
                    (!run_.has_launcher && has_last_words ? Channel::farewell : 0U) |
                    (!empty() || settings.timing || follows_all ? Channel::times : 0U);
   channel.refusals = refusals;

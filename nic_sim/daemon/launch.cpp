@@ -74,7 +74,8 @@ Settings::Settings(const protocol::JobOptions& defaults, const protocol::JobOpti
       trace(options.trace.empty() ? defaults.trace : options.trace),
       findings(options.findings.empty() ? defaults.findings : options.findings),
       holds_on_hang(options.holds_on_hang),
-      is_explored(options.is_explored) {
+      is_explored(options.is_explored),
+      is_in_lockstep(options.is_in_lockstep) {
   for (const uint32_t routers : {topology.size.x, topology.size.y, topology.size.z}) {
     if (routers == 0 || routers > dimension_max)
       refuse(Code::invalid_param, "a machine is 1 to {} routers wide, not {}", dimension_max, routers);

@@ -49,6 +49,7 @@ struct Settings {
   std::string findings;
   bool holds_on_hang;
   bool is_explored;
+  bool is_in_lockstep;
 };
 
 // What its jobs share with a launch. They may outlast it by a little.

@@ -55,6 +55,8 @@ struct JobOptions {
   // For the links of a job that spans hosts.
   std::string interface;
   std::optional<int64_t> link_timeout_ns;
+  // For explore: a post that no rule holds has landed when its call returns.
+  bool is_in_lockstep = false;
 };
 
 // One program of an MPMD job.

@@ -165,6 +165,7 @@ class Explorer {
   RunOptions with_rules(const Words& rules) const {
     RunOptions options = options_;
     options.job.chaos = false;
+    options.job.is_in_lockstep = is_in_lockstep_;
     options.job.seed = seed_;
     options.job.rules.clear();
     for (const std::string& rule : rules) options.job.rules.push_back({rule});
@@ -223,9 +224,21 @@ class Explorer {
                   static_cast<ptrdiff_t>(std::min(failure_.disturbances.size(), faults::rules_max)));
     // They came in the order in which the host ran the PEs, and one seed should give one answer.
     std::sort(all.begin(), all.end());
-    const Words longer = with_holds_from(all, long_hold / time_scale());
+    const Words stretched = with_holds_times(all, 5);
+    const auto rules = shrink_first_failing({with_holds_from(all, long_hold / time_scale()), all, stretched});
+    // A rule also sends posts that it does not hit through the daemon, and that alone can make a program
+    // fail, though not every time. In lockstep such posts are not late.
+    is_in_lockstep_ = true;
+    const auto better = !rules || fails_with(strengthened(*rules, sure_hold), 2)
+                            ? std::nullopt
+                            : shrink_first_failing({stretched, strengthened(all, firm_hold)});
+    is_in_lockstep_ = false;
+    return better ? better : rules;
+  }
+
+  std::optional<Words> shrink_first_failing(std::initializer_list<Words> candidates) {
     const auto deadline = Clock::now() + shrinking_time;
-    for (const Words& rules : {longer, all, with_holds_times(all, 5)}) {
+    for (const Words& rules : candidates) {
       if (rules.empty() || !fails_with(rules, 2)) continue;
       // A few are worth a longer hold each, which makes the answers firmer.
       const auto fails = [this](const Words& some) {
@@ -323,6 +336,7 @@ class Explorer {
   Trial failure_;
   // Of a run that nothing disturbs.
   Duration calm_time_{};
+  bool is_in_lockstep_ = false;
   uint64_t repeats_ = 0;
   uint64_t failures_ = 0;
 };
