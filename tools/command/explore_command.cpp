@@ -35,6 +35,7 @@ constexpr Duration sure_hold = 500ms;
 constexpr Duration hold_max = 5s;
 constexpr Duration shrinking_time = 90s;
 constexpr Duration repeating_time = 30s;
+constexpr int later_failures_max = 3;
 constexpr uint64_t repeats_wanted = 20;
 constexpr uint64_t repeats_min = 5;
 constexpr size_t output_lines_shown = 25;
@@ -125,6 +126,7 @@ class Explorer {
     // The trace and the findings are those of the run that failed.
     options_.job.trace = options_.job.findings = "";
     std::optional<Words> rules = find_rules();
+    if (!rules) rules = find_rules_of_later_seed();
     if (rules) rules = make_sure(*rules);
     if (!rules) count_repeats(as_explored(), false);
     save(rules);
@@ -176,6 +178,7 @@ class Explorer {
   bool find_failure() {
     const uint64_t runs = options_.runs.value_or(runs_by_default);
     const uint64_t first_seed = options_.job.seed.value_or(std::random_device()());
+    end_seed_ = first_seed + runs;
     for (uint64_t done = 0; done < runs; ++done) {
       seed_ = first_seed + done;
       bar_.show(fmt::format("run {} of {}", done + 1, runs), done, runs);
@@ -234,6 +237,26 @@ class Explorer {
                             : shrink_first_failing({stretched, strengthened(all, firm_hold)});
     is_in_lockstep_ = false;
     return better ? better : rules;
+  }
+
+  // The first failure may be owed to the host's own delays, which no rule records.
+  std::optional<Words> find_rules_of_later_seed() {
+    const auto first = std::pair(seed_, failure_);
+    const auto deadline = Clock::now() + shrinking_time;
+    for (int tries_left = later_failures_max;
+         tries_left != 0 && ++seed_ != end_seed_ && Clock::now() < deadline;) {
+      Trial trial = run_trial(as_explored());
+      if (!is_same_failure(trial.status)) continue;
+      failure_ = std::move(trial);
+      --tries_left;
+      if (auto rules = find_rules()) {
+        bar_.clear();
+        say("seed {} fails the same way, and that failure can be shrunk", seed_);
+        return rules;
+      }
+    }
+    std::tie(seed_, failure_) = first;
+    return std::nullopt;
   }
 
   std::optional<Words> shrink_first_failing(std::initializer_list<Words> candidates) {
@@ -333,6 +356,7 @@ class Explorer {
   Duration timeout_;
   ProgressBar bar_;
   uint64_t seed_ = 0;
+  uint64_t end_seed_ = 0;
   Trial failure_;
   // Of a run that nothing disturbs.
   Duration calm_time_{};
