@@ -73,6 +73,14 @@ TEST_CASE("a failing PE is named, and ends the job with all that it started") {
   expect("gnisim run -n 2 --timeout 100ms sleep 100", 124, "run out of time");
 }
 
+TEST_CASE("the PE that failed first is blamed, also if the launcher sees both at once") {
+  expect(
+      R"sh(gnisim run -n 2 sh -c 'echo $$ >$GNISIM_PE; until [ -e end$GNISIM_PE ]; do sleep 0.02; done; exit 1$GNISIM_PE' &
+    until_true '[ -s 0 -a -s 1 ]'; kill -STOP $!; until_true "grep -q ') T' /proc/$!/stat"
+    for pe in 1 0; do touch end$pe; until_true "is_gone $(cat $pe)"; done; kill -CONT $!; until_true "is_gone $!"; wait $!)sh",
+      11, "PE 1 exited with status 11");
+}
+
 TEST_CASE("signals reach every PE") {
   const auto ran = expect(
       R"(gnisim run -n 2 sh -c 'trap "echo got; exit" USR1; touch $GNISIM_PE; while sleep 0.01; do :; done' &

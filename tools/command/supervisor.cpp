@@ -191,6 +191,8 @@ void Supervisor::take_signals() {
   for (signalfd_siginfo signal{}; read(signals_.get(), &signal, sizeof signal) == sizeof signal;) {
     const auto number = static_cast<int>(signal.ssi_signo);
     if (number == SIGCHLD) {
+      // It names the one that ended first, which waitpid would not.
+      reap(static_cast<pid_t>(signal.ssi_pid));
       reap();
     } else if (number != SIGPIPE && number != SIGTTIN && (signal.ssi_code != SI_KERNEL || number == SIGHUP)) {
       // The terminal's keys have reached the PEs by themselves.
@@ -199,9 +201,9 @@ void Supervisor::take_signals() {
   }
 }
 
-void Supervisor::reap() {
+void Supervisor::reap(pid_t which) {
   int status = 0;
-  for (pid_t pid = 0; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
+  for (pid_t pid = 0; (pid = waitpid(which, &status, WNOHANG)) > 0;) {
     const auto ended = running_.extract(pid);
     if (!ended || is_ending_) continue;
     if (status == 0) {

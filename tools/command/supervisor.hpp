@@ -36,7 +36,7 @@ class Supervisor {
   void start(const Plan::Command& command, Pe pe);
   void wait_for_news();
   void take_signals();
-  void reap();
+  void reap(pid_t which = -1);
   void note_clean_exit(Pe pe);
   void show_notices();
   void hear_daemon();

@@ -12,8 +12,9 @@ int main(void) {
   for (int taken = 0; taken < 2; ++taken) {
     gni_cq_entry_t entry;
     gni_post_descriptor_t* completed = NULL;
-    CHECK(GNI_CqWaitEvent(completions, -1, &entry));
-    CHECK(GNI_GetCompleted(completions, entry, &completed));
+    GNI_CqWaitEvent(completions, -1, &entry);
+    const gni_return_t result = GNI_GetCompleted(completions, entry, &completed);
+    assert(result == GNI_RC_SUCCESS);
     assert(completed == &gets[taken] || (MENDED && completed == &gets[1 - taken]));
   }
   return finish();
