@@ -64,6 +64,32 @@ JOB_TEST("a stream stops when its target's memory is unmapped") {
   CHECK_EQ(put_word(rig, rig.peer, 8, 5), GNI_RC_TRANSACTION_ERROR);
 }
 
+JOB_TEST("a stream stops while its target is checkpointed, and goes on after") {
+  const Rig rig(0, 64, true);
+  stream(rig, rig.peer);
+  barrier();
+  if (rank() == 1) OK(GNI_CdmCheckpoint(rig.cdm));
+  barrier();
+  if (rank() == 0) CHECK_EQ(put_word(rig, rig.peer, 8, 5), GNI_RC_TRANSACTION_ERROR);
+  barrier();
+  if (rank() == 1) OK(GNI_CdmResume(rig.cdm));
+  barrier();
+  OK(put_word(rig, rig.peer, 16, 7));
+  barrier();
+  CHECK(rig.memory[1] == 1 && rig.memory[2] == 7);
+}
+
+JOB_TEST("a stream stops when its target's domain is destroyed") {
+  const Rig rig(0, 64, true);
+  stream(rig, rig.peer);
+  barrier();
+  if (rank() == 1) OK(GNI_CdmDestroy(rig.cdm));
+  barrier();
+  if (rank() == 0) CHECK_EQ(put_word(rig, rig.peer, 8, 5), GNI_RC_TRANSACTION_ERROR);
+  barrier();
+  CHECK_EQ(rig.memory[1], 1);
+}
+
 JOB_TEST("a stream follows its endpoint to another node", .pes = 3) {
   const Rig rig(0, 64, true);
   const auto nodes = gather(rig.node);
