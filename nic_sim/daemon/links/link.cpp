@@ -2,6 +2,7 @@
 
 #include "nic_sim/protocol/codec.hpp"
 #include "nic_sim/protocol/frame.hpp"
+#include "nic_sim/state/layout.hpp"
 
 namespace gnisim::daemon {
 namespace {
@@ -21,23 +22,34 @@ void Link::listen(Handlers handlers) {
   if (!std::exchange(handlers_, std::make_shared<Handlers>(std::move(handlers)))) read();
 }
 
+// Cargo ends its frame, and is copied fastest from one start of a cache line to another. Some AMD processors
+// are several times slower when its new place is just a few bytes further into a page than its old one.
+size_t Link::lead_before_frame() {
+  if (incoming_.size() != 0) return 0;
+  const auto start = reinterpret_cast<uintptr_t>(incoming_.prepare(cache_line + large_frame_bytes_).data());
+  return -(start + large_frame_bytes_) % cache_line;
+}
+
 void Link::read() {
   // No further than the end of a large frame, so that the next one need not be moved to the front.
   const size_t wanted = missing_ != 0 ? std::min(missing_, 32 * batch_bytes) : batch_bytes;
-  socket_.async_read_some(incoming_.prepare(wanted), [this, self = shared_from_this()](
-                                                         boost::system::error_code error, size_t bytes) {
-    if (error || !socket_.is_open())
-      return fail(error == boost::asio::error::eof ? std::string(hung_up) : error.message());
-    incoming_.commit(bytes);
-    silences_ = 0;
-    try {
-      missing_ = take_frames();
-      flush();
-      if (socket_.is_open()) read();
-    } catch (const std::exception& trouble) {
-      fail(trouble.what());
-    }
-  });
+  const size_t lead = lead_before_frame();
+  socket_.async_read_some(
+      incoming_.prepare(lead + wanted) + lead,
+      [this, lead, self = shared_from_this()](boost::system::error_code error, size_t bytes) {
+        if (error || !socket_.is_open())
+          return fail(error == boost::asio::error::eof ? std::string(hung_up) : error.message());
+        incoming_.commit(lead + bytes);
+        incoming_.consume(lead);
+        silences_ = 0;
+        try {
+          missing_ = take_frames();
+          flush();
+          if (socket_.is_open()) read();
+        } catch (const std::exception& trouble) {
+          fail(trouble.what());
+        }
+      });
 }
 
 size_t Link::take_frames() {
@@ -50,6 +62,7 @@ size_t Link::take_frames() {
     if (frame_bytes > bytes.size()) return frame_bytes - bytes.size();
     handlers->on_frame(header->kind, bytes.substr(sizeof *header, header->body_bytes));
     incoming_.consume(frame_bytes);
+    if (frame_bytes > batch_bytes) large_frame_bytes_ = frame_bytes;
   }
   return 0;
 }

@@ -38,6 +38,8 @@ class Link : public std::enable_shared_from_this<Link> {
   uint32_t count_silence() { return silences_++; }
 
  private:
+  // How many bytes of the buffer to leave free, in the hope that the next large frame is like the last.
+  size_t lead_before_frame();
   void read();
   // Gives how many bytes the next frame lacks, if that is known.
   size_t take_frames();
@@ -52,6 +54,7 @@ class Link : public std::enable_shared_from_this<Link> {
   boost::beast::flat_buffer incoming_;
   boost::beast::flat_buffer outgoing_;
   size_t missing_ = 0;
+  size_t large_frame_bytes_ = 0;
   bool awaits_room_ = false;
   uint32_t silences_ = 0;
 };
