@@ -7,7 +7,8 @@ using namespace gnisim::dmapp;
 
 namespace {
 
-constexpr uint32_t default_radix = 4;
+// Where PEs outnumber the cores, each level of the tree costs all of them a turn.
+constexpr uint32_t default_radix = 8;
 constexpr uint64_t known_modes =
     DMAPP_C_PSET_MODE_CONCAT | DMAPP_C_PSET_MODE_FAULT_TOLERANT | DMAPP_C_PSET_MODE_HW_OFFLOAD;
 
