@@ -12,7 +12,7 @@ namespace gnisim::cray {
 // Runs `body` with the job, once no pointer is null. Both interfaces number their errors alike.
 template <class Body, class... Pointers>
 int with_job(Body body, const Pointers*... required) {
-  if (((required == nullptr) || ...)) return PMI_ERR_INVALID_ARG;
+  if ((!required || ...)) return PMI_ERR_INVALID_ARG;
   const auto job = Job::join();
   if (!job) return PMI_FAIL;
   try {
