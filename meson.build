@@ -33,9 +33,11 @@ add_project_arguments(
   '-DGNISIM_VERSION="@0@"'.format(meson.project_version()),
   language: 'cpp',
 )
-# It objects to what GCC 12's std::stable_sort calls.
 if cpp.get_id() == 'clang'
+  # It objects to what GCC 12's std::stable_sort calls.
   add_project_arguments('-Wno-deprecated-declarations', language: 'cpp')
+  # Valgrind 3.19 gives up on a program whose libraries have Clang's DWARF 5.
+  add_project_arguments('-fdebug-default-version=4', language: ['c', 'cpp'])
 endif
 
 root_include = include_directories('.')
