@@ -61,6 +61,7 @@ TEST_CASE("a job that is kept can be looked at, watched and debugged") {
       expect(R"sh(gnisim run -n 3 --timeout 200ms --on-hang hold $programs/stuck lock 2>said & job=$!
     until_true 'grep -q "gnisim attach" said'
     [ $(gnisim status --json | sed -n 's/.*"pid": \([0-9]*\).*/\1/p' | head -1) = $(pids_of 3 | head -1) ]
+    until_true 'gnisim status | grep -q "lacks PEs 1-2"'
     gnisim status
     gnisim top --count 1 --interval 500ms | awk '$1 == 1 && $4 > 0 { print "PE 1 is busy" }'
     gnisim attach 2 -- -batch -ex bt
@@ -68,7 +69,7 @@ TEST_CASE("a job that is kept can be looked at, watched and debugged") {
     kill $job)sh",
              0, "there is no PE 3");
   CHECK((ran.prints("PE 0: waiting for the barrier, which lacks PEs 1-2") && ran.prints("PE 1 is busy") &&
-         ran.prints("in solver::take_lock ()")));
+         ran.prints("in solver::take_lock")));
 }
 
 TEST_CASE("--gdb runs one PE in the debugger") {
