@@ -49,7 +49,7 @@ TEST_CASE("the report draws itself in a browser, and markup in a name stays text
       browse + std::string(R"sh(name='<img src=x onerror=document.body.remove()>&amp;@DATA@<!--<script>'
     mkdir -p '<'; cp $SOURCE/docs/examples/gallery/{gallery.h,two_writers.c} .; mv two_writers.c '<b>.c'
     gnisim cc -g '<b>.c' -o "</script>$name"
-    gnisim run -n 3 --check --trace t.json --fault 'delay 1ms from=0' "</script>$name" || :
+    gnisim run -n 3 --check --trace t.json --fault 'delay 2s op=put' "</script>$name" || :
     gnisim report t.json -o page.html
     ! grep -E '(src|href)="' page.html || exit 1
     browse page.html)sh"));
@@ -57,7 +57,7 @@ TEST_CASE("the report draws itself in a browser, and markup in a name stays text
       const char* text :
       {R"(<h1 id="program">&lt;/script&gt;&lt;img src=x onerror=document.body.remove()&gt;&amp;amp;@DATA@&lt;!--&lt;script&gt;</h1>)",
        "on 3 PEs", "<strong>error: overlap: </strong>", "at main (&lt;b&gt;.c:", "<td>put</td><td>2</td>",
-       "<td>delay 1ms from=0", "up to 1 KiB", R"(each PE" width=")", R"(over time" width=")"}) {
+       "<td>delay 2s op=put", "up to 1 KiB", R"(each PE" width=")", R"(over time" width=")"}) {
     INFO(text);
     CHECK(ran.prints(text));
   }
