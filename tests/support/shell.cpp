@@ -18,6 +18,15 @@ std::string contents_of(const std::string& path) {
   return text.str();
 }
 
+// What a script has killed without waiting for it may still be making files.
+void remove_folder(const std::string& folder) {
+  std::error_code error;
+  do {
+    std::filesystem::remove_all(folder, error);
+  } while (error == std::errc::directory_not_empty || error == std::errc::no_such_file_or_directory);
+  if (error) throw std::system_error(error, "cannot remove " + folder);
+}
+
 }  // namespace
 
 std::string quoted(const std::string& word) {
@@ -43,7 +52,7 @@ Ran shell(const std::string& script) {
   const int status = std::system(command.c_str());  // NOLINT(cert-env33-c): a shell is the point
   Ran ran{WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), contents_of(folder + "/out"),
           contents_of(folder + "/err")};
-  std::filesystem::remove_all(folder);
+  remove_folder(folder);
   // Nobody may have looked at the status of the process that it was about, such as a daemon.
   const bool has_report = ran.says("SUMMARY: ") || ran.says(": runtime error: ");
   if (has_report && script.find("-fsanitize") == std::string::npos) ran.status = -1;
