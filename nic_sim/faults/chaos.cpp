@@ -1,5 +1,6 @@
 #include "nic_sim/faults/chaos.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace gnisim::faults {
@@ -25,6 +26,7 @@ struct Style {
 // Outlasts a barrier and the target's next steps, also on a busy host. At even odds, two operations are as
 // often parted as they can be.
 constexpr Style long_hold{0.5, 1, 5ms, 80ms};
+constexpr double patience_max = 6;
 // Lets the next few operations pass.
 constexpr Style short_hold{0.6, 32, 20us, 500us};
 // Outlasts a barrier on an idle host.
@@ -51,6 +53,9 @@ Part pick_part(const Subject& subject, const Dice& dice) {
 
 }  // namespace
 
+Chaos::Chaos(uint64_t seed, double crowding)
+    : dice_(Dice(seed).about("chaos")), patience_(std::clamp(crowding, 1.0, patience_max)) {}
+
 std::optional<Fate::Hold> Chaos::disturb(const Name& name, const Subject& subject, Duration now) {
   if (subject.attempt != 0) return std::nullopt;
   const Dice dice = dice_.about(name.hash).about(name.number);
@@ -62,8 +67,8 @@ std::optional<Fate::Hold> Chaos::disturb(const Name& name, const Subject& subjec
   if (style == nullptr) return std::nullopt;
 
   Burden& burden = burdens_[name.from];
-  const auto time =
-      std::chrono::ceil<Duration>(style->time(dice.about(3)) / (1 + ExactTime(burden.total) / easy_burden));
+  const ExactTime wanted = style->time(dice.about(3)) * (style == &long_hold ? patience_ : 1);
+  const auto time = std::chrono::ceil<Duration>(wanted / (1 + ExactTime(burden.total) / easy_burden));
   burden.total += std::max(now + time - std::max(now, burden.until), Duration{});
   burden.until = std::max(burden.until, now + time);
   return Fate::Hold{{}, time, pick_part(subject, dice.about(4))};

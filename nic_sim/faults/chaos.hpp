@@ -11,7 +11,9 @@ namespace gnisim::faults {
 
 class Chaos {
  public:
-  explicit Chaos(uint64_t seed) : dice_(Dice(seed).about("chaos")) {}
+  // `crowding` is how many threads share a core. The long holds grow with it, as PEs wait longer for their
+  // turn.
+  Chaos(uint64_t seed, double crowding);
 
   // Its time is the host's, as is `now`.
   std::optional<Fate::Hold> disturb(const Name& name, const Subject& subject, Duration now);
@@ -24,6 +26,7 @@ class Chaos {
   };
 
   Dice dice_;
+  double patience_;
   std::unordered_map<Pe, Burden> burdens_;
 };
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <cstdint>
+#include <cstdlib>
 
 namespace gnisim {
 namespace {
@@ -34,6 +35,12 @@ void ask_for_prompt_wake_ups() {
     return;
   attributes.slice_ns = shortest_slice_ns;
   syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
+double threads_per_core() {
+  double load = 0;
+  getloadavg(&load, 1);
+  return load / static_cast<double>(sysconf(_SC_NPROCESSORS_ONLN));
 }
 
 }  // namespace gnisim

@@ -6,4 +6,7 @@ namespace gnisim {
 // privilege.
 void ask_for_prompt_wake_ups();
 
+// The load of the last minute, for each core.
+double threads_per_core();
+
 }  // namespace gnisim
