@@ -44,11 +44,12 @@ Ran shell(const std::string& script) {
   // Not under TMPDIR, which may be too long for a socket's path.
   std::string folder = "/tmp/gnisim-test-XXXXXX";
   if (mkdtemp(folder.data()) == nullptr) throw std::runtime_error("cannot make a folder in /tmp");
+  // An mpirun that ends removes a folder in TMPDIR that another may be starting to use.
   const std::string command =
-      "cd " + folder + " && mkdir work && cd work && env -u GNISIM_OPTIONS GNISIM_RUNTIME_DIR=" + folder +
-      "/run PATH=" + quoted(GNISIM_SDK_BIN) + ":\"$PATH\" SOURCE=" + quoted(GNISIM_SOURCE) +
-      " BUILD=" + quoted(GNISIM_BUILD) + " timeout -s KILL 400 bash -c " + quoted(script) +
-      " </dev/null >../out 2>../err";
+      "cd " + folder + " && mkdir work && cd work && env -u GNISIM_OPTIONS TMPDIR=" + folder +
+      " GNISIM_RUNTIME_DIR=" + folder + "/run PATH=" + quoted(GNISIM_SDK_BIN) +
+      ":\"$PATH\" SOURCE=" + quoted(GNISIM_SOURCE) + " BUILD=" + quoted(GNISIM_BUILD) +
+      " timeout -s KILL 400 bash -c " + quoted(script) + " </dev/null >../out 2>../err";
   const int status = std::system(command.c_str());  // NOLINT(cert-env33-c): a shell is the point
   Ran ran{WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), contents_of(folder + "/out"),
           contents_of(folder + "/err")};
