@@ -7,7 +7,6 @@
 #include "nic_sim/daemon/job.hpp"
 #include "nic_sim/daemon/links/hosts.hpp"
 #include "nic_sim/daemon/process.hpp"
-#include "nic_sim/host/scheduling.hpp"
 
 namespace gnisim::daemon {
 namespace {
@@ -34,8 +33,7 @@ JobRules::JobRules(Job& job, Timers timers)
       run_(job.run()),
       timers_(std::move(timers)),
       injector_(run_.settings.chip, run_.settings.seed) {
-  if (run_.settings.chaos)
-    chaos_.emplace(run_.settings.seed, run_.settings.is_explored ? threads_per_core() : 1);
+  if (run_.settings.chaos) chaos_.emplace(run_.settings.seed, run_.settings.is_explored ? run_.crowding : 1);
 }
 
 void JobRules::add(const std::vector<std::shared_ptr<faults::Tally>>& tallies) {

@@ -7,6 +7,7 @@
 #include "nic_sim/daemon/punctuality.hpp"
 #include "nic_sim/daemon/timers.hpp"
 #include "nic_sim/faults/injector.hpp"
+#include "nic_sim/host/scheduling.hpp"
 #include "nic_sim/protocol/command_messages.hpp"
 
 namespace gnisim::daemon {
@@ -70,6 +71,8 @@ struct RunState {
 
   Settings settings;
   bool has_launcher;
+  // As the run began.
+  int crowding = host_crowding();
   ProgramClock clock;
   Notices notices;
   // Removed rules too.

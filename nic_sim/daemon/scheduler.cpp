@@ -15,8 +15,12 @@ constexpr size_t chunks_per_turn = 4096;
 constexpr std::chrono::microseconds link_time{200};
 // More than this takes longer, and the daemons have a use for the core.
 constexpr uint64_t quick_bytes_max = uint64_t{64} << 10;
-// For how long --check holds posts back for a program that does not wait for them.
-constexpr std::chrono::milliseconds patience{100};
+
+// Until when --check holds a post back for a program that does not wait for it.
+Clock::time_point patience_ends(const Flight& flight) {
+  constexpr std::chrono::milliseconds patience{100};
+  return flight.posted + patience * flight.job().run().crowding;
+}
 
 void set_pending(const Process& process) {
   const uint32_t slot = slot_of_token(process.token);
@@ -301,7 +305,7 @@ void Scheduler::hold(Flight&& flight, std::span<const Held> blockers) {
   for (const Held& blocker : blockers) blocker->followers.push_back(held);
   if (held->awaits_program) {
     if (!std::exchange(sender.is_patience_running, true))
-      appoint(held, Next::end_of_patience, held->posted + patience);
+      appoint(held, Next::end_of_patience, patience_ends(*held));
     sender.awaiting_program.push_back(held);
     // Or it could never hear that the program waits.
     if (sender.is_full()) stop_awaiting(sender, true);
@@ -328,8 +332,8 @@ void Scheduler::stop_awaiting(Sender& sender, bool has_program_waited) {
 // each.
 void Scheduler::check_patience(Sender& sender) {
   const Held oldest = sender.awaiting_program.empty() ? nullptr : sender.awaiting_program.front();
-  sender.is_patience_running = oldest && !oldest->job().is_over() && Clock::now() < oldest->posted + patience;
-  sender.is_patience_running ? appoint(oldest, Next::end_of_patience, oldest->posted + patience)
+  sender.is_patience_running = oldest && !oldest->job().is_over() && Clock::now() < patience_ends(*oldest);
+  sender.is_patience_running ? appoint(oldest, Next::end_of_patience, patience_ends(*oldest))
                              : stop_awaiting(sender, false);
 }
 

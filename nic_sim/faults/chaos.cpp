@@ -26,7 +26,6 @@ struct Style {
 // Outlasts a barrier and the target's next steps, also on a busy host. At even odds, two operations are as
 // often parted as they can be.
 constexpr Style long_hold{0.5, 1, 5ms, 80ms};
-constexpr double patience_max = 6;
 // Lets the next few operations pass.
 constexpr Style short_hold{0.6, 32, 20us, 500us};
 // Outlasts a barrier on an idle host.
@@ -53,8 +52,7 @@ Part pick_part(const Subject& subject, const Dice& dice) {
 
 }  // namespace
 
-Chaos::Chaos(uint64_t seed, double crowding)
-    : dice_(Dice(seed).about("chaos")), patience_(std::clamp(crowding, 1.0, patience_max)) {}
+Chaos::Chaos(uint64_t seed, int patience) : dice_(Dice(seed).about("chaos")), patience_(patience) {}
 
 std::optional<Fate::Hold> Chaos::disturb(const Name& name, const Subject& subject, Duration now) {
   if (subject.attempt != 0) return std::nullopt;

@@ -11,9 +11,8 @@ namespace gnisim::faults {
 
 class Chaos {
  public:
-  // `crowding` is how many threads share a core. The long holds grow with it, as PEs wait longer for their
-  // turn.
-  Chaos(uint64_t seed, double crowding);
+  // The long holds are `patience` times as long as on an idle host.
+  Chaos(uint64_t seed, int patience);
 
   // Its time is the host's, as is `now`.
   std::optional<Fate::Hold> disturb(const Name& name, const Subject& subject, Duration now);
@@ -26,7 +25,7 @@ class Chaos {
   };
 
   Dice dice_;
-  double patience_;
+  int patience_;
   std::unordered_map<Pe, Burden> burdens_;
 };
 

@@ -5,6 +5,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <cstdlib>
 
@@ -37,10 +39,12 @@ void ask_for_prompt_wake_ups() {
   syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
-double threads_per_core() {
+int host_crowding() {
+  constexpr int crowding_max = 6;
   double load = 0;
   getloadavg(&load, 1);
-  return load / static_cast<double>(sysconf(_SC_NPROCESSORS_ONLN));
+  return std::clamp(static_cast<int>(std::lround(load / static_cast<double>(sysconf(_SC_NPROCESSORS_ONLN)))),
+                    1, crowding_max);
 }
 
 }  // namespace gnisim

@@ -6,7 +6,8 @@ namespace gnisim {
 // privilege.
 void ask_for_prompt_wake_ups();
 
-// The load of the last minute, for each core.
-double threads_per_core();
+// How many times longer a hold must be on this host for a PE to get a core meanwhile: the last minute's load
+// for each core, from 1 to 6.
+int host_crowding();
 
 }  // namespace gnisim

@@ -122,21 +122,19 @@ TEST_CASE("jitter spreads a delay upwards") {
          *delays.rbegin() <= 6ms));
 }
 
-TEST_CASE("on a crowded host chaos makes the same holds, and the long ones up to six times longer") {
+TEST_CASE("with more patience chaos makes the same holds, and only the long ones longer") {
   Name first;
   first.number = 1;
   int long_holds = 0;
   for (uint64_t seed = 0; seed < 100; ++seed) {
-    const auto milliseconds_held = [&](double crowding) -> double {
-      const auto hold = Chaos(seed, crowding).disturb(first, {}, {});
+    const auto milliseconds_held = [&](int patience) -> double {
+      const auto hold = Chaos(seed, patience).disturb(first, {}, {});
       return hold ? hold->time / 1.0ms : 0;
     };
     const double usual = milliseconds_held(1);
     const bool is_long = usual >= 5;
     long_holds += is_long ? 1 : 0;
-    CHECK(milliseconds_held(0) == usual);
     CHECK(std::abs(milliseconds_held(3) - usual * (is_long ? 3 : 1)) < 0.001);
-    CHECK(std::abs(milliseconds_held(50) - usual * (is_long ? 6 : 1)) < 0.001);
   }
   CHECK(long_holds > 30);
 }

@@ -11,6 +11,7 @@
 
 #include "nic_sim/faults/rule.hpp"
 #include "nic_sim/host/clock.hpp"
+#include "nic_sim/host/scheduling.hpp"
 #include "nic_sim/observe/words.hpp"
 #include "nic_sim/protocol/verdicts.hpp"
 #include "tools/command/commands.hpp"
@@ -30,8 +31,6 @@ constexpr Duration timeout_by_default = 10s;
 // Shorter holds seldom matter, so shrinking first tries to do without them.
 constexpr Duration long_hold = 2ms;
 constexpr Duration firm_hold = 50ms;
-// A hold of this length outlasts the other PEs on a busy host too.
-constexpr Duration sure_hold = 500ms;
 constexpr Duration hold_max = 5s;
 constexpr Duration shrinking_time = 90s;
 constexpr Duration repeating_time = 30s;
@@ -40,6 +39,9 @@ constexpr uint64_t repeats_wanted = 20;
 constexpr uint64_t repeats_min = 5;
 constexpr size_t output_lines_shown = 25;
 constexpr size_t rules_shown = 10;
+
+// A hold of this length outlasts the other PEs on a busy host too.
+Duration sure_hold() { return 500ms * host_crowding(); }
 
 // One line that is drawn anew, on a terminal only.
 class ProgressBar {
@@ -232,7 +234,7 @@ class Explorer {
     // A rule also sends posts that it does not hit through the daemon, and that alone can make a program
     // fail, though not every time. In lockstep such posts are not late.
     is_in_lockstep_ = true;
-    const auto better = !rules || fails_with(strengthened(*rules, sure_hold), 2)
+    const auto better = !rules || fails_with(strengthened(*rules, sure_hold()), 2)
                             ? std::nullopt
                             : shrink_first_failing({stretched, strengthened(all, firm_hold)});
     is_in_lockstep_ = false;
@@ -299,10 +301,10 @@ class Explorer {
   // Looks for a form of the rules that fails every time. Where it matters which PE comes first, it helps to
   // hold the same operation on all.
   Words make_sure(const Words& rules) {
-    const Words longer = strengthened(rules, sure_hold);
+    const Words longer = strengthened(rules, sure_hold());
     const Words on_all_pes = without_key(without_key(longer, "from"), "to");
     std::map<Words, uint64_t> streaks;
-    for (const Words& tried : {longer, on_all_pes, strengthened(rules, 4 * sure_hold), rules}) {
+    for (const Words& tried : {longer, on_all_pes, strengthened(rules, 4 * sure_hold()), rules}) {
       if (streaks.contains(tried)) continue;
       if (count_repeats(with_rules(tried), true)) return tried;
       streaks[tried] = failures_;
