@@ -132,9 +132,12 @@ dmapp_return_t Locks::join_line(const char* call, size_t index, bool may_wait) {
     return DMAPP_RC_NOT_DONE;
   }
   const dmapp_return_t result = tell(call, predecessor, &Control::LockWaiter::successor, name_of(index));
+  // No error: another thread may release it.
+  const bool is_held_here = find_held(places_[index].lock, places_[index].host) != nullptr;
   if (result == DMAPP_RC_SUCCESS)
-    runtime_.progress.wait_for_pe(call, "a lock, behind", pe_of(predecessor),
-                                  [&] { return own.granted != 0; });
+    runtime_.progress.wait_for_pe(call,
+                                  is_held_here ? "a lock that it holds already, behind" : "a lock, behind",
+                                  pe_of(predecessor), [&] { return own.granted != 0; });
   return result;
 }
 

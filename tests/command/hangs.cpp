@@ -51,6 +51,7 @@ TEST_CASE("a certain deadlock ends the job, however it was started, and nothing 
                                          line_marked("set")};
   expect_hang("gnisim run -n 4 $programs/stuck set", said);
   expect_hang("mpirun.mpich -n 4 $programs/stuck set", said);
+  expect_hang("gnisim run -n 2 $programs/stuck twice", {"PE 1: waiting for a lock that it holds already"});
   CHECK_FALSE(expect("gnisim run -n 3 $programs/stuck slow & slow=$!; gnisim run -n 3 $programs/stuck alarm "
                      "|| :; wait $slow")
                   .says("deadlocked"));

@@ -27,6 +27,12 @@ volatile int64_t never;
   for (int64_t old = 1; old != 0;) dmapp_acswap_qw(&old, &guard, &job.data_seg, 0, 0, 1);
 }
 
+void lock_twice() {
+  static dmapp_lock_desc_t lock;
+  dmapp_lock_handle_t handle = nullptr;
+  for (int count = 0; count < 2; ++count) dmapp_lock_acquire(&lock, &job.data_seg, 0, 0, &handle);
+}
+
 void join_set() {
   dmapp_c_pset_desc_t all{nullptr, 0, DMAPP_C_PSET_DELIMITER_STRIDED, {}};
   all.u.stride_type = {static_cast<uint32_t>(job.npes), 0, 1};
@@ -66,6 +72,7 @@ int main(int count, char** arguments) {
   if (way == "spin" && job.pe == 1) spin_on_flag();
   if (way == "thread" && job.pe == 1) std::thread(spin_on_flag).join();
   if (way == "lock" && job.pe != 0) take_lock();
+  if (way == "twice" && job.pe == 1) lock_twice();
   if (way == "set") join_set();
   if (way == "put") dmapp_put(&guard, &job.data_seg, 0, &guard, 1, DMAPP_QW);
   if (way == "slow" && job.pe == 1) sleep(3);
