@@ -8,6 +8,7 @@
 #include "nic_sim/port/voice.hpp"
 #include "nic_sim/port/wait.hpp"
 #include "ugni/endpoint.hpp"
+#include "ugni/transfer.hpp"
 
 using namespace gnisim;
 using namespace gnisim::ugni;
@@ -27,6 +28,23 @@ uint64_t take_entry(gni_cq& queue) {
   return entry;
 }
 
+const char* type_name(const gni_post_descriptor_t& post) {
+  // The program may have changed the descriptor since the post.
+  constexpr std::array names = {"post",
+                                "GNI_POST_RDMA_PUT",
+                                "GNI_POST_RDMA_GET",
+                                "GNI_POST_FMA_PUT",
+                                "GNI_POST_FMA_PUT_W_SYNCFLAG",
+                                "GNI_POST_FMA_GET",
+                                "GNI_POST_AMO",
+                                "GNI_POST_CQWRITE",
+                                "GNI_POST_CE",
+                                "GNI_POST_FMA_GET_W_FLAG",
+                                "GNI_POST_AMO_W_FLAG"};
+  static_assert(names.size() == GNI_POST_AMO_W_FLAG + 1);
+  return names[type_of(post) < names.size() ? type_of(post) : 0];
+}
+
 [[gnu::cold, gnu::noinline]] void explain_failure(const char* call, uint64_t entry, const Request& request) {
   if (!port::explaining()) return;
   std::array<char, 100> text{};
@@ -39,9 +57,8 @@ uint64_t take_entry(gni_cq& queue) {
   }
   const MemoryHandle handle(post->remote_mem_hndl.qword1, post->remote_mem_hndl.qword2);
   reject(call, GNI_RC_TRANSACTION_ERROR,
-         "a post of type %d, %" PRIu64 " bytes at %#" PRIx64
-         " under descriptor %u of node %u, failed with %s",
-         post->type, post->length, post->remote_addr, handle.index(), raw(request.endpoint->target),
+         "a %s of %" PRIu64 " bytes at %#" PRIx64 " under descriptor %u of node %u, failed with %s",
+         type_name(*post), post->length, post->remote_addr, handle.index(), raw(request.endpoint->target),
          text.data());
 }
 

@@ -40,7 +40,8 @@ inline constexpr auto misuses = std::to_array<MisuseInfo>({
     {"overlap", true, "complete the first before the second is posted; a barrier completes nothing"},
     {"cpu-write-during-amo", true, "update the word only by AMOs, or see that those are complete first"},
     {"deregistered-handle", true, "deregister only when every PE has completed its transfers and said so"},
-    {"unmapped-memory", true, "deregister memory before it is unmapped or freed"},
+    {"unmapped-memory", true,
+     "complete its transfers, and undo any registration, before memory is unmapped or freed"},
     {"bounds", true,
      "keep the whole transfer within one registration, and name the target's segment or handle that holds "
      "it"},

@@ -186,7 +186,7 @@ JOB_TEST("a waiting thread survives asynchronous cancellation at any point", .pe
 #endif
 
 JOB_TEST("a failed transfer has the chip's status and text, and the endpoint goes on", .options = "--explain",
-         .says = "8 bytes at 0x") {
+         .says = "a GNI_POST_FMA_PUT of 8 bytes at 0x") {
   const Rig rig;
   auto put = stale_put(rig);
   rig.memory[0] = 1 + rank();
