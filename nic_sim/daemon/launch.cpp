@@ -56,8 +56,7 @@ std::string why_unused(const faults::Tally& tally) {
 
 Settings::Settings(const protocol::JobOptions& defaults, const protocol::JobOptions& options, uint64_t pes,
                    int32_t cores)
-    : chip(options.chip.value_or(defaults.chip.value_or(Chip::aries)) == Chip::gemini ? Chip::gemini
-                                                                                      : Chip::aries),
+    : chip(options.chip.value_or(defaults.chip.value_or(Chip::aries))),
       pes_per_node(options.pes_per_node.value_or(defaults.pes_per_node.value_or(1))),
       limits(shrink(chip, shrink(chip, job_limits(chip), defaults.limits), options.limits)),
       protection_domain(options.protection_domain.empty() ? defaults.protection_domain

@@ -201,7 +201,6 @@ class Session::Handler {
   }
 
   void on(const NoteMisuse& request) const {
-    if (raw(request.misuse) >= misuses.size()) throw Malformed("there is no such kind of finding");
     observe::Finding finding{
         request.misuse, request.text, {{process().pe, process().site(request.site), ""}}};
     if (const SharedSite& earlier = process().site(request.other))

@@ -10,11 +10,13 @@
 namespace gnisim {
 
 enum class Chip : uint8_t { gemini, aries };
+constexpr Chip last_of(Chip /*any*/) { return Chip::aries; }
 
 constexpr std::string_view name_of(Chip chip) { return chip == Chip::aries ? "aries" : "gemini"; }
 
 // What a NIC has a fixed number of.
 enum class Resource : uint8_t { mdd, fma, cq, ce, registered };
+constexpr Resource last_of(Resource /*any*/) { return Resource::registered; }
 inline constexpr size_t resource_count = 5;
 
 struct ResourceInfo {

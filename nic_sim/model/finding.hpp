@@ -23,6 +23,7 @@ enum class Misuse : uint8_t {
   queue_overrun,
   heap_calls_differ,
 };
+constexpr Misuse last_of(Misuse /*any*/) { return Misuse::heap_calls_differ; }
 
 struct MisuseInfo {
   std::string_view name;

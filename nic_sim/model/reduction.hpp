@@ -30,6 +30,7 @@ using Done = BitField<63, 1>;
 }  // namespace ce_control
 
 enum class Rounding : uint8_t { nearest, up, down, toward_zero };
+constexpr Rounding last_of(Rounding /*any*/) { return Rounding::toward_zero; }
 
 bool is_reduction_command(uint32_t command);
 

@@ -31,9 +31,11 @@ enum class Cause : uint8_t {
   ce_inconsistent,
   ce_id_mismatch,
 };
+constexpr Cause last_of(Cause /*any*/) { return Cause::ce_id_mismatch; }
 
 // Where the NIC noticed.
 enum class Stage : uint8_t { source_request = 1, target_request, source_response };
+constexpr Stage last_of(Stage /*any*/) { return Stage::source_response; }
 
 // The three fields of a completion that the chip's logs print as source:status:info.
 struct Status {

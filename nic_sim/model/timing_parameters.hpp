@@ -21,6 +21,7 @@ enum class Parameter : uint8_t {
   narrow_link,
   paths,
 };
+constexpr Parameter last_of(Parameter /*any*/) { return Parameter::paths; }
 
 struct ParameterInfo {
   // Values are in nanoseconds, in bytes a second, or plain.

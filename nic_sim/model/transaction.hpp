@@ -12,7 +12,9 @@
 namespace gnisim {
 
 enum class Action : uint8_t { put, get, amo, cq_write, reduce };
+constexpr Action last_of(Action /*any*/) { return Action::reduce; }
 enum class Unit : uint8_t { fma, bte };
+constexpr Unit last_of(Unit /*any*/) { return Unit::bte; }
 
 enum class Order : uint8_t {
   none,
@@ -20,6 +22,7 @@ enum class Order : uint8_t {
   strict,       // One path.
   per_mailbox,  // Short messages of one connection.
 };
+constexpr Order last_of(Order /*any*/) { return Order::per_mailbox; }
 
 // The order that a dlvr_mode promises. Open MPI asks for strict order with NO_ADAPT alone.
 constexpr Order order_of(uint16_t delivery_mode) {
@@ -31,6 +34,7 @@ constexpr Order order_of(uint16_t delivery_mode) {
 
 // What fault rules tell apart.
 enum class Traffic : uint8_t { put, get, amo, smsg, datagram, cq_write, ce, internal };
+constexpr Traffic last_of(Traffic /*any*/) { return Traffic::internal; }
 inline constexpr std::array<std::string_view, 8> traffic_names = {"put",      "get",     "amo", "smsg",
                                                                   "datagram", "cqwrite", "ce",  "internal"};
 

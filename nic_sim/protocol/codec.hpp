@@ -83,6 +83,10 @@ template <class T>
 concept FixedArray = requires(T array) {
   array.fill({});
 };
+template <class T>
+concept Bounded = requires(T value) {
+  last_of(value);
+};
 
 }  // namespace detail
 
@@ -121,6 +125,12 @@ void decode(std::string_view& in, Value& value) {
     value = take(in, 1)[0] != 0;
   } else if constexpr (std::is_scalar_v<Value>) {
     std::memcpy(&value, take(in, sizeof value).data(), sizeof value);
+    if constexpr (detail::Bounded<Value>) {
+      if (value > last_of(value)) throw Malformed("a field of a message is out of its range");
+    } else {
+      // The enumerations of one byte name their values; wider ones are ids.
+      static_assert(!std::is_enum_v<Value> || sizeof value > 1, "define last_of() beside the enumeration");
+    }
   } else if constexpr (detail::Sequence<Value>) {
     uint64_t count = 0;
     decode(in, count);

@@ -17,6 +17,7 @@ struct DomainOpened {
 };
 
 enum class KillMode : uint8_t { critical, never, always };
+constexpr KillMode last_of(KillMode /*any*/) { return KillMode::always; }
 
 struct OpenDomain {
   using Reply = DomainOpened;
@@ -197,6 +198,7 @@ struct Instance {
 
 // The values are those of gni_post_state_t.
 enum class DatagramState : uint32_t { pending, completed, error, timeout, terminated };
+constexpr DatagramState last_of(DatagramState /*any*/) { return DatagramState::terminated; }
 
 struct PostDatagram {
   using Reply = Count;  // The datagram's ticket.
@@ -266,6 +268,7 @@ struct DestroyChannel {
 // ---- Shared message queues and dqueues ----
 
 enum class InboxKind : uint8_t { msgq, dqueue };
+constexpr InboxKind last_of(InboxKind /*any*/) { return InboxKind::dqueue; }
 
 struct InboxShape {
   uint32_t message_bytes = 0;
@@ -301,6 +304,7 @@ struct StepConnection {
   NicAddress peer{};
   Step step{};
 };
+constexpr StepConnection::Step last_of(StepConnection::Step /*any*/) { return StepConnection::Step::release; }
 
 struct Letter {
   // The receiver when sent, the sender when fetched.

@@ -4,7 +4,7 @@
 
 #include "nic_sim/port/page_access.hpp"
 #include "nic_sim/protocol/codec.hpp"
-#include "nic_sim/protocol/messages.hpp"
+#include "nic_sim/protocol/host_messages.hpp"
 #include "nic_sim/state/descriptor_ring.hpp"
 #include "nic_sim/state/event_queue.hpp"
 #include "nic_sim/state/shared_memory.hpp"
@@ -105,6 +105,22 @@ TEST_CASE("a message survives the wire, and no shortened form of it is accepted"
   for (size_t length = 0; length < bytes.size(); ++length)
     CHECK_THROWS_AS(protocol::decode_whole<protocol::PostDatagram>(bytes.substr(0, length)),
                     protocol::Malformed);
+}
+
+TEST_CASE("a message is refused if an enumeration in it has no such value") {
+  const auto comes_back = [](const auto& message) {
+    try {
+      protocol::decode_whole<std::decay_t<decltype(message)>>(protocol::encoded(message));
+      return true;
+    } catch (const protocol::Malformed&) {
+      return false;
+    }
+  };
+  CHECK(comes_back(protocol::Carried{Cause::ce_id_mismatch, Stage::source_response}));
+  CHECK_FALSE(comes_back(protocol::Carried{Cause::timeout, Stage{109}}));
+  CHECK_FALSE(comes_back(protocol::Carried{Cause{raw(Cause::ce_id_mismatch) + 1}}));
+  CHECK_FALSE(comes_back(protocol::NoteTransfer{{Pe{0}, Pe{1}, Traffic{8}}}));
+  CHECK_FALSE(comes_back(protocol::DatagramNews{1, 1, protocol::DatagramState{5}}));
 }
 
 TEST_CASE("both ways of asking for page access agree") {

@@ -5,19 +5,19 @@
 #include "tests/support/catch.hpp"
 
 using namespace gnisim;
-using Transfer = NetworkTiming::Transfer;
+using TimedTransfer = NetworkTiming::Transfer;
 
 namespace {
 
-Transfer transfer(uint32_t from, uint32_t to, Action action, uint64_t bytes, Unit unit = Unit::fma) {
+TimedTransfer transfer(uint32_t from, uint32_t to, Action action, uint64_t bytes, Unit unit = Unit::fma) {
   return {from, Pe{from}, NicAddress{from}, NicAddress{to}, action, unit, false, bytes};
 }
 
 // Posts each transfer `count` times at once. Gives each one's last passage, by its initiator.
-std::map<uint64_t, NetworkTiming::Passage> run(Chip chip, const std::vector<Transfer>& transfers,
+std::map<uint64_t, NetworkTiming::Passage> run(Chip chip, const std::vector<TimedTransfer>& transfers,
                                                int count = 1) {
   NetworkTiming network(Topology::of(chip), Timing(chip));
-  for (const Transfer& each : transfers) {
+  for (const TimedTransfer& each : transfers) {
     for (int posted = 0; posted < count; ++posted) network.post(each, {});
   }
   std::map<uint64_t, NetworkTiming::Passage> last;
@@ -27,11 +27,11 @@ std::map<uint64_t, NetworkTiming::Passage> run(Chip chip, const std::vector<Tran
   return last;
 }
 
-double completion_ns(Chip chip, const Transfer& one, int count = 1) {
+double completion_ns(Chip chip, const TimedTransfer& one, int count = 1) {
   return run(chip, {one}, count).at(one.ticket).completes.count();
 }
 
-double megabytes_per_second(Chip chip, const Transfer& one) {
+double megabytes_per_second(Chip chip, const TimedTransfer& one) {
   return 64e3 * static_cast<double>(one.bytes) / completion_ns(chip, one, 64);
 }
 
@@ -76,14 +76,14 @@ TEST_CASE("streams reach the published rates") {
   // Along y, and on a single path.
   CHECK(is_near(megabytes_per_second(Chip::gemini, transfer(0, 48, Action::put, 1 << 20, Unit::bte)), 4680,
                 0.01));
-  Transfer ordered = transfer(0, 4, Action::put, 1 << 20, Unit::bte);
+  TimedTransfer ordered = transfer(0, 4, Action::put, 1 << 20, Unit::bte);
   ordered.is_ordered = true;
   CHECK(is_near(megabytes_per_second(Chip::aries, ordered), 5250, 0.01));
 }
 
 TEST_CASE("those who contend share evenly: a node, a link and an AMO unit") {
-  std::vector<Transfer> funnel;
-  std::vector<Transfer> hammers;
+  std::vector<TimedTransfer> funnel;
+  std::vector<TimedTransfer> hammers;
   for (uint32_t node = 1; node <= 8; ++node) {
     funnel.push_back(transfer(node, 0, Action::put, 1 << 20, Unit::bte));
     hammers.push_back(transfer(node, 0, Action::amo, 8));

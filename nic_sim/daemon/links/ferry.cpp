@@ -22,6 +22,16 @@ bool is_sound(const protocol::Carry& carry, size_t data_bytes, Chip chip) {
          carry.offsets.size() == (step.has(Transaction::indexed) ? step.pieces : 0U);
 }
 
+// Nothing if the reply is a refusal or makes no sense: its flight must end all the same.
+std::optional<protocol::Carried> take_carried(Reply& reply) try {
+  if (!reply.is_success()) return std::nullopt;
+  protocol::Carried carried;
+  protocol::decode(reply.body, carried);
+  return carried;
+} catch (const protocol::Malformed&) {
+  return std::nullopt;
+}
+
 }  // namespace
 
 bool Ferry::has_room(HostId host) const {
@@ -95,12 +105,10 @@ engine::Outcome Ferry::send(Flight& flight, const Transaction& step, const engin
 
 void Ferry::take_reply(Flight& flight, const Transaction& step, const Mishaps& mishaps, Reply reply) {
   engine::Outcome outcome = engine::Outcome::failure(Cause::timeout, Stage::source_response);
-  if (reply.is_success() && reply.body.size() >= carried_header_bytes) {
-    protocol::Carried carried;
-    protocol::decode(reply.body, carried);
-    flight.remote_overrun |= carried.remote_overrun;
-    if (carried.cause != Cause::none) {
-      outcome = engine::Outcome::failure(std::min(carried.cause, Cause::ce_id_mismatch), carried.stage);
+  if (const auto carried = take_carried(reply)) {
+    flight.remote_overrun |= carried->remote_overrun;
+    if (carried->cause != Cause::none) {
+      outcome = engine::Outcome::failure(carried->cause, carried->stage);
     } else if (reply.body.size() == response_bytes(step)) {
       outcome = store_response(flight, step, mishaps, reply.body);
     }
