@@ -6,7 +6,7 @@ using test::with_daemon;
 TEST_CASE("a standing daemon shows its jobs, and stop ends them") {
   const auto ran = expect(
       with_daemon("--name lab --chip gemini", R"(gnisim run --daemon lab -n 3 $programs/spinner & job=$!
-    set -- $(pids_of 3); kill -STOP $3; until_true 'gnisim status | grep -q stopped'; gnisim status
+    until_started 3; set -- $(pids_of 3); kill -STOP $3; until_true 'gnisim status | grep -q stopped'; gnisim status
     gnisim daemon --name lab || :; gnisim stop; wait $daemon; wait $job)"),
       125, "a daemon named 'lab' is running already");
   CHECK(ran.prints("on 3 PEs, gemini"));

@@ -15,6 +15,7 @@ pids_of() {
   until_true "[ \$(gnisim status --brief --json 2>/dev/null | grep -c running) = $1 ]"
   gnisim status --brief --json | sed -n 's/.*"pid": \([0-9]*\).*/\1/p'
 }
+until_started() { until_true "[ \$(ls | grep -c ^started) = $1 ]"; }
 is_gone() { ! grep -qv ') Z' /proc/$1/stat 2>/dev/null; }
 export OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_btl=self,vader UCX_TLS=self,sm
 )";

@@ -103,7 +103,7 @@ TEST_CASE("a cut link or a lost host gives the chip's errors, and no hang") {
                                  "-CONT gnisim-daemon) &"}) {
     const auto ran = expect_on_hosts(
         "gnisim run --explain --link-timeout 2s -- $mpirun $programs/until_failure >out & job=$!; "
-        "until_running 3\n" +
+        "until_started 3\n" +
             harm + "\nwait $job || cat out",
         0, "red has lost the host blue, with PE 2: it has been silent for 2 s");
     CHECK((ran.out == "two puts have failed\n" && ran.says("ORB_TIMEOUT") &&
@@ -121,7 +121,7 @@ TEST_CASE("large puts arrive whole, also through a narrow socket and where pages
 TEST_CASE("a timeout ends a job that has lost its first host") {
   if (!has_hosts()) return;
   expect_on_hosts(
-      R"(gnisim run --timeout 8s --link-timeout 2s -- $mpirun $programs/spinner & job=$!; until_running 3
+      R"(gnisim run --timeout 8s --link-timeout 2s -- $mpirun $programs/spinner & job=$!; until_started 3
     for host in green blue; do on $host ip route add blackhole 10.77.0.1; done; wait $job)",
       124, "the job has run out of time");
 }
