@@ -288,7 +288,8 @@ class Explorer {
 
   // True if all runs fail. With `is_strict` it stops at one that does not.
   bool count_repeats(const RunOptions& options, bool is_strict) {
-    const auto deadline = Clock::now() + repeating_time;
+    // Longer holds must not mean fewer runs: a rule that needs one PE to come first can pass a few by luck.
+    const auto deadline = Clock::now() + repeating_time * host_crowding();
     for (repeats_ = failures_ = 0;
          repeats_ < repeats_wanted && (repeats_ < repeats_min || Clock::now() < deadline); ++repeats_) {
       bar_.show(fmt::format("repeating: {} of {} fail", failures_, repeats_), repeats_, repeats_wanted);
