@@ -57,7 +57,7 @@ const char* type_name(const gni_post_descriptor_t& post) {
   }
   const MemoryHandle handle(post->remote_mem_hndl.qword1, post->remote_mem_hndl.qword2);
   reject(call, GNI_RC_TRANSACTION_ERROR,
-         "a %s of %" PRIu64 " bytes at %#" PRIx64 " under descriptor %u of node %u, failed with %s",
+         "a %s of %" PRIu64 " bytes at %#" PRIx64 " under descriptor %u of node %u failed with %s",
          type_name(*post), post->length, post->remote_addr, handle.index(), raw(request.endpoint->target),
          text.data());
 }

@@ -18,8 +18,8 @@ Outcome find_region(const Nic& nic, RegionSlot slot, Stage stage, const Region*&
 }  // namespace
 
 bool is_well_formed(const Transaction& transaction, Chip chip) {
-  if (transaction.credential >= credentials_per_job || transaction.unit > Unit::bte ||
-      transaction.order > Order::per_mailbox)
+  if (transaction.credential >= credentials_per_job || transaction.unit > last_of(Unit{}) ||
+      transaction.order > last_of(Order{}))
     return false;
   const bool moves = transaction.action == Action::put || transaction.action == Action::get;
   if (transaction.pieces != 0 &&

@@ -17,7 +17,7 @@ constexpr std::string_view name_of(Chip chip) { return chip == Chip::aries ? "ar
 // What a NIC has a fixed number of.
 enum class Resource : uint8_t { mdd, fma, cq, ce, registered };
 constexpr Resource last_of(Resource /*any*/) { return Resource::registered; }
-inline constexpr size_t resource_count = 5;
+inline constexpr size_t resource_count = raw(last_of(Resource{})) + 1;
 
 struct ResourceInfo {
   std::string_view name;
