@@ -39,12 +39,15 @@ void ask_for_prompt_wake_ups() {
   syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
+int crowding_at(double load_per_core) {
+  constexpr double crowding_max = 6;
+  return static_cast<int>(std::lround(std::clamp(load_per_core, 1.0, crowding_max)));
+}
+
 int host_crowding() {
-  constexpr int crowding_max = 6;
   double load = 0;
   getloadavg(&load, 1);
-  return std::clamp(static_cast<int>(std::lround(load / static_cast<double>(sysconf(_SC_NPROCESSORS_ONLN)))),
-                    1, crowding_max);
+  return crowding_at(load / static_cast<double>(sysconf(_SC_NPROCESSORS_ONLN)));
 }
 
 }  // namespace gnisim

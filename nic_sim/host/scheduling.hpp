@@ -6,8 +6,9 @@ namespace gnisim {
 // privilege.
 void ask_for_prompt_wake_ups();
 
-// How many times longer a hold must be on this host for a PE to get a core meanwhile: the last minute's load
-// for each core, from 1 to 6.
+// How many times longer a hold must be for a PE to get a core meanwhile, from 1 to 6.
+int crowding_at(double load_per_core);
+// At this host's load of the last minute.
 int host_crowding();
 
 }  // namespace gnisim

@@ -59,7 +59,7 @@ TEST_CASE("the manual's commands print what it shows") {
   size_t count = 0;
   for (const auto& page : pages) {
     for (const Block& block : blocks_of(page)) {
-      const std::string output = test::shell(test::prelude + block.script).out;
+      const std::string output = test::shell(test::prelude() + block.script).out;
       INFO(page << '\n' << block.script << "--- output\n" << output);
       for (const std::string& line : block.shown) {
         INFO("--- expected\n" << line);

@@ -106,7 +106,7 @@ TEST_CASE("a job outlasts a disk that is full under its trace") {
 
 TEST_CASE("a stopped daemon is named, and keeps neither a command nor a job from ending") {
   const auto ran =
-      expect(with_daemon("", R"(gnisim run --daemon default -n 2 --timeout 2s $programs/spinner & job=$!
+      expect(with_daemon("", R"(gnisim run --daemon default -n 2 $(within 2000) $programs/spinner & job=$!
     pids_of 2 >/dev/null; kill -STOP $daemon
     gnisim status || echo $?; wait $job || echo $?
     gnisim stop; wait $daemon)"),

@@ -15,7 +15,7 @@ TEST_CASE("an ordinary user's PEs outnumber the files that each may open, and st
 TEST_CASE("a rule that names one PE leaves the others without need of the daemon") {
   for (const std::string key : {"from=0", "to=1"}) {
     expect("gnisim run -n 2 --fault 'delay 1us " + key + R"(' $programs/unruly on-cue & job=$!
-      until_true '[ -e ready0 -a -e ready1 ]'; daemon=$(pids_of 2 | head -1)
+      until_started 2; daemon=$(pids_of 2 | head -1)
       kill -STOP $daemon; until_true "grep -q ') T' /proc/$daemon/stat"; touch go
       until_true '[ -e put1 ]'; [ ! -e put0 ]; kill -CONT $daemon; wait $job; [ -e put0 ])");
   }

@@ -9,6 +9,8 @@
 #include <random>
 #include <string>
 
+#include "started.h"
+
 namespace {
 
 dmapp_jobinfo_t job;
@@ -69,7 +71,7 @@ int main(int count, char** arguments) {
     if (!can_put(in_heap, &job.sheap_seg) || PMI_Barrier() != PMI_SUCCESS || *in_heap != 7) return 3;
   } else if (how == "on-cue") {
     can_put(in_heap, &job.sheap_seg);
-    make_file("ready" + std::to_string(job.pe));
+    mark_started(job.pe);
     await_file("go");
     if (can_put(in_heap, &job.sheap_seg)) make_file("put" + std::to_string(job.pe));
   } else {

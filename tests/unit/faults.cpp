@@ -1,5 +1,6 @@
 #include "nic_sim/faults/chaos.hpp"
 #include "nic_sim/faults/injector.hpp"
+#include "nic_sim/host/scheduling.hpp"
 #include "tests/support/catch.hpp"
 
 using namespace gnisim;
@@ -137,4 +138,11 @@ TEST_CASE("with more patience chaos makes the same holds, and only the long ones
     CHECK(std::abs(milliseconds_held(3) - usual * (is_long ? 3 : 1)) < 0.001);
   }
   CHECK(long_holds > 30);
+}
+
+TEST_CASE("holds grow with the load for each core, up to six times") {
+  CHECK(crowding_at(0) == 1);
+  CHECK(crowding_at(1.4) == 1);
+  CHECK(crowding_at(2.6) == 3);
+  CHECK(crowding_at(500) == 6);
 }
