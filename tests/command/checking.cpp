@@ -57,6 +57,15 @@ TEST_CASE("explore passes a correct program, and shrinks the rules that it is gi
   expect("gnisim explore -n 2 ./none", 127);
 }
 
+TEST_CASE("explore saves a scenario that fails whichever PE comes first") {
+  const auto ran = expect(build("lock_before_data") + R"(gnisim explore -n 3 --seed 1 ./app || :
+    for late in 0 1 2; do
+      gnisim run --scenario gnisim-failure.toml --fault "delay 200ms from=$late nth=1" ./app || echo $?
+    done)",
+                          0, "each PE's put number 1");
+  CHECK(ran.out == "134\n134\n134\n");
+}
+
 TEST_CASE("explore works on a program with MPI") {
   expect(R"(cat >app.c <<'END'
 #include <mpi.h>

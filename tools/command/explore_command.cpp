@@ -31,6 +31,7 @@ constexpr Duration timeout_by_default = 10s;
 // Shorter holds seldom matter, so shrinking first tries to do without them.
 constexpr Duration long_hold = 2ms;
 constexpr Duration firm_hold = 50ms;
+constexpr Duration sure_hold_if_idle = 500ms;
 constexpr Duration hold_max = 5s;
 constexpr Duration shrinking_time = 90s;
 constexpr Duration repeating_time = 30s;
@@ -39,9 +40,6 @@ constexpr uint64_t repeats_wanted = 20;
 constexpr uint64_t repeats_min = 5;
 constexpr size_t output_lines_shown = 25;
 constexpr size_t rules_shown = 10;
-
-// A hold of this length outlasts the other PEs on a busy host too.
-Duration sure_hold() { return 500ms * host_crowding(); }
 
 // One line that is drawn anew, on a terminal only.
 class ProgressBar {
@@ -121,6 +119,7 @@ class Explorer {
 
   int run() {
     if (!find_failure()) return 0;
+    crowding_ = host_crowding();
     const std::string log = std::filesystem::path(options_.save)
                                 .replace_extension(options_.save.ends_with(".log") ? ".log.txt" : ".log");
     write_file(log, failure_.output);
@@ -136,6 +135,9 @@ class Explorer {
   }
 
  private:
+  // A hold of this length outlasts the other PEs on a busy host too.
+  Duration sure_hold() const { return sure_hold_if_idle * crowding_; }
+
   bool is_hang() const { return failure_.status == protocol::hang_status; }
 
   // MPICH's launcher mixes in the signals with which it ends the other ranks, as they happen to come.
@@ -288,8 +290,8 @@ class Explorer {
 
   // True if all runs fail. With `is_strict` it stops at one that does not.
   bool count_repeats(const RunOptions& options, bool is_strict) {
-    // Longer holds must not mean fewer runs: a rule that needs one PE to come first can pass a few by luck.
-    const auto deadline = Clock::now() + repeating_time * host_crowding();
+    // Longer holds must not mean fewer runs.
+    const auto deadline = Clock::now() + repeating_time * crowding_;
     for (repeats_ = failures_ = 0;
          repeats_ < repeats_wanted && (repeats_ < repeats_min || Clock::now() < deadline); ++repeats_) {
       bar_.show(fmt::format("repeating: {} of {} fail", failures_, repeats_), repeats_, repeats_wanted);
@@ -304,8 +306,12 @@ class Explorer {
   Words make_sure(const Words& rules) {
     const Words longer = strengthened(rules, sure_hold());
     const Words on_all_pes = without_key(without_key(longer, "from"), "to");
+    std::array forms = {longer, on_all_pes, strengthened(rules, 4 * sure_hold()), rules};
+    // Repeats alone would not show it, since the host may happen to start the PEs in one order every time.
+    if (longer != on_all_pes && !fails_with(with_late_starts(longer, sure_hold() / time_scale()), 1))
+      std::swap(forms[0], forms[1]);
     std::map<Words, uint64_t> streaks;
-    for (const Words& tried : {longer, on_all_pes, strengthened(rules, 4 * sure_hold()), rules}) {
+    for (const Words& tried : forms) {
       if (streaks.contains(tried)) continue;
       if (count_repeats(with_rules(tried), true)) return tried;
       streaks[tried] = failures_;
@@ -363,6 +369,7 @@ class Explorer {
   Trial failure_;
   // Of a run that nothing disturbs.
   Duration calm_time_{};
+  int crowding_ = 1;
   bool is_in_lockstep_ = false;
   uint64_t repeats_ = 0;
   uint64_t failures_ = 0;

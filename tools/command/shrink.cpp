@@ -1,8 +1,12 @@
 #include "tools/command/shrink.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <optional>
+#include <set>
 
+#include "nic_sim/faults/rule.hpp"
 #include "nic_sim/faults/values.hpp"
 
 namespace gnisim::command {
@@ -64,6 +68,16 @@ Words with_holds_times(Words rules, double factor) {
       rule.replace(delay.size(), end_of_time(rule) - delay.size(),
                    faults::format_time(hold_of(rule) * factor));
   }
+  return rules;
+}
+
+Words with_late_starts(Words rules, Duration lateness) {
+  std::set<uint64_t> pes;
+  for (const std::string& rule : rules) {
+    if (const auto from = faults::parse_rule(rule).from; !from.is_all()) pes.insert(from.lowest());
+  }
+  for (const uint64_t pe : pes)
+    rules.push_back(fmt::format("{}{} from={} nth=1", delay, faults::format_time(lateness), pe));
   return rules;
 }
 
