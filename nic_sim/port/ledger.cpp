@@ -46,7 +46,7 @@ bool may_overlap(const Transaction& first, const Transaction& second) {
 }  // namespace
 
 void Ledger::open(Descriptor& descriptor, Address buffer, bool may_poison) {
-  Entry entry{0, descriptor.site, descriptor.transaction, false};
+  Entry entry{0, descriptor.site, descriptor.transaction};
   Transaction& local = entry.transaction;
   local.local_offset = raw(buffer);
   const bool has_buffer = buffer != Address{} && (local.action == Action::put || local.writes_local());
@@ -64,24 +64,25 @@ void Ledger::open(Descriptor& descriptor, Address buffer, bool may_poison) {
   }
   entry.is_poisoned = may_poison && local.writes_local() && local.length != 0 && fill_with_poison(local);
   if (entry.is_poisoned) for_each_piece(local, memory_tools::forbid);
-  descriptor.digest = engine::digest_local(local, own_memory());
+  descriptor.digest = entry.digest = engine::digest_local(local, own_memory());
   const std::lock_guard lock(mutex_);
   descriptor.serial = entry.serial = ++last_serial_;
   by_operation_.emplace(descriptor.operation.id, entry);
 }
 
-std::vector<Descriptor> Ledger::close(uint64_t operation) {
-  std::vector<Descriptor> settlements;
+Ledger::Closed Ledger::close(uint64_t operation) {
+  Closed closed;
   const std::lock_guard lock(mutex_);
-  while (const auto closed = by_operation_.extract(operation)) {
-    const Entry& entry = closed.mapped();
-    Descriptor& settlement = settlements.emplace_back();
+  while (const auto extracted = by_operation_.extract(operation)) {
+    const Entry& entry = extracted.mapped();
+    Descriptor& settlement = closed.settlements.emplace_back();
     settlement.kind = Descriptor::Kind::settle;
     settlement.serial = entry.serial;
     settlement.digest = engine::digest_local(entry.transaction, own_memory());
+    closed.has_news |= entry.transaction.writes_local() || settlement.digest != entry.digest;
     if (entry.is_poisoned) for_each_piece(entry.transaction, memory_tools::allow);
   }
-  return settlements;
+  return closed;
 }
 
 bool Ledger::is_early_amo(SiteId site) {

@@ -12,10 +12,15 @@ namespace gnisim::port {
 
 class Ledger {
  public:
+  struct Closed {
+    std::vector<Descriptor> settlements;
+    // False if the posts only read their buffers, and those are as they were.
+    bool has_news = false;
+  };
+
   // Numbers the post. `buffer` is its local memory, or 0 if that is not known.
   void open(Descriptor& descriptor, Address buffer, bool may_poison);
-  // The settlements of the operation's posts.
-  std::vector<Descriptor> close(uint64_t operation);
+  Closed close(uint64_t operation);
   // True for the first few AMOs from a site. The daemon must read their words before the program goes on.
   bool is_early_amo(SiteId site);
   // Where the operation was first posted.
@@ -27,7 +32,8 @@ class Ledger {
     SiteId site;
     // With the buffer's address as its local offset. Of length 0 if there is none.
     Transaction transaction;
-    bool is_poisoned;
+    bool is_poisoned = false;
+    uint64_t digest = 0;
   };
 
   std::mutex mutex_;

@@ -114,7 +114,7 @@ void Port::submit(std::span<Descriptor> descriptors, const uint64_t* offsets) {
 void Port::retire_operation(uint64_t id) {
   if (!channel_->wants(Channel::retirements) || this != if_open()) return;
   const NoCancel no_cancel;
-  std::vector<Descriptor> settlements = is_checking() ? ledger_.close(id) : std::vector<Descriptor>();
+  auto [settlements, has_news] = is_checking() ? ledger_.close(id) : Ledger::Closed();
   const SiteId site = settlements.empty() ? SiteId{} : current_site();
   Descriptor retirement;
   retirement.kind = Descriptor::Kind::retire;
@@ -125,8 +125,8 @@ void Port::retire_operation(uint64_t id) {
     append(settlement);
   }
   append(retirement);
-  // A retirement alone can wait for the next post to wake the daemon.
-  settlements.empty() ? ring_.publish() : publish();
+  // The rest can wait for the next post to wake the daemon.
+  has_news ? publish() : ring_.publish();
 }
 
 void Port::hurry() {
