@@ -8,5 +8,5 @@ static inline int mark_started(int pe) {
   char name[32];
   snprintf(name, sizeof name, "started%d", pe);
   FILE* file = fopen(name, "w");
-  return file == NULL || fclose(file) != 0;
+  return !file || fclose(file) != 0;
 }
