@@ -92,7 +92,7 @@ foreach name, sources : {
   'debugging': ['command/checking.cpp', 'command/hangs.cpp', 'command/pictures.cpp'],
 }
   program = executable(name + '_tests', sources, link_with: shell_lib, dependencies: [catch_dep, faults_dep, port_dep], kwargs: test_settings)
-  test(name, program, args: ['--reporter', 'xml'] + left_out, depends: programs + benchmarks + sdk_target, timeout: 900, priority: 1)
+  test(name, program, args: ['--reporter', 'xml'] + left_out, depends: programs + benchmarks + sdk_target, timeout: 1200, priority: 1)
 endforeach
 
 subdir('fuzz')

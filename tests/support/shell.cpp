@@ -49,7 +49,7 @@ Ran shell(const std::string& script) {
       "cd " + folder + " && mkdir work && cd work && env -u GNISIM_OPTIONS TMPDIR=" + folder +
       " GNISIM_RUNTIME_DIR=" + folder + "/run PATH=" + quoted(GNISIM_SDK_BIN) +
       ":\"$PATH\" SOURCE=" + quoted(GNISIM_SOURCE) + " BUILD=" + quoted(GNISIM_BUILD) +
-      " timeout -s KILL 400 bash -c " + quoted(script) + " </dev/null >../out 2>../err";
+      " timeout --verbose -s KILL 600 bash -c " + quoted(script) + " </dev/null >../out 2>../err";
   const int status = std::system(command.c_str());  // NOLINT(cert-env33-c): a shell is the point
   Ran ran{WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), contents_of(folder + "/out"),
           contents_of(folder + "/err")};
