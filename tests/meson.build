@@ -83,13 +83,15 @@ endif
 
 # Some tests measure memory, crash on purpose, bring a checker of their own, or link without gnisim's drivers.
 left_out = get_option('b_sanitize') == 'none' ? [] : ['~[unsanitized]']
+# The longest come first.
 foreach name, sources : {
-  'unit': ['unit/faults.cpp', 'unit/model.cpp', 'unit/state.cpp', 'unit/timing.cpp'],
-  'command': ['command/aprun.cpp', 'command/daemon.cpp', 'command/run.cpp', 'command/sdk.cpp'],
-  'injection': ['command/docs.cpp', 'command/faults.cpp', 'command/timing.cpp'],
+  'checking': ['command/checking.cpp'],
+  'debugging': ['command/hangs.cpp', 'command/pictures.cpp'],
   'links': ['command/hosts.cpp'],
+  'injection': ['command/docs.cpp', 'command/faults.cpp', 'command/timing.cpp'],
   'host': ['command/host_faults.cpp', 'command/scale.cpp'],
-  'debugging': ['command/checking.cpp', 'command/hangs.cpp', 'command/pictures.cpp'],
+  'command': ['command/aprun.cpp', 'command/daemon.cpp', 'command/run.cpp', 'command/sdk.cpp'],
+  'unit': ['unit/faults.cpp', 'unit/model.cpp', 'unit/state.cpp', 'unit/timing.cpp'],
 }
   program = executable(name + '_tests', sources, link_with: shell_lib, dependencies: [catch_dep, faults_dep, port_dep], kwargs: test_settings)
   test(name, program, args: ['--reporter', 'xml'] + left_out, depends: programs + benchmarks + sdk_target, timeout: 1200, priority: 1)

@@ -27,7 +27,7 @@ using namespace std::chrono_literals;
 using observe::counted;
 
 constexpr uint64_t runs_by_default = 50;
-constexpr Duration timeout_by_default = 10s;
+constexpr Duration timeout_if_idle = 10s;
 // Shorter holds seldom matter, so shrinking first tries to do without them.
 constexpr Duration long_hold = 2ms;
 constexpr Duration firm_hold = 50ms;
@@ -109,7 +109,7 @@ std::string explain(const std::string& text) {
 class Explorer {
  public:
   explicit Explorer(RunOptions options)
-      : options_(std::move(options)), timeout_(options_.timeout.value_or(timeout_by_default)) {
+      : options_(std::move(options)), timeout_(options_.timeout.value_or(timeout_if_idle * host_crowding())) {
     if (options_.debugged_pe || options_.job.holds_on_hang)
       fail(
           "explore cannot wait for a debugger; give --gdb or --on-hang hold to gnisim run, with the saved "
