@@ -86,6 +86,7 @@ left_out = get_option('b_sanitize') == 'none' ? [] : ['~[unsanitized]']
 # The longest come first.
 foreach name, sources : {
   'checking': ['command/checking.cpp'],
+  'exploring': ['command/exploring.cpp'],
   'debugging': ['command/hangs.cpp', 'command/pictures.cpp'],
   'links': ['command/hosts.cpp'],
   'injection': ['command/docs.cpp', 'command/faults.cpp', 'command/timing.cpp'],

@@ -135,6 +135,12 @@ class Explorer {
   }
 
  private:
+  struct Suspects {
+    uint64_t seed;
+    Trial failure;
+    Words rules;
+  };
+
   // A hold of this length outlasts the other PEs on a busy host too.
   Duration sure_hold() const { return sure_hold_if_idle * crowding_; }
 
@@ -223,7 +229,7 @@ class Explorer {
     return false;
   }
 
-  // Nothing if the failure does not come back without chaos.
+  // Nothing if the failure does not come back without chaos, or does so only by luck.
   std::optional<Words> find_rules() {
     if (fails_with({}, 1) && fails_with({}, 1) && fails_with({}, 1)) return Words();
     Words all(failure_.disturbances.begin(),
@@ -233,14 +239,18 @@ class Explorer {
     std::sort(all.begin(), all.end());
     const Words stretched = with_holds_times(all, 5);
     const auto rules = shrink_first_failing({with_holds_from(all, long_hold / time_scale()), all, stretched});
+    if (!rules) return std::nullopt;
     // A rule also sends posts that it does not hit through the daemon, and that alone can make a program
     // fail, though not every time. In lockstep such posts are not late.
     is_in_lockstep_ = true;
-    const auto better = !rules || fails_with(strengthened(*rules, sure_hold()), 2)
-                            ? std::nullopt
-                            : shrink_first_failing({stretched, strengthened(all, firm_hold)});
+    const Duration outlasting = std::min<Duration>(firm_hold * crowding_, timeout_ / std::ssize(all));
+    auto confirmed = fails_with(strengthened(*rules, sure_hold()), 2)
+                         ? rules
+                         : shrink_first_failing({stretched, strengthened(all, firm_hold),
+                                                 with_holds_at_least(all, outlasting / time_scale())});
     is_in_lockstep_ = false;
-    return better ? better : rules;
+    if (!confirmed && !unconfirmed_) unconfirmed_ = {seed_, failure_, *rules};
+    return confirmed;
   }
 
   // The first failure may be owed to the host's own delays, which no rule records.
@@ -260,7 +270,10 @@ class Explorer {
       }
     }
     std::tie(seed_, failure_) = first;
-    return std::nullopt;
+    if (!unconfirmed_) return std::nullopt;
+    seed_ = unconfirmed_->seed;
+    failure_ = unconfirmed_->failure;
+    return unconfirmed_->rules;
   }
 
   std::optional<Words> shrink_first_failing(std::initializer_list<Words> candidates) {
@@ -367,6 +380,8 @@ class Explorer {
   uint64_t seed_ = 0;
   uint64_t end_seed_ = 0;
   Trial failure_;
+  // The first rules that failed, but not in lockstep. They are better than none.
+  std::optional<Suspects> unconfirmed_;
   // Of a run that nothing disturbs.
   Duration calm_time_{};
   int crowding_ = 1;

@@ -16,6 +16,15 @@ constexpr std::string_view delay = "delay ";
 
 size_t end_of_time(const std::string& rule) { return rule.find(' ', delay.size()); }
 
+Words with_holds(Words rules, const auto& change) {
+  for (std::string& rule : rules) {
+    if (rule.starts_with(delay))
+      rule.replace(delay.size(), end_of_time(rule) - delay.size(),
+                   faults::format_time(change(hold_of(rule))));
+  }
+  return rules;
+}
+
 }  // namespace
 
 Words shrink(Words rules, const Fails& fails, const std::function<bool()>& may_go_on) {
@@ -63,12 +72,11 @@ Words without_key(Words rules, const std::string& key) {
 }
 
 Words with_holds_times(Words rules, double factor) {
-  for (std::string& rule : rules) {
-    if (rule.starts_with(delay))
-      rule.replace(delay.size(), end_of_time(rule) - delay.size(),
-                   faults::format_time(hold_of(rule) * factor));
-  }
-  return rules;
+  return with_holds(std::move(rules), [=](Duration hold) { return hold * factor; });
+}
+
+Words with_holds_at_least(Words rules, Duration least) {
+  return with_holds(std::move(rules), [=](Duration hold) { return std::max(hold, least); });
 }
 
 Words with_late_starts(Words rules, Duration lateness) {

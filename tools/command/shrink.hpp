@@ -21,6 +21,7 @@ Words with_holds_from(const Words& rules, Duration least);
 // Without that key, so that each rule hits more.
 Words without_key(Words rules, const std::string& key);
 Words with_holds_times(Words rules, double factor);
+Words with_holds_at_least(Words rules, Duration least);
 // With further rules that hold the first operation of each PE that these name.
 Words with_late_starts(Words rules, Duration lateness);
 

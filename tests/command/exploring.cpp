@@ -1,0 +1,65 @@
+// What explore finds, shrinks and saves.
+#include "tests/command/expect.hpp"
+#include "tests/command/gallery.hpp"
+
+using test::build;
+using test::expect;
+
+TEST_CASE("explore passes a correct program, and shrinks the rules that it is given") {
+  expect("gnisim explore -n 2 --runs 3 $examples/ugni_put; [ ! -e gnisim-failure.toml ]", 0, "3 runs passed");
+  const auto ran = expect(
+      R"(gnisim explore -n 2 --chip gemini --limit mdd=9 --seed 1 --fault 'drop p=30%' --fault 'error p=2%' --save 'my run.toml' $examples/stencil || echo $?
+    grep -c from= 'my run.toml'; grep -c 'the halo exchange failed' 'my run.log' >/dev/null
+    gnisim run --scenario 'my run.toml' --explain $examples/stencil)",
+      1, "MISROUTED_PKT");
+  CHECK((ran.out == "1\n1\n" && ran.says("gets 'error'") && ran.says("--scenario 'my run.toml'")));
+  expect("gnisim explore -n 2 false", 1, "it needs no disturbance at all");
+  expect("gnisim explore -n 2 ./none", 127);
+}
+
+TEST_CASE("explore saves a scenario that fails whichever PE comes first") {
+  const auto ran = expect(build("lock_before_data") + R"(gnisim explore -n 3 --seed 1 ./app || :
+    for late in 0 1 2; do
+      gnisim run --scenario gnisim-failure.toml --fault "delay 200ms from=$late nth=1" ./app || echo $?
+    done)",
+                          0, "each PE's put number 1");
+  CHECK(ran.out == "134\n134\n134\n");
+}
+
+TEST_CASE("explore does not blame a hold when it was the way through the daemon that made a put late") {
+  // This seed holds only the first put.
+  const auto ran = expect(R"(cat >app.c <<'END'
+#include "gallery.h"
+int main(void) {
+  int64_t* words = start();
+  int64_t one = 1;
+  dmapp_put(words, heap, 0, &one, 1, DMAPP_QW);
+  dmapp_put_nbi(words + 1, heap, 0, &one, 1, DMAPP_QW);
+  assert(words[1] == 1);
+  return dmapp_gsync_wait() | dmapp_finalize();
+}
+END
+    gnisim cc -g -I$SOURCE/docs/examples/gallery app.c -o app
+    gnisim explore -n 1 --seed 7 ./app)",
+                          1, "gnisim:   app.c:6: ");
+  CHECK(!ran.says("gnisim:   app.c:5: "));
+}
+
+TEST_CASE("explore works on a program with MPI") {
+  expect(R"(cat >app.c <<'END'
+#include <mpi.h>
+#include "gallery.h"
+int main(void) {
+  MPI_Init(NULL, NULL);
+  int64_t* words = start();
+  int64_t one = 1;
+  dmapp_put_nbi(words, heap, 1 - job.pe, &one, 1, DMAPP_QW);
+  MPI_Barrier(MPI_COMM_WORLD);
+  assert(words[0] == 1);
+  return dmapp_finalize() | MPI_Finalize();
+}
+END
+    GNISIM_MPI=mpich gnisim cc -g -I$SOURCE/docs/examples/gallery app.c -o app
+    gnisim explore -n 2 --seed 1 ./app)",
+         1, "gnisim:   app.c:7: ");
+}
