@@ -318,10 +318,15 @@ class Explorer {
   // hold the same operation on all.
   Words make_sure(const Words& rules) {
     const Words longer = strengthened(rules, sure_hold());
-    const Words on_all_pes = without_key(without_key(longer, "from"), "to");
+    // A rule that only put the PEs in order is needless then.
+    const auto deadline = Clock::now() + shrinking_time;
+    const Words on_all_pes = shrink(
+        without_key(without_key(longer, "from"), "to"),
+        [this](const Words& some) { return fails_with(some, 1); }, [=] { return Clock::now() < deadline; });
     std::array forms = {longer, on_all_pes, strengthened(rules, 4 * sure_hold()), rules};
     // Repeats alone would not show it, since the host may happen to start the PEs in one order every time.
-    if (longer != on_all_pes && !fails_with(with_late_starts(longer, sure_hold() / time_scale()), 1))
+    if (on_all_pes.size() < longer.size() ||
+        (longer != on_all_pes && !fails_with(with_late_starts(longer, sure_hold() / time_scale()), 1)))
       std::swap(forms[0], forms[1]);
     std::map<Words, uint64_t> streaks;
     for (const Words& tried : forms) {
