@@ -83,7 +83,7 @@ endif
 
 # Some tests measure memory, crash on purpose, bring a checker of their own, or link without gnisim's drivers.
 left_out = get_option('b_sanitize') == 'none' ? [] : ['~[unsanitized]']
-# The longest come first.
+# These take longest, so they start before the rest.
 foreach name, sources : {
   'checking': ['command/checking.cpp'],
   'exploring': ['command/exploring.cpp'],

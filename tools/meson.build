@@ -30,6 +30,7 @@ command_lib = static_library(
   'command/output_relay.cpp',
   'command/programs.cpp',
   'command/report_command.cpp',
+  'command/reproducer.cpp',
   'command/scenario.cpp',
   'command/sdk.cpp',
   'command/shrink.cpp',

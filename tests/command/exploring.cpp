@@ -3,6 +3,7 @@
 #include "tests/command/gallery.hpp"
 
 using test::build;
+using test::build_text;
 using test::expect;
 
 TEST_CASE("explore passes a correct program, and shrinks the rules that it is given") {
@@ -28,8 +29,7 @@ TEST_CASE("explore saves a scenario that fails whichever PE comes first") {
 
 TEST_CASE("explore does not blame a hold when it was the way through the daemon that made a put late") {
   // This seed holds only the first put.
-  const auto ran = expect(R"(cat >app.c <<'END'
-#include "gallery.h"
+  const auto ran = expect(build_text(R"(#include "gallery.h"
 int main(void) {
   int64_t* words = start();
   int64_t one = 1;
@@ -37,17 +37,13 @@ int main(void) {
   dmapp_put_nbi(words + 1, heap, 0, &one, 1, DMAPP_QW);
   assert(words[1] == 1);
   return dmapp_gsync_wait() | dmapp_finalize();
-}
-END
-    gnisim cc -g -I$SOURCE/docs/examples/gallery app.c -o app
-    gnisim explore -n 1 --seed 7 ./app)",
+})") + "gnisim explore -n 1 --seed 7 ./app",
                           1, "gnisim:   app.c:6: ");
   CHECK(!ran.says("gnisim:   app.c:5: "));
 }
 
 TEST_CASE("explore works on a program with MPI") {
-  expect(R"(cat >app.c <<'END'
-#include <mpi.h>
+  expect("export GNISIM_MPI=mpich\n" + build_text(R"(#include <mpi.h>
 #include "gallery.h"
 int main(void) {
   MPI_Init(NULL, NULL);
@@ -57,9 +53,6 @@ int main(void) {
   MPI_Barrier(MPI_COMM_WORLD);
   assert(words[0] == 1);
   return dmapp_finalize() | MPI_Finalize();
-}
-END
-    GNISIM_MPI=mpich gnisim cc -g -I$SOURCE/docs/examples/gallery app.c -o app
-    gnisim explore -n 2 --seed 1 ./app)",
+})") + "unset GNISIM_MPI; gnisim explore -n 2 --seed 1 ./app",
          1, "gnisim:   app.c:7: ");
 }

@@ -27,7 +27,8 @@ Words with_holds(Words rules, const auto& change) {
 
 }  // namespace
 
-Words shrink(Words rules, const Fails& fails, const std::function<bool()>& may_go_on) {
+Words shrink(Words rules, const Fails& fails, Clock::time_point deadline) {
+  const auto may_go_on = [=] { return Clock::now() < deadline; };
   for (size_t parts = 2; rules.size() > 1 && may_go_on();) {
     const auto bound = [&](size_t part) {
       return rules.begin() + static_cast<ptrdiff_t>(rules.size() * part / parts);

@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include "nic_sim/host/clock.hpp"
 #include "nic_sim/model/types.hpp"
 #include "tools/command/failure.hpp"
 
@@ -11,8 +12,8 @@ namespace gnisim::command {
 using Fails = std::function<bool(const Words& rules)>;
 
 // Delta debugging. `rules` fail, and no rules at all do not. Without any one of those that it gives, the run
-// passes, unless `may_go_on` has said no.
-Words shrink(Words rules, const Fails& fails, const std::function<bool()>& may_go_on);
+// passes, unless the deadline has come first.
+Words shrink(Words rules, const Fails& fails, Clock::time_point deadline);
 
 // Of a delay; 0 for any other rule.
 Duration hold_of(const std::string& rule);
