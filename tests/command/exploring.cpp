@@ -39,7 +39,25 @@ int main(void) {
   return dmapp_gsync_wait() | dmapp_finalize();
 })") + "gnisim explore -n 1 --seed 7 ./app",
                           1, "gnisim:   app.c:6: ");
+  INFO(ran.err);
   CHECK(!ran.says("gnisim:   app.c:5: "));
+}
+
+TEST_CASE("explore drops a long hold if a short one is enough once it has grown") {
+  // The second put may be 200 ms late, unless the first was slow.
+  expect(build_text(R"(#include <unistd.h>
+#include "gallery.h"
+int main(void) {
+  int64_t* words = start();
+  int64_t one = 1;
+  dmapp_put_nbi(words, heap, 0, &one, 1, DMAPP_QW);
+  for (int waits = 0; waits < 5 && words[0] == 0; ++waits) usleep(10000);
+  dmapp_put_nbi(words + 1, heap, 0, &one, 1, DMAPP_QW);
+  for (int waits = 0; waits < 20 && words[0] == 1 && words[1] == 0; ++waits) usleep(10000);
+  assert(words[1] == 1);
+  return dmapp_gsync_wait() | dmapp_finalize();
+})") + "gnisim explore -n 1 --seed 1 --fault 'delay 2s at=app.c:6' --fault 'delay 40ms at=app.c:8' ./app",
+         1, "it needs 1:\ngnisim:   app.c:8: ");
 }
 
 TEST_CASE("explore works on a program with MPI") {

@@ -73,13 +73,13 @@ std::optional<Suspects> Reproducer::find_suspects() {
   return Suspects{others.value_or(*rules), others.has_value()};
 }
 
-Recipe Reproducer::make_sure(const Words& rules) {
+Recipe Reproducer::make_sure(const Words& suspects) {
+  const Words rules = shrink_with_sure_holds(suspects);
   const Words longer = strengthened(rules, sure_hold());
   // Where it matters which PE comes first, it helps to hold the same operation on all. A rule that only put
   // the PEs in order is needless then.
-  const Words on_all_pes = shrink(
-      without_key(without_key(longer, "from"), "to"),
-      [this](const Words& some) { return fails_with(some, Pace::lockstep); }, Clock::now() + shrinking_time);
+  const Words on_all_pes =
+      strengthened(shrink_with_sure_holds(without_key(without_key(rules, "from"), "to")), sure_hold());
   std::array forms = {longer, on_all_pes, strengthened(rules, 4 * sure_hold()), rules};
   // Repeats alone would not show it, since the host may happen to start the PEs in one order every time.
   if (on_all_pes.size() < longer.size() ||
@@ -150,12 +150,21 @@ std::optional<Words> Reproducer::shrink_first_failing(std::initializer_list<Word
   const auto deadline = Clock::now() + shrinking_time;
   // A few are worth a longer hold each, which makes the answers firmer.
   const auto fails = [this, pace](const Words& some) {
-    return fails_with(some, pace) || (some.size() <= 4 && fails_with(strengthened(some, firm_hold), pace));
+    return fails_with(some, pace) ||
+           (some.size() <= 4 && fails_with(strengthened(some, firm_hold * crowding_), pace));
   };
   for (const Words& rules : candidates) {
     if (!rules.empty() && fails_with(rules, pace, 2)) return shrink(rules, fails, deadline);
   }
   return std::nullopt;
+}
+
+// Each part is strengthened by itself, since a long hold beside it would keep a short one from growing.
+Words Reproducer::shrink_with_sure_holds(const Words& rules) {
+  return shrink(
+      rules,
+      [this](const Words& some) { return fails_with(strengthened(some, sure_hold()), Pace::lockstep); },
+      Clock::now() + shrinking_time);
 }
 
 Repeats Reproducer::count_repeats(const RunOptions& options, Counting counting) const {

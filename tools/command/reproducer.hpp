@@ -49,7 +49,7 @@ class Reproducer {
   // Nothing if the failure does not come back without chaos.
   std::optional<Suspects> find_suspects();
   // Looks for a form of the rules that fails every time.
-  Recipe make_sure(const Words& rules);
+  Recipe make_sure(const Words& suspects);
   Recipe keep_chaos() const;
 
  private:
@@ -64,6 +64,7 @@ class Reproducer {
   RunOptions with_rules(const Words& rules, Pace pace) const;
   bool fails_with(const Words& rules, Pace pace, int tries = 1);
   std::optional<Words> shrink_first_failing(std::initializer_list<Words> candidates, Pace pace);
+  Words shrink_with_sure_holds(const Words& rules);
   Repeats count_repeats(const RunOptions& options, Counting counting) const;
 
   RunOptions options_;
