@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 #include <cstring>
+#include <future>
 #include <thread>
 
 #include "nic_sim/host/clock.hpp"
@@ -92,10 +93,16 @@ std::vector<ThreadStack> sample_stacks(pid_t process, Symbolizer& symbolizer) {
   for (const pid_t thread : threads_of(process)) {
     std::vector<Dwarf_Addr> returns;
     std::string trouble;
-    {
-      const Pause pause(thread);
-      trouble = pause.trouble();
-      if (trouble.empty()) dwfl_getthread_frames(session.get(), thread, take_frame, &returns);
+    // A thread that is killed meanwhile, or has yet to stop, cannot be detached. Nobody could reap its
+    // process while its tracer lives, so the tracer is a thread that ends here.
+    try {
+      std::async(std::launch::async, [&] {
+        const Pause pause(thread);
+        trouble = pause.trouble();
+        if (trouble.empty()) dwfl_getthread_frames(session.get(), thread, take_frame, &returns);
+      }).get();
+    } catch (const std::system_error& error) {
+      trouble = "no thread could be started to look at it: " + error.code().message();
     }
     std::vector<CodePlace> places;
     places.reserve(returns.size());

@@ -1,4 +1,4 @@
-// What explore finds, shrinks and saves.
+// What explore finds, shrinks and saves, and the stacks that it shows of a crash.
 #include "tests/command/expect.hpp"
 #include "tests/command/gallery.hpp"
 
@@ -73,4 +73,24 @@ int main(void) {
   return dmapp_finalize() | MPI_Finalize();
 })") + "unset GNISIM_MPI; gnisim explore -n 2 --seed 1 ./app",
          1, "gnisim:   app.c:7: ");
+}
+
+TEST_CASE("a crash ends the job although a thread did not stop to have its stack taken") {
+  // No tracer can stop a thread that waits in vfork.
+  expect(build_text(R"(#include <pthread.h>
+#include <unistd.h>
+#include "gallery.h"
+static volatile int is_waiting;
+static void* wait_in_vfork(void* nothing) {
+  if (vfork() == 0) for (is_waiting = 1;;) pause();
+  return nothing;
+}
+int main(void) {
+  start();
+  pthread_t thread;
+  pthread_create(&thread, NULL, wait_in_vfork, NULL);
+  while (!is_waiting) usleep(1000);
+  abort();
+})") + "gnisim run -n 1 --check ./app",
+         134, "at main (app.c:14)");
 }
