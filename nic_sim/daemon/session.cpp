@@ -220,6 +220,11 @@ class Session::Handler {
 
   Attached on(const Attach& request) {
     if (session_.process_) refuse(Code::invalid_state, "this connection is attached already");
+    // To kill(), the id that the kernel gives for such a process means our own process group.
+    if (session_.peer_ == 0)
+      refuse(Code::no_permission,
+             "the daemon is in a container, from which it cannot see this process; run the daemon and the "
+             "job in the same container");
     session_.process_ = world_.machine.attach(request, session_.peer_, received());
     session_.job_ = process().job;
     session_.pe_ = request.pe;

@@ -51,6 +51,7 @@ Port::Port(protocol::Client client, const Invitation& invitation, protocol::Atta
     : token_(attached.token),
       node_index_(attached.node_index),
       is_fenced_by_daemon_(attached.makes_remote_fences && accept_remote_fences()),
+      confined_(!client.sees_daemon()),
       job_(std::move(attached.job)),
       pe_(invitation.request.pe),
       own_job_(invitation.request.group.empty()),

@@ -190,8 +190,9 @@ class Port {
   uint32_t token_;
   uint32_t node_index_;
   bool is_fenced_by_daemon_;
-  // Set once the system has refused this process access to another's memory.
-  std::atomic<bool> confined_{false};
+  // This process cannot reach another's memory: the system has refused it, or the daemon's ids do not hold
+  // here.
+  std::atomic<bool> confined_;
   protocol::JobInfo job_;
   PeerMappings mappings_;
 

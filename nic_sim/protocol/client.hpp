@@ -21,6 +21,8 @@ class Client {
   explicit Client(const std::string& socket_path);
 
   pid_t daemon_pid() const { return daemon_pid_; }
+  // Not from a container that the daemon is outside of, where its process ids name other processes.
+  bool sees_daemon() const { return daemon_pid_ != 0; }
   int fd() const { return socket_.get(); }
 
   // For a daemon that is stopped: called each second without an answer. With false the connection is given

@@ -14,6 +14,12 @@ test::Ran expect_beside_bystander(const std::string& script, const std::string& 
                 0, says);
 }
 
+// With process ids and a session of its own, so that a stray signal or put harms no other test.
+std::string in_container(const std::string& script) {
+  return "unshare --pid --fork --mount-proc --kill-child setsid -w bash -c " +
+         test::quoted(test::prelude() + script);
+}
+
 }  // namespace
 
 TEST_CASE("processes that are stopped and killed at random leave nothing behind, and lose no put") {
@@ -81,6 +87,28 @@ caller = socket.socket(socket.AF_UNIX); caller.connect("../run/default.sock"); p
     gnisim run --daemon default -n 2 $examples/stencil)"),
                           0, "refused a connection from user 65534");
   CHECK(ran.prints("a daemon serves only the user who started it"));
+}
+
+// Each PE's id in the container is the next PE's id outside, and without ASLR a put to the wrong one would
+// land.
+TEST_CASE("a job in a container reaches the right processes through a daemon outside", "[unsanitized]") {
+  if (!test::is_root("to make process namespaces")) return;
+  const auto ran = expect(in_container(with_daemon("", R"sh(unshare --pid --fork sh -c '
+      read outer_pid _ </proc/self/stat; echo $((outer_pid + 1)) >/proc/sys/kernel/ns_last_pid
+      exec unshare --mount-proc setarch -R gnisim run --daemon default -n 2 $BUILD/docs/examples/ugni_put')sh")));
+  CHECK(ran.prints("all 2 greetings arrived"));
+  expect(with_daemon("", "unshare --pid --fork --mount-proc gnisim attach 0"), 125,
+         "the daemon is outside this container; attach from there");
+}
+
+TEST_CASE("a daemon in a container refuses a PE outside, which it could not signal") {
+  if (!test::is_root("to make process namespaces")) return;
+  const auto ran = expect(in_container(R"(unshare --pid --fork --mount-proc gnisim daemon &
+    until_true 'gnisim status --brief >/dev/null 2>&1'
+    gnisim run --daemon default -n 2 --fault 'kill nth=4' $examples/stencil || echo $?
+    gnisim stop; wait $!)"),
+                          0, "run the daemon and the job in the same container");
+  CHECK(ran.out == "1\n");
 }
 
 // UBSan needs descriptors of its own.

@@ -50,6 +50,7 @@ int attach(const Words& words) {
   const protocol::LetTrace request{options.job, Pe{parse_id(options.words[0])}};
   Words gdb = gdb_command();
   protocol::Client daemon = connect_to_daemon(options.daemon);
+  if (!daemon.sees_daemon()) fail("the daemon is outside this container; attach from there");
   const uint64_t process = daemon.ask(request).count;
   const bool needs_leave = !may_trace(process);
   if (needs_leave) name_tracer(daemon, request, getpid());

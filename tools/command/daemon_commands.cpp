@@ -39,7 +39,7 @@ int status(const Words& words) {
 int stop(const Words& words) {
   ControlOptions options = parse_control_options("stop", "Shuts a daemon down, and its jobs.", 0, words);
   protocol::Client daemon = connect_to_daemon(options.daemon);
-  kill(daemon.daemon_pid(), SIGCONT);
+  if (daemon.sees_daemon()) kill(daemon.daemon_pid(), SIGCONT);
   daemon.ask(protocol::Stop{});
   // It hangs up once its name is free again.
   pollfd connection{daemon.fd(), POLLIN, 0};
