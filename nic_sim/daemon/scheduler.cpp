@@ -16,10 +16,12 @@ constexpr std::chrono::microseconds link_time{200};
 // More than this takes longer, and the daemons have a use for the core.
 constexpr uint64_t quick_bytes_max = uint64_t{64} << 10;
 
-// Until when --check holds a post back for a program that does not wait for it.
+// How long --check holds a post back for a program that does not wait for it, on an idle host.
+constexpr std::chrono::milliseconds patience{100};
+
 Clock::time_point patience_ends(const Flight& flight) {
-  constexpr std::chrono::milliseconds patience{100};
-  return flight.posted + patience * flight.job().run().crowding;
+  const int own_threads = static_cast<int>(flight.job().pes_on_host()) + 1;
+  return flight.posted + patience * std::max(flight.job().run().crowding, crowding_now(own_threads));
 }
 
 void set_pending(const Process& process) {
@@ -305,7 +307,7 @@ void Scheduler::hold(Flight&& flight, std::span<const Held> blockers) {
   for (const Held& blocker : blockers) blocker->followers.push_back(held);
   if (held->awaits_program) {
     if (!std::exchange(sender.is_patience_running, true))
-      appoint(held, Next::end_of_patience, patience_ends(*held));
+      appoint(held, Next::end_of_patience, held->posted + patience);
     sender.awaiting_program.push_back(held);
     // Or it could never hear that the program waits.
     if (sender.is_full()) stop_awaiting(sender, true);
@@ -332,8 +334,11 @@ void Scheduler::stop_awaiting(Sender& sender, bool has_program_waited) {
 // each.
 void Scheduler::check_patience(Sender& sender) {
   const Held oldest = sender.awaiting_program.empty() ? nullptr : sender.awaiting_program.front();
-  sender.is_patience_running = oldest && !oldest->job().is_over() && Clock::now() < patience_ends(*oldest);
-  sender.is_patience_running ? appoint(oldest, Next::end_of_patience, patience_ends(*oldest))
+  const auto now = Clock::now();
+  const auto end = oldest && !oldest->job().is_over() ? patience_ends(*oldest) : now;
+  sender.is_patience_running = now < end;
+  // The crowd may leave before the end.
+  sender.is_patience_running ? appoint(oldest, Next::end_of_patience, std::min(end, now + patience))
                              : stop_awaiting(sender, false);
 }
 

@@ -9,6 +9,9 @@
 #include <cmath>
 #include <cstdint>
 #include <cstdlib>
+#include <sstream>
+
+#include "nic_sim/host/proc.hpp"
 
 namespace gnisim {
 namespace {
@@ -39,6 +42,14 @@ void ask_for_prompt_wake_ups() {
   syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
+int runnable_threads() {
+  std::istringstream fields(read_file("/proc/loadavg"));
+  double average = 0;
+  int runnable = 0;
+  fields >> average >> average >> average >> runnable;
+  return runnable;
+}
+
 int crowding_at(double load_per_core) {
   constexpr double crowding_max = 6;
   return static_cast<int>(std::lround(std::clamp(load_per_core, 1.0, crowding_max)));
@@ -48,6 +59,12 @@ int host_crowding() {
   double load = 0;
   getloadavg(&load, 1);
   return crowding_at(load / static_cast<double>(sysconf(_SC_NPROCESSORS_ONLN)));
+}
+
+int crowding_now(int own_threads) {
+  constexpr long crowding_max = 20;
+  return static_cast<int>(
+      std::clamp((runnable_threads() - own_threads) / sysconf(_SC_NPROCESSORS_ONLN), 1L, crowding_max));
 }
 
 }  // namespace gnisim

@@ -15,6 +15,32 @@ TEST_CASE("the examples are clean under --check and --chaos") {
               .err.empty());
 }
 
+TEST_CASE("--check holds a post for longer as soon as the host is crowded") {
+  const auto ran = expect(test::build_text(R"(#include <stdio.h>
+#include <time.h>
+#include "gallery.h"
+static long now_ms(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+int main(void) {
+  int64_t* words = start();
+  const long posted = now_ms();
+  dmapp_aadd_qw_nbi(words, heap, 0, 1);
+  spin_until(words, 1);
+  printf("%ld", now_ms() - posted);
+  dmapp_gsync_wait();
+  return dmapp_finalize();
+})") + R"(trap 'kill $crowd' EXIT
+    count=$((10 * $(getconf _NPROCESSORS_ONLN)))
+    for n in $(seq $count); do sh -c ": >started$n; while :; do :; done" & crowd="$crowd $!"; done
+    until_started $count
+    gnisim run -n 1 --check ./app)");
+  // The load average alone gives 600 ms at most.
+  CHECK(std::stoi(ran.out) >= 800);
+}
+
 TEST_CASE("findings come as JSON too, and fail a job that has no launcher") {
   const auto ran = expect(build("shared_old_value") +
                           R"(GNISIM_OPTIONS='--findings found-%j.json' mpirun.mpich -n 2 ./app || echo $?

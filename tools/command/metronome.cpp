@@ -4,9 +4,7 @@
 
 #include <condition_variable>
 #include <mutex>
-#include <sstream>
 
-#include "nic_sim/host/proc.hpp"
 #include "nic_sim/host/scheduling.hpp"
 
 namespace gnisim::command {
@@ -14,14 +12,6 @@ namespace {
 
 constexpr std::chrono::microseconds beat{250};
 constexpr std::chrono::milliseconds rest{50};
-
-int runnable_threads() {
-  std::istringstream fields(read_file("/proc/loadavg"));
-  double average = 0;
-  int runnable = 0;
-  fields >> average >> average >> average >> runnable;
-  return runnable;
-}
 
 void keep_time(const std::stop_token& stop, int core, int cores) {
   cpu_set_t own;
