@@ -45,11 +45,7 @@ bool Scheduler::pump() {
   bool worked = read_rings();
   run_networks();
   worked |= keep_appointments() || !ready_.empty();
-  for (size_t turns = std::min(ready_.size(), descriptors_per_turn); turns != 0; --turns) {
-    const Held flight = std::move(ready_.front());
-    ready_.pop_front();
-    flight->far_host ? departures_[*flight->far_host].push_back(flight) : advance(flight);
-  }
+  advance_ready();
   for (auto& [host, line] : departures_) {
     while (!line.empty() && ferry_.has_room(host)) {
       const Held flight = std::move(line.front());
@@ -188,6 +184,8 @@ bool Scheduler::read_ring(Process& process, size_t most) {
     sender->process = process.shared_from_this();
   }
   const bool has_more = read_records(sender, most);
+  // The poster goes on at the release. Until then, land the data of posts that have only a later part held.
+  while (process.job->run().settings.is_in_lockstep && !ready_.empty()) advance_ready();
   process.ring.release();
   return has_more;
 }
@@ -403,6 +401,14 @@ void Scheduler::run_networks() {
 
 void Scheduler::unblock(const Held& flight) {
   if (--flight->blockers == 0) ready_.push_back(flight);
+}
+
+void Scheduler::advance_ready() {
+  for (size_t turns = std::min(ready_.size(), descriptors_per_turn); turns != 0; --turns) {
+    const Held flight = std::move(ready_.front());
+    ready_.pop_front();
+    flight->far_host ? departures_[*flight->far_host].push_back(flight) : advance(flight);
+  }
 }
 
 void Scheduler::advance(const Held& flight) {

@@ -63,6 +63,7 @@ class Scheduler {
   void depart(const Held& flight, Clock::time_point time);
   void run_networks();
   void unblock(const Held& flight);
+  void advance_ready();
   void advance(const Held& flight);
   void leave_line(Flight& flight);
   // Completes those of that flight's sender that are back from its host.

@@ -28,8 +28,7 @@ TEST_CASE("explore saves a scenario that fails whichever PE comes first") {
 }
 
 TEST_CASE("explore does not blame a hold when it was the way through the daemon that made a put late") {
-  // This seed holds only the first put.
-  const auto ran = expect(build_text(R"(#include "gallery.h"
+  const std::string built = build_text(R"(#include "gallery.h"
 int main(void) {
   int64_t* words = start();
   int64_t one = 1;
@@ -37,10 +36,12 @@ int main(void) {
   dmapp_put_nbi(words + 1, heap, 0, &one, 1, DMAPP_QW);
   assert(words[1] == 1);
   return dmapp_gsync_wait() | dmapp_finalize();
-})") + "gnisim explore -n 1 --seed 7 ./app",
-                          1, "gnisim:   app.c:6: ");
-  INFO(ran.err);
-  CHECK(!ran.says("gnisim:   app.c:5: "));
+})");
+  // This seed does not hold the second put's data, and neither does the rule.
+  for (const char* rule : {"", "--fault 'delay 5ms holds=completion at=app.c:6'"}) {
+    expect(built + "gnisim explore -n 1 --seed 7 " + rule + " ./app", 1,
+           "it needs 1:\ngnisim:   app.c:6: PE 0's put number 1 to PE 0 is held for");
+  }
 }
 
 TEST_CASE("explore drops a long hold if a short one is enough once it has grown") {

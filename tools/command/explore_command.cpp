@@ -143,15 +143,17 @@ class Explorer {
   }
 
   // The first failure may be owed to the host's own delays, which no rule records. Then later seeds are
-  // tried.
+  // tried, in lockstep, or more such failures would use up the tries.
   Lead investigate(const FailedRun& first) const {
     Lead best({options_, timeout_, first});
     if (best.is_confirmed()) return best;
     const auto deadline = Clock::now() + shrinking_time;
+    RunOptions in_lockstep = options_;
+    in_lockstep.job.is_in_lockstep = true;
     int tries_left = later_failures_max;
     for (uint64_t seed = first.seed + 1; tries_left != 0 && seed != end_seed_ && Clock::now() < deadline;
          ++seed) {
-      Trial trial = run_trial(under_chaos(options_, seed, timeout_));
+      Trial trial = run_trial(under_chaos(in_lockstep, seed, timeout_));
       if (!best.reproducer.is_same_failure(trial.status)) continue;
       --tries_left;
       Lead later({options_, timeout_, {seed, std::move(trial)}});
