@@ -17,13 +17,8 @@ TEST_CASE("the examples are clean under --check and --chaos") {
 
 TEST_CASE("--check holds a post for longer as soon as the host is crowded") {
   const auto ran = expect(test::build_text(R"(#include <stdio.h>
-#include <time.h>
 #include "gallery.h"
-static long now_ms(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
+#include "now_ms.h"
 int main(void) {
   int64_t* words = start();
   const long posted = now_ms();

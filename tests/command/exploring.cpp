@@ -61,6 +61,22 @@ int main(void) {
          1, "it needs 1:\ngnisim:   app.c:8: ");
 }
 
+TEST_CASE("explore shrinks a failure in which the host added to a short hold") {
+  // The host's part is played by the first run, which alone makes the folder.
+  expect(build_text(R"(#include <sys/stat.h>
+#include "gallery.h"
+#include "now_ms.h"
+int main(void) {
+  int64_t* words = start();
+  int64_t one = 1;
+  const long posted = now_ms() - (mkdir("once", 0700) == 0 ? 40 : 0);
+  dmapp_put(words, heap, 0, &one, 1, DMAPP_QW);
+  assert(now_ms() - posted < 40);
+  return dmapp_finalize();
+})") + "gnisim explore -n 1 --seed 5 --runs 1 --fault 'delay 1ms at=app.c:8' ./app",
+         1, ", it needs ");
+}
+
 TEST_CASE("explore works on a program with MPI") {
   expect("export GNISIM_MPI=mpich\n" + build_text(R"(#include <mpi.h>
 #include "gallery.h"

@@ -143,29 +143,33 @@ class Explorer {
   }
 
   // The first failure may be owed to the host's own delays, which no rule records. Then later seeds are
-  // tried, in lockstep, or more such failures would use up the tries.
+  // tried. Those delays help short holds to show, but failures that owe all to them can use up the tries, so
+  // a second pass is in lockstep.
   Lead investigate(const FailedRun& first) const {
     Lead best({options_, timeout_, first});
-    if (best.is_confirmed()) return best;
+    for (const bool is_in_lockstep : {false, true}) {
+      if (!best.is_confirmed()) try_later_seeds(best, first.seed + 1, is_in_lockstep);
+    }
+    return best;
+  }
+
+  void try_later_seeds(Lead& best, uint64_t seed, bool is_in_lockstep) const {
+    RunOptions paced = options_;
+    paced.job.is_in_lockstep = is_in_lockstep;
     const auto deadline = Clock::now() + shrinking_time;
-    RunOptions in_lockstep = options_;
-    in_lockstep.job.is_in_lockstep = true;
-    int tries_left = later_failures_max;
-    for (uint64_t seed = first.seed + 1; tries_left != 0 && seed != end_seed_ && Clock::now() < deadline;
+    for (int tries_left = later_failures_max; tries_left != 0 && seed != end_seed_ && Clock::now() < deadline;
          ++seed) {
-      Trial trial = run_trial(under_chaos(in_lockstep, seed, timeout_));
+      Trial trial = run_trial(under_chaos(paced, seed, timeout_));
       if (!best.reproducer.is_same_failure(trial.status)) continue;
       --tries_left;
       Lead later({options_, timeout_, {seed, std::move(trial)}});
-      if (later.is_confirmed()) {
-        bar_.clear();
-        say("seed {} fails the same way, and that failure can be shrunk", seed);
-        return later;
-      }
       // Rules that fail by luck are better than none.
-      if (!best.suspects && later.suspects) best = std::move(later);
+      if (later.is_confirmed() || (!best.suspects && later.suspects)) best = std::move(later);
+      if (best.is_confirmed()) {
+        bar_.clear();
+        return say("seed {} fails the same way, and that failure can be shrunk", seed);
+      }
     }
-    return best;
   }
 
   void save(const Reproducer& reproducer, const Recipe& recipe) const {

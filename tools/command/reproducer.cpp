@@ -64,13 +64,16 @@ std::optional<Suspects> Reproducer::find_suspects() {
   const Words stretched = with_holds_times(all, 5);
   const auto rules =
       shrink_first_failing({with_holds_from(all, long_hold / time_scale()), all, stretched}, Pace::free);
-  if (!rules) return std::nullopt;
-  if (fails_with(strengthened(*rules, sure_hold()), Pace::lockstep, 2)) return Suspects{*rules, true};
+  if (rules && fails_with(strengthened(*rules, sure_hold()), Pace::lockstep, 2))
+    return Suspects{*rules, true};
+  if (all.empty()) return std::nullopt;
+  // The host's own delay may have added to a short hold.
   const Duration outlasting = std::min<Duration>(firm_hold * crowding_, timeout_ / std::ssize(all));
   const auto others = shrink_first_failing(
       {stretched, strengthened(all, firm_hold), with_holds_at_least(all, outlasting / time_scale())},
       Pace::lockstep);
-  return Suspects{others.value_or(*rules), others.has_value()};
+  if (others) return Suspects{*others, true};
+  return rules ? std::optional(Suspects{*rules, false}) : std::nullopt;
 }
 
 Recipe Reproducer::make_sure(const Words& suspects) {
