@@ -2,79 +2,86 @@
 
 #include <sys/mman.h>
 
-#include <boost/interprocess/mem_algo/rbtree_best_fit.hpp>
-#include <boost/interprocess/sync/mutex_family.hpp>
-#include <cstring>
+#include <cstdio>
+#include <string>
 
 #include "runtime.hpp"
 
 namespace gnisim::dmapp {
+namespace {
 
-namespace ipc = boost::interprocess;
+constexpr size_t block_alignment = 16;
+// Large blocks start on a cache line, which makes copies faster.
+constexpr size_t line_bytes = 64;
+constexpr size_t large_block_bytes = 1024;
 
-// Peers may write to a block before this PE has allocated it, so the allocator's records cannot lie in the
-// heap. It manages a private shadow of the same size instead, of which only the pages with records are ever
-// touched.
-struct Heap::Allocator {
-  static constexpr size_t alignment = 16;
-  // Large blocks start on a cache line, which makes copies faster.
-  static constexpr size_t line = 64;
-  static constexpr size_t large_bytes = 1024;
+constexpr size_t aligned(size_t offset, size_t alignment) {
+  return (offset + alignment - 1) / alignment * alignment;
+}
 
-  using BestFit = ipc::rbtree_best_fit<ipc::null_mutex_family, ipc::offset_ptr<void>, alignment>;
+// With a gap behind it, where malloc would have the next block's header.
+constexpr size_t room_of(size_t bytes) { return aligned(bytes + sizeof(size_t), block_alignment); }
 
-  static BestFit& make_shadow(size_t length) {
-    void* memory =
-        mmap(nullptr, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (memory == MAP_FAILED)
-      throw std::runtime_error(
-          "there is no address space for the heap's records; lower XT_SYMMETRIC_HEAP_SIZE");
-    madvise(memory, length, MADV_DONTDUMP);
-    madvise(memory, length, MADV_NOHUGEPAGE);
-    return *new (memory) BestFit(length, 0);
+}  // namespace
+
+Heap::Heap(void* start, size_t length) : start_(static_cast<char*>(start)), length_(length) {
+  add_hole(0, length);
+}
+
+size_t Heap::offset_of(const void* block) const { return address_of(block) - address_of(start_); }
+
+void Heap::add_hole(size_t offset, size_t length) {
+  if (length == 0) return;
+  holes_[offset] = length;
+  holes_by_length_.emplace(length, offset);
+}
+
+size_t Heap::take_hole(size_t offset) {
+  const auto hole = holes_.extract(offset);
+  if (!hole) return 0;
+  holes_by_length_.erase({hole.mapped(), offset});
+  return hole.mapped();
+}
+
+void* Heap::occupy(size_t offset, size_t bytes) {
+  const size_t hole_start = std::prev(holes_.upper_bound(offset))->first;
+  const size_t hole_end = hole_start + take_hole(hole_start);
+  const size_t end = offset + room_of(bytes);
+  add_hole(hole_start, offset - hole_start);
+  add_hole(end, hole_end - end);
+  blocks_[offset] = bytes;
+  // Only the part in use goes into a core dump, which would touch every page of the rest.
+  if (end > in_core_dumps_) {
+    in_core_dumps_ = std::min(end + (size_t{1} << 20), length_);
+    madvise(start_, in_core_dumps_, MADV_DODUMP);
   }
+  return start_ + offset;
+}
 
-  Allocator(void* its_start, size_t its_length)
-      : start(static_cast<char*>(its_start)), length(its_length), shadow(make_shadow(its_length)) {}
-  Allocator(const Allocator&) = delete;
-  ~Allocator() { munmap(&shadow, length); }
-
-  char* shadow_of(void* block) const {
-    return reinterpret_cast<char*>(&shadow) + (static_cast<char*>(block) - start);
+void Heap::vacate(size_t offset) {
+  size_t end = offset + room_of(blocks_.extract(offset).mapped());
+  end += take_hole(end);
+  if (const auto next = holes_.lower_bound(offset); next != holes_.begin()) {
+    const auto [before, length] = *std::prev(next);
+    if (before + length == offset) offset -= take_hole(before);
   }
-  void* block_of(void* shadowed) const { return start + (address_of(shadowed) - address_of(&shadow)); }
-
-  char* start;
-  size_t length;
-  BestFit& shadow;
-  size_t in_core_dumps = 0;
-};
-
-Heap::Heap(void* start, size_t length) : allocator_(std::make_unique<Allocator>(start, length)) {}
-
-Heap::~Heap() = default;
+  add_hole(offset, end - offset);
+}
 
 void* Heap::allocate_locked(size_t bytes) {
-  Allocator& heap = *allocator_;
-  void* shadowed = nullptr;
-  if (bytes <= heap.length)
-    shadowed = bytes >= Allocator::large_bytes ? heap.shadow.allocate_aligned(bytes, Allocator::line)
-                                               : heap.shadow.allocate(bytes);
-  if (shadowed == nullptr) {
-    complain(
-        "LIBDMAPP ERROR", DMAPP_RC_NO_SPACE,
-        "the symmetric heap has no room for %zu bytes, with %zu of %zu free; raise XT_SYMMETRIC_HEAP_SIZE",
-        bytes, heap.shadow.get_free_memory(), heap.length);
-    return nullptr;
+  const size_t alignment = bytes >= large_block_bytes ? line_bytes : block_alignment;
+  const size_t room = room_of(std::min(bytes, length_));
+  for (auto hole = holes_by_length_.lower_bound({room, 0}); hole != holes_by_length_.end(); ++hole) {
+    const auto [length, offset] = *hole;
+    if (aligned(offset, alignment) + room <= offset + length)
+      return occupy(aligned(offset, alignment), bytes);
   }
-  void* block = heap.block_of(shadowed);
-  blocks_[block] = bytes;
-  // Only the part in use: a dump would touch every page of the rest.
-  if (const size_t end = address_of(block) + bytes - address_of(heap.start); end > heap.in_core_dumps) {
-    heap.in_core_dumps = std::min(end + (size_t{1} << 20), heap.length);
-    madvise(heap.start, heap.in_core_dumps, MADV_DODUMP);
-  }
-  return block;
+  size_t free_bytes = 0;
+  for (const auto& [offset, length] : holes_) free_bytes += length;
+  complain("LIBDMAPP ERROR", DMAPP_RC_NO_SPACE,
+           "the symmetric heap has no room for %zu bytes, with %zu of %zu free; raise XT_SYMMETRIC_HEAP_SIZE",
+           bytes, free_bytes, length_);
+  return nullptr;
 }
 
 void* Heap::allocate(size_t bytes) {
@@ -84,36 +91,32 @@ void* Heap::allocate(size_t bytes) {
 
 void* Heap::resize(void* block, size_t bytes) {
   const std::lock_guard lock(mutex_);
-  const auto known = blocks_.find(block);
+  const size_t offset = offset_of(block);
+  const auto known = blocks_.find(offset);
   if (known == blocks_.end()) {
     reject("dmapp_sheap_realloc", DMAPP_RC_INVALID_PARAM,
            "%p is not a block of the symmetric heap, or has been freed", block);
     return nullptr;
   }
+  const size_t old_bytes = known->second;
+  const auto behind = holes_.find(offset + room_of(old_bytes));
   // In place if it can be, so that a block may grow past half of the heap.
-  Allocator& heap = *allocator_;
-  size_t received = bytes;
-  char* shadowed = heap.shadow_of(block);
-  if (bytes <= known->second) {
-    heap.shadow.allocation_command(ipc::shrink_in_place | ipc::nothrow_allocation, known->second, received,
-                                   shadowed);
-  } else if (bytes > heap.length || heap.shadow.allocation_command(ipc::expand_fwd | ipc::nothrow_allocation,
-                                                                   bytes, received, shadowed) == nullptr) {
-    void* moved = allocate_locked(bytes);
-    if (moved == nullptr) return nullptr;
-    std::memcpy(moved, block, known->second);
-    blocks_.erase(known);
-    heap.shadow.deallocate(heap.shadow_of(block));
-    return moved;
+  if (room_of(std::min(bytes, length_)) <=
+      room_of(old_bytes) + (behind != holes_.end() ? behind->second : 0)) {
+    vacate(offset);
+    return occupy(offset, bytes);
   }
-  known->second = bytes;
-  return block;
+  void* moved = allocate_locked(bytes);
+  if (moved == nullptr) return nullptr;
+  std::memcpy(moved, block, old_bytes);
+  vacate(offset);
+  return moved;
 }
 
 bool Heap::release(void* block) {
   const std::lock_guard lock(mutex_);
-  if (blocks_.erase(block) == 0) return false;
-  allocator_->shadow.deallocate(allocator_->shadow_of(block));
+  if (!blocks_.contains(offset_of(block))) return false;
+  vacate(offset_of(block));
   return true;
 }
 

@@ -1,20 +1,21 @@
-// The allocator of the symmetric heap. It is local and deterministic, so equal calls give equal addresses.
+// The allocator of the symmetric heap: best fit, local and deterministic, so equal calls give equal
+// addresses. Peers may write to a block before this PE has allocated it, so no record lies in the heap
+// itself.
 #pragma once
 
 #include <cstddef>
 #include <map>
-#include <memory>
 #include <mutex>
+#include <set>
 
 namespace gnisim::dmapp {
 
 class Heap {
  public:
-  // Room for the allocator's own records, so that one block can be as large as the user asked the heap to be.
+  // Room for alignment and gaps, so that one block can be as large as the user asked the heap to be.
   static constexpr size_t overhead = size_t{64} << 10;
 
   Heap(void* start, size_t length);
-  ~Heap();
 
   // Null if there is no room; the user is told.
   void* allocate(size_t bytes);
@@ -23,14 +24,25 @@ class Heap {
   bool release(void* block);
 
  private:
-  struct Allocator;
-
   void* allocate_locked(size_t bytes);
+  // Makes a block of `bytes` at `offset`, which lies in a hole that is large enough.
+  void* occupy(size_t offset, size_t bytes);
+  // Turns the block into a hole, joined with its neighbours.
+  void vacate(size_t offset);
+  void add_hole(size_t offset, size_t length);
+  // Gives the hole's length, or 0 if none starts there.
+  size_t take_hole(size_t offset);
+  size_t offset_of(const void* block) const;
 
+  char* start_;
+  size_t length_;
   std::mutex mutex_;
-  std::unique_ptr<Allocator> allocator_;
-  // Sizes by address. Kept apart, so that a wrong pointer is recognised.
-  std::map<void*, size_t> blocks_;
+  // The size that the program asked for, by offset.
+  std::map<size_t, size_t> blocks_;
+  // Free space: lengths by offset, and the same ordered by length.
+  std::map<size_t, size_t> holes_;
+  std::set<std::pair<size_t, size_t>> holes_by_length_;
+  size_t in_core_dumps_ = 0;
 };
 
 }  // namespace gnisim::dmapp

@@ -25,7 +25,7 @@ dmapp_lib = shared_library(
   'transport.cpp',
   'unsynced.cpp',
   include_directories: dmapp_include,
-  dependencies: [ugni_dep, cray_deps['pmi'], boost_dep, threads_dep],
+  dependencies: [ugni_dep, cray_deps['pmi'], threads_dep],
   kwargs: sdk_library_settings,
 )
 dmapp_dep = declare_dependency(link_with: dmapp_lib, include_directories: dmapp_include, dependencies: ugni_dep)

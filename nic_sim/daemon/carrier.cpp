@@ -1,6 +1,6 @@
 #include "nic_sim/daemon/carrier.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "nic_sim/daemon/error_events.hpp"
 #include "nic_sim/daemon/inspector.hpp"

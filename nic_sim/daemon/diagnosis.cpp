@@ -1,6 +1,6 @@
 #include "nic_sim/daemon/diagnosis.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <thread>
 
@@ -168,9 +168,9 @@ void note_holds(Json& notes, const Machine& machine, const Scheduler& scheduler,
     }
   }
   for (const auto& [id, held] : by_rule) {
-    const std::string holder = id == RuleId{}
-                                   ? "--chaos or --check"
-                                   : "the rule " + faults::quoted(job.run().rules.at(id).tally->rule->text);
+    const std::string holder =
+        id == RuleId{} ? "--chaos or --check"
+                       : "the rule " + faults::in_quotes(job.run().rules.at(id).tally->rule->text);
     notes.push_back(fmt::format("{} holds {} from {} to {}, for up to {} more", holder,
                                 counted(held.count, "transfer"), name_all("PE", held.from),
                                 name_all("PE", held.to),

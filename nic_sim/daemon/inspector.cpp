@@ -1,6 +1,6 @@
 #include "nic_sim/daemon/inspector.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "nic_sim/daemon/router.hpp"
 #include "nic_sim/engine/engine.hpp"

@@ -219,7 +219,7 @@ std::string Job::collect(Pe pe, bool node_only) {
 
 const std::string& Job::value(const std::string& key) const {
   const auto found = values_.find(key);
-  if (found == values_.end()) refuse(Code::no_match, "no PE has put the key {}", faults::quoted(key));
+  if (found == values_.end()) refuse(Code::no_match, "no PE has put the key {}", faults::in_quotes(key));
   return found->second;
 }
 

@@ -1,6 +1,6 @@
 #include "nic_sim/daemon/job_rules.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -130,7 +130,7 @@ void JobRules::explain(const faults::Subject& subject, const faults::Fate& fate)
     const auto is_hold = [=](const faults::Fate::Hold& hold) { return hold.rule == id; };
     if (std::any_of(fate.holds.begin(), fate.holds.end(), is_hold)) continue;
     run_.notices.say(fmt::format("PE {}: the rule {} hits {} of {} bytes{}", raw(subject.from),
-                                 faults::quoted(run_.rules.at(id).tally->rule->text),
+                                 faults::in_quotes(run_.rules.at(id).tally->rule->text),
                                  with_article(subject.traffic), subject.bytes,
                                  subject.to == no_pe ? "" : fmt::format(" with PE {}", raw(subject.to))));
   }
@@ -178,7 +178,7 @@ faults::Fate JobRules::decide(Process& process, faults::Subject subject, SiteId 
   if (chaos_ || run_.settings.is_explored) disturb(subject, fate);
   if (fate.killer) {
     run_.notices.say(
-        fmt::format("PE {} is killed by the rule {}", raw(process.pe), faults::quoted(fate.killer->text)));
+        fmt::format("PE {} is killed by the rule {}", raw(process.pe), faults::in_quotes(fate.killer->text)));
     process.kill();
   } else if (run_.settings.explain) {
     explain(subject, fate);

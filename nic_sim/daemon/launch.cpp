@@ -117,7 +117,7 @@ protocol::Judgement RunState::judge() {
   for (const auto& [id, record] : rules) {
     const faults::Tally& tally = *record.tally;
     const auto& expected = tally.rule->expected_hits;
-    const std::string rule = faults::quoted(tally.rule->text);
+    const std::string rule = faults::in_quotes(tally.rule->text);
     if (expected && !expected->contains(tally.hits)) {
       const std::string hits = ' ' + describe(*expected);
       judgement.lines.push_back(fmt::format("the rule {} expected{} hit{} and had {}{}", rule, hits,

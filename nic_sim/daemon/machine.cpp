@@ -182,7 +182,7 @@ std::shared_ptr<Job> Machine::start_job(Launch& launch, const std::string& group
     credentials.partition = partition = std::make_shared<Partition>(chip, room, room);
   } else if (partition->chip() != chip) {
     refuse(Code::invalid_param, "the protection domain {} runs on {}; give the same --chip",
-           faults::quoted(credentials.protection_domain), name_of(partition->chip()));
+           faults::in_quotes(credentials.protection_domain), name_of(partition->chip()));
   }
 
   auto job = std::make_shared<Job>(JobId{++last_job_}, launch, group, program, std::move(placement),
@@ -194,7 +194,7 @@ std::shared_ptr<Job> Machine::start_job(Launch& launch, const std::string& group
   }
   if (std::find(partitions_.begin(), partitions_.end(), partition.get()) == partitions_.end())
     partitions_.push_back(partition.get());
-  log_info(fmt::format("job {} starts: {} on {} PEs", raw(job->id()), faults::quoted(program), pes));
+  log_info(fmt::format("job {} starts: {} on {} PEs", raw(job->id()), faults::in_quotes(program), pes));
   launch.has_had_job = true;
   return launch.jobs[group] = job;
 }

@@ -1,6 +1,6 @@
 #include "nic_sim/daemon/observers.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <fstream>

@@ -1,6 +1,6 @@
 #include "nic_sim/daemon/punctuality.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

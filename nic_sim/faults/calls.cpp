@@ -14,7 +14,7 @@ bool is_of_dmapp(std::string_view call) { return call.starts_with("dmapp_"); }
 
 std::string_view parse_call(std::string_view text) {
   if (lower_case(text).starts_with("pmi"))
-    throw BadInput(quoted(text) + " cannot be refused; only calls that begin with GNI_ or dmapp_ can");
+    throw BadInput(in_quotes(text) + " cannot be refused; only calls that begin with GNI_ or dmapp_ can");
   return failing_calls.at(parse_choice(text, failing_calls, "function"));
 }
 

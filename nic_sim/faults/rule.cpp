@@ -136,7 +136,7 @@ void read_action(Rule& rule, std::string_view clause) {
     if (value.empty()) throw BadInput("bandwidth needs a rate, as in 'bandwidth 100MB/s'");
     rule.bytes_per_second = parse_rate(value);
   } else if (!value.empty()) {
-    throw BadInput(quoted(value) + " is not KEY=VALUE, and this action takes no value");
+    throw BadInput(in_quotes(value) + " is not KEY=VALUE, and this action takes no value");
   }
 }
 
@@ -170,7 +170,7 @@ void read_keys(Rule& rule, std::span<const std::string> clauses) {
 Rule parse_rule(std::string_view text) {
   Rule rule;
   rule.text = trimmed(text);
-  within("rule " + quoted(rule.text), [&] {
+  within("rule " + in_quotes(rule.text), [&] {
     const auto clauses = clauses_of(text);
     if (clauses.empty())
       throw BadInput("it is empty; write ACTION [VALUE] [KEY=VALUE ...], as in 'delay 5ms from=0'");
@@ -185,7 +185,7 @@ Rule parse_rule(std::string_view text) {
 }
 
 void check_rule(const Rule& rule, Chip chip, uint32_t pes) {
-  within("rule " + quoted(rule.text), [&] {
+  within("rule " + in_quotes(rule.text), [&] {
     if (!rule.status.empty())
       parse_choice(rule.status, status_names(chip), std::string(name_of(chip)) + " status");
     for (const auto& [key, set] : {std::pair{"from", &rule.from}, std::pair{"to", &rule.to}}) {

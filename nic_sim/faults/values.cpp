@@ -77,7 +77,7 @@ double parse_with_unit(std::string_view text, std::span<const Suffix> units, std
   // Far enough below the type's limit that adding it to a clock cannot overflow.
   constexpr double value_max = 0x1p61;
   if (error != std::errc() || found == units.end() || !(number >= 0 && number * found->factor <= value_max)) {
-    throw BadInput(quoted(text) + " is not " + std::string(expected));
+    throw BadInput(in_quotes(text) + " is not " + std::string(expected));
   }
   return number * found->factor;
 }
@@ -149,7 +149,7 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   return parts;
 }
 
-std::string quoted(std::string_view text) {
+std::string in_quotes(std::string_view text) {
   std::string shown = "'";
   for (const char letter : text) {
     if (std::iscntrl(static_cast<unsigned char>(letter)) != 0) {
@@ -166,7 +166,7 @@ uint64_t parse_count(std::string_view text) {
   uint64_t count = 0;
   const auto [rest, error] = std::from_chars(digits.begin(), digits.end(), count);
   if (error != std::errc() || rest != digits.end())
-    throw BadInput(quoted(text) + " is not a whole number, such as 3");
+    throw BadInput(in_quotes(text) + " is not a whole number, such as 3");
   return count;
 }
 
@@ -187,7 +187,7 @@ Duration parse_duration(std::string_view text) {
 double parse_rate(std::string_view text) {
   const double rate = parse_with_unit(text, rate_units, "a rate, such as 100MB/s, 1GiB/s or 10Gbit/s", "/s");
   if (rate < 1)
-    throw BadInput(quoted(text) +
+    throw BadInput(in_quotes(text) +
                    " is less than a byte a second; for no traffic at all, use stall or partition");
   return rate;
 }
@@ -195,7 +195,7 @@ double parse_rate(std::string_view text) {
 double parse_probability(std::string_view text) {
   constexpr std::string_view expected = "a probability, such as 0.01 or 1%";
   const double probability = parse_with_unit(text, share_units, expected);
-  if (probability > 1) throw BadInput(quoted(text) + " is above 1, so it is not " + std::string(expected));
+  if (probability > 1) throw BadInput(in_quotes(text) + " is above 1, so it is not " + std::string(expected));
   return probability;
 }
 
@@ -222,10 +222,10 @@ NumberSet parse_numbers(std::string_view text, uint64_t (*parse_one)(std::string
     const std::string_view part = trimmed(untrimmed);
     const auto ends = split(part, '-');
     if (ends.size() > 2 || ends.front().empty())
-      throw BadInput(quoted(text) + " is not a list of numbers and ranges, such as 2, 0-3 or 1,4-6");
+      throw BadInput(in_quotes(text) + " is not a list of numbers and ranges, such as 2, 0-3 or 1,4-6");
     spans.push_back({parse_one(ends.front()), ends.back().empty() ? ~uint64_t{0} : parse_one(ends.back())});
     if (spans.back().first > spans.back().last)
-      throw BadInput("the range " + quoted(part) + " runs backwards; put the lower number first");
+      throw BadInput("the range " + in_quotes(part) + " runs backwards; put the lower number first");
   }
   return NumberSet(std::move(spans));
 }
@@ -243,8 +243,8 @@ size_t parse_choice(std::string_view word, std::span<const std::string_view> cho
     all += (index == 0 ? "" : ", ") + std::string(choices[index]);
   }
   if (distance == 0) return nearest;
-  const std::string unknown = "unknown " + std::string(what) + " " + quoted(word) + "; ";
-  const std::string guess = "did you mean " + quoted(choices[nearest]) + "?";
+  const std::string unknown = "unknown " + std::string(what) + " " + in_quotes(word) + "; ";
+  const std::string guess = "did you mean " + in_quotes(choices[nearest]) + "?";
   constexpr size_t listed_max = 70;
   if (choices.size() > listed_max) throw BadInput(unknown + guess);
   throw BadInput(unknown + (distance <= 1 + lower.size() / 3 ? guess + " The" : "the") + " choices are " +

@@ -42,7 +42,7 @@ std::string_view trimmed(std::string_view text);
 std::string lower_case(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
 // For messages: control characters are shown, not obeyed.
-std::string quoted(std::string_view text);
+std::string in_quotes(std::string_view text);
 
 // In the unit that suits it, as the parsers read it.
 std::string format_time(ExactTime time);

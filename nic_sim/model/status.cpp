@@ -85,9 +85,10 @@ constexpr std::array<std::string_view, 8> gemini_sources = {"UNKNOWN", "SSID_SRE
                                                             "BTE",     "RMT_SREQ",  "RMT_DREQ",  "RMT_SRSP"};
 
 // On Gemini the meaning of a code can depend on its source. These are sets of sources.
-constexpr uint8_t from_request = 1 << 1;
-constexpr uint8_t from_target = 1 << 2;
-constexpr uint8_t from_response = 1 << 3;
+constexpr uint8_t from_rmt_request = 1 << 5;
+constexpr uint8_t from_request = 1 << 1 | from_rmt_request;
+constexpr uint8_t from_target = 1 << 2 | 1 << 6;
+constexpr uint8_t from_response = 1 << 3 | 1 << 7;
 constexpr uint8_t from_bte = 1 << 4;
 constexpr uint8_t from_anywhere = 0xFF;
 
@@ -99,9 +100,11 @@ struct GeminiStatus {
 };
 
 // The first row that fits counts.
-constexpr std::array<GeminiStatus, 16> gemini_statuses = {{
+constexpr std::array<GeminiStatus, 21> gemini_statuses = {{
     {"OKAY", 0x0, from_anywhere, 0},
     {"MISROUTED_PKT", 0x1, from_anywhere, 0},
+    {"UNCORRECTABLE_ERR", 0x2, from_request | from_bte, from_rmt_request},
+    {"UNCORRECTABLE_RMT_ERR", 0x2, from_target, from_anywhere},
     {"INV_CMD", 0x3, from_anywhere, 0},
     {"MALFORMED_PKT", 0x4, from_anywhere, 0},
     {"UNCORRECTABLE_TRANSLATION_ERR", 0x5, from_anywhere, 0},
@@ -111,11 +114,14 @@ constexpr std::array<GeminiStatus, 16> gemini_statuses = {{
     {"MEM_BOUNDS_ERR", 0x9, from_anywhere, 0},
     {"WRITE_PERMISSION_ERR", 0xA, from_anywhere, from_request | from_bte},
     {"REQUEST_TIMEOUT", 0xB, from_anywhere, from_anywhere},
+    {"UNCORRECTABLE_SSIDSTATE_ERR", 0xC, from_request | from_response, 0},
+    {"RX_DESC_VC_INV", 0xC, from_target, 0},
     {"STALE_SSID", 0xD, from_response, from_anywhere},
     {"HT_DATA_ERR", 0xD, from_anywhere, from_anywhere},
     {"NPES_VIOLATION", 0xE, from_request | from_bte, 0},
     {"BTE_SEND_MISS_ERR", 0xE, from_target, from_anywhere},
     {"PROTOCOL_ERR", 0xE, from_response, 0},
+    {"RX_BUF_OVERRUN or CQ_ERR", 0xF, from_target, 0},
 }};
 
 const GeminiStatus* find_gemini(Status status) {
@@ -158,6 +164,14 @@ bool same_word(std::string_view upper, std::string_view any_case) {
                     [](char a, unsigned char b) { return a == std::toupper(b); });
 }
 
+// Gemini's driver gives one code two names, as in "A or B". A rule may use either.
+std::vector<std::string_view> alternatives_in(std::string_view name) {
+  constexpr std::string_view separator = " or ";
+  const size_t at = name.find(separator);
+  if (at == std::string_view::npos) return {name};
+  return {name.substr(0, at), name.substr(at + separator.size())};
+}
+
 }  // namespace
 
 Status status_for(Chip chip, Cause cause, Stage stage) {
@@ -169,7 +183,9 @@ std::optional<Status> status_named(Chip chip, std::string_view name) {
   for (const Stage stage : {Stage::target_request, Stage::source_response, Stage::source_request}) {
     for (size_t code = 1; code < aries_statuses.size(); ++code) {
       const Status status = initiator_status(chip, static_cast<uint8_t>(code), stage);
-      if (!name.empty() && same_word(name_of(chip, status), name)) return status;
+      for (const std::string_view known : alternatives_in(name_of(chip, status))) {
+        if (!name.empty() && same_word(known, name)) return status;
+      }
     }
   }
   return std::nullopt;
@@ -178,7 +194,9 @@ std::optional<Status> status_named(Chip chip, std::string_view name) {
 std::vector<std::string_view> status_names(Chip chip) {
   std::vector<std::string_view> names;
   const auto add_errors = [&](const auto& table) {
-    for (size_t row = 1; row < table.size(); ++row) names.push_back(table[row].name);
+    for (size_t row = 1; row < table.size(); ++row) {
+      for (const std::string_view name : alternatives_in(table[row].name)) names.push_back(name);
+    }
   };
   chip == Chip::aries ? add_errors(aries_statuses) : add_errors(gemini_statuses);
   return names;

@@ -1,6 +1,6 @@
 #include "nic_sim/observe/status_text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -15,9 +15,7 @@ namespace ipc = boost::interprocess;
 struct BorrowedFile {
   int fd;
 
-  ipc::mapping_handle_t get_mapping_handle() const {
-    return ipc::ipcdetail::mapping_handle_from_file_handle(fd);
-  }
+  ipc::mapping_handle_t get_mapping_handle() const { return {fd, false}; }
 };
 
 }  // namespace

@@ -136,7 +136,7 @@ TEST_CASE("a mistake in a scenario gets its file, its line and the nearest word"
            {"version = 1\nchip = ['aries']", "s.toml:2: chip: this must be one value"},
            {"version = 2\nnew = 1", "s.toml:1: this gnisim reads scenarios of version 1, not 2"},
            {"seed = 1", "s.toml:1: a scenario begins with the line: version = 1"}})
-    expect("echo " + test::quoted(text) + " >s.toml; gnisim run -n 1 --scenario s.toml true", 125, said);
+    expect("echo " + test::in_quotes(text) + " >s.toml; gnisim run -n 1 --scenario s.toml true", 125, said);
   const std::string rules =
       "rules() { echo 'version = 1'; echo 'rules = ['; yes \"'drop expect=0',\" | head -$1; echo ']'; }\n";
   expect(rules + "gnisim run -n 1 --scenario <(rules 10000) true");

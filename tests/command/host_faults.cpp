@@ -17,7 +17,7 @@ test::Ran expect_beside_bystander(const std::string& script, const std::string& 
 // With process ids and a session of its own, so that a stray signal or put harms no other test.
 std::string in_container(const std::string& script) {
   return "unshare --pid --fork --mount-proc --kill-child setsid -w bash -c " +
-         test::quoted(test::prelude() + script);
+         test::in_quotes(test::prelude() + script);
 }
 
 }  // namespace

@@ -11,7 +11,7 @@ test::Ran expect_on_hosts(const std::string& script, int status = 0, const std::
     mpirun='mpirun.openmpi --host red,green,blue'; export OMPI_MCA_btl=self,tcp
     until_running() { until_true "[ \$(on red gnisim status --brief --json 2>/dev/null | grep -c running) = $1 ]"; }
     )sh" + script;
-  return expect("$SOURCE/tools/hosts bash -c " + test::quoted(inner), status, says);
+  return expect("$SOURCE/tools/hosts bash -c " + test::in_quotes(inner), status, says);
 }
 
 bool has_hosts() { return test::is_root("to make network namespaces"); }

@@ -45,6 +45,9 @@ TEST_CASE("a trace outlasts a killed daemon, and a full disk") {
 }
 
 TEST_CASE("the report draws itself in a browser, and markup in a name stays text") {
+  if (!test::has("command -v chromium && ! chromium --version | grep -q snap",
+                 "a chromium that is not a snap"))
+    return;
   const auto ran = expect(
       browse + std::string(R"sh(name='<img src=x onerror=document.body.remove()>&amp;@DATA@<!--<script>'
     mkdir -p '<'; cp $SOURCE/docs/examples/gallery/{gallery.h,two_writers.c} .; mv two_writers.c '<b>.c'

@@ -52,7 +52,7 @@ std::string launcher_for(const Job& job) {
 bool run(size_t index, const std::string& chip, Way way, int number) {
   const auto& [name, job, body] = cases()[index];
   const std::string program =
-      quoted(std::filesystem::canonical("/proc/self/exe")) + " --as-pe " + std::to_string(index);
+      in_quotes(std::filesystem::canonical("/proc/self/exe")) + " --as-pe " + std::to_string(index);
   const std::string variables =
       job.variables + std::string(way == Way::poster ? " " : " TEST_THROUGH_DAEMON=1 ");
   const std::string command =

@@ -29,7 +29,7 @@ void remove_folder(const std::string& folder) {
 
 }  // namespace
 
-std::string quoted(const std::string& word) {
+std::string in_quotes(const std::string& word) {
   std::string result = "'";
   for (const char letter : word) result += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
   return result + "'";
@@ -40,6 +40,12 @@ bool is_root(const char* purpose) {
   return geteuid() == 0;
 }
 
+bool has(const std::string& command, const char* need) {
+  const bool succeeds = shell(command).status == 0;
+  if (!succeeds) std::fprintf(stderr, "skipped: a test needs %s\n", need);
+  return succeeds;
+}
+
 Ran shell(const std::string& script) {
   // Not under TMPDIR, which may be too long for a socket's path.
   std::string folder = "/tmp/gnisim-test-XXXXXX";
@@ -47,9 +53,9 @@ Ran shell(const std::string& script) {
   // An mpirun that ends removes a folder in TMPDIR that another may be starting to use.
   const std::string command =
       "cd " + folder + " && mkdir work && cd work && env -u GNISIM_OPTIONS TMPDIR=" + folder +
-      " GNISIM_RUNTIME_DIR=" + folder + "/run PATH=" + quoted(GNISIM_SDK_BIN) +
-      ":\"$PATH\" SOURCE=" + quoted(GNISIM_SOURCE) + " BUILD=" + quoted(GNISIM_BUILD) +
-      " timeout --verbose -s KILL 600 bash -c " + quoted(script) + " </dev/null >../out 2>../err";
+      " GNISIM_RUNTIME_DIR=" + folder + "/run PATH=" + in_quotes(GNISIM_SDK_BIN) +
+      ":\"$PATH\" SOURCE=" + in_quotes(GNISIM_SOURCE) + " BUILD=" + in_quotes(GNISIM_BUILD) +
+      " timeout --verbose -s KILL 600 bash -c " + in_quotes(script) + " </dev/null >../out 2>../err";
   const int status = std::system(command.c_str());  // NOLINT(cert-env33-c): a shell is the point
   Ran ran{WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), contents_of(folder + "/out"),
           contents_of(folder + "/err")};

@@ -20,7 +20,9 @@ Ran shell(const std::string& script);
 
 // If not, says that the test is skipped, and what it needs root for.
 bool is_root(const char* purpose);
+// Whether the command succeeds. If not, says that the test is skipped, and what it needs.
+bool has(const std::string& command, const char* need);
 
-std::string quoted(const std::string& word);
+std::string in_quotes(const std::string& word);
 
 }  // namespace test

@@ -47,6 +47,13 @@ TEST_CASE("each cause has the chip's own code, text and recoverability") {
                                    0x27, 0x28, 0x29, 0x2A, 0x2B, 0x2C, 0x2E, 0x2F, 0x39, 0x3B, 0x3C, 0x3D});
   CHECK(name_of(Chip::gemini, {3, 0xD, 0}) == "STALE_SSID");
   CHECK(name_of(Chip::gemini, {2, 0xD, 0}) == "HT_DATA_ERR");
+  CHECK(name_of(Chip::gemini, {1, 0x2, 0}) == "UNCORRECTABLE_ERR");
+  CHECK(name_of(Chip::gemini, {2, 0x2, 0}) == "UNCORRECTABLE_RMT_ERR");
+  CHECK(is_recoverable(Chip::gemini, {2, 0x2, 0}));
+  CHECK(name_of(Chip::gemini, {3, 0xC, 0}) == "UNCORRECTABLE_SSIDSTATE_ERR");
+  CHECK(name_of(Chip::gemini, {2, 0xC, 0}) == "RX_DESC_VC_INV");
+  CHECK(status_named(Chip::gemini, "cq_err").value().code == 0xF);
+  CHECK(status_named(Chip::gemini, "RX_BUF_OVERRUN").value().code == 0xF);
 }
 
 TEST_CASE("a channel's rounding mode decides a floating sum") {

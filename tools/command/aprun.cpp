@@ -116,20 +116,20 @@ void add_nodes(std::vector<NicAddress>& nodes, std::string text) {
     const auto [first, last] = faults::parse_numbers(range).spans().front();
     if (last >= nic_addresses_max)
       throw faults::BadInput(fmt::format("node ids run from 0 to {}, and {} does not", nic_addresses_max - 1,
-                                         faults::quoted(range)));
+                                         faults::in_quotes(range)));
     for (uint64_t node = first; node <= last; ++node) nodes.push_back(static_cast<NicAddress>(node));
   }
 }
 
 std::string contents_of(const std::string& path) {
-  if (access(path.c_str(), R_OK) != 0) throw faults::BadInput("cannot read " + faults::quoted(path));
+  if (access(path.c_str(), R_OK) != 0) throw faults::BadInput("cannot read " + faults::in_quotes(path));
   return read_file(path);
 }
 
 std::pair<std::string, std::string> parse_setting(const std::string& text) {
   const size_t equals = text.find('=');
   if (equals == 0 || equals == std::string::npos)
-    throw faults::BadInput(faults::quoted(text) + " is not NAME=VALUE");
+    throw faults::BadInput(faults::in_quotes(text) + " is not NAME=VALUE");
   return {text.substr(0, equals), text.substr(equals + 1)};
 }
 
@@ -171,7 +171,7 @@ class Parser {
     });
     if (option == flags.end())
       fail("aprun: unknown option {}; see aprun --help, and put gnisim's own options in GNISIM_OPTIONS",
-           faults::quoted(word));
+           faults::in_quotes(word));
     const std::string spelling(option->full == name ? option->full : option->brief);
     std::string value = word.substr(std::min(word.size(), spelling.size() + (option->full == name ? 1 : 0)));
     if (!option->value.empty() && word == spelling) {
@@ -212,7 +212,7 @@ class Parser {
       case Effect::quiet: quiet = true; break;
       case Effect::whole_lines: plan.whole_lines = true; break;
       case Effect::directory:
-        checked(chdir(value.c_str()), option + ": cannot enter " + faults::quoted(value));
+        checked(chdir(value.c_str()), option + ": cannot enter " + faults::in_quotes(value));
         break;
       case Effect::protection: plan.options.job.protection_domain = value; break;
       case Effect::batch: fail("{}: there is no batch job to take sizes from; give -n and -N", option);

@@ -1,5 +1,6 @@
 // The compiler drivers. As on a Cray they add the SDK and MPI unasked; only what is used gets linked.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/file.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -105,7 +106,7 @@ fs::path socket_of(const std::string& name) {
     return std::isalnum(letter) != 0 || letter == '-' || letter == '_' || letter == '.';
   };
   if (name.empty() || !std::all_of(name.begin(), name.end(), is_plain))
-    fail("{} cannot name a daemon; use letters, digits, '-', '_' and '.'", faults::quoted(name));
+    fail("{} cannot name a daemon; use letters, digits, '-', '_' and '.'", faults::in_quotes(name));
   fs::path socket = runtime_folder() / (name + ".sock");
   if (socket.string().size() >= sizeof(sockaddr_un::sun_path))
     fail("the path {} is too long for a socket; use a shorter name, or a shorter {}", socket.string(),

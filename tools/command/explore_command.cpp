@@ -42,7 +42,8 @@ std::string shell_words(const Words& words) {
 
 void write_file(const std::string& path, const std::string& text) {
   std::ofstream file(path, std::ios::binary);
-  if (!(file << text << std::flush)) fail("cannot write {}: {}", faults::quoted(path), std::strerror(errno));
+  if (!(file << text << std::flush))
+    fail("cannot write {}: {}", faults::in_quotes(path), std::strerror(errno));
 }
 
 // As in "halo.c:42: PE 0's put number 1 to PE 1 is held for 500ms".

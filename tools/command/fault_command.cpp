@@ -1,5 +1,6 @@
 // gnisim fault: changes the rules of a running job or daemon.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "nic_sim/faults/values.hpp"
 #include "nic_sim/observe/json.hpp"
@@ -56,7 +57,7 @@ int fault(const Words& words) {
   if (rest.empty() && verb == Verb::remove)
     fail("fault remove needs a rule's id, as gnisim fault list shows it");
   if (!rest.empty() && (verb == Verb::list || verb == Verb::clear))
-    fail("fault {} takes no {}", options.words[0], faults::quoted(rest[0]));
+    fail("fault {} takes no {}", options.words[0], faults::in_quotes(rest[0]));
 
   protocol::Client daemon = connect_to_daemon(options.daemon);
   switch (verb) {

@@ -178,7 +178,7 @@ Verdict launch(Plan plan) {
   }
   if (const std::string& first = plan.commands[0].words[0]; pes > 1 && is_launcher(first))
     say("warning: each of the {} PEs runs {} by itself; for one job, leave gnisim's -n out", pes,
-        faults::quoted(first));
+        faults::in_quotes(first));
   protocol::OpenLaunch request = request_for(plan);
   request.may_run_elsewhere =
       pes == 0 && std::any_of(plan.commands[0].words.begin(), plan.commands[0].words.end(), is_launcher);

@@ -16,7 +16,7 @@ std::string format_value(ParameterInfo::Kind kind, double value) {
 
 int print_model(const Words& words) {
   if (!words.empty()) {
-    if (words[0] != "--help" && words[0] != "-h") fail("model takes no {}", faults::quoted(words[0]));
+    if (words[0] != "--help" && words[0] != "-h") fail("model takes no {}", faults::in_quotes(words[0]));
     fmt::print(
         "Prints the parameters of --timing, which gnisim run --model NAME=VALUE overrides.\nUsage: gnisim "
         "model\n");

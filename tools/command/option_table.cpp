@@ -24,7 +24,7 @@ std::pair<size_t, std::string_view> parse_setting(std::string_view text, const T
   const auto parts = faults::split(text, '=');
   const size_t row = faults::parse_choice(parts[0], names, what);
   if (parts.size() != 2)
-    throw BadInput(fmt::format("{} is not NAME=VALUE, as in {}", faults::quoted(text), example));
+    throw BadInput(fmt::format("{} is not NAME=VALUE, as in {}", faults::in_quotes(text), example));
   return {row, parts[1]};
 }
 
@@ -54,14 +54,14 @@ void read_time_scale(RunOptions& run, const Given& given) {
   run.job.time_scale = faults::parse_real(given.text);
   if (run.job.time_scale < 1 || run.job.time_scale > protocol::time_scale_max)
     throw BadInput(fmt::format("{} is not from 1 to {:.0f} real seconds for a modelled one",
-                               faults::quoted(given.text), protocol::time_scale_max));
+                               faults::in_quotes(given.text), protocol::time_scale_max));
 }
 
 void read_shape(RunOptions& run, const Given& given) {
   const std::string lower = faults::lower_case(given.text);
   const auto parts = faults::split(lower, 'x');
   if (parts.size() != 3)
-    throw BadInput(faults::quoted(given.text) + " is not three numbers of routers, as in 4x4x8");
+    throw BadInput(faults::in_quotes(given.text) + " is not three numbers of routers, as in 4x4x8");
   const auto routers = [&](size_t axis) {
     const uint64_t count = faults::parse_count(parts[axis]);
     if (count == 0 || count > dimension_max)
@@ -104,11 +104,12 @@ std::string output_path(const std::string& text) {
   if (text.empty()) throw BadInput("it needs a file's name");
   const std::filesystem::path path = std::filesystem::absolute(text);
   const bool exists = access(path.c_str(), F_OK) == 0;
-  if (exists && is_directory(path)) throw BadInput(faults::quoted(text) + " is a folder; name a file in it");
+  if (exists && is_directory(path))
+    throw BadInput(faults::in_quotes(text) + " is a folder; name a file in it");
   if (access((exists ? path : path.parent_path()).c_str(), W_OK) != 0)
-    throw BadInput(fmt::format("cannot write {}: {}", faults::quoted(text), std::strerror(errno)));
+    throw BadInput(fmt::format("cannot write {}: {}", faults::in_quotes(text), std::strerror(errno)));
   if (exists && is_program(path))
-    throw BadInput(faults::quoted(text) + " is a program, which would be overwritten; name another file");
+    throw BadInput(faults::in_quotes(text) + " is a program, which would be overwritten; name another file");
   return path;
 }
 

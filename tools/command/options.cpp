@@ -88,7 +88,7 @@ Words parse(CLI::App& app, const Words& words) {
     if (option == nullptr) {
       faults::parse_choice(*next, std::vector<std::string_view>(spellings.begin(), spellings.end()),
                            "option");
-      fail("unknown option {}; mind the capitals", faults::quoted(*next));
+      fail("unknown option {}; mind the capitals", faults::in_quotes(*next));
     }
     if (*next == "-np") fail("the option is -n, as in -n 4");
     if (option->get_items_expected_min() != 0 && name == *next && ++next == words.end())
@@ -107,7 +107,7 @@ Words parse(CLI::App& app, const Words& words) {
 
 void parse_options_only(CLI::App& app, const Words& words) {
   if (const Words rest = parse(app, words); !rest.empty())
-    fail("{} is not an option; {}see {} --help", faults::quoted(rest[0]),
+    fail("{} is not an option; {}see {} --help", faults::in_quotes(rest[0]),
          app.get_name() != "gnisim run" && app.get_option_no_throw("--daemon") != nullptr
              ? "a daemon's name goes after --daemon; "
              : "",
@@ -237,7 +237,7 @@ ControlOptions parse_control_options(const std::string& command, const std::stri
 
 uint32_t parse_id(std::string_view text) {
   const uint64_t id = faults::parse_count(text);
-  if (id > UINT32_MAX) throw faults::BadInput(faults::quoted(text) + " is larger than any id");
+  if (id > UINT32_MAX) throw faults::BadInput(faults::in_quotes(text) + " is larger than any id");
   return static_cast<uint32_t>(id);
 }
 

@@ -46,12 +46,13 @@ void require_program(const std::string& name) {
   if (find_program(name)) return;
   const bool exists = access(name.c_str(), F_OK) == 0;
   if (exists && is_source(name))
-    throw Failure(faults::quoted(name) + " is source code; compile it first, as in: gnisim cc app.c -o app",
-                  name.find('/') != std::string::npos ? cannot_run_status : not_found_status);
+    throw Failure(
+        faults::in_quotes(name) + " is source code; compile it first, as in: gnisim cc app.c -o app",
+        name.find('/') != std::string::npos ? cannot_run_status : not_found_status);
   if (exists && name.find('/') != std::string::npos)
-    throw Failure(faults::quoted(name) + " is not an executable file", cannot_run_status);
-  throw Failure("there is no program " + faults::quoted(name) +
-                    (exists ? "; for the one in this folder write " + faults::quoted("./" + name) : ""),
+    throw Failure(faults::in_quotes(name) + " is not an executable file", cannot_run_status);
+  throw Failure("there is no program " + faults::in_quotes(name) +
+                    (exists ? "; for the one in this folder write " + faults::in_quotes("./" + name) : ""),
                 not_found_status);
 }
 
@@ -61,7 +62,7 @@ void become(const Words& words) {
   arguments.push_back(nullptr);
   execvp(arguments[0], arguments.data());
   const int error = errno;
-  say("cannot run {}: {}", faults::quoted(words[0]), std::strerror(error));
+  say("cannot run {}: {}", faults::in_quotes(words[0]), std::strerror(error));
   _exit(error == ENOENT ? not_found_status : cannot_run_status);
 }
 

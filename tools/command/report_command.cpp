@@ -25,11 +25,11 @@ std::string as_script_data(const observe::Json& value) {
 observe::Json summarize(const std::string& path) {
   std::ifstream trace(path, std::ios::binary);
   if (std::error_code ignored; !trace || std::filesystem::is_directory(path, ignored))
-    fail("cannot read the trace {}: {}", faults::quoted(path), std::strerror(trace ? EISDIR : errno));
+    fail("cannot read the trace {}: {}", faults::in_quotes(path), std::strerror(trace ? EISDIR : errno));
   try {
     return observe::summarize_trace(trace);
   } catch (const std::runtime_error& error) {
-    fail("{}: {}", faults::quoted(path), error.what());
+    fail("{}: {}", faults::in_quotes(path), error.what());
   }
 }
 
@@ -58,7 +58,7 @@ int report(const Words& words) {
     page.replace(page.find(mark), std::strlen(mark), text);
   std::ofstream file(output, std::ios::binary);
   if (!(file << page << std::flush))
-    fail("cannot write {}: {}", faults::quoted(output), std::strerror(errno));
+    fail("cannot write {}: {}", faults::in_quotes(output), std::strerror(errno));
   say("wrote {}", output);
   return 0;
 }

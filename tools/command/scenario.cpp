@@ -1,6 +1,7 @@
 #include "tools/command/scenario.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <toml++/toml.h>
 
 #include <algorithm>
@@ -76,7 +77,7 @@ class Reader {
       const bool lacks_quotes =
           wrong.find('=') != std::string_view::npos && wrong.find_first_of("\"'") == std::string_view::npos;
       throw BadInput(fmt::format(
-          "{}: {} is not TOML: {}{}", origin(error.source()), faults::quoted(wrong.substr(0, 80)),
+          "{}: {} is not TOML: {}{}", origin(error.source()), faults::in_quotes(wrong.substr(0, 80)),
           error.description(),
           lacks_quotes ? "; words and values with a unit need quotes, as in timeout = \"30s\"" : ""));
     }
@@ -203,7 +204,7 @@ std::string write_scenario(const Words& remarks,
 void read_scenario_file(const std::string& path, Option::Scope scope, RunOptions& options) {
   std::ifstream file(path, std::ios::binary);
   if (std::error_code ignored; !file || std::filesystem::is_directory(path, ignored))
-    throw BadInput(fmt::format("cannot read the scenario {}: {}", faults::quoted(path),
+    throw BadInput(fmt::format("cannot read the scenario {}: {}", faults::in_quotes(path),
                                std::strerror(file ? EISDIR : errno)));
   std::string text(scenario_bytes_max + 1, '\0');
   text.resize(

@@ -1,6 +1,7 @@
 #include "nic_sim/daemon/links/addresses.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <ifaddrs.h>
 #include <net/if.h>
 #include <netdb.h>
@@ -73,7 +74,7 @@ std::vector<std::string> addresses_of(const std::string& interface) {
   if (addresses.empty())
     refuse(Code::invalid_param,
            "the host {} has no interface {} that is up; give --interface one of these, by name or subnet: {}",
-           host_name(), faults::quoted(interface), fmt::join(others, ", "));
+           host_name(), faults::in_quotes(interface), fmt::join(others, ", "));
   return addresses;
 }
 

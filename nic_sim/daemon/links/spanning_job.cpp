@@ -1,6 +1,6 @@
 #include "nic_sim/daemon/links/spanning_job.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "nic_sim/daemon/links/joint_status.hpp"
 #include "nic_sim/daemon/world.hpp"
