@@ -1,6 +1,5 @@
 #include "network.hpp"
 
-#include <link.h>
 #include <pmi.h>
 
 #include <algorithm>
@@ -44,30 +43,6 @@ uint32_t first_number_in(const char* variable) {
   if (text == nullptr)
     throw Network::Failure(std::string(variable) + " is not set; do not clear it from the environment");
   return static_cast<uint32_t>(std::strtoul(text, nullptr, 10));
-}
-
-// The executable's writable data and zero-initialised variables, without what the loader has made read-only.
-std::span<std::byte> find_data_segment() {
-  std::span<std::byte> found;
-  dl_iterate_phdr(
-      [](dl_phdr_info* program, size_t /*size*/, void* result) {
-        const std::span headers(program->dlpi_phdr, program->dlpi_phnum);
-        uint64_t relro_end = 0;
-        for (const auto& header : headers)
-          relro_end = header.p_type == PT_GNU_RELRO ? header.p_vaddr + header.p_memsz : relro_end;
-        for (const auto& header : headers) {
-          const uint64_t start = std::max<uint64_t>(header.p_vaddr, relro_end);
-          const uint64_t end = header.p_vaddr + header.p_memsz;
-          if (header.p_type != PT_LOAD || (header.p_flags & PF_W) == 0 || start >= end) continue;
-          *static_cast<std::span<std::byte>*>(result) = {
-              reinterpret_cast<std::byte*>(program->dlpi_addr + start), end - start};
-          break;
-        }
-        // The executable comes first.
-        return 1;
-      },
-      &found);
-  return found;
 }
 
 }  // namespace
@@ -145,11 +120,10 @@ Network::Peer Network::attach(const dmapp_rma_attrs_ext_t& attributes) {
   constexpr std::array<uint32_t, 3> ordering_flags = {GNI_MEM_STRICT_PI_ORDERING, 0,
                                                       GNI_MEM_RELAXED_PI_ORDERING};
   memory_flags_ = ordering_flags.at(attributes.PI_ordering);
-  const std::span<std::byte> data = find_data_segment();
-  own.data_start = address_of(data.data());
+
   require(register_memory(job_.sheap_seg.addr, job_.sheap_seg.len, nullptr, own.heap),
           "register the symmetric heap");
-  require(register_memory(data.data(), data.size(), nullptr, own.data), "register the data segment");
+  register_static_data(own);
   require(register_memory(&control_->queue + 1, sizeof(Control) - sizeof(Control::Queue), control_events_,
                           own.control),
           "register the library's memory");
@@ -157,8 +131,24 @@ Network::Peer Network::attach(const dmapp_rma_attrs_ext_t& attributes) {
           "register the queue");
   job_.sheap_seg =
       describe_segment(SegmentKind::heap, job_.sheap_seg.addr, job_.sheap_seg.len, own.heap, job_.pe);
-  job_.data_seg = describe_segment(SegmentKind::data, data.data(), data.size(), own.data, job_.pe);
   return own;
+}
+
+void Network::register_static_data(Peer& own) {
+  std::array<gni_mem_segment_t, data_parts_max> parts{};
+  const uint32_t count = gnisim_static_data(parts.data(), parts.size());
+  if (count == 0 || count > parts.size())
+    throw Failure("the executable has " + std::to_string(count) + " writable segments, not 1 to " +
+                  std::to_string(parts.size()));
+  for (uint32_t part = 0; part < count; ++part) {
+    own.data[part].start = parts[part].address;
+    require(register_memory(reinterpret_cast<void*>(parts[part].address), parts[part].length, nullptr,
+                            own.data[part].handle),
+            "register the data segment");
+  }
+  job_.data_seg = describe_segment(SegmentKind::data, reinterpret_cast<void*>(parts[0].address),
+                                   parts[count - 1].address + parts[count - 1].length - parts[0].address,
+                                   own.data[0].handle, job_.pe);
 }
 
 void Network::connect() {

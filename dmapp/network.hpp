@@ -46,11 +46,18 @@ struct Remote {
 
 class Network {
  public:
+  // A writable segment of the executable. Large arrays may have segments of their own, with gaps in between.
+  struct DataPart {
+    // 0 for none.
+    uint64_t start;
+    gni_mem_handle_t handle;
+  };
+  static constexpr size_t data_parts_max = 4;
+
   // What each PE tells all others at init.
   struct Peer {
     gni_mem_handle_t heap;
-    gni_mem_handle_t data;
-    uint64_t data_start;
+    std::array<DataPart, data_parts_max> data;
     gni_mem_handle_t control;
     gni_mem_handle_t queue;
     uint32_t queue_depth;
@@ -107,7 +114,9 @@ class Network {
     if (kind == SegmentKind::heap) [[likely]] {
       remote = {target.endpoint, address_of(address), target.heap};
     } else if (kind == SegmentKind::data) {
-      remote = {target.endpoint, target.data_start + offset, target.data};
+      remote = {target.endpoint, target.data[0].start + offset, target.data[0].handle};
+      for (size_t part = 1; part < data_parts_max && target.data[part].start - 1 < remote.address; ++part)
+        remote.handle = target.data[part].handle;
     } else if (kind != SegmentKind::registered || owner_of(*segment) == pe) {
       remote = {target.endpoint, address_of(address), segment->memhndl};
     } else {
@@ -131,6 +140,7 @@ class Network {
 
   void map_heap(size_t heap_bytes);
   Peer attach(const dmapp_rma_attrs_ext_t& attributes);
+  void register_static_data(Peer& own);
   void connect();
 
   dmapp_jobinfo_t job_{};

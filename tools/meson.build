@@ -8,6 +8,9 @@ report_page = custom_target(
   capture: true,
 )
 
+# Lets a static program's static data be mappable: see nic_sim/port/mappable_memory.hpp.
+static_fork_flag = '-Wl,--wrap=_Fork,-u,_Fork'
+
 command_deps = [daemon_dep, dl_dep, dependency('CLI11', include_type: 'system'), dependency('tomlplusplus', include_type: 'system')]
 command_lib = static_library(
   'command',
@@ -38,7 +41,10 @@ command_lib = static_library(
   'command/top_command.cpp',
   'command/trial.cpp',
   report_page,
-  cpp_args: path_defines + '-DGNISIM_SANITIZERS="@0@"'.format(get_option('b_sanitize')),
+  cpp_args: path_defines + [
+    '-DGNISIM_SANITIZERS="@0@"'.format(get_option('b_sanitize')),
+    '-DGNISIM_STATIC_FORK_FLAG="@0@"'.format(static_fork_flag),
+  ],
   include_directories: [ugni_include, cray_include, dmapp_include],
   dependencies: command_deps,
 )
@@ -78,7 +84,7 @@ foreach name, package : sdk_packages
       'version': meson.project_version(),
       'includedir': ways['libdir_to_includedir'],
       'libs': package[0].length() == 0 ? '' : ' '.join(['-L${libdir}', '-Wl,-rpath,${libdir}'] + package[0]),
-      'static_libs': package[0].length() == 0 ? '' : '-lugni -lstdc++ -lm',
+      'static_libs': package[0].length() == 0 ? '' : '-lugni -lstdc++ -lm ' + static_fork_flag,
     },
     install_dir: get_option('libdir') / 'pkgconfig',
   )

@@ -1,6 +1,7 @@
 // Completion channels: a pipe into which the daemon writes the id of each armed queue that gets an event.
 #include <fcntl.h>
 
+#include "nic_sim/host/kept_fd.hpp"
 #include "nic_sim/host/pipe.hpp"
 #include "ugni/completion_queue.hpp"
 
@@ -9,7 +10,8 @@ using namespace gnisim::ugni;
 
 struct gni_comp_chan : Handle<Tag::comp_chan> {
   gni_nic* nic = nullptr;
-  Pipe pipe;
+  KeptFd read_end;
+  KeptFd write_end;
   std::mutex mutex;
   std::map<QueueId, gni_cq*> queues;
 
@@ -30,7 +32,10 @@ gni_return_t GNI_CompChanCreate(gni_nic_handle_t nic_hndl, gni_comp_chan_handle_
   return guarded(__func__, [&] {
     auto channel = Pool<gni_comp_chan>::create();
     channel->nic = nic_hndl;
-    channel->pipe = make_pipe();
+    const StandardFdPlugs plugs;
+    Pipe pipe = make_pipe();
+    channel->read_end = KeptFd::in_place(std::move(pipe.read_end));
+    channel->write_end = KeptFd(std::move(pipe.write_end));
     *chan_hndl = nic_hndl->keep(std::move(channel));
   });
 }
@@ -50,7 +55,7 @@ gni_return_t GNI_CompChanFd(gni_comp_chan_handle_t chan_hndl, int* comp_chan_fd)
   GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(chan_hndl);
   GNISIM_REQUIRE(comp_chan_fd);
-  *comp_chan_fd = chan_hndl->pipe.read_end.get();
+  *comp_chan_fd = chan_hndl->read_end.get();
   return GNI_RC_SUCCESS;
 }
 
@@ -58,7 +63,7 @@ gni_return_t GNI_CompChanGetEvent(gni_comp_chan_handle_t chan_hndl, gni_cq_handl
   GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(chan_hndl);
   GNISIM_REQUIRE(cq_hndl);
-  for (QueueId id{}; TEMP_FAILURE_RETRY(read(chan_hndl->pipe.read_end.get(), &id, sizeof id)) == sizeof id;) {
+  for (QueueId id{}; TEMP_FAILURE_RETRY(read(chan_hndl->read_end.get(), &id, sizeof id)) == sizeof id;) {
     if (gni_cq* queue = chan_hndl->find(id)) {
       *cq_hndl = queue;
       return GNI_RC_SUCCESS;
@@ -73,7 +78,7 @@ gni_return_t GNI_CqAttachCompChan(gni_cq_handle_t cq_hndl, gni_comp_chan_handle_
   GNISIM_REQUIRE_HANDLE(cq_hndl);
   GNISIM_REQUIRE_HANDLE(chan_hndl);
   return guarded(__func__, [&] {
-    cq_hndl->port->ask(protocol::AttachChannel{cq_hndl->id}, chan_hndl->pipe.write_end.get());
+    cq_hndl->port->ask(protocol::AttachChannel{cq_hndl->id}, chan_hndl->write_end.get());
     const std::lock_guard lock(chan_hndl->mutex);
     chan_hndl->queues[cq_hndl->id] = cq_hndl;
     cq_hndl->channel = chan_hndl;

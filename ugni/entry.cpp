@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "nic_sim/port/rendezvous.hpp"
+#include "nic_sim/port/static_data.hpp"
 #include "nic_sim/port/voice.hpp"
 #include "ugni/handles.hpp"
 
@@ -18,7 +19,11 @@ namespace {
 
 static_assert(raw(Code::no_memory) == GNI_RC_ERROR_NOMEM && raw(Code::no_match) == GNI_RC_NO_MATCH);
 
-[[gnu::constructor]] void on_load() { port::export_bare_credentials(); }
+// In a static program too, it runs before the program's own constructors.
+[[gnu::constructor(101)]] void on_load() {
+  port::make_static_data_mappable();
+  port::prepare_environment();
+}
 
 void tell(std::optional<Misuse> misuse, const char* call, gni_return_t code, const char* format,
           va_list values) {

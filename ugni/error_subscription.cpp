@@ -1,4 +1,4 @@
-#include "nic_sim/port/page_access.hpp"
+#include "nic_sim/port/registration.hpp"
 #include "nic_sim/port/wait.hpp"
 #include "ugni/domain.hpp"
 
@@ -113,7 +113,7 @@ gni_return_t GNI_WaitErrorEvents(gni_err_handle_t err_handle, gni_error_event_t*
   const char* call = __func__;
   if (events_size == 0) return reject(call, GNI_RC_INVALID_PARAM, "events_size is 0");
   return guarded(call, [&] {
-    if (port::page_access(address_of(events), uint64_t{events_size} * sizeof *events) !=
+    if (port::page_access({address_of(events), uint64_t{events_size} * sizeof *events}) !=
         port::PageAccess::write) {
       return reject(call, GNI_RC_PERMISSION_ERROR, "the buffer at %p is not writable",
                     static_cast<void*>(events));

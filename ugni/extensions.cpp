@@ -5,6 +5,8 @@
 #include <map>
 
 #include "nic_sim/port/job_control.hpp"
+#include "nic_sim/port/mappable_memory.hpp"
+#include "nic_sim/port/static_data.hpp"
 #include "nic_sim/port/voice.hpp"
 #include "nic_sim/port/wait.hpp"
 #include "ugni/memory.hpp"
@@ -12,60 +14,33 @@
 using namespace gnisim;
 using namespace gnisim::ugni;
 
-namespace {
-
-struct OwnMappings {
-  struct Mapped {
-    Mapping mapping;
-    Port* port;
-  };
-
-  std::mutex mutex;
-  std::map<void*, Mapped> by_address;
-};
-
-// Never destroyed: the memory must outlast the program's own exit handlers.
-OwnMappings& own_mappings() {
-  static auto* all = new OwnMappings;
-  return *all;
-}
-
-}  // namespace
-
 gni_return_t gnisim_mem_map(void* at, size_t length, void** memory) {
   GNISIM_REQUIRE(memory);
   if (length == 0 || length > uint64_t{1} << 56)
     return reject(__func__, GNI_RC_INVALID_PARAM, "%zu bytes cannot be mapped", length);
   return guarded(__func__, [&] {
-    Port& port = Port::open();
-    const uint64_t bytes = round_up(length, static_cast<uint64_t>(getpagesize()));
-    const UniqueFd file = create_shared_memory("gnisim-memory", bytes);
-    Mapping mapping(file.get(), bytes, at);
-    void* start = mapping.data();
-    try {
-      port.ask(protocol::ShareSegment{{address_of(start), bytes}}, file.get());
-    } catch (const protocol::Refusal& refusal) {
-      // The caller would take it for a shortage of its own.
-      if (!port::explaining()) port::say("%s", refusal.what());
-      throw;
-    }
-    const std::lock_guard lock(own_mappings().mutex);
-    own_mappings().by_address[start] = {std::move(mapping), &port};
-    *memory = start;
+    *memory = port::MappableMemory::of_process().map(Port::open(), at,
+                                                     round_up(length, static_cast<uint64_t>(getpagesize())));
   });
 }
 
 gni_return_t gnisim_mem_unmap(void* memory) {
   const char* call = __func__;
   return guarded(call, [&] {
-    const std::lock_guard lock(own_mappings().mutex);
-    const auto mapped = own_mappings().by_address.extract(memory);
-    if (!mapped) return reject(call, GNI_RC_INVALID_PARAM, "%p is not memory from gnisim_mem_map", memory);
-    // After a fork the memory is still the parent's.
-    if (Port* port = mapped.mapped().port; port == Port::if_open())
-      port->ask(protocol::DropSegment{address_of(memory)});
-    return GNI_RC_SUCCESS;
+    return port::MappableMemory::of_process().unmap(memory)
+               ? GNI_RC_SUCCESS
+               : reject(call, GNI_RC_INVALID_PARAM, "%p is not memory from gnisim_mem_map", memory);
   });
+}
+
+uint32_t gnisim_static_data(gni_mem_segment_t* segments, uint32_t capacity) {
+  uint32_t count = 0;
+  guarded(__func__, [&] {
+    for (const protocol::Range& range : port::static_data()) {
+      if (count++ < capacity) segments[count - 1] = {raw(range.address), range.length};
+    }
+  });
+  return count;
 }
 
 gni_mem_handle_t gnisim_local_handle() { return to_public(MemoryHandle::of_whole_process()); }

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "nic_sim/port/job_control.hpp"
+#include "nic_sim/port/registration.hpp"
 #include "nic_sim/port/voice.hpp"
 #include "ugni/entry.hpp"
 
@@ -78,6 +79,26 @@ long gnisim_job_get_value(const char* key, char* value, size_t capacity) {
     length = snprintf(value, capacity, "%s", Port::open().ask(protocol::GetValue{key}).text.c_str());
   });
   return length;
+}
+
+void gnisim_job_watch_memory(uint64_t start, uint64_t length) {
+  with_port([&](Port& port) {
+    protocol::WatchMemory request;
+    port::survey_pages(port, {Address{start}, length}, request.private_areas);
+    if (!request.private_areas.empty()) port.ask(request);
+  });
+}
+
+void gnisim_job_take_unmappings(gnisim_unmap_cursor* cursor, void (*forget)(void*, uint64_t, uint64_t),
+                                void* context) {
+  if (Port::if_open() == nullptr) return;
+  with_port([&](Port& port) {
+    const uint32_t news = port.channel().unmap_news.load();
+    if (std::exchange(cursor->news, news) == news) return;
+    const protocol::Unmappings unmapped = port.ask(protocol::FetchUnmappings{cursor->count});
+    cursor->count = unmapped.count;
+    for (const protocol::Range& range : unmapped.ranges) forget(context, raw(range.address), range.length);
+  });
 }
 
 void gnisim_job_abort(int status, const char* message) {

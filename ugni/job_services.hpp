@@ -36,5 +36,18 @@ bool gnisim_job_gather(const char* call, bool node_only, const void* own, size_t
 bool gnisim_job_put_value(const char* key, const char* value);
 // Copies as much as fits, with a final NUL. Returns the value's length, or -1 if there is no such key.
 long gnisim_job_get_value(const char* key, char* value, size_t capacity);
+// For a cache of registrations. After this, an unmapping of the range counts, where the system lets us notice
+// it.
+void gnisim_job_watch_memory(uint64_t start, uint64_t length);
+
+// How far a cache has been told. All zero at first.
+struct gnisim_unmap_cursor {
+  uint32_t news;
+  uint64_t count;
+};
+// Calls `forget` with what has been unmapped since the last call.
+void gnisim_job_take_unmappings(gnisim_unmap_cursor* cursor,
+                                void (*forget)(void*, uint64_t start, uint64_t length), void* context);
+
 [[noreturn]] void gnisim_job_abort(int status, const char* message);
 }

@@ -3,7 +3,7 @@
 #include <cinttypes>
 
 #include "nic_sim/host/memory_tools.hpp"
-#include "nic_sim/port/page_access.hpp"
+#include "nic_sim/port/registration.hpp"
 #include "nic_sim/port/wait.hpp"
 #include "ugni/completion_queue.hpp"
 
@@ -14,7 +14,8 @@ namespace {
 
 constexpr uint64_t address_limit = uint64_t{1} << 57;
 
-gni_return_t check_range(const char* call, const gni_mem_segment_t& range, uint32_t flags) {
+gni_return_t check_range(const char* call, Port& port, const gni_mem_segment_t& range, uint32_t flags,
+                         std::vector<MemoryArea>& private_areas) {
   if (range.length == 0) return reject(call, GNI_RC_INVALID_PARAM, "the length is 0");
   const auto refuse = [&](gni_return_t code, const char* what) {
     return reject(call, code, "the %" PRIu64 " bytes at %#" PRIx64 " %s", range.length, range.address, what);
@@ -22,7 +23,7 @@ gni_return_t check_range(const char* call, const gni_mem_segment_t& range, uint3
   if (!fits(range.address, range.length, address_limit))
     return refuse(GNI_RC_INVALID_PARAM, "lie beyond any address space");
   if ((flags & GNI_MEM_RESERVE_REGION) != 0) return GNI_RC_SUCCESS;
-  switch (port::page_access(Address{range.address}, range.length)) {
+  switch (port::survey_pages(port, {Address{range.address}, range.length}, private_areas)) {
     case port::PageAccess::unmapped: return refuse(GNI_RC_INVALID_PARAM, "are not all mapped");
     case port::PageAccess::none: return refuse(GNI_RC_PERMISSION_ERROR, "are not all readable");
     case port::PageAccess::read:
@@ -68,7 +69,9 @@ gni_return_t register_ranges(const char* call, gni_nic& nic, std::span<const gni
   protocol::Register request;
   protocol::Range covered;
   for (const gni_mem_segment_t& range : ranges) {
-    if (const gni_return_t result = check_range(call, range, flags); result != GNI_RC_SUCCESS) return result;
+    if (const gni_return_t result = check_range(call, *nic.port, range, flags, request.private_areas);
+        result != GNI_RC_SUCCESS)
+      return result;
     request.ranges.push_back(by_offset ? protocol::Range{Address{range.address}, range.length}
                                        : whole_pages(range));
     covered = {by_offset ? Address{0} : request.ranges.back().address,
@@ -92,8 +95,11 @@ gni_return_t register_ranges(const char* call, gni_nic& nic, std::span<const gni
 gni_return_t update_region(const char* call, gni_nic& nic, const gni_mem_segment_t& range,
                            MemoryHandle handle) {
   const uint32_t flags = handle.has(MemoryHandle::read_only) ? GNI_MEM_READ_ONLY : GNI_MEM_READWRITE;
-  if (const gni_return_t result = check_range(call, range, flags); result != GNI_RC_SUCCESS) return result;
-  nic.port->ask(protocol::UpdateRegion{handle.slot(nic.credential), whole_pages(range)});
+  protocol::UpdateRegion request{handle.slot(nic.credential), whole_pages(range)};
+  if (const gni_return_t result = check_range(call, *nic.port, range, flags, request.private_areas);
+      result != GNI_RC_SUCCESS)
+    return result;
+  nic.port->ask(request);
   return GNI_RC_SUCCESS;
 }
 

@@ -135,8 +135,11 @@ gni_return_t launch(const char* call, gni_ep& endpoint, gni_cq* queue, gni_post_
       completion.operation.id =
           watch_post(*queue, static_cast<uint32_t>(cq_entry::Tid::get(body)), descriptor);
   }
-  completion.traits = ((events & GNI_CQMODE_LOCAL_EVENT) != 0 ? Descriptor::local_event : 0) |
-                      ((descriptor.cq_mode & GNISIM_CQMODE_BLOCKING) != 0 ? Descriptor::blocking : 0);
+  completion.traits =
+      ((events & GNI_CQMODE_LOCAL_EVENT) != 0 ? Descriptor::local_event : 0) |
+      ((descriptor.cq_mode & GNISIM_CQMODE_BLOCKING) != 0 ? Descriptor::blocking : 0) |
+      ((descriptor.cq_mode & GNISIM_CQMODE_ALL_OR_NOTHING) != 0 ? Descriptor::all_or_nothing : 0) |
+      ((descriptor.cq_mode & GNISIM_CQMODE_REPAIR) != 0 ? Descriptor::repair : 0);
   return submit(call, port, completion, transactions, offsets);
 }
 

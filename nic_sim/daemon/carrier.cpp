@@ -54,7 +54,7 @@ void release_source(Flight& flight) {
                             descriptor.transaction.length <= released_bytes_max;
   const Sender& sender = *flight.sender;
   const bool has_turn = flight.is_ordered() ? sender.line.empty() && sender.held_completions == 0
-                                            : sender.blockers_of(descriptor.transaction).empty();
+                                            : sender.blockers_of(descriptor).empty();
   if (!may_go_ahead || !has_turn || flight.fate.error || owned == flight.process().queues.end() ||
       !read_source(flight))
     return;

@@ -1,5 +1,6 @@
 #include "nic_sim/daemon/collectives.hpp"
 
+#include "nic_sim/daemon/landing.hpp"
 #include "nic_sim/daemon/refuse.hpp"
 #include "nic_sim/daemon/router.hpp"
 #include "nic_sim/engine/engine.hpp"
@@ -124,6 +125,9 @@ void Collectives::deliver(const protocol::DeliverResult& result) const {
       !find_local_window(*process, post, window).done() ||
       engine::translate(window, post.credential, post.local_offset, post.length, true) != Cause::none)
     return;
+  RangeLocks locks;
+  if (!engine::lock_local_end(post, window, nic->partition().locker(), locks))
+    return timers_(lock_retry_period, [this, result] { deliver(result); });
   // The control word last: it tells the leaf that the values are there.
   engine::access(window, Stage::source_response, Direction::write, post.local_offset + sizeof control,
                  sizeof values, reinterpret_cast<std::byte*>(values.data()));

@@ -9,7 +9,8 @@ namespace gnisim::daemon {
 
 class Collectives {
  public:
-  Collectives(const Machine& machine, Hosts& hosts) : machine_(machine), hosts_(hosts) {}
+  Collectives(const Machine& machine, Hosts& hosts, Timers timers)
+      : machine_(machine), hosts_(hosts), timers_(std::move(timers)) {}
 
   uint32_t create(Process& owner, DomainId domain);
   void configure(Process& owner, const protocol::ConfigureChannel& request);
@@ -43,6 +44,7 @@ class Collectives {
 
   const Machine& machine_;
   Hosts& hosts_;
+  Timers timers_;
   std::map<std::pair<const Nic*, uint32_t>, Channel> channels_;
 };
 

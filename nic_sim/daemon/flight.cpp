@@ -23,7 +23,8 @@ bool Sender::has_bte_in_transit() const {
 
 bool Sender::is_full() const { return line.size() >= held_flights_max || held_bytes >= held_bytes_max; }
 
-std::vector<std::shared_ptr<Flight>> Sender::blockers_of(const Transaction& later) const {
+std::vector<std::shared_ptr<Flight>> Sender::blockers_of(const Descriptor& post) const {
+  const Transaction& later = post.transaction;
   std::vector<std::shared_ptr<Flight>> blockers;
   const bool behind_fence = later.unit == Unit::bte && (held_fences != 0 || later.has(Transaction::fence));
   if (later.order == Order::none && !behind_fence) return blockers;
@@ -32,7 +33,15 @@ std::vector<std::shared_ptr<Flight>> Sender::blockers_of(const Transaction& late
   // NOLINTNEXTLINE(modernize-loop-convert): Clang 14 cannot parse this library's reverse view
   for (auto held = line.rbegin(); held != line.rend(); ++held) {
     const Transaction& earlier = (*held)->descriptor.transaction;
-    if (earlier.unit != later.unit) continue;
+    if (earlier.unit != later.unit) {
+      // The engines know nothing of each other, but a runtime picks one unasked, and must keep its promise of
+      // order.
+      if (post.has(Descriptor::marked) && (*held)->descriptor.has(Descriptor::marked) &&
+          later.order != Order::none && (*held)->is_ordered() && earlier.target == later.target &&
+          must_follow(later, earlier))
+        blockers.push_back(*held);
+      continue;
+    }
     fenced |= earlier.has(Transaction::fence);
     const bool ordered = later.order != Order::none && (*held)->is_ordered() &&
                          earlier.target == later.target && must_follow(later, earlier);

@@ -83,7 +83,7 @@ struct Sender {
   // Then its ring is left to fill, which makes the process wait.
   bool is_full() const;
   // The held flights that must land first.
-  std::vector<std::shared_ptr<Flight>> blockers_of(const Transaction& later) const;
+  std::vector<std::shared_ptr<Flight>> blockers_of(const Descriptor& post) const;
   bool has_bte_in_transit() const;
   void join_line(const std::shared_ptr<Flight>& flight);
   void leave_line(const Flight& flight);

@@ -13,6 +13,9 @@ namespace {
 Outcome carry_out_staged(const Transaction& transaction, const engine::Route& route,
                          std::optional<uint64_t> flipped_bit, bool loses_response) {
   Outcome outcome = engine::check(transaction, route);
+  RangeLocks locks;
+  if (outcome.done() && !engine::lock_local_end(transaction, route.local, route.locker, locks))
+    return {Outcome::Kind::busy};
   std::vector<std::byte> buffer(outcome.done() ? transaction.payload_bytes() : 0);
   const bool is_put = transaction.action == Action::put;
   if (outcome.done() && is_put)

@@ -19,7 +19,7 @@ struct Mishaps {
 engine::Outcome land_step(const Partition& partition, Transaction step, const engine::Route& route,
                           const Mishaps& mishaps);
 
-// Writes what a get or an AMO has fetched to the initiator's memory.
+// Writes what a get or an AMO has fetched to the initiator's memory, which the caller has locked.
 engine::Outcome deliver_response(const Transaction& step, const engine::Window& local,
                                  std::span<std::byte> response, std::optional<uint64_t> flipped_bit);
 

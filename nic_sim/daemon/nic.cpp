@@ -7,8 +7,6 @@
 
 namespace gnisim::daemon {
 
-using engine::Run;
-
 Lease::Lease(Nic& nic, Pe holder, Resource resource, uint64_t amount)
     : holder_(holder), resource_(resource), amount_(amount) {
   const size_t which = raw(resource);
@@ -38,50 +36,6 @@ Lease::~Lease() {
   if (nic_ == nullptr) return;
   nic_->used_[raw(resource_)] -= amount_;
   nic_->held_.find(holder_)->second[raw(resource_)] -= amount_;
-}
-
-void Region::attach(uint64_t offset, protocol::Range range) {
-  const engine::Window current{{{}, length}, &runs, {}};
-  for (uint64_t done = 0; done < range.length;) {
-    const uint64_t at = offset + done;
-    if (const uint64_t present = current.from(at).length; present != 0) {
-      done += present;
-      continue;
-    }
-    auto [run, segment] = owner->run_at(range.address + done);
-    const auto next = runs.upper_bound(at);
-    run.length =
-        std::min({run.length, range.length - done, next == runs.end() ? unlimited : next->first - at});
-    if (segment) segments.push_back(std::move(segment));
-    runs[at] = run;
-    done += run.length;
-  }
-  // Private pages that were attached bit by bit are one run again.
-  for (auto run = runs.begin(); run != runs.end() && std::next(run) != runs.end();) {
-    const auto& [next_offset, next] = *std::next(run);
-    Run& current_run = run->second;
-    if (current_run.kind == Run::Kind::private_memory && next.kind == current_run.kind &&
-        run->first + current_run.length == next_offset &&
-        current_run.address + current_run.length == next.address) {
-      current_run.length += next.length;
-      runs.erase(std::next(run));
-    } else {
-      ++run;
-    }
-  }
-}
-
-uint64_t Region::attached_bytes() const {
-  uint64_t total = 0;
-  for (const auto& [offset, run] : runs) total += run.length;
-  return total;
-}
-
-engine::Window Region::window() const {
-  ProcessMemory memory = owner->memory();
-  memory.ignores_protection = true;
-  if (is_one_run()) return {runs.begin()->second, nullptr, memory, credential, read_only};
-  return {{{}, length}, &runs, memory, credential, read_only};
 }
 
 Nic::Nic(Partition& partition, NicAddress address, Pe first_pe, const Amounts& limits,
@@ -134,21 +88,33 @@ void Nic::add(RegionSlot slot, std::shared_ptr<Region> region) {
 
 void Nic::publish(RegionSlot slot) {
   const Region& region = *regions_.at(slot);
-  if (!region.is_one_run() || region.suspended || region.daemon_only) return;
-  const Run& run = region.runs.begin()->second;
+  if (!region.is_for_posters()) return;
+  const PageRun& pages = region.page_runs.begin()->second;
   RegionEntry& entry = partition_.fabric().region(index_, slot);
   entry.credential = region.credential;
   entry.owner = static_cast<uint16_t>(slot_of_token(region.owner->token));
   entry.pid = region.owner->pid;
   entry.length = region.length;
   entry.queue = region.queue ? region.queue->place() : QueuePlace{};
-  entry.address = run.kind == Run::Kind::direct ? region.base : run.address;
-  entry.segment = {};
-  if (run.kind == Run::Kind::direct) {
-    entry.segment = region.segments.front()->id();
-    entry.segment_offset = run.address - address_of(region.segments.front()->mapping().data());
-  }
-  entry.state.store(RegionEntry::usable | (region.read_only ? RegionEntry::read_only : 0));
+  entry.address = pages.address;
+  entry.segment = pages.segment ? pages.segment->id() : SegmentId{};
+  entry.segment_offset = pages.segment_offset;
+  resume(slot);
+}
+
+bool Nic::pause(RegionSlot slot) {
+  if (!regions_.at(slot)->is_for_posters()) return false;
+  partition_.fabric().region(index_, slot).state.store(RegionEntry::paused);
+  return true;
+}
+
+void Nic::resume(RegionSlot slot) {
+  const Region& region = *regions_.at(slot);
+  if (!region.is_for_posters()) return;
+  partition_.fabric()
+      .region(index_, slot)
+      .state.store(RegionEntry::usable | (region.read_only ? RegionEntry::read_only : 0) |
+                   (region.is_aliased ? RegionEntry::aliased : 0));
 }
 
 void Nic::withdraw(RegionSlot slot) {
@@ -171,18 +137,11 @@ void Nic::remove(RegionSlot slot, const SharedSite& site) {
   regions_.erase(slot);
 }
 
-void Nic::forget_segment(const std::shared_ptr<Segment>& segment, Address address) {
-  const Mapping& mapping = segment->mapping();
+void Nic::cut_regions(const Process& owner, const std::function<bool(PageRuns&)>& cut) {
   for (const auto& [slot, region] : regions_) {
-    if (std::find(region->segments.begin(), region->segments.end(), segment) == region->segments.end())
-      continue;
+    if (region->owner != &owner || !cut(region->page_runs)) continue;
     partition_.withdraw(index_, slot);
     region->daemon_only = true;
-    for (auto& [offset, run] : region->runs) {
-      const uint64_t within = run.address - address_of(mapping.data());
-      if (run.kind == Run::Kind::direct && within < mapping.size())
-        run = {address + within, run.length, Run::Kind::private_memory};
-    }
   }
 }
 

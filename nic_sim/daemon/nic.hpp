@@ -1,65 +1,12 @@
 // One node's NIC: its resources, and the authoritative copy of its memory-handle table.
 #pragma once
 
-#include "nic_sim/daemon/partition.hpp"
-#include "nic_sim/engine/route.hpp"
-#include "nic_sim/model/call_stack.hpp"
-#include "nic_sim/protocol/frame.hpp"
+#include <functional>
+
+#include "nic_sim/daemon/region.hpp"
 #include "nic_sim/protocol/host_messages.hpp"
 
 namespace gnisim::daemon {
-
-class Nic;
-
-struct Exhausted : protocol::Refusal {
-  Exhausted(Resource which, const std::string& text) : Refusal(Code::no_resource, text), resource(which) {}
-  Resource resource;
-};
-
-// A share of a NIC's resource, given back when the lease ends.
-class Lease {
- public:
-  Lease() = default;
-  // Throws Exhausted, which names the limit and its holders, if too little is left.
-  Lease(Nic& nic, Pe holder, Resource resource, uint64_t amount = 1);
-  Lease(Lease&& other) noexcept { *this = std::move(other); }
-  Lease& operator=(Lease&& other) noexcept;
-  ~Lease();
-
- private:
-  Nic* nic_ = nullptr;
-  Pe holder_{};
-  Resource resource_{};
-  uint64_t amount_ = 0;
-};
-
-struct Region {
-  // Valid while the region is in its NIC's table.
-  Process* owner = nullptr;
-  DomainId domain{};
-  uint8_t credential = 0;
-  bool read_only = false;
-  bool reserved = false;
-  bool suspended = false;
-  // Its runs have changed while posters may have been inside, so its row cannot be rewritten.
-  bool daemon_only = false;
-  // What its handle says: 0 for a region of several ranges, which is addressed by offset.
-  Address base{};
-  uint64_t length = 0;
-  engine::Runs runs;
-  std::vector<std::shared_ptr<Segment>> segments;
-  std::shared_ptr<Queue> queue;
-  // Of its registration, if the daemon wanted sites then.
-  SharedSite site;
-  Lease descriptor;
-  Lease bytes;
-
-  // Makes the owner's `range` appear at `offset`, where nothing does yet.
-  void attach(uint64_t offset, protocol::Range range);
-  bool is_one_run() const { return runs.size() == 1 && runs.begin()->second.length == length; }
-  uint64_t attached_bytes() const;
-  engine::Window window() const;
-};
 
 // What --check remembers of a region that the program has deregistered.
 struct FormerRegion {
@@ -98,8 +45,11 @@ class Nic {
   void remove(RegionSlot slot, const SharedSite& site);
   // Null if there is none.
   const FormerRegion* former_region(RegionSlot slot) const;
-  // The segment, which its owner had at `address`, is gone. Its regions follow the addresses from now on.
-  void forget_segment(const std::shared_ptr<Segment>& segment, Address address);
+  // Posters keep out of the region until it is resumed. False if they do so anyway.
+  bool pause(RegionSlot slot);
+  void resume(RegionSlot slot);
+  // Lets `cut` take pages out of each region of the owner. It says whether it has.
+  void cut_regions(const Process& owner, const std::function<bool(PageRuns&)>& cut);
 
   uint32_t virtual_block(uint8_t credential) const { return virtual_blocks_.at(credential); }
   void set_virtual_block(uint8_t credential, uint32_t entries);

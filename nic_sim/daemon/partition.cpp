@@ -52,21 +52,6 @@ void Queue::attach_channel(UniqueFd pipe) {
   channel_ = std::move(pipe);
 }
 
-Segment::Segment(Partition& partition, UniqueFd memory, uint64_t length)
-    : partition_(partition), memory_(std::move(memory)) {
-  if (length == 0 || !is_sealed_memory(fd(), length))
-    refuse(Code::invalid_param, "that is not sealed memory of {} bytes", length);
-  mapping_ = Mapping(fd(), length);
-  id_ = {partition.segment_indexes_.take("pieces of mappable memory"), ++partition.last_segment_};
-  partition.segments_[id_.serial] = this;
-}
-
-Segment::~Segment() {
-  partition_.segments_.erase(id_.serial);
-  partition_.segment_indexes_.give_back(id_.index);
-  partition_.fabric().header().dropped_segments.fetch_add(1);
-}
-
 Partition::Partition(Chip chip, uint32_t nodes, uint32_t pes)
     : chip_(chip),
       makes_remote_fences_(make_remote_fence()),
@@ -76,7 +61,7 @@ Partition::Partition(Chip chip, uint32_t nodes, uint32_t pes)
       nodes_(nodes),
       process_slots_(fabric_.shape().processes),
       daemon_slot_(process_slots_.take("process slots")) {
-  fabric_.process(daemon_slot_).token = daemon_token();
+  fabric_.process(daemon_slot_).token = locker().token;
   fabric_.header().guard.set();
 }
 
@@ -139,11 +124,17 @@ void Partition::retire(std::shared_ptr<Region> region, uint32_t node, RegionSlot
   needs_remote_fence_ = makes_remote_fences_;
 }
 
+bool Partition::fence_posters() const { return !makes_remote_fences_ || make_remote_fence(); }
+
 void Partition::reap_retired() {
-  if (retired_.empty()) return;
-  // If the system is short of memory for it, the regions wait for the next call.
-  if (needs_remote_fence_ && !make_remote_fence()) return;
+  // Without the fence, the regions wait for the next call.
+  if (retired_.empty() || (needs_remote_fence_ && !fence_posters())) return;
   needs_remote_fence_ = false;
+  const std::set<uint32_t> in_use = regions_in_use();
+  std::erase_if(retired_, [&](const auto& retired) { return !in_use.contains(retired.first); });
+}
+
+std::set<uint32_t> Partition::regions_in_use() const {
   std::set<uint32_t> in_use;
   for (const Process* process : processes_) {
     if (process == nullptr) continue;
@@ -153,7 +144,7 @@ void Partition::reap_retired() {
       if (names != 0) in_use.insert({static_cast<uint32_t>(names), static_cast<uint32_t>(names >> 32)});
     }
   }
-  std::erase_if(retired_, [&](const auto& retired) { return !in_use.contains(retired.first); });
+  return in_use;
 }
 
 bool Partition::has_retiring(uint32_t owner_token) const {

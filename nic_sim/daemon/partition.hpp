@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "nic_sim/state/event_queue.hpp"
+#include "nic_sim/state/range_lock.hpp"
 #include "nic_sim/state/shared_memory.hpp"
 
 namespace gnisim::daemon {
@@ -14,6 +15,7 @@ namespace gnisim::daemon {
 class Partition;
 struct Process;
 struct Region;
+class Segment;
 
 // Hands out the numbers below a limit. The lowest free one comes first, which keeps tables dense.
 class IndexPool {
@@ -50,24 +52,6 @@ class Queue {
   UniqueFd channel_;
 };
 
-// Mappable memory of some process. Regions inside it keep it alive, for posters that are still inside.
-class Segment {
- public:
-  Segment(Partition& partition, UniqueFd memory, uint64_t length);
-  Segment(const Segment&) = delete;
-  ~Segment();
-
-  SegmentId id() const { return id_; }
-  int fd() const { return memory_.get(); }
-  const Mapping& mapping() const { return mapping_; }
-
- private:
-  Partition& partition_;
-  UniqueFd memory_;
-  Mapping mapping_;
-  SegmentId id_;
-};
-
 class Partition {
  public:
   Partition(Chip chip, uint32_t nodes, uint32_t pes);
@@ -77,8 +61,7 @@ class Partition {
   Chip chip() const { return chip_; }
   const Fabric& fabric() const { return fabric_; }
   int fd() const { return memory_.get(); }
-  // What the daemon writes into the locks that it takes.
-  uint32_t daemon_token() const { return make_token(daemon_slot_, 0); }
+  Locker locker() const { return {&fabric_, make_token(daemon_slot_, 0), false}; }
 
   bool makes_remote_fences() const { return makes_remote_fences_; }
 
@@ -106,6 +89,11 @@ class Partition {
     return retired_.contains(Hazard::name(node, slot));
   }
   bool has_retiring(uint32_t owner_token) const;
+  // The names of the regions that posters are inside. A row that was withdrawn counts only after
+  // fence_posters().
+  std::set<uint32_t> regions_in_use() const;
+  // False if the system is short of memory for it.
+  bool fence_posters() const;
 
  private:
   friend Queue;

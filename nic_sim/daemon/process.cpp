@@ -7,7 +7,17 @@
 
 namespace gnisim::daemon {
 
-using engine::Run;
+namespace {
+
+// `bytes_before` is the length of the ranges that it is added to.
+void require_range(protocol::Range range, uint64_t bytes_before) {
+  constexpr uint64_t address_space = uint64_t{1} << 57;
+  if (range.length == 0 || !fits(raw(range.address), range.length, address_space) ||
+      !fits(bytes_before, range.length, address_space))
+    refuse(Code::invalid_param, "{} bytes at {:#x} are no range of memory", range.length, raw(range.address));
+}
+
+}  // namespace
 
 Process::Process(std::shared_ptr<Job> its_job, Pe its_pe, pid_t its_pid, UniqueFd memory_file)
     : job(std::move(its_job)),
@@ -46,7 +56,9 @@ void Process::kill() {
 }
 
 void Process::detach() {
-  segments.clear();
+  mappable_.clear();
+  segments_.clear();
+  unmap_watch.stop();
   mem_fd.reset();
   partition().remove_process(token);
 }
@@ -144,6 +156,13 @@ protocol::QueueCreated Process::create_queue(const protocol::CreateQueue& reques
   return {place.id, place.offset, place.capacity};
 }
 
+bool Process::note_private_areas(std::span<const MemoryArea> areas) {
+  unmap_watch.watch(areas);
+  // The program may have mapped something of its own over a segment.
+  for (const MemoryArea& area : areas) cut_out(mappable_, {Address{area.start}, area.end - area.start}, true);
+  return std::any_of(areas.begin(), areas.end(), std::mem_fn(&MemoryArea::is_shared));
+}
+
 RegionSlot Process::register_region(const protocol::Register& request) {
   auto added = std::make_shared<Region>();
   added->owner = this;
@@ -152,14 +171,11 @@ RegionSlot Process::register_region(const protocol::Register& request) {
   added->credential = domain(request.domain).credential;
   added->read_only = request.read_only;
   added->reserved = request.reserve_only;
+  added->is_aliased = note_private_areas(request.private_areas);
   if (request.queue != QueueId{}) added->queue = queue(request.queue).queue;
-  constexpr uint64_t address_space = uint64_t{1} << 57;
+
   for (const protocol::Range& range : request.ranges) {
-    if (range.length == 0 || !fits(raw(range.address), range.length, address_space) ||
-        !fits(added->length, range.length, address_space)) {
-      refuse(Code::invalid_param, "{} bytes at {:#x} are no range of memory", range.length,
-             raw(range.address));
-    }
+    require_range(range, added->length);
     const uint64_t offset = std::exchange(added->length, added->length + range.length);
     if (!request.reserve_only) added->attach(offset, range);
   }
@@ -175,7 +191,7 @@ RegionSlot Process::register_region(const protocol::Register& request) {
   return slot;
 }
 
-void Process::update_region(const protocol::UpdateRegion& request) const {
+void Process::update_region(const protocol::UpdateRegion& request) {
   Region& updated = region(request.slot);
   const uint64_t offset = request.range.address - updated.base;
   if (!updated.reserved)
@@ -185,14 +201,15 @@ void Process::update_region(const protocol::UpdateRegion& request) const {
            request.range.length, raw(request.range.address), updated.length, raw(updated.base));
   }
   if (updated.is_one_run()) return;
-  const engine::Runs before = updated.runs;
+  updated.is_aliased |= note_private_areas(request.private_areas);
+  const PageRuns before = updated.page_runs;
   const uint64_t bytes_before = updated.attached_bytes();
   updated.attach(offset, request.range);
   updated.bytes = {};
   try {
     updated.bytes = Lease(nic, pe, Resource::registered, updated.attached_bytes());
   } catch (const protocol::Refusal&) {
-    updated.runs = before;
+    updated.page_runs = before;
     updated.bytes = Lease(nic, pe, Resource::registered, bytes_before);
     throw;
   }
@@ -209,31 +226,42 @@ void Process::deregister(const protocol::Deregister& request) const {
   nic.remove(request.slot, site(request.site));
 }
 
-void Process::share_segment(protocol::Range range, UniqueFd memory) {
-  segments[range.address] = std::make_shared<Segment>(partition(), std::move(memory), range.length);
+void Process::share_segment(std::span<const protocol::Range> ranges, UniqueFd memory) {
+  uint64_t length = 0;
+  for (const protocol::Range& range : ranges) {
+    require_range(range, length);
+    length += range.length;
+  }
+  const auto segment = std::make_shared<Segment>(partition(), std::move(memory), length);
+  segments_[ranges.front().address] = segment;
+  uint64_t offset = 0;
+  for (const protocol::Range& range : ranges) {
+    cut_out(mappable_, range, true);
+    mappable_[raw(range.address)] = {range.address, range.length, segment,
+                                     std::exchange(offset, offset + range.length)};
+  }
 }
 
 void Process::drop_segment(Address address) {
-  const auto found = segments.find(address);
-  if (found == segments.end())
-    refuse(Code::invalid_param, "no mappable memory starts at {:#x}", raw(address));
-  nic.forget_segment(found->second, address);
+  const auto dropped = segments_.extract(address);
+  if (!dropped) refuse(Code::invalid_param, "no mappable memory starts at {:#x}", raw(address));
+  const auto cut = [&](PageRuns& page_runs) {
+    return std::erase_if(page_runs,
+                         [&](const auto& placed) { return placed.second.segment == dropped.mapped(); }) != 0;
+  };
+  cut(mappable_);
+  nic.cut_regions(*this, cut);
   // Peers may keep it mapped for a while, which should not keep its pages.
-  discard_shared_memory(found->second->fd(), 0, found->second->mapping().size());
-  segments.erase(found);
+  discard_shared_memory(dropped.mapped()->fd(), 0, dropped.mapped()->length());
 }
 
-std::pair<Run, std::shared_ptr<Segment>> Process::run_at(Address address) const {
-  const auto next = segments.upper_bound(address);
-  if (next != segments.begin()) {
-    const auto& [start, segment] = *std::prev(next);
-    const Mapping& mapping = segment->mapping();
-    if (const uint64_t offset = address - start; offset < mapping.size()) {
-      return {{address_of(mapping.data()) + offset, mapping.size() - offset, Run::Kind::direct}, segment};
-    }
+PageRun Process::pages_at(Address address) const {
+  const auto next = mappable_.upper_bound(raw(address));
+  if (next != mappable_.begin()) {
+    const PageRun& pages = std::prev(next)->second;
+    if (address - pages.address < pages.length) return pages.after(address - pages.address);
   }
-  return {{address, next == segments.end() ? unlimited : next->first - address, Run::Kind::private_memory},
-          nullptr};
+  return {address, next == mappable_.end() ? unlimited : next->first - raw(address)};
 }
 
 }  // namespace gnisim::daemon

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "nic_sim/daemon/nic.hpp"
+#include "nic_sim/daemon/unmap_watch.hpp"
 #include "nic_sim/model/call_stack.hpp"
 #include "nic_sim/state/descriptor_ring.hpp"
 
@@ -42,6 +43,7 @@ struct Process : std::enable_shared_from_this<Process> {
   Channel& channel() const { return channel_mapping.as<Channel>(); }
   Partition& partition() const { return nic.partition(); }
   ProcessMemory memory() const { return {pid, mem_fd.get()}; }
+  LockScope lock_scope() const { return {nic.index(), static_cast<uint16_t>(slot_of_token(token))}; }
 
   void wake() const;
   // Tells the process that a datagram, a message or an error event is waiting.
@@ -65,17 +67,17 @@ struct Process : std::enable_shared_from_this<Process> {
   protocol::QueueCreated create_queue(const protocol::CreateQueue& request);
 
   RegionSlot register_region(const protocol::Register& request);
-  void update_region(const protocol::UpdateRegion& request) const;
+  void update_region(const protocol::UpdateRegion& request);
   void deregister(const protocol::Deregister& request) const;
-  void share_segment(protocol::Range range, UniqueFd memory);
+  void share_segment(std::span<const protocol::Range> ranges, UniqueFd memory);
   void drop_segment(Address address);
 
   SiteId add_site(SharedSite site);
   // Null for a site that it has not told of.
   const SharedSite& site(SiteId id) const;
 
-  // From `address` up to the next change between mappable and private memory, as the daemon reaches it.
-  std::pair<engine::Run, std::shared_ptr<Segment>> run_at(Address address) const;
+  // From `address` up to the next change between mappable and private memory.
+  PageRun pages_at(Address address) const;
 
   // First, so that the NIC outlives all that is leased from it.
   std::shared_ptr<Job> job;
@@ -94,12 +96,19 @@ struct Process : std::enable_shared_from_this<Process> {
 
   std::map<DomainId, Domain> domains;
   std::map<QueueId, OwnedQueue> queues;
-  std::map<Address, std::shared_ptr<Segment>> segments;
+  UnmapWatch unmap_watch{*this};
   std::map<uint64_t, Subscription> subscriptions;
 
  private:
   std::vector<RegionSlot> slots_of(DomainId id) const;
 
+  // Gives whether any of them is a shared mapping.
+  bool note_private_areas(std::span<const MemoryArea> areas);
+
+  // By the address of the first range of each.
+  std::map<Address, std::shared_ptr<Segment>> segments_;
+  // Where they lie, by address.
+  PageRuns mappable_;
   uint32_t last_domain_ = 0;
   std::vector<SharedSite> sites_;
 };

@@ -62,8 +62,10 @@ Outcome find_local_window(const Process& initiator, const Transaction& transacti
   window = {{Address{0}, unlimited, Run::Kind::private_memory},
             nullptr,
             initiator.memory(),
-            transaction.credential};
-  if (const Run run = initiator.run_at(Address{transaction.local_offset}).first;
+            transaction.credential,
+            false,
+            initiator.lock_scope()};
+  if (const Run run = initiator.pages_at(Address{transaction.local_offset}).run();
       run.kind == Run::Kind::direct && transaction.local_span() <= run.length) {
     // Shifted, so that offsets are still the initiator's addresses.
     window.whole = {Address{raw(run.address) - transaction.local_offset}, unlimited, Run::Kind::direct};
@@ -101,7 +103,7 @@ Outcome find_target(const Machine& machine, const Partition& partition, const Tr
   route.remote = region->window();
   route.queue = region->queue ? &region->queue->place() : &no_queue;
   route.queue_owner = slot_of_token(region->owner->token);
-  route.locker = {&partition.fabric(), nic->index(), partition.daemon_token(), false};
+  route.locker = partition.locker();
   return {};
 }
 

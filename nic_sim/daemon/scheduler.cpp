@@ -253,7 +253,7 @@ void Scheduler::admit(const std::shared_ptr<Sender>& sender, const RingReader::R
   if (Inspector* inspector = job.observers().inspector()) inspector->note_post(machine_, flight);
 
   if (const Nic* target = machine_.nic(flight.transaction().target)) flight.far_host = target->far_host();
-  const auto blockers = sender->blockers_of(flight.transaction());
+  const auto blockers = sender->blockers_of(flight.descriptor);
   const bool is_free = blockers.empty() && flight.fate.holds.empty() && sender->held_completions == 0 &&
                        !is_paced && !flight.awaits_program && !flight.far_host &&
                        !is_fenced_by_transit(flight);
@@ -289,7 +289,9 @@ void Scheduler::decide_fate(Flight& flight) const {
       .site = process.site(descriptor.site).get(),
       .is_blocking = descriptor.has(Descriptor::blocking),
       .has_local_event = descriptor.has(Descriptor::local_event) && transaction.unit == Unit::bte};
-  flight.fate = job.rules().decide(process, subject, descriptor.site, flight.posted);
+  if (!descriptor.has(Descriptor::repair))
+    flight.fate = job.rules().decide(process, subject, descriptor.site, flight.posted);
+  flight.fate.reaches_target &= !descriptor.has(Descriptor::all_or_nothing);
   if (job.observers().wants_transfers()) flight.ticket = job.observers().note_post(subject, flight.posted);
   if (const auto domain = process.domains.find(descriptor.domain);
       domain != process.domains.end() && transaction.has(Transaction::message))

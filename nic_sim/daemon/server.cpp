@@ -39,11 +39,18 @@ constexpr Duration starter_check_period = 100ms;
 
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
-  Connection(asio::io_context& io, UniqueFd socket, pid_t peer, World& world)
+  // `half_sent` counts the connections that have yet to send the rest of an answer.
+  Connection(asio::io_context& io, UniqueFd socket, pid_t peer, World& world, size_t& half_sent)
       : socket_(io, socket.release()),
         process_(io),
-        peer_(peer),
+        unmap_events_(io),
+        half_sent_(half_sent),
         session_(world, peer, [this](Session::Answer answer) { take(std::move(answer)); }) {}
+
+  Connection(const Connection&) = delete;
+  ~Connection() {
+    if (unmap_events_.is_open()) unmap_events_.release();
+  }
 
   void serve() {
     if (!socket_.is_open()) return;
@@ -55,6 +62,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
           session_.answer(std::move(request));
           is_answering_ = false;
           watch_process();
+          watch_unmappings();
           continue;
         }
         const auto read = reader_.read_from(socket_.native_handle());
@@ -64,7 +72,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
         if (++reads_ % 16 == 0)
           return asio::post(socket_.get_executor(), [self = shared_from_this()] { self->serve(); });
       }
-      if (protocol::is_passing_shortage(errno)) return retry_soon();
+      if (protocol::is_passing_shortage(errno))
+        return after(protocol::shortage_retry_period, &Connection::serve);
       if (errno != EAGAIN) return close();
       wait(Watched::wait_write);
     } catch (const protocol::Malformed& error) {
@@ -76,15 +85,14 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
  private:
   void hang_up(Code code, std::string_view why) {
-    log_warning(fmt::format("hung up on process {}: {}", peer_, why));
+    log_warning(fmt::format("hung up on process {}: {}", session_.peer(), why));
     protocol::send_some(socket_.native_handle(), protocol::make_frame(static_cast<uint16_t>(code), why), {});
     close();
   }
 
-  void retry_soon() {
-    auto timer =
-        std::make_shared<asio::steady_timer>(socket_.get_executor(), protocol::shortage_retry_period);
-    timer->async_wait([timer, self = shared_from_this()](error_code /*error*/) { self->serve(); });
+  void after(Duration delay, void (Connection::*work)()) {
+    auto timer = std::make_shared<asio::steady_timer>(socket_.get_executor(), delay);
+    timer->async_wait([timer, self = shared_from_this(), work](error_code /*error*/) { (*self.*work)(); });
   }
 
   void take(Session::Answer answer) {
@@ -108,6 +116,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
       for (const UniqueFd& fd : answer_.fds) fds.push_back(fd.get());
       const ssize_t count =
           protocol::send_some(socket_.native_handle(), std::string_view(answer_.frame).substr(sent_), fds);
+      set_half_sent(count < 0);
       if (count < 0) return false;
       sent_ += static_cast<size_t>(count);
       answer_.fds.clear();
@@ -119,16 +128,43 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   // A child may keep the socket open after the process has gone, so watch the process too.
   void watch_process() {
-    if (!session_.is_process() || process_.is_open()) return;
-    const auto pidfd = static_cast<int>(syscall(SYS_pidfd_open, peer_, 0));
+    if (session_.process() == nullptr || process_.is_open()) return;
+    const auto pidfd = static_cast<int>(syscall(SYS_pidfd_open, session_.peer(), 0));
     if (pidfd < 0) return;
     process_.assign(pidfd);
     process_.async_wait(Watched::wait_read,
                         [self = shared_from_this()](error_code /*error*/) { self->close(); });
   }
 
+  void watch_unmappings() {
+    const int events = session_.process() != nullptr ? session_.process()->unmap_watch.fd() : -1;
+    if (events < 0 || unmap_events_.is_open()) return;
+    error_code error;
+    unmap_events_.assign(events, error);
+    // Nobody would read the events, and the process would wait for that.
+    error ? session_.process()->unmap_watch.stop() : await_unmapping();
+  }
+
+  void await_unmapping() {
+    unmap_events_.async_wait(Watched::wait_read,
+                             [self = shared_from_this()](error_code /*error*/) { self->take_unmapping(); });
+  }
+
+  void take_unmapping() {
+    if (!unmap_events_.is_open()) return;
+    if (session_.process()->unmap_watch.take_events()) return await_unmapping();
+    after(lock_retry_period, &Connection::take_unmapping);
+  }
+
+  void set_half_sent(bool is_half_sent) {
+    half_sent_ += (is_half_sent ? 1 : 0) - (std::exchange(is_half_sent_, is_half_sent) ? 1 : 0);
+  }
+
   void close() {
     if (!socket_.is_open()) return;
+    set_half_sent(false);
+    // The descriptor is the process's.
+    if (unmap_events_.is_open()) unmap_events_.release();
     session_.close();
     error_code ignored;
     socket_.close(ignored);
@@ -137,7 +173,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   Watched socket_;
   Watched process_;
-  pid_t peer_;
+  Watched unmap_events_;
+  size_t& half_sent_;
+  bool is_half_sent_ = false;
   Session session_;
   protocol::FrameReader reader_{protocol::request_bytes_max};
   Session::Answer answer_;
@@ -170,7 +208,7 @@ class Server {
 
   void run() {
     auto last_work = Clock::now();
-    while (!world_.stop_requested && (standing_ || !world_.machine.has_finished_work())) {
+    while (!world_.stop_requested && (standing_ || half_sent_ != 0 || !world_.machine.has_finished_work())) {
       if (world_.pump()) last_work = Clock::now();
       const auto now = Clock::now();
       const Duration margin = world_.scheduler.wake_time({}) - last_work < long_sleep
@@ -231,7 +269,7 @@ class Server {
       protocol::send_some(socket.get(), protocol::make_frame(raw(Code::no_permission), why), {});
       return log_warning(fmt::format("refused a connection from user {}: {}", peer.uid, why));
     }
-    std::make_shared<Connection>(io_, std::move(socket), peer.pid, world_)->serve();
+    std::make_shared<Connection>(io_, std::move(socket), peer.pid, world_, half_sent_)->serve();
   }
 
   // Out of descriptors. The spare one lets us tell the caller, who would otherwise wait for ever.
@@ -252,6 +290,7 @@ class Server {
   }
 
   bool standing_;
+  size_t half_sent_ = 0;
   asio::io_context io_{BOOST_ASIO_CONCURRENCY_HINT_UNSAFE_IO};
   Watched listener_;
   Watched doorbell_;
@@ -268,7 +307,7 @@ class Server {
 void serve(UniqueFd listener, const ServerSettings& settings,
            const std::function<void()>& before_hanging_up) {
   start_log(settings.standing);
-  // A job takes four descriptors a PE here, and none in its PEs.
+  // A job takes up to six descriptors a PE here.
   rlimit files{};
   getrlimit(RLIMIT_NOFILE, &files);
   files.rlim_cur = files.rlim_max;

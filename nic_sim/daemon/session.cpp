@@ -19,6 +19,22 @@ namespace gnisim::daemon {
 
 using namespace protocol;  // NOLINT(google-build-using-namespace): this file is the protocol's other half
 
+namespace {
+
+// A process that ends or calls exec has given up its memory by the time that its socket closes. Its peers'
+// transfers fail from now on, and may end the job before it finds out for itself.
+void tell_of_closed_socket(const Process& process) {
+  char byte = 0;
+  // Nothing is mapped at address 0, and reading there fails only as long as the memory exists.
+  if (process.domains.empty() || process.is_killed || pread(process.mem_fd.get(), &byte, 1, 0) == 0 ||
+      errno != EIO || read_file(fmt::format("/proc/{}/cmdline", process.pid)).empty())
+    return;
+  process.job->run().notices.say(fmt::format(
+      "PE {} has closed descriptors of gnisim, so transfers to it fail from now on", raw(process.pe)));
+}
+
+}  // namespace
+
 // One `on` for each request.
 class Session::Handler {
  public:
@@ -218,6 +234,11 @@ class Session::Handler {
 
   // ---- Joining, and process management ----
 
+  Count on(const Introduce& request) const {
+    if (session_.peer_ == getpid() && request.process > 0) session_.peer_ = request.process;
+    return {static_cast<uint64_t>(getpid())};
+  }
+
   Attached on(const Attach& request) {
     if (session_.process_) refuse(Code::invalid_state, "this connection is attached already");
     // To kill(), the id that the kernel gives for such a process means our own process group.
@@ -295,6 +316,13 @@ class Session::Handler {
   }
   void on(const UpdateRegion& request) const { process().update_region(request); }
 
+  void on(const WatchMemory& request) {
+    process().unmap_watch.adopt(received());
+    process().unmap_watch.watch(request.private_areas);
+  }
+  Unmappings on(const FetchUnmappings& request) const {
+    return process().unmap_watch.since(request.known_count);
+  }
   Quiet on(const Deregister& request) const {
     process().deregister(request);
     return quiet();
@@ -314,19 +342,19 @@ class Session::Handler {
                               : region.owner == &process() && region.domain == request.domain;
       if (wanted)
         return RegionFound{
-            found->first, {region.base, region.length}, region.read_only, !region.runs.empty()};
+            found->first, {region.base, region.length}, region.read_only, !region.page_runs.empty()};
     }
     return std::nullopt;
   }
 
-  void on(const ShareSegment& request) { process().share_segment(request.range, received()); }
+  void on(const ShareSegment& request) { process().share_segment(request.ranges, received()); }
   void on(const DropSegment& request) const { process().drop_segment(request.address); }
 
   Count on(const OpenSegment& request) {
     const Segment* segment = process().partition().find_segment(request.serial);
     if (segment == nullptr) refuse(Code::no_match, "that memory is gone");
     send_copy(segment->fd());
-    return {segment->mapping().size()};
+    return {segment->length()};
   }
 
   Serials on(AskDropped request) const {
@@ -447,6 +475,7 @@ void Session::close_domain(DomainId domain, const SharedSite& site) {
 void Session::close() {
   deliver_.reset();
   if (process_) {
+    tell_of_closed_socket(*process_);
     process_->attached = false;
     process_->job->check_guards(*process_);
     world_.scheduler.drain(*process_);

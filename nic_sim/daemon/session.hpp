@@ -24,7 +24,9 @@ class Session {
   void answer(protocol::FrameReader::Frame request);
   static void answer_relayed(World& world, const std::shared_ptr<Job>& job, const protocol::Relayed& request,
                              const Respond& respond);
-  bool is_process() const { return process_ != nullptr; }
+  pid_t peer() const { return peer_; }
+  // Null unless one has attached.
+  Process* process() const { return process_.get(); }
   // The connection has ended: gives back all that it held.
   void close();
 

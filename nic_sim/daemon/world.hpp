@@ -17,7 +17,7 @@ struct World {
       : doorbell(its_doorbell),
         timers(its_timers),
         machine(std::move(defaults), timers),
-        collectives(machine, hosts),
+        collectives(machine, hosts, timers),
         datagrams(machine, hosts, timers),
         inboxes(machine),
         scheduler(machine, hosts, collectives, timers),

@@ -11,10 +11,7 @@ Outcome access_word(const Window& window, Stage stage, Direction direction, uint
 }
 
 template <class Word>
-Outcome apply_to_private_word(const Transaction& transaction, const Route& route, Address address,
-                              Word& old) {
-  StripeLock lock;
-  if (!lock.acquire(route.locker, address)) return {Outcome::Kind::busy};
+Outcome apply_to_private_word(const Transaction& transaction, const Route& route, Word& old) {
   const Outcome read =
       access_word(route.remote, Stage::target_request, Direction::read, transaction.remote_offset, old);
   if (!read.done()) return read;
@@ -34,8 +31,7 @@ Outcome apply(const Transaction& transaction, const Route& route) {
   Word old = 0;
   if (run.kind == Run::Kind::direct) {
     old = apply_to_mapped_word<Word>(transaction, pointer_to(run.address));
-  } else if (const Outcome outcome = apply_to_private_word(transaction, route, run.address, old);
-             !outcome.done()) {
+  } else if (const Outcome outcome = apply_to_private_word(transaction, route, old); !outcome.done()) {
     return outcome;
   }
   if (!AmoCommand(transaction.command).fetches()) return {};

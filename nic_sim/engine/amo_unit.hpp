@@ -1,4 +1,5 @@
-// The AMO unit: CPU atomics on mapped memory; read, compute and write under a lock on private memory.
+// The AMO unit: CPU atomics on mapped memory; on private memory, which the caller has locked, read,
+// compute and write.
 #pragma once
 
 #include <cstring>

@@ -16,10 +16,8 @@ namespace gnisim::engine {
 }
 
 [[gnu::always_inline]] inline Outcome check_local(const Transaction& transaction, const Window& local) {
-  const uint64_t bytes =
-      transaction.local_span() + (transaction.has(Transaction::response_flag) ? sizeof(uint32_t) : 0);
-  const Cause cause =
-      translate(local, transaction.credential, transaction.local_offset, bytes, transaction.writes_local());
+  const Cause cause = translate(local, transaction.credential, transaction.local_offset,
+                                transaction.local_reach(), transaction.writes_local());
   return cause == Cause::none ? Outcome{}
                               : Outcome::failure(cause, transaction.writes_local() ? Stage::source_response
                                                                                    : Stage::source_request);
@@ -46,6 +44,10 @@ namespace gnisim::engine {
   if (!outcome.done()) return outcome;
   const auto queue = [&] { return EventQueue(*route.locker.fabric, *route.queue, route.queue_owner); };
   if (transaction.has(Transaction::remote_event)) queue().prepare_push();
+  RangeLocks locks;
+  if ((route.remote.needs_locks() || (transaction.writes_local() && route.local.needs_locks())) &&
+      !lock_both_ends(transaction, route, locks))
+    return {Outcome::Kind::busy};
   if (transaction.action == Action::amo) {
     outcome = apply_amo(transaction, route);
   } else if (transaction.action != Action::cq_write) {
@@ -53,6 +55,7 @@ namespace gnisim::engine {
   }
   if (outcome.done() && transaction.has(Transaction::response_flag))
     outcome = raise_response_flag(route.local, transaction.local_offset + transaction.length);
+  locks.release();
   if (outcome.done() && transaction.has(Transaction::remote_event)) {
     const auto pushed =
         queue().push(cq_entry::make(route.chip, arrival_status(route.chip), transaction.event));

@@ -89,22 +89,17 @@ Outcome copy_pieces(const End& from, const End& to, size_t count, uint64_t bytes
   return outcome.done() ? access_pieces(to, Direction::write, count, bytes, packed.data()) : outcome;
 }
 
-// Makes it safe to move the word at `offset` of the target, if it is one.
-Outcome guard_word(const Route& route, uint64_t offset, uint64_t bytes, StripeLock& lock) {
-  const Run run = route.remote.from(offset);
-  if (run.kind == Run::Kind::direct || !is_word(run.address, bytes)) return {};
-  if (run.kind == Run::Kind::unmapped) return {Outcome::Kind::not_mapped};
-  return lock.acquire(route.locker, run.address) ? Outcome{} : Outcome{Outcome::Kind::busy};
+// The kernel's copy may tear a word on which others use CPU atomics.
+bool needs_mapping(const Window& window, uint64_t offset, uint64_t bytes) {
+  const Run run = window.from(offset);
+  return run.kind == Run::Kind::unmapped && is_word(run.address, bytes);
 }
 
 Outcome put_with_flag(const Transaction& transaction, const Route& route, const End& local,
                       const End& remote) {
   // No AMO works on a message's header.
-  StripeLock lock;
-  if (!transaction.has(Transaction::message)) {
-    if (const Outcome guarded = guard_word(route, transaction.first, flag_bytes, lock); !guarded.done())
-      return guarded;
-  }
+  if (!transaction.has(Transaction::message) && needs_mapping(route.remote, transaction.first, flag_bytes))
+    return {Outcome::Kind::not_mapped};
   if (has_hole(route.remote, transaction.first, flag_bytes))
     return Outcome::failure(Cause::no_page, remote.stage);
 
@@ -132,7 +127,12 @@ void copy_pieces_directly(const Transaction& transaction, std::byte* local, std:
   for (size_t index = 0; index < transaction.pieces; ++index) {
     std::byte* here = local + index * transaction.local_stride();
     std::byte* there = remote + (offsets != nullptr ? offsets[index] : index * transaction.remote_stride());
-    std::memmove(to_remote ? there : here, to_remote ? here : there, bytes);
+    if constexpr (Bytes != 0) {
+      // One load and one store.
+      std::memmove(to_remote ? there : here, to_remote ? here : there, Bytes);
+    } else {
+      copy_once(to_remote ? there : here, to_remote ? here : there, bytes);
+    }
   }
 }
 
@@ -227,9 +227,7 @@ Outcome move_indirectly(Transaction transaction, Route route) {
       return Outcome::failure(Cause::no_page, end->stage);
   }
   if (transaction.has(Transaction::sync_flag)) return put_with_flag(transaction, route, local, remote);
-  StripeLock lock;
-  if (const Outcome guarded = guard_word(route, remote.offset, transaction.length, lock); !guarded.done())
-    return guarded;
+  if (needs_mapping(route.remote, remote.offset, transaction.length)) return {Outcome::Kind::not_mapped};
   if (!route.remote.is_direct() || !is_word(route.remote.whole.address + remote.offset, transaction.length))
     return copy(from, to, transaction.length);
   // The kernel's copy may tear a mapped word, so it goes by way of a register.

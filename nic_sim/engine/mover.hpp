@@ -3,6 +3,8 @@
 
 #include <cstring>
 
+#include "nic_sim/engine/copy_once.hpp"
+#include "nic_sim/engine/locking.hpp"
 #include "nic_sim/engine/route.hpp"
 
 namespace gnisim::engine {
@@ -21,11 +23,6 @@ uint64_t digest_local(Transaction transaction, const Window& local);
 Outcome raise_response_flag(Window local, uint64_t offset);
 void move_pieces_directly(Transaction transaction, std::byte* local, std::byte* remote,
                           const uint64_t* offsets);
-
-// An aligned word of 4 or 8 bytes is moved indivisibly, and coherently with AMOs.
-inline bool is_word(Address address, uint64_t bytes) {
-  return (bytes == 8 || bytes == 4) && (raw(address) & (bytes - 1)) == 0;
-}
 
 template <class Word>
 [[gnu::always_inline]] inline void move_word(bool to_remote, std::byte* local, std::byte* remote) {
@@ -46,7 +43,8 @@ template <class Word>
     bytes == 8 ? move_word<uint64_t>(to_remote, local, remote)
                : move_word<uint32_t>(to_remote, local, remote);
   } else if (bytes != 0) {
-    to_remote ? std::memmove(remote, local, bytes) : std::memmove(local, remote, bytes);
+    memory_tools::check_access(local, bytes, !to_remote);
+    to_remote ? copy_once(remote, local, bytes) : copy_once(local, remote, bytes);
   }
 }
 
@@ -58,9 +56,7 @@ inline Outcome outcome_of(Reach reach, Stage stage) {
 // One run, between this process and private memory.
 [[gnu::always_inline]] inline Outcome move_privately(const Transaction& transaction, const Route& route) {
   const Address remote = route.remote.whole.address + transaction.remote_offset;
-  StripeLock lock;
-  if (is_word(remote, transaction.length) && !lock.acquire(route.locker, remote))
-    return {Outcome::Kind::busy};
+
   return outcome_of(
       route.remote.process.transfer(transaction.action == Action::put ? Direction::write : Direction::read,
                                     remote, transaction.length, route.local.at(transaction.local_offset)),

@@ -6,7 +6,7 @@
 #include "nic_sim/model/status.hpp"
 #include "nic_sim/state/event_queue.hpp"
 #include "nic_sim/state/process_memory.hpp"
-#include "nic_sim/state/stripe_lock.hpp"
+#include "nic_sim/state/range_lock.hpp"
 
 namespace gnisim::engine {
 
@@ -37,8 +37,13 @@ struct Window {
   ProcessMemory process;
   uint8_t credential = 0;
   bool read_only = false;
+  LockScope scope;
+  // The caller's own private memory, which others reach by system calls, and so is locked although it is
+  // direct.
+  bool is_exposed = false;
 
   bool is_direct() const { return runs == nullptr && whole.kind == Run::Kind::direct; }
+  bool needs_locks() const { return is_exposed || !is_direct(); }
   std::byte* at(uint64_t offset) const { return pointer_to(whole.address + offset); }
 
   // From `offset` to the end of its run. Of length 0 in a hole.

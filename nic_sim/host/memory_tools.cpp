@@ -8,6 +8,11 @@
 #pragma weak __asan_poison_memory_region
 #pragma weak __asan_unpoison_memory_region
 
+extern "C" {
+[[gnu::weak]] void __asan_loadN(void* start, long bytes);
+[[gnu::weak]] void __asan_storeN(void* start, long bytes);
+}
+
 namespace gnisim::memory_tools {
 
 bool is_under_valgrind() { return RUNNING_ON_VALGRIND != 0; }
@@ -24,6 +29,11 @@ void forbid(const void* start, size_t bytes) {
 void allow(const void* start, size_t bytes) {
   std::ignore = VALGRIND_MAKE_MEM_DEFINED(start, bytes);
   if (__asan_unpoison_memory_region != nullptr) __asan_unpoison_memory_region(start, bytes);
+}
+
+void check_access(const void* start, size_t bytes, bool writes) {
+  if (auto* check = writes ? __asan_storeN : __asan_loadN)
+    check(const_cast<void*>(start), static_cast<long>(bytes));
 }
 
 void pause_reports() { VALGRIND_DISABLE_ERROR_REPORTING; }

@@ -14,6 +14,8 @@ void mark_defined(const void* start, size_t bytes);
 // The program must not touch these bytes, until they are allowed again.
 void forbid(const void* start, size_t bytes);
 void allow(const void* start, size_t bytes);
+// Has AddressSanitizer check a buffer of the program that we copy without the C library.
+void check_access(const void* start, size_t bytes, bool writes);
 
 // Calls nest. For handing the system bytes that the program may rightly have left undefined, such as padding.
 void pause_reports();

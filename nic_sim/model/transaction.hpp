@@ -94,6 +94,8 @@ struct Transaction {
   uint64_t local_span() const {
     return pieces != 0 ? span_of_pieces(pieces, length, local_stride(), nullptr) : length;
   }
+  // The same with the flag of a response.
+  uint64_t local_reach() const { return local_span() + (has(response_flag) ? sizeof(uint32_t) : 0); }
   uint64_t remote_span(const uint64_t* offsets) const {
     return pieces != 0 ? span_of_pieces(pieces, length, remote_stride(), offsets) : length;
   }

@@ -15,7 +15,7 @@ engine::Outcome Port::carry_out_by_copying(Transaction transaction, Target targe
   using Kind = engine::Run::Kind;
   if (confined_.load(std::memory_order_relaxed)) return {engine::Outcome::Kind::refused};
   const RegionEntry& entry = target.entry;
-  const engine::Outcome outcome = carry_out(
+  const engine::Outcome outcome = carry_out<Effort::full>(
       transaction, target,
       {entry.address, entry.length, entry.segment.serial != 0 ? Kind::unmapped : Kind::private_memory},
       offsets);

@@ -27,25 +27,34 @@ namespace gnisim::port {
   return transaction.order != Order::none && channel_->is_in_flight(lane_to(transaction.target));
 }
 
+template <Effort How>
 [[gnu::always_inline]] inline engine::Outcome Port::carry_out(const Transaction& transaction,
                                                               const Target& target, engine::Run remote,
                                                               const uint64_t* offsets) {
   engine::Window local = engine::Window::own_memory(transaction.credential);
+  bool is_aliased = false;
   if (transaction.local_region != whole_process) {
     const RegionEntry& own = fabric_.region(node_index_, transaction.local_region);
     const uint8_t state = own.state.load();
     if ((state & RegionEntry::usable) == 0 || own.owner != slot()) return {engine::Outcome::Kind::not_mapped};
     local = {{own.address, own.length}, nullptr, {}, own.credential, (state & RegionEntry::read_only) != 0};
+    is_aliased = (state & RegionEntry::aliased) != 0;
+  }
+  if (transaction.writes_local() && exposed_.overlaps(local.whole.address + transaction.local_offset,
+                                                      transaction.local_reach())) [[unlikely]] {
+    if constexpr (How == Effort::lean) return {engine::Outcome::Kind::not_mapped};
+    local.scope = {node_index_, static_cast<uint16_t>(slot()), is_aliased};
+    local.is_exposed = true;
   }
   const RegionEntry& entry = target.entry;
-  const engine::Outcome outcome =
-      engine::carry_out(transaction, {chip(),
-                                      local,
-                                      {remote, nullptr, {entry.pid}, entry.credential, target.read_only},
-                                      &entry.queue,
-                                      entry.owner,
-                                      {&fabric_, target.node, token_, true},
-                                      offsets});
+  const engine::Window window{remote,
+                              nullptr,
+                              {entry.pid},
+                              entry.credential,
+                              (target.state & RegionEntry::read_only) != 0,
+                              {target.node, entry.owner, (target.state & RegionEntry::aliased) != 0}};
+  const engine::Outcome outcome = engine::carry_out(
+      transaction, {chip(), local, window, &entry.queue, entry.owner, {&fabric_, token_, true}, offsets});
   if (outcome.fired_channel) [[unlikely]]
     fire_channel(entry.queue.id);
   return outcome;
@@ -65,11 +74,12 @@ template <Effort How>
     if (How == Effort::full && base == nullptr && !is_survey())
       base = mappings_.map(*this, entry.segment, entry.owner);
     if (base != nullptr) [[likely]]
-      return carry_out(transaction, target, {address_of(base) + entry.segment_offset, entry.length}, offsets);
+      return carry_out<How>(transaction, target, {address_of(base) + entry.segment_offset, entry.length},
+                            offsets);
   } else if (How == Effort::lean && transaction.action != Action::amo &&
              !confined_.load(std::memory_order_relaxed)) {
-    return carry_out(transaction, target, {entry.address, entry.length, engine::Run::Kind::private_memory},
-                     offsets);
+    return carry_out<How>(transaction, target,
+                          {entry.address, entry.length, engine::Run::Kind::private_memory}, offsets);
   }
   if constexpr (How == Effort::full) return carry_out_by_copying(transaction, target, offsets);
   return {engine::Outcome::Kind::not_mapped};
@@ -104,8 +114,7 @@ template <Effort How>
   Driven driven = undone;
   const RegionEntry& entry = fabric_.region(node, transaction.remote_region);
   if (const uint8_t state = entry.state.load(); (state & RegionEntry::usable) != 0) [[likely]] {
-    const engine::Outcome outcome =
-        reach<How>(transaction, {entry, node, (state & RegionEntry::read_only) != 0}, offsets);
+    const engine::Outcome outcome = reach<How>(transaction, {entry, node, state}, offsets);
     if (outcome.done()) [[likely]]
       driven = outcome.remote_overrun ? Driven::overran : Driven::done;
   }

@@ -12,6 +12,7 @@
 #include <cstdio>
 #include <cstring>
 
+#include "nic_sim/host/kept_fd.hpp"
 #include "nic_sim/host/socket_file.hpp"
 #include "nic_sim/port/voice.hpp"
 #include "nic_sim/protocol/environment.hpp"
@@ -19,7 +20,8 @@
 namespace gnisim::port {
 namespace {
 
-std::atomic<int> lifeline{-1};
+// Valid while `shared` is set.
+FdIdentity lifeline;
 // Made in advance, because a signal handler may not format.
 std::array<char, 128> last_words{"gnisim: the daemon has ended, or has ended this job\n"};
 
@@ -39,34 +41,43 @@ void on_signal(int /*signal*/) {
 }  // namespace
 
 void hold_lifeline(UniqueFd pipe, Pe pe, Channel& channel, const std::string& socket_path) {
+  lifeline = KeptFd(std::move(pipe)).release();
   shared = &channel;
   snprintf(socket_to_remove.data(), socket_to_remove.size(), "%s", socket_path.c_str());
   snprintf(last_words.data(), last_words.size(),
            "gnisim: PE %u: the daemon has ended, or has ended this job\n", raw(pe));
-  lifeline = pipe.release();
+
   struct sigaction action {};
   sigaction(protocol::daemon_signal(), nullptr, &action);
   if (action.sa_handler != SIG_DFL && action.sa_handler != on_signal) return;
   action.sa_handler = on_signal;
   action.sa_flags = SA_RESTART;
   sigaction(protocol::daemon_signal(), &action, nullptr);
-  fcntl(lifeline, F_SETOWN, getpid());
-  fcntl(lifeline, F_SETSIG, protocol::daemon_signal());
-  fcntl(lifeline, F_SETFL, O_ASYNC | O_NONBLOCK);
+  fcntl(lifeline.get(), F_SETOWN, getpid());
+  fcntl(lifeline.get(), F_SETSIG, protocol::daemon_signal());
+  fcntl(lifeline.get(), F_SETFL, O_ASYNC | O_NONBLOCK);
   check_lifeline();
 }
 
 void drop_lifeline() {
   shared = nullptr;
-  UniqueFd(lifeline.exchange(-1)).reset();
+  UniqueFd(std::exchange(lifeline, {}).get()).reset();
 }
 
 void check_lifeline() {
-  pollfd pipe{lifeline, POLLIN, 0};
+  if (shared == nullptr) return;
+  pollfd pipe{lifeline.get(), POLLIN, 0};
+  if (pipe.fd < 0) end_without_descriptors();
   const timespec no_wait{};
   // Not poll(), which is a cancellation point.
   if (syscall(SYS_ppoll, &pipe, 1, &no_wait, nullptr, 0) == 1 && (pipe.revents & POLLHUP) != 0)
     end_without_daemon();
+}
+
+void end_without_descriptors() {
+  say("the program has closed descriptors of gnisim, so it has lost its NIC; close only those that it has "
+      "opened");
+  _exit(own_error_status);
 }
 
 void end_without_daemon() {

@@ -18,5 +18,7 @@ void drop_lifeline();
 void check_lifeline();
 
 [[noreturn]] void end_without_daemon();
+// For a program that has closed them.
+[[noreturn]] void end_without_descriptors();
 
 }  // namespace gnisim::port

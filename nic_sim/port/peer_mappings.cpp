@@ -8,6 +8,8 @@ namespace {
 // The process itself, and 64 others.
 constexpr size_t mapped_peers_max = 65;
 constexpr size_t mappings_max = 4096;
+// A quarter of the address space, which leaves the program its own when heaps are huge.
+constexpr uint64_t mapped_bytes_max = uint64_t{1} << 45;
 
 }  // namespace
 
@@ -28,9 +30,12 @@ std::byte* PeerMappings::map(Port& port, SegmentId segment, uint32_t owner) {
       return nullptr;
     protocol::Fds memory;
     const uint64_t length = port.ask(protocol::OpenSegment{segment.serial}, -1, &memory).count;
+    out_of_room_ = !fits(mapped_bytes_, length, mapped_bytes_max);
+    if (out_of_room_) return nullptr;
     const Mapped& mapped = by_serial_[segment.serial] = {Mapping(memory.at(0).get(), length),
                                                          segment.index % segments_max, owner};
     ++segments_of_owner_[owner];
+    mapped_bytes_ += length;
     known.base = mapped.mapping.data();
     known.serial.store(segment.serial, std::memory_order_release);
     return known.base;
@@ -52,6 +57,7 @@ void PeerMappings::unmap_dropped(Port& port) {
     const Mapped& mapped = by_serial_.at(serial);
     if (known_[mapped.index].serial == serial) known_[mapped.index].serial = 0;
     if (--segments_of_owner_[mapped.owner] == 0) segments_of_owner_.erase(mapped.owner);
+    mapped_bytes_ -= mapped.mapping.size();
     by_serial_.erase(serial);
   }
 }

@@ -46,6 +46,7 @@ class PeerMappings {
   std::map<uint32_t, Mapped> by_serial_;
   std::map<uint32_t, uint32_t> segments_of_owner_;
   uint32_t seen_dropped_ = 0;
+  uint64_t mapped_bytes_ = 0;
   bool out_of_room_ = false;
 };
 

@@ -82,6 +82,7 @@ Port::Port(protocol::Client client, const Invitation& invitation, protocol::Atta
 
 Port* Port::attach() {
   for (int tries_left = 3;;) {
+    const StandardFdPlugs plugs;
     const Invitation invitation = find_job();
     try {
       protocol::Client client(invitation.socket_path);
@@ -158,7 +159,7 @@ std::string Port::exchange(uint16_t number, std::string_view body, int sent, pro
   try {
     return client_->exchange(number, body, sent, received);
   } catch (const protocol::DaemonGone&) {
-    end_without_daemon();
+    client_->fd() < 0 ? end_without_descriptors() : end_without_daemon();
   }
 }
 
@@ -192,7 +193,7 @@ void Port::leave_thread(void* hazard) {
 
 bool Port::holds_region(RegionSlot region) const {
   const RegionEntry& entry = fabric_.region(node_index_, region);
-  return (entry.state.load() & RegionEntry::usable) != 0 && entry.owner == slot();
+  return (entry.state.load() & (RegionEntry::usable | RegionEntry::paused)) != 0 && entry.owner == slot();
 }
 
 void Port::fire_channel(QueueId queue) {

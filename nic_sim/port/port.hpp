@@ -82,6 +82,24 @@ enum class Effort : uint8_t { lean, full };
 // The last two have had no effect.
 enum class Driven : uint8_t { done, overran, for_daemon, needs_effort };
 
+// The least range of addresses that holds all that has been added.
+class AddressBounds {
+ public:
+  // For one thread at a time.
+  void add(Address start, uint64_t length) {
+    lowest_ = std::min(lowest_.load(), raw(start));
+    end_ = std::max(end_.load(), raw(start) + length);
+  }
+  bool overlaps(Address start, uint64_t length) const {
+    return raw(start) < end_.load(std::memory_order_relaxed) &&
+           raw(start) + length > lowest_.load(std::memory_order_relaxed);
+  }
+
+ private:
+  std::atomic<uint64_t> lowest_{unlimited};
+  std::atomic<uint64_t> end_{0};
+};
+
 class Port {
  public:
   // Throws protocol::Refusal, having said why, if this process cannot join a job.
@@ -140,6 +158,8 @@ class Port {
   // Null if the process has too many threads.
   Hazard* claim_hazard();
 
+  // Before private memory is registered.
+  void expose(Address start, uint64_t length);
   // Whether the region is this process's, and still registered as one run.
   bool holds_region(RegionSlot region) const;
 
@@ -151,7 +171,7 @@ class Port {
   struct Target {
     const RegionEntry& entry;
     uint32_t node;
-    bool read_only;
+    uint8_t state;
   };
 
   Port(protocol::Client client, const Invitation& invitation, protocol::Attached attached, protocol::Fds fds);
@@ -173,6 +193,7 @@ class Port {
   engine::Outcome reach(const Transaction& transaction, const Target& target, const uint64_t* offsets);
   [[gnu::cold]] void count(Traffic traffic, uint64_t bytes, uint64_t word, uint64_t offset) const;
   void count(const Transaction& transaction) const;
+  template <Effort How>
   engine::Outcome carry_out(const Transaction& transaction, const Target& target, engine::Run remote,
                             const uint64_t* offsets);
   // Out of line and by value, so that the path for mapped memory keeps everything in registers.
@@ -193,6 +214,8 @@ class Port {
   // This process cannot reach another's memory: the system has refused it, or the daemon's ids do not hold
   // here.
   std::atomic<bool> confined_;
+  // Of the private memory that this process has ever registered, where a peer's AMO may be under way.
+  AddressBounds exposed_;
   protocol::JobInfo job_;
   PeerMappings mappings_;
 
@@ -201,7 +224,7 @@ class Port {
   Mapping fabric_mapping_;
   Mapping channel_mapping_;
   Mapping board_mapping_;
-  UniqueFd doorbell_;
+  KeptFd doorbell_;
   std::atomic<uint64_t> last_operation_{0};
 
   std::mutex client_mutex_;
@@ -217,6 +240,8 @@ class Port {
 
   std::mutex hazard_mutex_;
   std::bitset<hazard_slots> hazards_taken_;
+  std::mutex registration_mutex_;
+  bool has_sent_unmap_events_ = false;
 };
 
 }  // namespace gnisim::port

@@ -173,7 +173,7 @@ void export_job(const Invitation& invitation, const protocol::JobInfo& job) {
                 {protocol::launch_variable, std::to_string(raw(request.launch))}});
 }
 
-void export_bare_credentials() {
+void prepare_environment() {
   const char* options = getenv(protocol::options_variable);
   const bool has_own_daemon = options == nullptr || std::strstr(options, "--daemon") == nullptr;
   if (has_own_daemon && getenv(protocol::socket_variable) == nullptr && getenv("PMI_GNI_COOKIE") == nullptr) {

@@ -21,6 +21,6 @@ Invitation find_job();
 void export_job(const Invitation& invitation, const protocol::JobInfo& job);
 
 // Programs read their credentials before their first call. For a bare job those are known in advance.
-void export_bare_credentials();
+void prepare_environment();
 
 }  // namespace gnisim::port

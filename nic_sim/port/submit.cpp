@@ -1,6 +1,7 @@
 // Handing posts to the daemon.
 #include "nic_sim/host/memory_tools.hpp"
 #include "nic_sim/port/drive.hpp"
+#include "nic_sim/port/lifeline.hpp"
 #include "nic_sim/port/voice.hpp"
 #include "nic_sim/port/wait.hpp"
 
@@ -38,7 +39,13 @@ uint64_t Port::publish() {
   if ((pending.load() & bit) == 0) pending.fetch_or(bit);
   if (header.daemon_asleep.load() != 0 && header.daemon_asleep.exchange(0) != 0) {
     const uint64_t one = 1;
-    std::ignore = write(doorbell_.get(), &one, sizeof one);
+    const int doorbell = doorbell_.get();
+    if (doorbell < 0) {
+      // Other processes would take the daemon for awake.
+      header.daemon_asleep.store(1);
+      end_without_descriptors();
+    }
+    std::ignore = write(doorbell, &one, sizeof one);
   }
   return tail;
 }

@@ -10,7 +10,7 @@
 namespace gnisim::protocol {
 
 Client::Client(const std::string& socket_path)
-    : socket_(checked(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), "cannot make a socket")) {
+    : socket_(UniqueFd(checked(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), "cannot make a socket"))) {
   sockaddr_un address{};
   address.sun_family = AF_UNIX;
   socket_path.copy(address.sun_path, sizeof address.sun_path - 1);
@@ -22,7 +22,7 @@ Client::Client(const std::string& socket_path)
   if (daemon.uid != geteuid())
     throw std::system_error(EACCES, std::generic_category(),
                             "the daemon at " + socket_path + " is another user's");
-  daemon_pid_ = daemon.pid;
+  daemon_pid_ = daemon.pid != getpid() ? daemon.pid : static_cast<pid_t>(ask(Introduce{getpid()}).count);
 }
 
 void Client::ask_while_waiting(std::function<bool()> keeps_waiting) {
@@ -36,10 +36,14 @@ std::string Client::exchange(uint16_t number, std::string_view body, int sent, F
     throw Refusal(Code::size_error, "a request of " + std::to_string(body.size()) +
                                         " bytes is over the limit of " + std::to_string(request_bytes_max));
   }
+  const int socket = fd();
+  if (socket < 0) throw DaemonGone();
+  std::optional<StandardFdPlugs> plugs;
+  if (received != nullptr) plugs.emplace();
   const std::string request = make_frame(number, body);
   for (std::string_view rest = request; !rest.empty();) {
     const size_t fd_count = sent >= 0 && rest.size() == request.size() ? 1 : 0;
-    const ssize_t count = TEMP_FAILURE_RETRY(send_some(fd(), rest, {&sent, fd_count}));
+    const ssize_t count = TEMP_FAILURE_RETRY(send_some(socket, rest, {&sent, fd_count}));
     if (count < 0 && is_passing_shortage(errno)) {
       std::this_thread::sleep_for(shortage_retry_period);
       continue;
@@ -50,11 +54,11 @@ std::string Client::exchange(uint16_t number, std::string_view body, int sent, F
   }
   FrameReader::Frame reply;
   while (!reader_.next(reply)) {
-    const FrameReader::Read read = reader_.read_from(fd());
+    const FrameReader::Read read = reader_.read_from(socket);
     if (read == FrameReader::Read::closed) throw DaemonGone();
     if (read == FrameReader::Read::would_block && keeps_waiting_ && !keeps_waiting_()) {
       // Its answer would be taken for the next request's.
-      shutdown(fd(), SHUT_RDWR);
+      shutdown(socket, SHUT_RDWR);
       throw DaemonGone("the daemon is stopped; continue it with kill -CONT " + std::to_string(daemon_pid_));
     }
   }

@@ -5,6 +5,7 @@
 
 #include <functional>
 
+#include "nic_sim/host/kept_fd.hpp"
 #include "nic_sim/protocol/codec.hpp"
 #include "nic_sim/protocol/frame.hpp"
 #include "nic_sim/protocol/messages.hpp"
@@ -23,6 +24,7 @@ class Client {
   pid_t daemon_pid() const { return daemon_pid_; }
   // Not from a container that the daemon is outside of, where its process ids name other processes.
   bool sees_daemon() const { return daemon_pid_ != 0; }
+  // -1 if the program has closed it.
   int fd() const { return socket_.get(); }
 
   // For a daemon that is stopped: called each second without an answer. With false the connection is given
@@ -39,7 +41,7 @@ class Client {
   std::string exchange(uint16_t number, std::string_view body, int sent, Fds* received);
 
  private:
-  UniqueFd socket_;
+  KeptFd socket_;
   pid_t daemon_pid_ = 0;
   std::function<bool()> keeps_waiting_;
   FrameReader reader_{reply_bytes_max};

@@ -12,6 +12,12 @@ namespace gnisim::protocol {
 
 // ---- Joining and leaving ----
 
+// For a kernel that tells each end of a socket its own process id, as gVisor does. The reply is the daemon's.
+struct Introduce {
+  using Reply = Count;
+  int32_t process = 0;
+};
+
 struct JobInfo {
   bool spans_hosts() const { return pes_on_host != 0; }
 

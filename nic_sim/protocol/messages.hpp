@@ -10,18 +10,20 @@
 namespace gnisim::protocol {
 
 // Covers these messages and the shared layout.
-inline constexpr uint16_t protocol_version = 4;
+inline constexpr uint16_t protocol_version = 5;
 
 // A request's number on the wire is its place here.
-using Request = std::variant<
-    OpenLaunch, NoteExit, CloseLaunch, AskStatus, Stop, Attach, AbortJob, NotePmi, Contribute, Collect,
-    PutValue, GetValue, OpenDomain, CloseDomain, SuspendDomain, CreateQueue, DestroyQueue, AttachChannel,
-    FireChannel, AskResources, AskRetransmits, Register, UpdateRegion, Deregister, AskQuiet, SetVirtualBlock,
-    FindRegion, ShareSegment, DropSegment, OpenSegment, AskDropped, PeekWord, PostDatagram, TestDatagram,
-    ProbeDatagrams, CancelDatagram, CreateChannel, ConfigureChannel, DestroyChannel, OpenInbox, CloseInbox,
-    StepConnection, SendLetter, FetchLetter, Subscribe, FetchError, FetchNotices, AddRule, RemoveRule,
-    ClearRules, ListRules, AskHits, NoteSite, AskRefusal, Leave, NoteMisuse, NoteSymmetric, NoteCrash,
-    Diagnose, LetTrace, OpenHost, AskCard, JoinHosts, Arrive, NoteElsewhere>;
+using Request =
+    std::variant<OpenLaunch, NoteExit, CloseLaunch, AskStatus, Stop, Attach, AbortJob, NotePmi, Contribute,
+                 Collect, PutValue, GetValue, OpenDomain, CloseDomain, SuspendDomain, CreateQueue,
+                 DestroyQueue, AttachChannel, FireChannel, AskResources, AskRetransmits, Register,
+                 UpdateRegion, Deregister, AskQuiet, SetVirtualBlock, FindRegion, ShareSegment, DropSegment,
+                 OpenSegment, AskDropped, PeekWord, PostDatagram, TestDatagram, ProbeDatagrams,
+                 CancelDatagram, CreateChannel, ConfigureChannel, DestroyChannel, OpenInbox, CloseInbox,
+                 StepConnection, SendLetter, FetchLetter, Subscribe, FetchError, FetchNotices, AddRule,
+                 RemoveRule, ClearRules, ListRules, AskHits, NoteSite, AskRefusal, Leave, NoteMisuse,
+                 NoteSymmetric, NoteCrash, Diagnose, LetTrace, OpenHost, AskCard, JoinHosts, Arrive,
+                 NoteElsewhere, WatchMemory, FetchUnmappings, Introduce>;
 
 template <class Message, class All = Request, size_t Number = 0>
 constexpr uint16_t number_of() {

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "nic_sim/host/address_space.hpp"
 #include "nic_sim/model/reduction.hpp"
 #include "nic_sim/model/transaction.hpp"
 #include "nic_sim/protocol/replies.hpp"
@@ -95,6 +96,7 @@ struct Registered {
   RegionSlot slot{};
 };
 
+// `private_areas` are the mappings under the ranges that peers cannot map. The daemon watches them.
 struct Register {
   using Reply = Registered;
   DomainId domain{};
@@ -105,6 +107,7 @@ struct Register {
   bool use_virtual = false;
   std::optional<uint32_t> virtual_index;
   SiteId site{};
+  std::vector<MemoryArea> private_areas;
 };
 
 // Attaches pages to a reserved region.
@@ -112,6 +115,25 @@ struct UpdateRegion {
   using Reply = Done;
   RegionSlot slot{};
   Range range;
+  std::vector<MemoryArea> private_areas;
+};
+
+// A process's first comes with its unmap_events, if it could open them.
+struct WatchMemory {
+  using Reply = Done;
+  std::vector<MemoryArea> private_areas;
+};
+
+struct Unmappings {
+  // Of all that the process has had.
+  uint64_t count = 0;
+  // These may cover more than was unmapped.
+  std::vector<Range> ranges;
+};
+
+struct FetchUnmappings {
+  using Reply = Unmappings;
+  uint64_t known_count = 0;
 };
 
 struct Quiet {
@@ -150,10 +172,10 @@ struct FindRegion {
   RegionSlot from{};
 };
 
-// Comes with the memfd.
+// Comes with the memfd, in which the ranges lie one behind the other.
 struct ShareSegment {
   using Reply = Done;
-  Range range;
+  std::vector<Range> ranges;
 };
 
 struct DropSegment {

@@ -24,7 +24,7 @@ struct FabricShape {
   uint64_t bytes() const { return arena_offset() + arena_bytes; }
 };
 
-// A process's token is its slot's index and a count of the slot's tenants. The top bit is left to locks.
+// A process's token is its slot's index and a count of the slot's tenants.
 constexpr uint32_t make_token(uint32_t index, uint32_t tenant) { return (tenant % 0x7FFF + 1) << 16 | index; }
 constexpr uint32_t slot_of_token(uint32_t token) { return token & 0xFFFF; }
 

@@ -56,11 +56,26 @@ struct alignas(cache_line) ProcessSlot {
   std::atomic<uint32_t> bell;
 };
 
-inline constexpr size_t lock_stripes = 64;
+// Bytes of private memory that some thread is reading or writing: see range_lock.hpp.
+struct alignas(cache_line / 2) LockedRange {
+  enum Mode : uint8_t { shared = 1 << 0, exclusive = 1 << 1, aliased = 1 << 2 };
+
+  // The token of the process that has this entry, or 0.
+  std::atomic<uint32_t> holder;
+  // The holder only; 0 while it fills the entry in. Whoever sees a mode sees the fields below.
+  std::atomic<uint8_t> mode;
+  std::atomic<uint16_t> owner;
+  std::atomic<uint64_t> start;
+  std::atomic<uint64_t> length;
+};
 
 struct NodeSlot {
-  // Guard words of private memory. Each holds its owner's token: see stripe_lock.hpp.
-  std::array<std::atomic<uint32_t>, lock_stripes> stripes;
+  // Any locker. How many locks have ever been in use.
+  std::atomic<uint32_t> locks_used;
+  // Any locker that has waited for long. Until this time, on the host's monotonic clock, it goes first.
+  std::atomic<int64_t> reserved_until_ns;
+  LockedRange reservation;
+  std::array<LockedRange, 62> locks;
 };
 
 // Names a piece of mappable memory. Indexes are reused, serials are not.
@@ -81,6 +96,8 @@ struct alignas(cache_line) RegionEntry {
   enum State : uint8_t {
     usable = 1 << 0,  // Clear if there is no region, or one that only the daemon can follow.
     read_only = 1 << 1,
+    aliased = 1 << 2,  // Private memory that may be mapped at other addresses too.
+    paused = 1 << 3,   // In place of `usable`, while the daemon learns what the owner has unmapped.
   };
 
   // Daemon only. Release: a poster that sees `usable` sees the other fields.
@@ -127,6 +144,8 @@ struct Descriptor {
     marked = 1 << 0,    // A runtime has marked it as part of an operation.
     blocking = 1 << 1,  // The program's call returns only after it.
     local_event = 1 << 2,
+    all_or_nothing = 1 << 3,  // If a rule fails it, the target does not see it.
+    repair = 1 << 4,          // No rule hits it.
   };
 
   bool has(Trait trait) const { return (traits & trait) != 0; }
@@ -246,6 +265,8 @@ struct Channel {
   std::atomic<uint32_t> refusals;
   // Daemon only. Counts datagrams, messages and error events that it holds for this process.
   std::atomic<uint32_t> mail;
+  // Daemon only. Changes before a call that has unmapped watched memory returns.
+  std::atomic<uint32_t> unmap_news;
   // Daemon only. A completion is about to come, so a waiting thread should stay awake until this time.
   std::atomic<int64_t> awake_until_ns;
   std::array<std::atomic<uint64_t>, nic_addresses_max / 64> armed_targets;

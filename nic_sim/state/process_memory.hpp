@@ -4,6 +4,7 @@
 #include <sys/types.h>
 #include <sys/uio.h>
 
+#include <algorithm>
 #include <span>
 
 #include "nic_sim/host/memory_tools.hpp"
@@ -41,9 +42,11 @@ struct ProcessMemory {
 
   Reach transfer(Direction direction, Address there, uint64_t bytes, std::byte* here) const {
     iovec piece{pointer_to(there), bytes};
-    if (copy_by_pid(direction, pid, {&piece, 1}, {here, bytes}) == static_cast<ssize_t>(bytes))
-      return Reach::ok;
-    return ProcessMemory(*this).transfer(direction, {&piece, 1}, here);
+    const auto done =
+        static_cast<uint64_t>(std::max<ssize_t>(copy_by_pid(direction, pid, {&piece, 1}, {here, bytes}), 0));
+    if (done == bytes) return Reach::ok;
+    piece = {pointer_to(there + done), bytes - done};
+    return ProcessMemory(*this).transfer(direction, {&piece, 1}, here + done);
   }
 };
 

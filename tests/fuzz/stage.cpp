@@ -111,7 +111,7 @@ Mapping Stage::join(size_t role, const protocol::LaunchOpened& opened, Pe pe) {
                               .id;
   UniqueFd file = create_shared_memory("mapped", region_bytes);
   Mapping memory(file.get(), region_bytes);
-  ask(role, protocol::ShareSegment{{mapped, region_bytes}}, std::move(file));
+  ask(role, protocol::ShareSegment{{{mapped, region_bytes}}}, std::move(file));
   ask(role,
       protocol::Register{domain, {{mapped, region_bytes}}, ask(role, protocol::CreateQueue{domain, 4}).id});
   ask(role, protocol::Register{domain, {{unmapped, region_bytes}}});

@@ -1,8 +1,10 @@
 #include "tests/support/job_test.hpp"
 
+#include <fcntl.h>
 #include <gnisim.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <linux/userfaultfd.h>
 #include <pmi.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -53,8 +55,9 @@ bool run(size_t index, const std::string& chip, Way way, int number) {
   const auto& [name, job, body] = cases()[index];
   const std::string program =
       in_quotes(std::filesystem::canonical("/proc/self/exe")) + " --as-pe " + std::to_string(index);
-  const std::string variables =
-      job.variables + std::string(way == Way::poster ? " " : " TEST_THROUGH_DAEMON=1 ");
+  const std::string variables = job.variables +
+                                std::string(way == Way::poster ? " " : " TEST_THROUGH_DAEMON=1 ") +
+                                (way == Way::chaos ? "TEST_UNDER_CHAOS=1 " : "");
   const std::string command =
       "gnisim run --timeout 60s --chip " + chip + ' ' + options_for(way, number) + ' ' + job.options;
   const Ran ran =
@@ -106,6 +109,14 @@ int size() {
   int all = 0;
   OK(PMI_Get_size(&all));
   return all;
+}
+
+bool under_chaos() { return getenv("TEST_UNDER_CHAOS") != nullptr; }
+
+bool notices_unmapping() {
+  const long events = syscall(SYS_userfaultfd, O_CLOEXEC | UFFD_USER_MODE_ONLY);
+  if (events < 0) std::fprintf(stderr, "skipped: a test needs userfaultfd\n");
+  return events >= 0 && close(static_cast<int>(events)) == 0;
 }
 
 int next_rank() { return (rank() + 1) % size(); }

@@ -51,6 +51,9 @@ int next_rank();
 void barrier();
 bool on_aries();
 bool through_daemon();
+bool under_chaos();
+// Whether the system lets gnisim notice an unmapping. If not, says that the test is skipped.
+bool notices_unmapping();
 bool across_hosts();
 void sleep_ms(int milliseconds);
 

@@ -139,6 +139,10 @@ JOB_TEST("udreg caches, evicts the longest idle, and never returns unmapped memo
   OK(munmap(pages + page, page));
   OK(take(1, page));
   CHECK_EQ(count(UDREG_STAT_CACHE_HIT), 1);
+  OK(UDREG_Unregister(cache, entries[1]));
+  CHECK(mmap(pages, page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == pages);
+  OK(take(1, page));
+  if (notices_unmapping()) CHECK_EQ(count(UDREG_STAT_CACHE_HIT), 1);
   OK(UDREG_CacheRelease(cache));
   OK(UDREG_CacheDestroy(cache));
   CHECK_EQ(live, 0);

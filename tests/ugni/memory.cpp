@@ -215,7 +215,7 @@ JOB_TEST("once deregistration returns, nothing more lands") {
   }
 }
 
-JOB_TEST("a handle follows its addresses when mappable memory is replaced", .pes = 1) {
+JOB_TEST("a handle never reaches what replaces its mappable memory", .pes = 1) {
   const Rig rig;
   void* memory = nullptr;
   OK(gnisim_mem_map(nullptr, page, &memory));
@@ -224,6 +224,42 @@ JOB_TEST("a handle follows its addresses when mappable memory is replaced", .pes
   OK(gnisim_mem_unmap(memory));
   OK(gnisim_mem_map(memory, page, &memory));
   rig.memory[0] = 6;
-  rig.run(aimed(rig, GNI_POST_FMA_PUT, region));
-  CHECK_EQ(*static_cast<uint64_t*>(memory), 6);
+  CHECK_EQ(rig.status_of(aimed(rig, GNI_POST_FMA_PUT, region)), on_aries() ? "AT_PF_INV" : "MDD_INV");
+  CHECK_EQ(*static_cast<uint64_t*>(memory), 0);
+}
+
+JOB_TEST("a handle never reaches what replaces its private memory, and keeps the rest") {
+  if (!notices_unmapping()) return;
+  const Rig rig;
+  const auto map_at = [](void* start) {
+    CHECK(mmap(start, page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == start);
+  };
+  enum Way { unmapped, mapped_over, moved, ways };
+  rig.memory[0] = 6;
+  for (int round = 0; round < 10 * ways; ++round) {
+    auto* pages = static_cast<uint64_t*>(map_pages(2 * page));
+    Region own = rig.region(pages, 2 * page);
+    Region theirs = gather(own)[next_rank()];
+    rig.run(aimed(rig, GNI_POST_FMA_PUT, theirs));
+    barrier();
+    if (round % ways == unmapped) OK(munmap(pages, page));
+    if (round % ways == moved)
+      CHECK(mremap(pages, page, page, MREMAP_MAYMOVE | MREMAP_FIXED, map_pages(page)) != MAP_FAILED);
+    map_at(pages);
+    barrier();
+    CHECK_EQ(rig.status_of(aimed(rig, GNI_POST_FMA_PUT, theirs)), on_aries() ? "AT_PF_INV" : "MDD_INV");
+    theirs.start += page;
+    rig.run(aimed(rig, GNI_POST_FMA_PUT, theirs));
+    barrier();
+    CHECK_EQ(pages[0], 0);
+    CHECK_EQ(pages[page / 8], 6);
+    OK(GNI_MemDeregister(rig.nic, &own.handle));
+  }
+}
+
+JOB_TEST("a mapping of which a part is registered can still be moved whole", .pes = 1) {
+  const Rig rig;
+  auto* pages = static_cast<char*>(map_pages(3 * page));
+  rig.region(pages + page, page);
+  CHECK(mremap(pages, 3 * page, 300 * page, MREMAP_MAYMOVE) != MAP_FAILED);
 }

@@ -2,13 +2,13 @@
 
 #include <random>
 
-#include "nic_sim/port/page_access.hpp"
+#include "nic_sim/host/address_space.hpp"
 #include "nic_sim/protocol/codec.hpp"
 #include "nic_sim/protocol/host_messages.hpp"
 #include "nic_sim/state/descriptor_ring.hpp"
 #include "nic_sim/state/event_queue.hpp"
+#include "nic_sim/state/range_lock.hpp"
 #include "nic_sim/state/shared_memory.hpp"
-#include "nic_sim/state/stripe_lock.hpp"
 #include "tests/support/catch.hpp"
 
 using namespace gnisim;
@@ -58,16 +58,25 @@ TEST_CASE("a queue holds its capacity and no more, on every lap") {
   }
 }
 
-TEST_CASE("a stripe lock is refused while its owner lives, and taken over once it is dead") {
+TEST_CASE("a locked range keeps out only what conflicts with it, and only while its holder lives") {
   const SmallFabric shared;
-  shared.fabric.process(1).token = make_token(1, 1);
-  StripeLock held;
-  REQUIRE(held.acquire({&shared.fabric, 0, make_token(1, 1), false}, Address{64}));
-  const Locker other{&shared.fabric, 0, make_token(2, 1), false};
-  CHECK_FALSE(StripeLock().acquire(other, Address{68}));
-  CHECK(StripeLock().acquire(other, Address{72}));
+  const auto locker = [&](uint32_t slot) {
+    shared.fabric.process(slot).token = make_token(slot, 1);
+    return Locker{&shared.fabric, make_token(slot, 1), false};
+  };
+  const auto gets = [&](LockRequest request) { return RangeLocks().acquire(locker(2), {request, {}}); };
+  constexpr LockScope own{0, 1, true};
+  RangeLocks copy;
+  REQUIRE(copy.acquire(locker(1), {{{own, Address{8192}, 64, false}, {}}}));
+  CHECK(gets({own, Address{8200}, 512, false}));
+  CHECK(gets({own, Address{8256}, 8, true}));
+  CHECK(gets({own, Address{8184}, 8, true}));
+  CHECK_FALSE(gets({own, Address{8248}, 8, true}));
+  CHECK(gets({{0, 3, false}, Address{8200}, 8, true}));
+  // Another mapping of a shared page.
+  CHECK_FALSE(gets({{0, 3, true}, Address{4096 + 8}, 8, true}));
   shared.fabric.process(1).token = make_token(1, 2);
-  CHECK(StripeLock().acquire(other, Address{64}));
+  CHECK(gets({own, Address{8248}, 8, true}));
 }
 
 TEST_CASE("the ring carries records of any size round its end, and notices a wild tail") {
@@ -123,19 +132,24 @@ TEST_CASE("a message is refused if an enumeration in it has no such value") {
   CHECK_FALSE(comes_back(protocol::DatagramNews{1, 1, protocol::DatagramState{5}}));
 }
 
-TEST_CASE("both ways of asking for page access agree") {
-  using port::PageAccess;
+TEST_CASE("both ways of listing the areas of a range agree") {
   constexpr size_t page = 65536;
   auto* pages = static_cast<std::byte*>(
-      mmap(nullptr, 4 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+      mmap(nullptr, 5 * page, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
   mprotect(pages + page, page, PROT_READ);
-  mprotect(pages + 2 * page, page, PROT_NONE);
-  munmap(pages + 3 * page, page);
-  size_t length = page;
-  for (const PageAccess expected :
-       {PageAccess::write, PageAccess::read, PageAccess::none, PageAccess::unmapped}) {
-    CHECK(port::page_access(address_of(pages), length) == expected);
-    CHECK(port::page_access_from_maps(address_of(pages), length) == expected);
-    length += page;
+  munmap(pages + 2 * page, page);
+  mprotect(pages + 3 * page, page, PROT_NONE);
+  for (const auto source : {AreaReader::Source::query, AreaReader::Source::text}) {
+    AreaReader areas(raw(address_of(pages)) + 1, 4 * page - 1, source);
+    for (const auto& [index, protection] :
+         {std::pair{0, PROT_READ | PROT_WRITE}, {1, PROT_READ}, {3, PROT_NONE}}) {
+      const MemoryArea area = areas.next().value();
+      CHECK(area.start == raw(address_of(pages + index * page)));
+      CHECK(area.end - area.start == page);
+      CHECK(area.protection == protection);
+      CHECK(area.is_shared);
+      CHECK(area.inode != 0);
+    }
+    CHECK_FALSE(areas.next());
   }
 }

@@ -22,6 +22,8 @@ constexpr std::array<Compiler, 3> compilers = {
     {{"GNISIM_CC", "gcc"}, {"GNISIM_CXX", "g++"}, {"GNISIM_FC", "gfortran"}}};
 constexpr std::array<std::string_view, 6> stops_before_linking = {"-c", "-S",  "-E",
                                                                   "-M", "-MM", "-fsyntax-only"};
+constexpr std::array<std::string_view, 7> chooses_position = {"-pie",     "--pie", "-static-pie", "-shared",
+                                                              "--shared", "-r",    "-no-pie"};
 constexpr std::array<std::string_view, 9> sdk_libraries = {
     "dmapp", "pmi", "alpslli", "alpsutil", "udreg", "rca", "wlm_detect", "hugetlbfs", "ugni"};
 
@@ -80,11 +82,16 @@ int compile(Language language, const Words& words) {
   if (links) {
     // Libraries that were built with a sanitizer need it in the program.
     if (std::string_view(GNISIM_SANITIZERS) != "none") command.emplace_back("-fsanitize=" GNISIM_SANITIZERS);
+    // As on a Cray, so that a static address means the same in every PE.
+    if (std::find_first_of(command.begin(), command.end(), chooses_position.begin(),
+                           chooses_position.end()) == command.end())
+      command.emplace_back("-no-pie");
     command.insert(command.end(), {"-L" + sdk.lib.string(), "-Wl,--push-state,--as-needed"});
     if (!is_static) command.insert(command.end(), {"-Xlinker", "-rpath", "-Xlinker", sdk.lib});
     for (const std::string_view library : sdk_libraries) command.push_back("-l" + std::string(library));
     // Stacks are taken by the table of frames, which a static program lacks unless asked.
-    const Words more = is_static ? Words{"-lstdc++", "-Wl,--eh-frame-hdr"} : mpi.link;
+    const Words more =
+        is_static ? Words{"-lstdc++", "-Wl,--eh-frame-hdr", GNISIM_STATIC_FORK_FLAG} : mpi.link;
     command.insert(command.end(), more.begin(), more.end());
     command.insert(command.end(), {"-lpthread", "-lm", "-Wl,--pop-state"});
   }

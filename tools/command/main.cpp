@@ -5,6 +5,7 @@
 
 #include "nic_sim/faults/values.hpp"
 #include "nic_sim/host/clock.hpp"
+#include "nic_sim/host/kept_fd.hpp"
 #include "tools/command/commands.hpp"
 
 namespace gnisim::command {
@@ -91,6 +92,8 @@ int main(int count, char** arguments) {
   using namespace gnisim::command;
   // A PE under --timing may be what runs this command.
   if (gnisim_clock_release != nullptr) gnisim_clock_release();
+  // A closed standard stream must not become a socket, here or in a PE.
+  gnisim::StandardFdPlugs().keep();
   try {
     return dispatch(std::filesystem::path(arguments[0]).filename(), {arguments + 1, arguments + count});
   } catch (const std::exception& error) {

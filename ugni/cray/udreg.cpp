@@ -10,12 +10,16 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <vector>
 
 #include "nic_sim/model/types.hpp"
+#include "ugni/job_services.hpp"
 
 struct udreg_cache {
   struct Entry : udreg_entry_t {
     uint32_t references = 0;
+    // Its memory was unmapped, so it is never given out again.
+    bool is_stale = false;
     // Its place among the idle ones, while it is one.
     std::list<Entry*>::iterator idle_place;
   };
@@ -25,15 +29,17 @@ struct udreg_cache {
   bool has_mode(uint32_t mode) const { return (attributes.modes & mode) != 0; }
 
   udreg_return_t take(uint64_t start, uint64_t length, udreg_entry_t*& taken) {
+    forget_unmapped();
     Entry* entry = find(start, length);
     ++statistics[entry != nullptr ? UDREG_STAT_CACHE_HIT : UDREG_STAT_CACHE_MISS];
     if (entry == nullptr) {
       if (is_full() && !evict()) return UDREG_RC_NO_SPACE;
+      gnisim_job_watch_memory(start, length);
       void* device_data = attributes.device_reg_func(gnisim::pointer_to(gnisim::Address{start}), length,
                                                      attributes.reg_context);
       if (device_data == nullptr) return UDREG_RC_NO_SPACE;
       if (device_data == UDREG_DEVICE_REG_FAILED) return UDREG_RC_INVALID_PARAM;
-      entry = &entries.emplace(start, Entry{{start, length, device_data}, 0, {}})->second;
+      entry = &entries.emplace(start, Entry{{start, length, device_data}, 0, false, {}})->second;
       longest = std::max(longest, length);
     } else if (entry->references == 0) {
       idle.erase(entry->idle_place);
@@ -49,7 +55,7 @@ struct udreg_cache {
     Entry& entry = place->second;
     if (--entry.references != 0) return UDREG_RC_SUCCESS;
     entry.idle_place = idle.insert(idle.end(), &entry);
-    if (!has_mode(UDREG_CC_MODE_USE_LAZY_DEREG)) drop_idle(entry);
+    if (entry.is_stale || !has_mode(UDREG_CC_MODE_USE_LAZY_DEREG)) drop_idle(entry);
     return UDREG_RC_SUCCESS;
   }
 
@@ -89,7 +95,29 @@ struct udreg_cache {
     attributes.device_dereg_func(device_data, attributes.dreg_context);
   }
 
-  // A registration here follows addresses, not pages, so an entry is good as long as its range is mapped.
+  void forget_unmapped() {
+    gnisim_job_take_unmappings(
+        &unmappings,
+        [](void* cache, uint64_t start, uint64_t length) {
+          static_cast<udreg_cache*>(cache)->forget(start, length);
+        },
+        this);
+  }
+
+  void forget(uint64_t start, uint64_t length) {
+    const auto first = [&] { return entries.lower_bound(start - std::min(start, longest)); };
+    for (auto next = first(); next != entries.end() && next->first < start + length;) {
+      Entry& entry = (next++)->second;
+      if (entry.addr + entry.len <= start) continue;
+      entry.is_stale = true;
+      if (entry.references != 0) continue;
+      drop_idle(entry);
+      // The callback may have evicted others.
+      next = first();
+    }
+  }
+
+  // For a system that does not let us notice an unmapping.
   static bool is_mapped(const Entry& entry) {
     return msync(gnisim::pointer_to(gnisim::Address{entry.addr}), entry.len, MS_ASYNC) == 0;
   }
@@ -98,7 +126,7 @@ struct udreg_cache {
     for (auto next = entries.lower_bound(start - std::min(start, longest));
          next != entries.end() && next->first <= start;) {
       Entry& entry = (next++)->second;
-      if (!gnisim::fits(start - entry.addr, length, entry.len)) continue;
+      if (entry.is_stale || !gnisim::fits(start - entry.addr, length, entry.len)) continue;
       if (!has_mode(UDREG_CC_MODE_USE_KERNEL_CACHE) || is_mapped(entry)) return &entry;
       if (entry.references == 0) drop_idle(entry);
     }
@@ -110,6 +138,7 @@ struct udreg_cache {
   std::list<Entry*> idle;
   // Bounds the search for an entry that covers a range.
   uint64_t longest = 0;
+  gnisim_unmap_cursor unmappings{};
 };
 
 namespace {

@@ -37,6 +37,10 @@ const volatile uint32_t* gnisim_refusal_word(void);
 gni_return_t gnisim_mem_map(void* at, size_t length, void** memory);
 gni_return_t gnisim_mem_unmap(void* memory);
 
+/* The writable parts of the executable's static data, in rising order. Peers can map these too, unless
+ * gnisim had to leave them private. Gives their number, which may be above `capacity`. */
+uint32_t gnisim_static_data(gni_mem_segment_t* segments, uint32_t capacity);
+
 /* A handle for all of the caller's memory. It is valid only as a post's local_mem_hndl. */
 gni_mem_handle_t gnisim_local_handle(void);
 
@@ -64,6 +68,13 @@ gni_mem_handle_t gnisim_local_handle(void);
 /* A cq_mode bit beside GNISIM_CQMODE_NOW: the caller makes a full memory fence before it tells the program
  * that the post is complete, so a stream of puts needs only one. */
 #define GNISIM_CQMODE_LATE_FENCE 0x0200
+
+/* A cq_mode bit: if a rule fails the post, it has had no effect, even with lost=response. */
+#define GNISIM_CQMODE_ALL_OR_NOTHING 0x0100
+
+/* A cq_mode bit: no rule hits the post. A runtime needs this to finish or undo a protocol that a fault has
+ * stopped half-way, where others would wait for ever. */
+#define GNISIM_CQMODE_REPAIR 0x0080
 
 #define GNISIM_PIECES_MAX 2048
 #define GNISIM_PIECE_BYTES_MAX 16

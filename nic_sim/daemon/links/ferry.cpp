@@ -98,27 +98,47 @@ engine::Outcome Ferry::send(Flight& flight, const Transaction& step, const engin
                 // A host that is given up may yet read the pages, so then they are not used again.
                 if (crate && reply.is_success() && spare_crates_.size() < spare_crates_max)
                   spare_crates_.push_back(crate);
-                take_reply(*kept, step, mishaps, reply);
+                queue_reply({kept, step, mishaps}, reply);
               });
   return {};
 }
 
-void Ferry::take_reply(Flight& flight, const Transaction& step, const Mishaps& mishaps, Reply reply) {
+void Ferry::queue_reply(const SentStep& sent, Reply reply) {
+  const Process* initiator = &sent.flight->process();
+  const bool is_first = !parked_replies_.contains(initiator);
+  if (is_first && take_reply(sent, reply)) return;
+  parked_replies_[initiator].push_back({sent, reply.code, std::string(reply.body)});
+  if (is_first) timers_(lock_retry_period, [this, initiator] { retry_replies(initiator); });
+}
+
+void Ferry::retry_replies(const Process* initiator) {
+  for (auto& line = parked_replies_.at(initiator); !line.empty(); line.pop_front()) {
+    if (!take_reply(line.front().sent, {line.front().code, line.front().body}))
+      return timers_(lock_retry_period, [this, initiator] { retry_replies(initiator); });
+  }
+  parked_replies_.erase(initiator);
+}
+
+bool Ferry::take_reply(const SentStep& sent, Reply reply) {
+  Flight& flight = *sent.flight;
+  const Transaction& step = sent.step;
   engine::Outcome outcome = engine::Outcome::failure(Cause::timeout, Stage::source_response);
   if (const auto carried = take_carried(reply)) {
     flight.remote_overrun |= carried->remote_overrun;
     if (carried->cause != Cause::none) {
       outcome = engine::Outcome::failure(carried->cause, carried->stage);
     } else if (reply.body.size() == response_bytes(step)) {
-      outcome = store_response(flight, step, mishaps, reply.body);
+      outcome = store_response(flight, step, sent.mishaps, reply.body);
     }
   }
+  if (outcome.kind == engine::Outcome::Kind::busy) return false;
   // Before an event that was held, the target has seen all the data, and may rightly have left.
   const bool is_late_event = step.action != flight.transaction().action && reply.is_success();
   if (!is_late_event) flight.note_outcome(outcome);
   --flight.replies_due;
   bytes_under_way_[*flight.far_host] -= room_for(step);
   on_arrival_(flight);
+  return true;
 }
 
 engine::Outcome Ferry::store_response(const Flight& flight, const Transaction& step, const Mishaps& mishaps,
@@ -128,6 +148,9 @@ engine::Outcome Ferry::store_response(const Flight& flight, const Transaction& s
   engine::Outcome outcome = find_local_window(flight.process(), step, local);
   if (outcome.done()) outcome = engine::check_local(step, local);
   if (!outcome.done()) return outcome;
+  RangeLocks locks;
+  if (!engine::lock_local_end(step, local, flight.process().partition().locker(), locks))
+    return {engine::Outcome::Kind::busy};
   // It lies in the link's own buffer.
   const std::span response(reinterpret_cast<std::byte*>(const_cast<char*>(data.data())), data.size());
   return deliver_response(step, local, response, mishaps.flipped_bit);

@@ -35,12 +35,25 @@ class Ferry {
     std::string body;
     Respond respond;
   };
+  struct SentStep {
+    std::shared_ptr<Flight> flight;
+    Transaction step;
+    Mishaps mishaps;
+  };
+  struct ParkedReply {
+    SentStep sent;
+    Code code;
+    std::string body;
+  };
   // Pages that hold the data of one step, and can be lent to a link.
   using Crate = std::shared_ptr<Mapping>;
   // A host, and a process's token there.
   using Initiator = std::pair<HostId, uint32_t>;
 
-  void take_reply(Flight& flight, const Transaction& step, const Mishaps& mishaps, Reply reply);
+  void queue_reply(const SentStep& sent, Reply reply);
+  void retry_replies(const Process* initiator);
+  // False if a lock is taken.
+  bool take_reply(const SentStep& sent, Reply reply);
   engine::Outcome store_response(const Flight& flight, const Transaction& step, const Mishaps& mishaps,
                                  std::string_view data);
   // False if a lock is taken.
@@ -59,6 +72,8 @@ class Ferry {
   std::map<HostId, uint64_t> bytes_under_way_;
   // Steps that wait for a lock, and all that their initiator has sent since.
   std::map<Initiator, std::deque<Parked>> parked_;
+  // The same for replies, whose data an AMO keeps out of the initiator's memory.
+  std::map<const Process*, std::deque<ParkedReply>> parked_replies_;
   std::vector<std::byte> scratch_;
   std::vector<Crate> spare_crates_;
 };

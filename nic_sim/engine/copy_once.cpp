@@ -1,0 +1,63 @@
+#include "nic_sim/engine/copy_once.hpp"
+
+#include <cstdint>
+#include <cstring>
+
+namespace gnisim::engine {
+namespace {
+
+template <size_t Bytes>
+struct Chunk {
+  // An attribute of a typedef is lost in an alias.
+  typedef unsigned char Type __attribute__((vector_size(Bytes), aligned(1), may_alias));
+};
+
+// Volatile, or the compiler would make a loop of these a call of memcpy.
+template <size_t Bytes>
+[[gnu::always_inline]] inline void copy_chunk(std::byte*& to, const std::byte*& from) {
+  using Type = typename Chunk<Bytes>::Type;
+  *reinterpret_cast<volatile Type*>(to) = *reinterpret_cast<const Type*>(from);
+  to += Bytes;
+  from += Bytes;
+}
+
+// Chunks grow until the destination is aligned for the widest, and shrink again at the end.
+template <size_t Bytes, size_t Widest>
+[[gnu::always_inline]] inline void copy_from_width(std::byte*& to, const std::byte*& from,
+                                                   const std::byte* end) {
+  const auto left = [&] { return static_cast<size_t>(end - to); };
+  if constexpr (Bytes == Widest) {
+    constexpr size_t unrolled = 8;
+    while (left() >= unrolled * Bytes) {
+#pragma GCC unroll 8
+      for (size_t index = 0; index < unrolled; ++index) copy_chunk<Bytes>(to, from);
+    }
+    while (left() >= Bytes) copy_chunk<Bytes>(to, from);
+  } else {
+    if (left() >= Bytes && (reinterpret_cast<uintptr_t>(to) & Bytes) != 0) copy_chunk<Bytes>(to, from);
+    if (left() >= 2 * Bytes) copy_from_width<2 * Bytes, Widest>(to, from, end);
+    if (left() >= Bytes) copy_chunk<Bytes>(to, from);
+  }
+}
+
+#if defined(__x86_64__)
+[[gnu::target("avx2")]] void copy_with_avx2(std::byte* to, const std::byte* from, size_t bytes) {
+  copy_from_width<1, 32>(to, from, to + bytes);
+}
+#endif
+
+}  // namespace
+
+void copy_once(std::byte* to, const std::byte* from, size_t bytes) {
+  // A copy upward would overwrite its own source. Only a process's own buffers can lie like this.
+  if (reinterpret_cast<uintptr_t>(to) - reinterpret_cast<uintptr_t>(from) < bytes) [[unlikely]] {
+    std::memmove(to, from, bytes);
+    return;
+  }
+#if defined(__x86_64__)
+  if (__builtin_cpu_supports("avx2")) return copy_with_avx2(to, from, bytes);
+#endif
+  copy_from_width<1, 16>(to, from, to + bytes);
+}
+
+}  // namespace gnisim::engine

@@ -1,0 +1,79 @@
+// This process's memory that lies in memfds, so that peers can map it: its static data, the symmetric heap,
+// and whatever else gnisim_mem_map has given out.
+//
+// A fork would leave such memory shared between parent and child. So the parent copies it just before, and
+// the child puts the copy in its place before anything else runs. posix_spawn, which system and popen use,
+// runs no handlers and copies nothing.
+#pragma once
+
+#include <list>
+#include <mutex>
+#include <optional>
+
+#include "nic_sim/host/kept_fd.hpp"
+#include "nic_sim/host/signal_block.hpp"
+#include "nic_sim/protocol/nic_messages.hpp"
+#include "nic_sim/state/shared_memory.hpp"
+
+namespace gnisim::port {
+
+class Port;
+
+class MappableMemory {
+ public:
+  // Never destroyed: the memory must outlast the program's own exit handlers.
+  static MappableMemory& of_process();
+
+  // With `at`, exactly there. Throws protocol::Refusal or std::system_error.
+  void* map(Port& port, void* at, uint64_t bytes);
+  // False unless map() has given out that address.
+  bool unmap(void* start);
+  // The ranges are whole pages, and lie in the file one behind the other.
+  void add_static_data(KeptFd file, std::vector<protocol::Range> ranges);
+
+  // Whether peers can map the area. The daemon hears of static data only now, as many programs never register
+  // it.
+  bool offer(Port& port, const MemoryArea& area);
+
+  // In this order. The second is for the child.
+  void copy_for_child();
+  void take_copies();
+  void drop_copies();
+
+ private:
+  struct Piece {
+    KeptFd file;
+    uint64_t inode = 0;
+    std::vector<protocol::Range> ranges;
+    // Empty for static data, which is never unmapped.
+    Mapping mapping;
+    // Null until the daemon has it, and in the child of a fork.
+    Port* shared_with = nullptr;
+    bool is_offered = false;
+    // During a fork. Null if there was no room.
+    std::byte* copy = nullptr;
+
+    uint64_t bytes() const;
+    // Calls `visit` with each area that still maps the file, and its offset there. The program may have
+    // replaced some.
+    template <class Visit>
+    void for_each_area(Visit visit) const;
+    void fill_copy() const;
+  };
+
+  MappableMemory();
+
+  std::mutex mutex_;
+  std::list<Piece> pieces_;
+  // During a fork, since a handler in the child would write to the parent's static data.
+  std::optional<SignalBlock> no_signals_;
+};
+
+// Whether this is a static program that was linked with --wrap=_Fork, as our compiler drivers do it. Its
+// child then has its copies before the C library resets its own variables, which lie among the static data.
+bool is_fork_wrapped();
+
+// It reads past the sanitizers.
+bool is_all_zero(const std::byte* start, uint64_t bytes);
+
+}  // namespace gnisim::port

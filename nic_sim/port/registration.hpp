@@ -1,0 +1,20 @@
+// What a registration must find out about a range of this process's memory, as the driver's pinning would.
+#pragma once
+
+#include <vector>
+
+#include "nic_sim/protocol/nic_messages.hpp"
+
+namespace gnisim::port {
+
+class Port;
+
+// In rising order.
+enum class PageAccess : uint8_t { unmapped, none, read, write };
+
+// The least that holds for all of the range.
+PageAccess page_access(protocol::Range range);
+// The same before a registration. It also adds the range's mappings that peers cannot map.
+PageAccess survey_pages(Port& port, protocol::Range range, std::vector<MemoryArea>& private_areas);
+
+}  // namespace gnisim::port
