@@ -1,5 +1,6 @@
 #include "completion.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 #include "runtime.hpp"
@@ -66,6 +67,11 @@ void Syncids::retire(dmapp_syncid_handle_t handle) {
   if (find(handle) == nullptr) return;
   free_.push_back(static_cast<uint32_t>(address_of(handle) % index_range));
   slots_[free_.back()].handle.store(0, std::memory_order_relaxed);
+}
+
+bool Syncids::has_failure() const {
+  return std::any_of(slots_.begin(), slots_.end(),
+                     [](const Slot& slot) { return slot.handle != 0 && slot.tracker.failed; });
 }
 
 bool Syncids::all_retired() {

@@ -16,6 +16,8 @@ class Syncids {
   Tracker* find(dmapp_syncid_handle_t handle);
   void retire(dmapp_syncid_handle_t handle);
   bool all_retired();
+  // Among the unretired requests.
+  bool has_failure() const;
 
  private:
   struct Slot {

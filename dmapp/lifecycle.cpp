@@ -88,9 +88,13 @@ dmapp_return_t finish(const char* call, Runtime& runtime) {
   runtime.progress.wait_until([&] { return runtime.transport.is_idle(); });
   // Nobody takes its memory away while a peer still writes to it.
   runtime.progress.barrier(call);
+  const bool has_failure = runtime.implicit.failed || runtime.syncids.has_failure();
   delete Runtime::current.exchange(nullptr);
   PMI_Finalize();
-  return DMAPP_RC_SUCCESS;
+  // Loudly, because few programs look at what this call returns.
+  return has_failure
+             ? complain(call, DMAPP_RC_TRANSACTION_ERROR, "a request that was never waited for has failed")
+             : DMAPP_RC_SUCCESS;
 }
 
 }  // namespace

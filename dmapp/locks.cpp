@@ -107,13 +107,10 @@ dmapp_return_t Locks::tell(const char* call, uint64_t waiter,
   }
   const auto* word = &(runtime_.network.control().lock_waiters[(waiter - 1) % places_per_pe].*field);
   InternalPosts posts(runtime_);
-  // The whole line depends on this word, and saying it twice does no harm.
-  dmapp_return_t result = DMAPP_RC_TRANSACTION_ERROR;
-  for (int tries = 0; tries < 3 && result != DMAPP_RC_SUCCESS; ++tries) {
-    posts.signal(call, runtime_.network.in_control(pe_of(waiter), word), {}, address_of(word), value);
-    result = posts.wait();
-  }
-  return result;
+  // The whole line depends on this word.
+  return posts.insist([&](Step step) {
+    posts.signal(call, runtime_.network.in_control(pe_of(waiter), word), {}, address_of(word), value, step);
+  });
 }
 
 dmapp_return_t Locks::join_line(const char* call, size_t index, bool may_wait) {
@@ -146,9 +143,10 @@ dmapp_return_t Locks::hand_over(const char* call, size_t index) {
   if (own.successor == 0) {
     uint64_t last = 0;
     InternalPosts posts(runtime_);
-    posts.fetch(call, GNI_FMA_ATOMIC_CSWAP, places_[index].word, name_of(index), 0, last);
-    if (const dmapp_return_t result = posts.wait(); result != DMAPP_RC_SUCCESS || last == name_of(index))
-      return result;
+    const dmapp_return_t result = posts.insist([&](Step step) {
+      posts.fetch(call, GNI_FMA_ATOMIC_CSWAP, places_[index].word, name_of(index), 0, last, step);
+    });
+    if (result != DMAPP_RC_SUCCESS || last == name_of(index)) return result;
     if (last == 0) return reject(call, DMAPP_RC_INVALID_PARAM, "the lock was zeroed while it was held");
     runtime_.progress.wait_for_pe(call, "its successor at a lock,", pe_of(last),
                                   [&] { return own.successor != 0; });

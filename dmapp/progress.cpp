@@ -35,7 +35,7 @@ void Progress::barrier(const char* call) {
     static_cast<Progress*>(progress)->advance();
     static_cast<Progress*>(progress)->run_callbacks();
   };
-  gnisim_barrier(call, background_tasks_ != 0 || has_callbacks_ ? +serve : nullptr, this);
+  gnisim_barrier(call, background_tasks_ != 0 ? +serve : nullptr, this);
 }
 
 void Progress::pause() {
@@ -51,6 +51,7 @@ void Progress::pause() {
 }
 
 void Progress::run_callbacks() {
+  if (!has_callbacks_.load(std::memory_order_relaxed) || CallbackPause::depth != 0) return;
   const std::unique_lock lock(callbacks_mutex_, std::try_to_lock);
   // A callback may itself block in DMAPP.
   if (!lock || std::exchange(running_callbacks_, true)) return;
@@ -68,6 +69,7 @@ dmapp_return_t Progress::add_callback(const char* call, Callback callback, void*
     return reject(call, DMAPP_RC_NO_SPACE, "%zu callbacks are registered already", callbacks_max);
   callbacks_.emplace_back(callback, data);
   has_callbacks_ = true;
+  add_background_task();
   return DMAPP_RC_SUCCESS;
 }
 
@@ -78,6 +80,7 @@ dmapp_return_t Progress::remove_callback(const char* call, Callback callback) {
   if (found == callbacks_.end()) return reject(call, DMAPP_RC_NOT_FOUND, "that callback is not registered");
   callbacks_.erase(found);
   has_callbacks_ = !callbacks_.empty();
+  remove_background_task();
   return DMAPP_RC_SUCCESS;
 }
 

@@ -17,6 +17,15 @@ struct Waiting {
   ~Waiting() { gnisim_wait_end(); }
 };
 
+// For as long as it lives, the calling thread runs no progress callback.
+struct CallbackPause {
+  CallbackPause() { ++depth; }
+  CallbackPause(const CallbackPause&) = delete;
+  ~CallbackPause() { --depth; }
+
+  static inline thread_local uint32_t depth = 0;
+};
+
 class Progress {
  public:
   using Callback = int (*)(void*);
@@ -44,7 +53,9 @@ class Progress {
     // A callback might do anything.
     awaited.is_endless = has_callbacks_ ? 0 : 1;
     const Waiting waiting(awaited);
-    for (advance(); !done(); advance()) pause();
+    advance();
+    // Also if there is nothing to wait for.
+    for (run_callbacks(); !done(); advance()) pause();
   }
 
   // Ends the job if `pe` ends while it is waited for.
@@ -62,12 +73,15 @@ class Progress {
   void barrier(const char* call);
 
   void advance();
-  void advance_if_needed() {
-    if (background_tasks_.load(std::memory_order_relaxed) != 0) advance();
+  // At the end of a blocking call that did not have to wait. On a Cray it would have.
+  void serve_if_needed() {
+    if (background_tasks_.load(std::memory_order_relaxed) == 0) return;
+    advance();
+    run_callbacks();
   }
   void run_callbacks();
 
-  // While there are any, even a call with nothing to wait for advances them.
+  // While there are any, even a call with nothing to wait for advances them. A callback counts as one.
   void add_background_task() { ++background_tasks_; }
   void remove_background_task() { --background_tasks_; }
 

@@ -61,10 +61,11 @@ bool Pset::receive(const Control::PsetMessage& message, dmapp_pe_t sender) {
 }
 
 // One inbox is enough: a neighbour sends its next message only after it has had our answer to this one.
-void Pset::send(const Neighbour& neighbour) {
+void Pset::send(const Neighbour& neighbour, Step step) {
+  is_repairing_ = step == Step::repair;
   const Remote remote = runtime_.network.in_control(neighbour.pe, neighbour.message->values.data());
   posts_.signal(task_.call, remote, std::span(values_).first(task_.bytes),
-                address_of(&neighbour.message->stamp), round_ | (failed_ ? failure_bit : 0));
+                address_of(&neighbour.message->stamp), round_ | (failed_ ? failure_bit : 0), step);
 }
 
 void Pset::advance() {
@@ -76,7 +77,7 @@ void Pset::advance() {
       if (!receive(message, children_[children_heard_].pe)) return;
       if (task_.bytes != 0) task_.combiner(values_.data(), message.values.data(), task_.count);
     }
-    if (parent_) send(*parent_);
+    if (parent_) send(*parent_, Step::ordinary);
     state_ = State::awaiting_parent;
   }
   if (state_ == State::awaiting_parent) {
@@ -84,22 +85,26 @@ void Pset::advance() {
     if (parent_ && posts_.has_failed()) {
       // Tell the parent of that instead, so that every member fails and none waits.
       posts_.take_result();
-      if (!std::exchange(failed_, true)) {
-        send(*parent_);
+      failed_ = true;
+      if (!is_repairing_) {
+        send(*parent_, Step::repair);
         return advance();
       }
     } else if (parent_) {
       if (!receive(inbox.from_parent, parent_->pe)) return;
       values_ = inbox.from_parent.values;
     }
-    for (const Neighbour& child : children_) send(child);
+    for (const Neighbour& child : children_) send(child, Step::ordinary);
     state_ = State::spreading;
   }
   if (state_ == State::spreading && posts_.is_finished()) {
-    if (posts_.take_result() != DMAPP_RC_SUCCESS && !std::exchange(failed_, true)) {
-      for (const Neighbour& child : children_) send(child);
+    const bool is_lost = posts_.take_result() != DMAPP_RC_SUCCESS;
+    // Some members have the result already, so the others must get the same.
+    if (is_lost && !is_repairing_) {
+      for (const Neighbour& child : children_) send(child, Step::repair);
       return advance();
     }
+    failed_ |= is_lost;
     if (task_.bytes != 0 && !failed_) std::memcpy(task_.out, values_.data(), task_.bytes);
     end(State::idle);
   }

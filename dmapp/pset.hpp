@@ -55,7 +55,7 @@ class Pset {
 
   // False until the message is there. Ends the job if its sender has ended.
   bool receive(const Control::PsetMessage& message, dmapp_pe_t sender);
-  void send(const Neighbour& neighbour);
+  void send(const Neighbour& neighbour, Step step);
   void end(State state);
 
   Runtime& runtime_;
@@ -70,6 +70,8 @@ class Pset {
   uint64_t round_ = 0;
   size_t children_heard_ = 0;
   bool failed_ = false;
+  // What is under way is a repair.
+  bool is_repairing_ = false;
   bool unreported_ = false;
   alignas(16) std::array<std::byte, reduction_bytes_max> values_{};
   InternalPosts posts_;

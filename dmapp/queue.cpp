@@ -15,18 +15,21 @@ struct Header {
 };
 static_assert(sizeof(Header) == sizeof(uint64_t) && (DMAPP_QUEUE_MAX_NELEMS - 1) * 8 <= UINT16_MAX);
 
-// Only bounds the wait for a detach whose wake-up was lost to a fault.
+// Only bounds the wait for a detach whose wake-up was lost to an overrun.
 constexpr uint64_t server_sleep_ms = 200;
 
 // A callback may block in DMAPP, and must not be entered again meanwhile.
 thread_local bool in_callback = false;
-// Nor may it run between drawing a ticket and filling the slot: its own puts would wait behind that slot.
+// No callback may run between drawing a ticket and filling the slot: its own puts would wait behind that
+// slot.
 thread_local bool holds_ticket = false;
 
 }  // namespace
 
 Queue::Queue(Runtime& runtime)
-    : runtime_(runtime), known_consumed_(static_cast<size_t>(runtime.network.job().npes)) {}
+    : runtime_(runtime),
+      known_consumed_(static_cast<size_t>(runtime.network.job().npes)),
+      known_tickets_(known_consumed_.size()) {}
 
 uint64_t* Queue::slot_of(dmapp_pe_t pe, uint64_t ticket) const {
   const Network::Peer& peer = runtime_.network.peer(pe);
@@ -73,9 +76,10 @@ void Queue::stop() {
   // Wakes the server with a write that changes nothing.
   Control::Queue& own = runtime_.network.control().queue;
   InternalPosts posts(runtime_);
-  posts.signal("dmapp_queue_detach", runtime_.network.in_control(runtime_.network.job().pe, &own.wake_up), {},
-               address_of(&own.wake_up), 0);
-  posts.wait();
+  posts.insist([&](Step step) {
+    posts.signal("dmapp_queue_detach", runtime_.network.in_control(runtime_.network.job().pe, &own.wake_up),
+                 {}, address_of(&own.wake_up), 0, step);
+  });
   server_.join();
 }
 
@@ -146,30 +150,45 @@ dmapp_return_t Queue::put(const char* call, std::span<const std::byte> message, 
   const bool held_before = std::exchange(holds_ticket, true);
   const dmapp_return_t result = send(call, message, target);
   holds_ticket = held_before;
-  advance();
+  runtime_.progress.serve_if_needed();
   return result;
+}
+
+dmapp_return_t Queue::draw_ticket(const char* call, dmapp_pe_t target, uint64_t& ticket) {
+  const Network& network = runtime_.network;
+  std::atomic<uint64_t>& known = known_tickets_[static_cast<size_t>(target)];
+  InternalPosts posts(runtime_);
+  for (uint64_t next = known;;) {
+    ticket = next;
+    if (const dmapp_return_t result = wait_for_slot(call, target, ticket); result != DMAPP_RC_SUCCESS)
+      return result;
+    const CallbackPause pause;
+    posts.fetch(call, GNI_FMA_ATOMIC_CSWAP, network.in_control(target, &network.control().queue.tickets),
+                ticket, ticket + 1, next);
+    if (const dmapp_return_t result = posts.wait(); result != DMAPP_RC_SUCCESS) return result;
+    if (next != ticket) continue;
+    known = ticket + 1;
+    return DMAPP_RC_SUCCESS;
+  }
 }
 
 dmapp_return_t Queue::send(const char* call, std::span<const std::byte> message, dmapp_pe_t target) {
   const Network& network = runtime_.network;
   uint64_t ticket = 0;
+  if (const dmapp_return_t drawn = draw_ticket(call, target, ticket); drawn != DMAPP_RC_SUCCESS) return drawn;
+  const CallbackPause pause;
   InternalPosts posts(runtime_);
-  posts.fetch(call, GNI_FMA_ATOMIC_FADD, network.in_control(target, &network.control().queue.tickets), 1, 0,
-              ticket);
-  dmapp_return_t result = posts.wait();
-  if (result == DMAPP_RC_SUCCESS) result = wait_for_slot(call, target, ticket);
-  if (result != DMAPP_RC_SUCCESS) return result;
 
-  const auto fill = [&](std::span<const std::byte> bytes, uint16_t sender) {
+  const auto fill = [&](std::span<const std::byte> bytes, uint16_t sender, Step step) {
     const uint64_t* slot = slot_of(target, ticket);
     const Header header{static_cast<uint32_t>(ticket + 1), sender, static_cast<uint16_t>(bytes.size())};
     posts.signal(call, network.in_control(target, slot + 1), bytes, address_of(slot),
-                 std::bit_cast<uint64_t>(header));
+                 std::bit_cast<uint64_t>(header), step);
     return posts.wait();
   };
-  result = fill(message, static_cast<uint16_t>(network.job().pe));
+  const dmapp_return_t result = fill(message, static_cast<uint16_t>(network.job().pe), Step::ordinary);
   // From nobody, so that the target passes over the slot instead of waiting at it.
-  if (result != DMAPP_RC_SUCCESS) fill({}, UINT16_MAX);
+  if (result != DMAPP_RC_SUCCESS) fill({}, UINT16_MAX, Step::repair);
   return result;
 }
 

@@ -1,5 +1,6 @@
-// The queue of active messages. A sender draws a ticket from the target, waits until that ticket's slot is
-// free, and fills it; the target runs the callback on its slots in order.
+// The queue of active messages. A sender waits until the target has a free slot, draws that slot's ticket,
+// and fills it; the target runs the callback on its slots in order. A ticket that is drawn must be filled, or
+// all later messages would wait behind it, so nothing that can fail or block lies between the two.
 #pragma once
 
 #include <deque>
@@ -40,6 +41,7 @@ class Queue {
   void deliver();
   void serve();
   dmapp_return_t send(const char* call, std::span<const std::byte> message, dmapp_pe_t target);
+  dmapp_return_t draw_ticket(const char* call, dmapp_pe_t target, uint64_t& ticket);
   dmapp_return_t wait_for_slot(const char* call, dmapp_pe_t target, uint64_t ticket);
   uint64_t* slot_of(dmapp_pe_t pe, uint64_t ticket) const;
 
@@ -54,8 +56,9 @@ class Queue {
   std::mutex delivery_mutex_;
   std::deque<Message> collected_;
   std::mutex events_mutex_;
-  // What each PE had consumed when we last looked.
+  // Of each PE when we last looked: what it had consumed, and its next ticket.
   std::vector<std::atomic<uint64_t>> known_consumed_;
+  std::vector<std::atomic<uint64_t>> known_tickets_;
 };
 
 }  // namespace gnisim::dmapp

@@ -60,7 +60,7 @@ class Request {
     if (operation_ || result_ != DMAPP_RC_SUCCESS) [[unlikely]]
       settle();
     // A PE that polls with gets may be what a collective is waiting for.
-    if (call_.form == Form::blocking) runtime_.progress.advance_if_needed();
+    if (call_.form == Form::blocking) runtime_.progress.serve_if_needed();
     if (call_.form == Form::with_syncid && result_ == DMAPP_RC_SUCCESS) *call_.syncid = handle_;
     return result_;
   }
@@ -96,7 +96,7 @@ class Request {
   if (call.form == Form::implicit) descriptor.cq_mode |= GNISIM_CQMODE_LATE_FENCE;
   if (const gni_return_t posted = post_to(endpoint, descriptor); posted != GNI_RC_SUCCESS) [[unlikely]]
     return post_declined(call, runtime, endpoint, descriptor, posted);
-  if (call.form == Form::blocking) runtime.progress.advance_if_needed();
+  if (call.form == Form::blocking) runtime.progress.serve_if_needed();
   return DMAPP_RC_SUCCESS;
 }
 

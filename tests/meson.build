@@ -22,7 +22,7 @@ rigs = {}
 programs = []
 foreach suite, names : {
   'ugni': ['atomics', 'collectives', 'companions', 'datagrams', 'domains', 'faults', 'memory', 'messages', 'posts', 'queues', 'streams'],
-  'dmapp': ['collectives', 'faults', 'lifecycle', 'locks_and_queues', 'model', 'transfers'],
+  'dmapp': ['collectives', 'faults', 'lifecycle', 'locks_and_queues', 'memory', 'model', 'protocols', 'races', 'transfers'],
 }
   rig = static_library(suite + '_rig', suite / 'rig.cpp', dependencies: job_deps, kwargs: test_settings)
   rigs += {suite: rig}
@@ -92,7 +92,7 @@ foreach name, sources : {
   'injection': ['command/docs.cpp', 'command/faults.cpp', 'command/timing.cpp'],
   'host': ['command/host_faults.cpp', 'command/scale.cpp'],
   'command': ['command/aprun.cpp', 'command/daemon.cpp', 'command/run.cpp', 'command/sdk.cpp'],
-  'unit': ['unit/faults.cpp', 'unit/model.cpp', 'unit/state.cpp', 'unit/timing.cpp'],
+  'unit': ['unit/engine.cpp', 'unit/faults.cpp', 'unit/model.cpp', 'unit/state.cpp', 'unit/timing.cpp'],
 }
   program = executable(name + '_tests', sources, link_with: shell_lib, dependencies: [catch_dep, faults_dep, port_dep], kwargs: test_settings)
   test(name, program, args: ['--reporter', 'xml'] + left_out, depends: programs + benchmarks + sdk_target, timeout: 1200, priority: 1)
