@@ -35,6 +35,7 @@ core_dep = declare_dependency(link_with: core_lib, include_directories: root_inc
 
 port_lib = static_library(
   'port',
+  'port/ancestors.cpp',
   'port/call_sites.cpp',
   'port/crash.cpp',
   'port/drive.cpp',
@@ -89,6 +90,7 @@ observe_lib = static_library(
   'observe/extents.cpp',
   'observe/findings.cpp',
   'observe/json.cpp',
+  'observe/output_files.cpp',
   'observe/stack_sampler.cpp',
   'observe/status_text.cpp',
   'observe/summary.cpp',

@@ -30,6 +30,7 @@ command_lib = static_library(
   'command/mpi.cpp',
   'command/option_table.cpp',
   'command/options.cpp',
+  'command/outlet.cpp',
   'command/output_relay.cpp',
   'command/programs.cpp',
   'command/report_command.cpp',

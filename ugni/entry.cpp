@@ -32,7 +32,7 @@ void tell(std::optional<Misuse> misuse, const char* call, gni_return_t code, con
   if (!is_finding && !port::explaining()) return;
   std::array<char, 768> text{};
   vsnprintf(text.data(), text.size(), format, values);
-  if (port::explaining()) port::say("%s: %s: %s", call, gni_err_str[code], text.data());
+  if (port::explaining()) port::say_folded(std::string(call) + ": " + gni_err_str[code] + ": " + text.data());
   if (is_finding) port->report(*misuse, text.data());
 }
 

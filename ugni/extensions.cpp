@@ -94,7 +94,15 @@ void gnisim_symmetric_call(const char* text) {
 }
 
 void gnisim_barrier(const char* call, void (*meanwhile)(void*), void* context) {
-  if (Port* port = Port::if_open()) port::barrier(*port, false, call, meanwhile, context);
+  Port* port = Port::if_open();
+  if (port == nullptr) return;
+  try {
+    port::require_barrier_seat(*port, call);
+  } catch (const protocol::Refusal& refusal) {
+    port::say("%s", refusal.what());
+    port::abort_job(*port, EXIT_FAILURE);
+  }
+  port::barrier(*port, false, call, meanwhile, context);
 }
 
 int gnisim_pe_ended(int pe) {
@@ -108,4 +116,6 @@ void gnisim_stranded(const char* call, int pe) {
 
 int gnisim_explaining() { return port::explaining() ? 1 : 0; }
 
-void gnisim_say(const char* text) { port::say("%s", text); }
+void gnisim_say(const char* text) {
+  if (text != nullptr) port::say_folded(text);
+}

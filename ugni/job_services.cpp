@@ -46,16 +46,25 @@ bool gnisim_job_join(gnisim_job* job) {
 }
 
 bool gnisim_job_note_pmi(bool open) {
-  return with_port([&](Port& port) { port.ask(protocol::NotePmi{open}); });
+  return with_port([&](Port& port) {
+    if (open) port::take_barrier_seat(port);
+    port.ask(protocol::NotePmi{open});
+  });
 }
 
+void gnisim_job_leave_barriers() { with_port(port::leave_barrier_seat); }
+
 bool gnisim_job_barrier(const char* call) {
-  return with_port([&](Port& port) { port::barrier(port, false, call); });
+  return with_port([&](Port& port) {
+    port::require_barrier_seat(port, call);
+    port::barrier(port, false, call);
+  });
 }
 
 bool gnisim_job_gather(const char* call, bool node_only, const void* own, size_t own_bytes, void* all,
                        size_t all_bytes) {
   return with_port([&](Port& port) {
+    port::require_barrier_seat(port, call);
     port.ask(protocol::Contribute{
         node_only, own_bytes != 0 ? std::string(static_cast<const char*>(own), own_bytes) : std::string()});
     port::barrier(port, node_only, call);
@@ -101,9 +110,9 @@ void gnisim_job_take_unmappings(gnisim_unmap_cursor* cursor, void (*forget)(void
   });
 }
 
-void gnisim_job_abort(int status, const char* message) {
-  port::say("aborts the job with status %d: %s", status & 0xFF,
-            message != nullptr ? message : "no reason given");
+void gnisim_job_abort(int code, const char* message) {
+  const int status = protocol::exit_status_of(code);
+  port::say("aborts the job with status %d: %s", status, message != nullptr ? message : "no reason given");
   with_port([&](Port& port) { port::abort_job(port, status); });
   _exit(status);
 }

@@ -28,6 +28,8 @@ struct gnisim_job {
 // Those that return bool have said why when they give false.
 bool gnisim_job_join(gnisim_job* job);
 bool gnisim_job_note_pmi(bool open);
+// From now on another process of this PE may count in its barriers.
+void gnisim_job_leave_barriers();
 // `call` is named if a PE has ended that the call waits for.
 bool gnisim_job_barrier(const char* call);
 // `all` gets the contributions in the order of the PEs; they must add up to `all_bytes`.
@@ -49,5 +51,5 @@ struct gnisim_unmap_cursor {
 void gnisim_job_take_unmappings(gnisim_unmap_cursor* cursor,
                                 void (*forget)(void*, uint64_t start, uint64_t length), void* context);
 
-[[noreturn]] void gnisim_job_abort(int status, const char* message);
+[[noreturn]] void gnisim_job_abort(int code, const char* message);
 }

@@ -21,6 +21,7 @@ ugni_lib = shared_library(
   'memory.cpp',
   'message_queue.cpp',
   'post.cpp',
+  'process_exit.cpp',
   'resources.cpp',
   'short_message.cpp',
   'transfer.cpp',

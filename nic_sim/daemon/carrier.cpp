@@ -24,7 +24,7 @@ void corrupt_operand(Transaction& transaction, uint64_t bit) {
 }
 
 Outcome fail_for_memory(const Flight& flight) {
-  flight.job().run().notices.say(
+  flight.job().run().notices.say_folded(
       fmt::format("the daemon is out of memory, so a transfer of {} bytes from PE {} fails; free some, or "
                   "raise ulimit -v",
                   flight.transaction().payload_bytes(), raw(flight.process().pe)));
@@ -127,7 +127,7 @@ Carrier::Progress Carrier::land(Flight& flight) {
     if (next.is_event) outcome = {};
   }
   if (outcome.kind == Outcome::Kind::refused) {
-    flight.job().run().notices.say(
+    flight.job().run().notices.say_folded(
         fmt::format("the system keeps the daemon out of a PE's private memory, so a transfer of PE {} fails; "
                     "allow ptrace, or use the symmetric heap",
                     raw(flight.process().pe)));

@@ -80,6 +80,7 @@ Json describe_threads(pid_t process, observe::Symbolizer& symbolizer) {
 
 void add_threads(Json& pe, const Motion& motion, Waits& waits) {
   const Process& process = motion.process;
+  const TraceAdmission admission(process);
   std::map<pid_t, std::string> texts;
   for (size_t index = 0; index < motion.looks.size(); ++index) {
     const WaitSlot& slot = process.channel().waits[index];

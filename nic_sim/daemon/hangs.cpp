@@ -135,6 +135,7 @@ UniqueFd Hangs::diagnose(std::optional<LaunchId> only) {
 
 void Hangs::show_crash(const Process& process, const protocol::NoteCrash& crash) {
   Notices& notices = process.job->run().notices;
+  const TraceAdmission admission(process);
   for (observe::ThreadStack& thread : observe::sample_stacks(process.pid, process.job->symbolizer())) {
     if (thread.id != crash.thread) continue;
     // Without the handler, and what it was waiting in.
@@ -165,8 +166,7 @@ pid_t Hangs::let_trace(const protocol::LetTrace& request) const {
            member.seen ? "ended" : "made no call of uGNI, DMAPP or PMI yet");
   const Process& process = *member.processes.front();
   if (request.tracer) {
-    process.channel().wanted_tracer = *request.tracer != 0 ? *request.tracer : getpid();
-    kill(process.pid, protocol::daemon_signal());
+    process.ask_to_admit(*request.tracer != 0 ? *request.tracer : Channel::usual_tracer);
   } else if (process.channel().wanted_tracer != 0) {
     refuse(Code::not_done, "PE {} does not answer; it may be stopped, or block signals", raw(request.pe));
   }

@@ -19,7 +19,8 @@ class Job {
     Nic* nic = nullptr;
     std::vector<Process*> processes;
     bool seen = false;
-    bool pmi_open = false;
+    // The tokens of its processes that have started PMI and not finalized it.
+    std::set<uint32_t> pmi_users;
     bool exited = false;
     bool ended = false;
     bool is_cut_off = false;

@@ -129,10 +129,10 @@ void JobRules::explain(const faults::Subject& subject, const faults::Fate& fate)
   for (const RuleId id : fate.rules) {
     const auto is_hold = [=](const faults::Fate::Hold& hold) { return hold.rule == id; };
     if (std::any_of(fate.holds.begin(), fate.holds.end(), is_hold)) continue;
-    run_.notices.say(fmt::format("PE {}: the rule {} hits {} of {} bytes{}", raw(subject.from),
-                                 faults::in_quotes(run_.rules.at(id).tally->rule->text),
-                                 with_article(subject.traffic), subject.bytes,
-                                 subject.to == no_pe ? "" : fmt::format(" with PE {}", raw(subject.to))));
+    run_.notices.say_folded(
+        fmt::format("PE {}: the rule {} hits {} of {} bytes{}", raw(subject.from),
+                    faults::in_quotes(run_.rules.at(id).tally->rule->text), with_article(subject.traffic),
+                    subject.bytes, subject.to == no_pe ? "" : fmt::format(" with PE {}", raw(subject.to))));
   }
 }
 

@@ -112,6 +112,7 @@ void RunState::record_disturbance(const std::string& key, std::string rule) {
 }
 
 protocol::Judgement RunState::judge() {
+  notices.tell_of_repeats();
   protocol::Judgement judgement{notices.take_lines()};
   if (std::exchange(is_judged, true)) return judgement;
   for (const auto& [id, record] : rules) {

@@ -8,6 +8,7 @@
 #include "nic_sim/daemon/log.hpp"
 #include "nic_sim/daemon/refuse.hpp"
 #include "nic_sim/host/proc.hpp"
+#include "nic_sim/protocol/verdicts.hpp"
 
 namespace gnisim::daemon {
 namespace {
@@ -23,19 +24,12 @@ constexpr Duration late_rank_grace = 1500ms;
 constexpr Duration first_attach_check_period = 250ms;
 constexpr Duration abort_grace = 3s;
 
-int32_t count_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0
-             ? CPU_COUNT(&cores)
-             : static_cast<int32_t>(sysconf(_SC_NPROCESSORS_ONLN));
-}
-
 }  // namespace
 
 Machine::Machine(protocol::JobOptions defaults, Timers timers)
     : defaults_(std::move(defaults)),
       timers_(std::move(timers)),
-      cores_(count_cores()),
+      cores_(usable_cores()),
       // Programs name files after their job, so jobs of different daemons should differ.
       last_job_(static_cast<uint32_t>(getpid()) - 1),
       rules_(defaults_, launches_) {}
@@ -267,7 +261,7 @@ void Machine::detach(Process& process) {
 }
 
 void Machine::abort(const std::shared_ptr<Job>& aborted, int status) {
-  if (!aborted->is_adopted()) aborted->run().notices.end_job(status & 0xFF);
+  if (!aborted->is_adopted()) aborted->run().notices.end_job(protocol::exit_status_of(status));
   // The launcher should act first, since it reports the status.
   timers_(abort_grace, [later = std::weak_ptr(aborted)] {
     if (const auto job = later.lock()) job->kill_all();

@@ -32,6 +32,14 @@ void Notices::say(std::string line) {
   }
 }
 
+void Notices::say_folded(const std::string& line) {
+  for (std::string& shown : repeats_.add(line)) say(std::move(shown));
+}
+
+void Notices::tell_of_repeats() {
+  for (std::string& line : repeats_.take_counts()) say(std::move(line));
+}
+
 std::vector<std::string> Notices::take_lines() {
   if (lines_dropped_ != 0)
     lines_.push_back("warning: " + std::to_string(std::exchange(lines_dropped_, 0)) +

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "nic_sim/host/repeat_folder.hpp"
 #include "nic_sim/host/unique_fd.hpp"
 
 namespace gnisim::daemon {
@@ -17,6 +18,9 @@ class Notices {
   UniqueFd take_pipe() { return std::move(launcher_end_); }
 
   void say(std::string line);
+  // For a line that each of many transfers may bring on.
+  void say_folded(const std::string& line);
+  void tell_of_repeats();
   std::vector<std::string> take_lines();
   // Asks the launcher to end the job with this status.
   void end_job(int32_t status) const;
@@ -28,6 +32,7 @@ class Notices {
   UniqueFd launcher_end_;
   std::vector<std::string> lines_;
   uint64_t lines_dropped_ = 0;
+  RepeatFolder repeats_;
 };
 
 }  // namespace gnisim::daemon

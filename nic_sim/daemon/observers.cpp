@@ -9,6 +9,7 @@
 #include "nic_sim/daemon/links/hosts.hpp"
 #include "nic_sim/host/system_error.hpp"
 #include "nic_sim/observe/json.hpp"
+#include "nic_sim/observe/output_files.hpp"
 #include "nic_sim/observe/summary.hpp"
 #include "nic_sim/observe/trace_writer.hpp"
 
@@ -30,22 +31,26 @@ Observers::Observers(Job& job, Timers timers) : job_(job), run_(job.run()), time
   if (forwards_) return;
   if (settings.check)
     inspector_ = std::make_unique<Inspector>([this](const observe::Finding& finding) { tell(finding); });
-  if (settings.check && !settings.findings.empty()) findings_path_ = path_for(settings.findings);
+  if (settings.check && !settings.findings.empty())
+    findings_path_ = path_for(settings.findings, observe::FileKind::findings);
   write_findings();
   if (settings.stats) summary_ = std::make_unique<observe::Summary>(title);
   if (!settings.trace.empty())
-    trace_ = std::make_shared<observe::TraceWriter>(path_for(settings.trace), title);
+    trace_ =
+        std::make_shared<observe::TraceWriter>(path_for(settings.trace, observe::FileKind::trace), title);
 }
 
 Observers::~Observers() = default;
 
-std::string Observers::path_for(std::string pattern) const {
+std::string Observers::path_for(std::string pattern, observe::FileKind kind) const {
   const std::string id = std::to_string(raw(job_.id()));
   for (size_t at = 0; (at = pattern.find("%j", at)) != std::string::npos;) pattern.replace(at, 2, id);
   // A later job of the same run does not write over an earlier one's.
-  if (run_.files.insert(pattern).second) return pattern;
   std::filesystem::path path = pattern;
-  return path.replace_extension(id + path.extension().string());
+  if (!run_.files.insert(pattern).second)
+    return observe::claim_free_name(path.replace_extension(id + path.extension().string()));
+  observe::require_replaceable(path, kind);
+  return pattern;
 }
 
 void Observers::write_findings() const {

@@ -3,6 +3,7 @@
 
 #include "nic_sim/daemon/launch.hpp"
 #include "nic_sim/model/events.hpp"
+#include "nic_sim/observe/output_files.hpp"
 
 namespace gnisim::observe {
 class Summary;
@@ -45,7 +46,7 @@ class Observers {
     uint64_t operation = 0;
   };
 
-  std::string path_for(std::string pattern) const;
+  std::string path_for(std::string pattern, observe::FileKind kind) const;
   double microseconds(Clock::time_point time) const { return run_.clock.exact(time).count() / 1e3; }
   void tell(const observe::Finding& finding);
   void write_findings() const;

@@ -1,9 +1,12 @@
 #include "nic_sim/daemon/process.hpp"
 
 #include <csignal>
+#include <thread>
 
 #include "nic_sim/daemon/job.hpp"
 #include "nic_sim/daemon/refuse.hpp"
+#include "nic_sim/host/proc.hpp"
+#include "nic_sim/protocol/environment.hpp"
 
 namespace gnisim::daemon {
 
@@ -48,6 +51,25 @@ SiteId Process::add_site(SharedSite site) {
 const SharedSite& Process::site(SiteId id) const {
   static const SharedSite none;
   return raw(id) - 1 < sites_.size() ? sites_[raw(id) - 1] : none;
+}
+
+void Process::ask_to_admit(int32_t tracer) const {
+  channel().wanted_tracer = tracer;
+  ::kill(pid, protocol::daemon_signal());
+}
+
+TraceAdmission::TraceAdmission(const Process& process)
+    : process_(process), has_asked_(!may_trace(process.pid)) {
+  if (!has_asked_) return;
+  process.ask_to_admit(getpid());
+  const auto deadline = Clock::now() + std::chrono::milliseconds(200);
+  while (process.channel().wanted_tracer != 0 && Clock::now() < deadline &&
+         !process_status(process.pid).is_stopped())
+    std::this_thread::sleep_for(std::chrono::microseconds(200));
+}
+
+TraceAdmission::~TraceAdmission() {
+  if (has_asked_) process_.ask_to_admit(Channel::usual_tracer);
 }
 
 void Process::kill() {

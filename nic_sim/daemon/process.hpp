@@ -48,6 +48,8 @@ struct Process : std::enable_shared_from_this<Process> {
   void wake() const;
   // Tells the process that a datagram, a message or an error event is waiting.
   void announce_mail() const;
+  // Has the process name that one as its tracer.
+  void ask_to_admit(int32_t tracer) const;
   // Nothing that it has yet to post will land.
   void kill();
   // Gives back what is left once its domains are closed. Transactions in flight may keep the object a while
@@ -111,6 +113,19 @@ struct Process : std::enable_shared_from_this<Process> {
   PageRuns mappable_;
   uint32_t last_domain_ = 0;
   std::vector<SharedSite> sites_;
+};
+
+// Under Yama a process admits its launcher's descendants, and a standing daemon is none of those. While this
+// lives, the process admits the caller instead, if it is awake to be asked.
+class TraceAdmission {
+ public:
+  explicit TraceAdmission(const Process& process);
+  TraceAdmission(const TraceAdmission&) = delete;
+  ~TraceAdmission();
+
+ private:
+  const Process& process_;
+  bool has_asked_;
 };
 
 }  // namespace gnisim::daemon

@@ -117,7 +117,7 @@ class Session::Handler {
   ExitNoted on(const NoteExit& request) const {
     Job& job = *launch().jobs.at("");
     job.note_exit(request.pe);
-    return {job.member(request.pe).pmi_open};
+    return {!job.member(request.pe).pmi_users.empty()};
   }
 
   Judgement on(const CloseLaunch& /*request*/) const {
@@ -276,7 +276,11 @@ class Session::Handler {
                ? world_.machine.launch(job.launch()).judge()
                : Judgement{};
   }
-  void on(const NotePmi& request) const { process().job->member(process().pe).pmi_open = request.open; }
+  void on(const NotePmi& request) const {
+    auto& users = job().member(process().pe).pmi_users;
+    users.erase(process().token);
+    if (request.open) users.insert(process().token);
+  }
   void on(Contribute request) const { job().contribute(session_.pe_, std::move(request)); }
   Text on(const Collect& request) const { return {job().collect(session_.pe_, request.node_only)}; }
   void on(PutValue request) const { job().put_value(std::move(request)); }

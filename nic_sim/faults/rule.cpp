@@ -57,7 +57,7 @@ constexpr auto keys = std::to_array<Key>({
      },
      {},
      true},
-    {"size", [](Rule& rule, Key::Value value) { rule.size = parse_numbers(value, parse_size); }},
+    {"size", [](Rule& rule, Key::Value value) { rule.size = parse_sizes(value); }},
     {"nth", read_nth},
     {"every", [](Rule& rule, Key::Value value) { rule.every = parse_positive(value); }},
     {"p", [](Rule& rule, Key::Value value) { rule.probability = parse_probability(value); }},

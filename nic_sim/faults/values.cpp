@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cctype>
 #include <charconv>
 #include <cmath>
@@ -43,24 +44,11 @@ constexpr std::array<Suffix, 9> time_units = {{{"ns", 1},
                                                {"h", 3600e9}}};
 
 // As network tools have it, only the prefixes with an i count in powers of 1024.
-constexpr std::array<Suffix, 18> rate_units = {{{"", 1},
-                                                {"b", 1},
-                                                {"k", 1e3},
-                                                {"kb", 1e3},
-                                                {"kib", kibi},
-                                                {"m", 1e6},
-                                                {"mb", 1e6},
-                                                {"mib", 0x1p20},
-                                                {"g", 1e9},
-                                                {"gb", 1e9},
-                                                {"gib", 0x1p30},
-                                                {"t", 1e12},
-                                                {"tb", 1e12},
-                                                {"tib", 0x1p40},
-                                                {"bit", 0.125},
-                                                {"kbit", 125},
-                                                {"mbit", 125e3},
-                                                {"gbit", 125e6}}};
+constexpr std::array<Suffix, 22> rate_units = {
+    {{"", 1},      {"b", 1},        {"k", 1e3},     {"kb", 1e3},   {"kib", kibi},   {"m", 1e6},
+     {"mb", 1e6},  {"mib", 0x1p20}, {"g", 1e9},     {"gb", 1e9},   {"gib", 0x1p30}, {"t", 1e12},
+     {"tb", 1e12}, {"tib", 0x1p40}, {"bit", 0.125}, {"kbit", 125}, {"mbit", 125e3}, {"gbit", 125e6},
+     {"bps", 1},   {"kbps", 1e3},   {"mbps", 1e6},  {"gbps", 1e9}}};
 constexpr std::array<Suffix, 2> share_units = {{{"", 1}, {"%", 0.01}}};
 constexpr std::array<Suffix, 1> no_unit = {{{"", 1}}};
 
@@ -80,6 +68,42 @@ double parse_with_unit(std::string_view text, std::span<const Suffix> units, std
     throw BadInput(in_quotes(text) + " is not " + std::string(expected));
   }
   return number * found->factor;
+}
+
+// As in Mb/s, Gib/s or kbps. Someone who types all in small letters, as in mb/s, makes no such distinction.
+bool counts_bits(std::string_view rate) {
+  if (rate.ends_with("bps")) return true;
+  if (rate.ends_with("/s")) rate.remove_suffix(2);
+  const std::string_view unit = rate.substr(rate.find_last_of("0123456789. ") + 1);
+  return unit.ends_with('b') && std::isupper(static_cast<unsigned char>(unit[0])) != 0;
+}
+
+bool is_digits(std::string_view text) {
+  return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
+// Whether the text behind a comma starts with just three digits, as the rest of a large number would.
+bool is_group_of_three(std::string_view text) {
+  return text.size() >= 3 && is_digits(text.substr(0, 3)) && !is_digits(text.substr(3, 1));
+}
+
+// Nobody writes an item of a list as 024, so in 1,024 and 1,048,576 the commas separate thousands.
+std::string without_thousands_commas(std::string_view text) {
+  std::string joined;
+  for (size_t at = 0; at < text.size();) {
+    size_t end = std::min(text.find_first_not_of("0123456789", at), text.size());
+    const size_t first_end = end;
+    bool has_zero = false;
+    for (; first_end != at && first_end - at <= 3 && text.substr(end).starts_with(',') &&
+           is_group_of_three(text.substr(end + 1));
+         end += 4)
+      has_zero |= text[end + 1] == '0';
+    if (!has_zero) end = std::max(first_end, at + 1);
+    std::copy_if(&text[at], text.data() + end, std::back_inserter(joined),
+                 [=](char letter) { return !has_zero || letter != ','; });
+    at = end;
+  }
+  return joined;
 }
 
 // With the largest of the units, which are in rising order, that leaves a number of at least 1.
@@ -162,7 +186,8 @@ std::string in_quotes(std::string_view text) {
 }
 
 uint64_t parse_count(std::string_view text) {
-  const std::string_view digits = trimmed(text);
+  const std::string joined = without_thousands_commas(text);
+  const std::string_view digits = trimmed(joined);
   uint64_t count = 0;
   const auto [rest, error] = std::from_chars(digits.begin(), digits.end(), count);
   if (error != std::errc() || rest != digits.end())
@@ -171,8 +196,8 @@ uint64_t parse_count(std::string_view text) {
 }
 
 uint64_t parse_size(std::string_view text) {
-  return static_cast<uint64_t>(
-      std::llround(parse_with_unit(text, size_units, "a size, such as 8, 4KiB or 1MiB")));
+  return static_cast<uint64_t>(std::llround(
+      parse_with_unit(without_thousands_commas(text), size_units, "a size, such as 8, 4KiB or 1MiB")));
 }
 
 ExactTime parse_exact_time(std::string_view text) {
@@ -185,7 +210,8 @@ Duration parse_duration(std::string_view text) {
 }
 
 double parse_rate(std::string_view text) {
-  const double rate = parse_with_unit(text, rate_units, "a rate, such as 100MB/s, 1GiB/s or 10Gbit/s", "/s");
+  const double rate = parse_with_unit(text, rate_units, "a rate, such as 100MB/s, 1GiB/s or 10Gbit/s", "/s") /
+                      (counts_bits(trimmed(text)) ? 8 : 1);
   if (rate < 1)
     throw BadInput(in_quotes(text) +
                    " is less than a byte a second; for no traffic at all, use stall or partition");
@@ -218,7 +244,8 @@ std::string format_rate(double bytes_per_second) {
 
 NumberSet parse_numbers(std::string_view text, uint64_t (*parse_one)(std::string_view)) {
   std::vector<NumberSet::Span> spans;
-  for (const std::string_view untrimmed : split(text, ',')) {
+  const std::string joined = without_thousands_commas(text);
+  for (const std::string_view untrimmed : split(joined, ',')) {
     const std::string_view part = trimmed(untrimmed);
     const auto ends = split(part, '-');
     if (ends.size() > 2 || ends.front().empty())
@@ -228,6 +255,38 @@ NumberSet parse_numbers(std::string_view text, uint64_t (*parse_one)(std::string
       throw BadInput("the range " + in_quotes(part) + " runs backwards; put the lower number first");
   }
   return NumberSet(std::move(spans));
+}
+
+namespace {
+
+size_t find_doubtful_comma(std::string_view sizes) {
+  for (size_t at = 0; (at = sizes.find(',', at)) != std::string_view::npos; ++at) {
+    const size_t start = at == 0 ? 0 : sizes.find_last_not_of("0123456789", at - 1) + 1;
+    const std::string_view before = sizes.substr(start, at - start);
+    if (before.empty() || before.size() > 3 || !is_group_of_three(sizes.substr(at + 1))) continue;
+    const uint64_t after = parse_count(sizes.substr(at + 1, 3));
+    // Sizes that are worth listing are powers of two, and no round number ends in one of those.
+    if (!std::has_single_bit(after)) return at;
+  }
+  return std::string_view::npos;
+}
+
+}  // namespace
+
+std::string as_list_of_sizes(std::string_view text) {
+  std::string sizes = without_thousands_commas(text);
+  for (size_t at = 0; (at = find_doubtful_comma(sizes)) != std::string::npos;) sizes.insert(at, "B");
+  return sizes;
+}
+
+NumberSet parse_sizes(std::string_view text) {
+  const std::string joined = without_thousands_commas(text);
+  if (find_doubtful_comma(joined) != std::string_view::npos) {
+    throw BadInput(in_quotes(text) +
+                   " may be one size or a list; for one leave the commas out, and for a list write " +
+                   in_quotes(as_list_of_sizes(joined)));
+  }
+  return parse_numbers(joined, parse_size);
 }
 
 size_t parse_choice(std::string_view word, std::span<const std::string_view> choices, std::string_view what) {

@@ -69,6 +69,10 @@ double parse_probability(std::string_view text);
 double parse_real(std::string_view text);
 bool parse_switch(std::string_view text);
 NumberSet parse_numbers(std::string_view text, uint64_t (*parse_one)(std::string_view) = parse_count);
+// Refuses a comma that may separate either sizes or thousands, as in 65,536.
+NumberSet parse_sizes(std::string_view text);
+// The same text, written so that each such comma separates sizes.
+std::string as_list_of_sizes(std::string_view text);
 // The index of `word` in `choices`, in any case. `what` is the kind of word, for the message.
 size_t parse_choice(std::string_view word, std::span<const std::string_view> choices, std::string_view what);
 

@@ -45,13 +45,32 @@ CodePlace locate_code(const void* address) {
   return {found != nullptr ? found : search.name, search.offset};
 }
 
-bool has_mpi() { return dlsym(RTLD_DEFAULT, "PMPI_Init") != nullptr; }
+// A program may define PMPI_Init itself, on top of PMI and uGNI, as AMPI does. That needs no launcher of
+// MPI's.
+bool has_mpi() {
+  const auto is_mpi = [](dl_phdr_info* module, size_t /*size*/, void* /*unused*/) {
+    const std::string_view path = module->dlpi_name;
+    const std::string_view file = path.substr(path.rfind('/') + 1);
+    return file.starts_with("libmpi.") || file.starts_with("libmpich.") || file.starts_with("libmpi_") ? 1
+                                                                                                       : 0;
+  };
+  return dlsym(RTLD_DEFAULT, "PMPI_Init") != nullptr && dl_iterate_phdr(is_mpi, nullptr) != 0;
+}
 
-bool awaits_mpi_init() {
-  int is_initialized = 1;
-  if (auto* ask = reinterpret_cast<int (*)(int*)>(dlsym(RTLD_DEFAULT, "PMPI_Initialized")))
-    ask(&is_initialized);
-  return is_initialized == 0;
+namespace {
+
+bool is_mpi_state(const char* query) {
+  int flag = 0;
+  if (auto* ask = reinterpret_cast<int (*)(int*)>(dlsym(RTLD_DEFAULT, query))) ask(&flag);
+  return flag != 0;
+}
+
+}  // namespace
+
+bool awaits_mpi_init() { return has_mpi() && !is_mpi_state("PMPI_Initialized"); }
+
+bool is_mpi_running() {
+  return has_mpi() && is_mpi_state("PMPI_Initialized") && !is_mpi_state("PMPI_Finalized");
 }
 
 bool is_own_code(const void* address) {

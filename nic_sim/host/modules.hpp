@@ -20,6 +20,7 @@ CodePlace locate_code(const void* address);
 // Whether this process has an MPI library loaded.
 bool has_mpi();
 bool awaits_mpi_init();
+bool is_mpi_running();
 
 // Whether the file is one of gnisim's libraries.
 bool is_own_library(std::string_view path);

@@ -69,6 +69,21 @@ std::vector<pid_t> threads_of(pid_t process) {
   return numbers_in("/proc/" + std::to_string(process) + "/task");
 }
 
+std::vector<int> descriptors_of(pid_t process) {
+  return numbers_in("/proc/" + std::to_string(process) + "/fd");
+}
+
+std::string link_target(const std::string& path) {
+  std::array<char, PATH_MAX> target{};
+  return {target.data(),
+          static_cast<size_t>(std::max<ssize_t>(readlink(path.c_str(), target.data(), target.size()), 0))};
+}
+
+bool may_trace(pid_t process) {
+  return static_cast<bool>(
+      UniqueFd(open(("/proc/" + std::to_string(process) + "/mem").c_str(), O_RDONLY | O_CLOEXEC)));
+}
+
 void close_all_but(const std::set<int>& kept) {
   for (const int fd : numbers_in("/proc/self/fd")) {
     if (fd > STDERR_FILENO && !kept.contains(fd)) close(fd);

@@ -30,6 +30,11 @@ ProcessStatus process_status(pid_t pid);
 
 // In rising order, and so mostly with the first thread first.
 std::vector<pid_t> threads_of(pid_t process);
+std::vector<int> descriptors_of(pid_t process);
+// Empty if it is no link.
+std::string link_target(const std::string& path);
+// Opening a process's memory takes the same right.
+bool may_trace(pid_t process);
 // Leaves standard input, output and error open too.
 void close_all_but(const std::set<int>& kept);
 // Each process of the host under its parent.

@@ -19,6 +19,26 @@ bool has_ended(const Port& port, Pe pe) {
   return raw(pe) < port.job().node_of_pe.size() && port.board().ended[raw(pe)].load() != 0;
 }
 
+bool take_barrier_seat(const Port& port) {
+  std::atomic<uint32_t>& seat = port.board().barrier_seats.at(raw(port.pe()));
+  uint32_t holder = seat.load();
+  return holder == port.token() || ((holder == 0 || !port.fabric().lives(holder)) &&
+                                    seat.compare_exchange_strong(holder, port.token()));
+}
+
+void leave_barrier_seat(const Port& port) {
+  uint32_t own = port.token();
+  port.board().barrier_seats.at(raw(port.pe())).compare_exchange_strong(own, 0);
+}
+
+[[gnu::noinline]] void require_barrier_seat(const Port& port, const char* call) {
+  if (port.job().node_of_pe.size() == 1 || take_barrier_seat(port)) return;
+  throw protocol::Refusal(Code::invalid_state,
+                          std::string(call) +
+                              ": a second process of this PE has entered the barrier, where only one can "
+                              "count; start it with gnisim run, or after the first has finalized PMI");
+}
+
 void barrier(Port& port, bool node_only, const char* call, void (*meanwhile)(void*), void* context) {
   Board& board = port.board();
   const PeRange members =
@@ -60,11 +80,13 @@ void end_stranded(Port& port, const char* call, Pe awaited) {
 
 void abort_job(Port& port, int status) {
   std::fflush(nullptr);
+  tell_of_repeats();
   try {
-    port.ask(protocol::AbortJob{status & 0xFF});
+    port.ask(protocol::AbortJob{status});
   } catch (const std::exception& error) {
     say("cannot end the other PEs: %s", error.what());
   }
+  port.forgo_judgement();
   _exit(status);
 }
 

@@ -13,7 +13,14 @@ struct PeRange {
 // A node's PEs are consecutive.
 PeRange pes_on_node(const Port& port);
 
-// Ends the job, naming `call`, if a member has ended without arriving.
+// A PE counts once in a barrier, however many processes it has. The first to take its seat has it, until that
+// one leaves it or ends.
+bool take_barrier_seat(const Port& port);
+void leave_barrier_seat(const Port& port);
+// Throws protocol::Refusal.
+void require_barrier_seat(const Port& port, const char* call);
+
+// For the process that has the seat. Ends the job, naming `call`, if a member has ended without arriving.
 void barrier(Port& port, bool node_only, const char* call, void (*meanwhile)(void*) = nullptr,
              void* context = nullptr);
 

@@ -14,6 +14,7 @@
 
 #include "nic_sim/host/kept_fd.hpp"
 #include "nic_sim/host/socket_file.hpp"
+#include "nic_sim/port/ancestors.hpp"
 #include "nic_sim/port/voice.hpp"
 #include "nic_sim/protocol/environment.hpp"
 
@@ -32,8 +33,9 @@ void on_signal(int /*signal*/) {
   const int saved = errno;
   check_lifeline();
   if (Channel* channel = shared; channel != nullptr && channel->wanted_tracer != 0) {
-    prctl(PR_SET_PTRACER, channel->wanted_tracer.load());
-    channel->wanted_tracer = 0;
+    int32_t tracer = channel->wanted_tracer;
+    tracer > 0 ? static_cast<void>(prctl(PR_SET_PTRACER, tracer)) : admit_launcher_again();
+    channel->wanted_tracer.compare_exchange_strong(tracer, 0);
   }
   errno = saved;
 }

@@ -7,7 +7,9 @@
 #include <thread>
 
 #include "nic_sim/host/clock.hpp"
+#include "nic_sim/host/proc.hpp"
 #include "nic_sim/host/remote_fence.hpp"
+#include "nic_sim/port/ancestors.hpp"
 #include "nic_sim/port/crash.hpp"
 #include "nic_sim/port/lifeline.hpp"
 #include "nic_sim/port/refusal.hpp"
@@ -86,9 +88,8 @@ Port* Port::attach() {
     const Invitation invitation = find_job();
     try {
       protocol::Client client(invitation.socket_path);
-      // Under Yama this lets the daemon, and only the daemon, reach our memory. MPI needs the setting for
-      // itself, and then the file below serves instead.
-      if (!has_mpi()) prctl(PR_SET_PTRACER, client.daemon_pid());
+      admit_launcher(client.daemon_pid());
+      // This serves the daemon where the system keeps it out.
       const UniqueFd memory(::open("/proc/self/mem", O_RDWR | O_CLOEXEC));
       protocol::Fds fds;
       auto attached = client.ask(invitation.request, memory.get(), &fds);
@@ -133,17 +134,30 @@ void Port::leave_to_parent() {
   drop_lifeline();
 }
 
-// Where no launcher sets the exit status, the last process to leave does.
-void Port::take_leave(int status, void* /*unused*/) {
-  Port* port = if_open();
-  if (status != 0 || port == nullptr || !port->channel().wants(Channel::farewell)) return;
+bool Port::awaits_judgement() {
+  const Port* port = if_open();
+  return port != nullptr && port->channel().wants(Channel::farewell) && !port->has_left_ &&
+         port->pid_ == getpid();
+}
+
+int Port::take_judgement() try {
+  Port& port = *if_open();
+  if (port.has_left_.exchange(true)) return 0;
   std::optional<protocol::Judgement> judgement;
-  std::fflush(nullptr);
-  while (!(judgement = port->ask(protocol::Leave{})))
+  while (!(judgement = port.ask(protocol::Leave{})))
     std::this_thread::sleep_for(std::chrono::milliseconds(5));
-  for (const std::string& line : judgement->lines) std::fprintf(stderr, "gnisim: %s\n", line.c_str());
+  for (const std::string& line : judgement->lines) write_all(STDERR_FILENO, "gnisim: " + line + '\n');
+  return judgement->status;
+} catch (const std::exception& error) {
+  say("the run cannot be judged: %s", error.what());
+  return own_error_status;
+}
+
+void Port::take_leave(int status, void* /*unused*/) {
+  if ((status & 0xFF) != 0 || !awaits_judgement()) return;
+  std::fflush(nullptr);
   // The C library goes on with the handlers that are left.
-  if (judgement->status != 0) std::exit(judgement->status);
+  if (const int verdict = take_judgement(); verdict != 0) std::exit(verdict);
 }
 
 void Port::check_process() const {

@@ -118,7 +118,14 @@ class Port {
   Channel& channel() const { return *channel_; }
   Board& board() const { return board_mapping_.as<Board>(); }
   uint32_t slot() const { return slot_of_token(token_); }
+  uint32_t token() const { return token_; }
   std::atomic<uint32_t>& bell() const { return fabric_.process(slot()).bell; }
+
+  // For a process that is about to exit with 0. Where no launcher judges the run, the last one to leave does:
+  // this prints the judgement, and gives the status to exit with.
+  static int take_judgement();
+  static bool awaits_judgement();
+  void forgo_judgement() { has_left_ = true; }
 
   // Throws protocol::Refusal. If the daemon is gone, ends the process.
   template <class Message>
@@ -221,6 +228,9 @@ class Port {
 
   Pe pe_;
   bool own_job_;
+  // A child of vfork shares this object.
+  pid_t pid_ = getpid();
+  std::atomic<bool> has_left_{false};
   Mapping fabric_mapping_;
   Mapping channel_mapping_;
   Mapping board_mapping_;

@@ -29,7 +29,7 @@ uint32_t refusal(const char* call, const void* caller, const CallAim& aim) try {
   if (caller != nullptr && is_own_code(caller)) return 0;
   const auto refused =
       port->ask(protocol::AskRefusal{call, aim.target, aim.node, aim.bytes, port->current_site()});
-  if (refused && explaining()) say("%s is refused by the rule '%s'", call, refused->rule.c_str());
+  if (refused && explaining()) say_folded(call + (" is refused by the rule '" + refused->rule) + '\'');
   return refused ? refused->code : 0;
 } catch (const std::exception&) {
   // The call itself will meet the same trouble, and report it.

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -13,6 +14,7 @@
 #include "nic_sim/host/pipe.hpp"
 #include "nic_sim/host/proc.hpp"
 #include "nic_sim/host/unique_fd.hpp"
+#include "nic_sim/port/ancestors.hpp"
 #include "nic_sim/port/voice.hpp"
 #include "nic_sim/protocol/card_exchange.hpp"
 #include "nic_sim/protocol/environment.hpp"
@@ -36,44 +38,6 @@ bool is_spanning(std::string_view group) { return group.starts_with(protocol::sp
 // A process id and its start time, which together are never reused.
 std::string identity_of(pid_t pid) { return std::to_string(pid) + '-' + process_status(pid).start_time; }
 
-// The launcher is the nearest ancestor that is not itself a rank.
-std::string launcher_identity(const char* rank_variable) {
-  pid_t ancestor = getppid();
-  while (ancestor > 1 && variable_of(ancestor, rank_variable)) ancestor = process_status(ancestor).parent;
-  return identity_of(ancestor);
-}
-
-protocol::Attach identify() {
-  protocol::Attach request;
-  request.program = program_invocation_name;
-  const char* inherited = getenv(protocol::group_variable);
-  for (const auto& launcher : protocol::other_launchers) {
-    const auto rank = number_in(launcher.rank);
-    const auto size = number_in(launcher.size);
-    if (!rank || !size) continue;
-    const auto local_size = number_in(launcher.local_size);
-    if (local_size ? local_size == size : number_in("SLURM_STEP_NUM_NODES") <= 1) {
-      request.group = "ranks-" + launcher_identity(launcher.rank);
-    } else if (inherited != nullptr && is_spanning(inherited)) {
-      request.group = inherited;
-    } else {
-      request.group =
-          std::string(protocol::spanning_prefix) + launcher_identity(launcher.rank) + '.' + host_tag();
-    }
-    request.pe = Pe{*rank};
-    request.pes = *size;
-    return request;
-  }
-  if (const auto pe = number_in(protocol::pe_variable)) {
-    request.pe = Pe{*pe};
-    return request;
-  }
-  request.group =
-      inherited != nullptr ? inherited : std::string(protocol::solo_prefix) + identity_of(getpid());
-  request.pes = 1;
-  return request;
-}
-
 // Beside this library if that is a shared one; else where it was meant to be installed, or on the path.
 std::string find_command() {
   Dl_info library{};
@@ -87,34 +51,109 @@ std::string find_command() {
   return access(GNISIM_BINDIR "/gnisim", X_OK) == 0 ? GNISIM_BINDIR "/gnisim" : "gnisim";
 }
 
-// `gnisim adopt` reads GNISIM_OPTIONS, finds or starts the daemon, and prints the launch and the socket.
-void adopt(Invitation& invitation) {
+// Runs `gnisim adopt` with these words, and gives what it prints. `passed` stays open for it, unless it is
+// -1.
+std::string run_adopt(std::vector<std::string> words, int passed = -1) {
   auto [output, input] = make_pipe();
-  const protocol::Attach& request = invitation.request;
   const std::string command = find_command();
-  // A launcher takes only one connection from a rank, so with MPI this process must make it.
-  const bool links_hosts = is_spanning(request.group) && has_mpi();
-  std::vector<std::string> words = {command, "adopt", request.group, std::to_string(getpid())};
-  if (is_spanning(request.group))
-    words.insert(words.end(), {std::to_string(raw(request.pe)), std::to_string(request.pes), request.program,
-                               links_hosts ? "open" : "link"});
+  words.insert(words.begin(), {command, "adopt"});
   std::vector<char*> arguments(words.size() + 1);
   std::transform(words.begin(), words.end(), arguments.begin(),
                  [](std::string& word) { return word.data(); });
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, input.get(), STDOUT_FILENO);
+  if (passed >= 0) posix_spawn_file_actions_adddup2(&actions, passed, passed);
   pid_t child = 0;
   errno = posix_spawnp(&child, command.c_str(), &actions, nullptr, arguments.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   checked(-errno, "cannot start " + command + ", which runs the daemon");
   input.reset();
-
-  const std::string answer = read_all(output.get());
+  std::string answer = read_all(output.get());
   TEMP_FAILURE_RETRY(waitpid(child, nullptr, 0));
-  const size_t blank = answer.find(' ');
   // It has said what is wrong, and the program must not run without the options that it was given.
-  if (blank == std::string::npos) _exit(own_error_status);
+  if (answer.find(' ') == std::string::npos) _exit(own_error_status);
+  return answer;
+}
+
+// For a launcher that does not put it into the environment.
+protocol::JobSize ask_for_size() {
+  if (getenv(protocol::ranks_variable) == nullptr) {
+    const std::string text = is_mpi_running() ? protocol::ask_job_size().text() : run_adopt({"size"});
+    setenv(protocol::ranks_variable, text.c_str(), 1);
+  }
+  char* rest = nullptr;
+  const auto all = static_cast<uint32_t>(std::strtoul(getenv(protocol::ranks_variable), &rest, 10));
+  return {all, static_cast<uint32_t>(std::strtoul(rest, nullptr, 10))};
+}
+
+// Nothing if that launcher has not started this process.
+std::optional<protocol::JobSize> size_under(const protocol::RankVariables& launcher) {
+  const std::string_view rank = launcher.rank;
+  if (getenv(launcher.rank) == nullptr) return std::nullopt;
+  if (rank == "PMI_ID" || rank == "PMIX_RANK") {
+    const bool can_ask = getenv(rank == "PMI_ID" ? "PMI_PORT" : "PMIX_NAMESPACE") != nullptr;
+    return can_ask ? std::optional(ask_for_size()) : std::nullopt;
+  }
+  const auto size = number_in(launcher.size);
+  // There Slurm has started only the daemons of prterun.
+  if (!size || (rank == "SLURM_PROCID" && getenv("PRTE_LAUNCHED") != nullptr)) return std::nullopt;
+  return protocol::JobSize{
+      *size, number_in(launcher.local_size).value_or(number_in("SLURM_STEP_NUM_NODES") <= 1 ? *size : 0)};
+}
+
+protocol::Attach identify() {
+  protocol::Attach request;
+  request.program = program_invocation_name;
+  const char* inherited = getenv(protocol::group_variable);
+  for (const auto& launcher : protocol::other_launchers) {
+    const auto size = size_under(launcher);
+    if (!size) continue;
+    const std::string starter = identity_of(launcher_of_rank(launcher.rank));
+    if (size->on_host == size->all) {
+      request.group = "ranks-" + starter;
+    } else if (inherited != nullptr && is_spanning(inherited)) {
+      request.group = inherited;
+    } else {
+      request.group = std::string(protocol::spanning_prefix) + starter + '.' + host_tag();
+    }
+    request.pe = Pe{number_in(launcher.rank).value()};
+    request.pes = size->all;
+    return request;
+  }
+  if (const auto pe = number_in(protocol::pe_variable)) {
+    request.pe = Pe{*pe};
+    return request;
+  }
+  if (has_lost_its_rank())
+    say("warning: the launcher's variables have been cleared, so each of its ranks is a job of one PE; leave "
+        "out env -i");
+  request.group =
+      inherited != nullptr ? inherited : std::string(protocol::solo_prefix) + identity_of(getpid());
+  request.pes = 1;
+  return request;
+}
+
+// `gnisim adopt` reads GNISIM_OPTIONS, finds or starts the daemon, and prints the launch and the socket.
+void adopt(Invitation& invitation) {
+  const protocol::Attach& request = invitation.request;
+  // A launcher takes one connection from a rank at a time, so this process must share the one that its MPI
+  // has.
+  const bool links_hosts = is_spanning(request.group) && is_mpi_running();
+  // An MPI that starts later finds the launcher's PMI greeted already, so its lines go by way of the command.
+  const auto pmi = is_spanning(request.group) && awaits_mpi_init() ? number_in("PMI_FD") : std::nullopt;
+  std::array<int, 2> ends = {-1, -1};
+  if (pmi) checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "cannot make a socket");
+  const UniqueFd own_end(ends[0]);
+  const UniqueFd relay_end(ends[1]);
+  std::vector<std::string> words = {request.group, std::to_string(getpid())};
+  if (is_spanning(request.group))
+    words.insert(words.end(), {std::to_string(raw(request.pe)), std::to_string(request.pes), request.program,
+                               links_hosts ? "open" : "link"});
+  if (pmi) words.push_back(std::to_string(relay_end.get()));
+  const std::string answer = run_adopt(words, relay_end.get());
+  if (pmi) dup2(own_end.get(), static_cast<int>(*pmi));
+  const size_t blank = answer.find(' ');
   invitation.request.launch = LaunchId{static_cast<uint32_t>(std::stoul(answer))};
   invitation.socket_path = answer.substr(blank + 1);
   invitation.is_bare = true;
@@ -143,6 +182,7 @@ void export_all(const protocol::Variables& variables) {
 }  // namespace
 
 Invitation find_job() {
+  restore_job_settings();
   Invitation invitation{{}, identify()};
   const char* socket_path = getenv(protocol::socket_variable);
   const auto launch = number_in(protocol::launch_variable);
@@ -174,6 +214,9 @@ void export_job(const Invitation& invitation, const protocol::JobInfo& job) {
 }
 
 void prepare_environment() {
+  restore_job_settings();
+  // So that a rank which hangs before its first call shows its stack too.
+  admit_launcher(0);
   const char* options = getenv(protocol::options_variable);
   const bool has_own_daemon = options == nullptr || std::strstr(options, "--daemon") == nullptr;
   if (has_own_daemon && getenv(protocol::socket_variable) == nullptr && getenv("PMI_GNI_COOKIE") == nullptr) {

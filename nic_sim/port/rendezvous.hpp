@@ -20,7 +20,8 @@ Invitation find_job();
 // Sets the variables that Cray's launcher sets, and those that let this process's children join its job.
 void export_job(const Invitation& invitation, const protocol::JobInfo& job);
 
-// Programs read their credentials before their first call. For a bare job those are known in advance.
+// For the start of the process. Programs read their credentials before their first call, and for a bare job
+// those are known in advance.
 void prepare_environment();
 
 }  // namespace gnisim::port

@@ -8,8 +8,11 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <memory>
+#include <mutex>
 #include <tuple>
 
+#include "nic_sim/host/repeat_folder.hpp"
 #include "nic_sim/protocol/environment.hpp"
 
 namespace gnisim::port {
@@ -17,6 +20,22 @@ namespace {
 
 std::atomic<Pe> own_pe{no_pe};
 std::atomic<bool> job_explains{false};
+
+struct Repeats {
+  pid_t process = getpid();
+  std::mutex mutex;
+  RepeatFolder folder;
+};
+
+std::atomic<Repeats*> known_repeats{nullptr};
+
+// Never destroyed, for the program's exit handlers. The child of a fork counts for itself.
+Repeats& own_repeats() {
+  Repeats* known = known_repeats;
+  if (known != nullptr && known->process == getpid()) return *known;
+  auto fresh = std::make_unique<Repeats>();
+  return known_repeats.compare_exchange_strong(known, fresh.get()) ? *fresh.release() : *known;
+}
 
 bool is_asked_for() {
   const char* value = getenv(protocol::explain_variable);
@@ -31,6 +50,19 @@ void set_voice(Pe pe, bool explain) {
 }
 
 bool explaining() { return job_explains || is_asked_for(); }
+
+void say_folded(const std::string& line) {
+  Repeats& repeats = own_repeats();
+  const std::lock_guard lock(repeats.mutex);
+  for (const std::string& shown : repeats.folder.add(line)) say("%s", shown.c_str());
+}
+
+[[gnu::destructor]] void tell_of_repeats() {
+  if (known_repeats == nullptr) return;
+  Repeats& repeats = own_repeats();
+  const std::lock_guard lock(repeats.mutex);
+  for (const std::string& line : repeats.folder.take_counts()) say("%s", line.c_str());
+}
 
 void say(const char* format, ...) {
   std::array<char, 1024> line{};

@@ -145,8 +145,9 @@ void decode(std::string_view& in, Value& value) {
   } else if constexpr (detail::Optional<Value>) {
     bool present = false;
     decode(in, present);
-    value.reset();
-    if (present) decode(in, value.emplace());
+    Value decoded;
+    if (present) decode(in, decoded.emplace());
+    value = std::move(decoded);
   } else {
     std::apply([&](auto&... field) { (decode(in, field), ...); }, detail::fields_of(value));
   }

@@ -180,7 +180,7 @@ struct Diagnose {
   using Reply = Done;
 };
 
-// Has the PE let that process trace it, or with 0 the daemon again. The reply is the PE's process id.
+// Has the PE let that process trace it, or with 0 its launcher again. The reply is the PE's process id.
 struct LetTrace {
   using Reply = Count;
   std::optional<JobId> job;

@@ -1,9 +1,13 @@
 // How a process learns which job it belongs to.
 #pragma once
 
+#include <unistd.h>
+
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -19,6 +23,9 @@ inline constexpr const char* pe_variable = "GNISIM_PE";
 inline constexpr const char* group_variable = "GNISIM_GROUP";
 // Set when the user has said that PEs which load an MPI library are not to be its ranks.
 inline constexpr const char* no_mpi_variable = "GNISIM_WITHOUT_MPI";
+// "ALL ON_HOST": how many ranks the launcher has said there are, so that a rank's children need not ask
+// again.
+inline constexpr const char* ranks_variable = "GNISIM_RANKS";
 inline constexpr const char* explain_variable = "GNISIM_EXPLAIN";
 // For the preloaded clock: the origin in nanoseconds, a blank, and the scale in thousandths.
 inline constexpr const char* clock_variable = "GNISIM_CLOCK";
@@ -37,15 +44,40 @@ inline constexpr std::string_view solo_prefix = "solo-";
 // What other launchers tell their ranks.
 struct RankVariables {
   const char* rank;
+  // Where it is not set, the launcher is asked, if it offers a way to.
   const char* size;
   // Where it is not set, Slurm's count of nodes decides.
   const char* local_size;
 };
-inline constexpr std::array<RankVariables, 3> other_launchers = {{
+inline constexpr std::array<RankVariables, 5> other_launchers = {{
     {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE"},
     {"PMI_RANK", "PMI_SIZE", "MPI_LOCALNRANKS"},
+    {"PMI_ID", "", "MPI_LOCALNRANKS"},
     {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", ""},
+    {"PMIX_RANK", "", ""},
 }};
+
+// A memfd of gnisim's launcher, in which each process that it starts leaves a record of what it was told.
+inline constexpr const char* told_file_name = "gnisim-told";
+
+// Whether "NAME=VALUE" is part of what gnisim or another launcher tells a process of its job.
+inline bool is_job_setting(std::string_view setting) {
+  constexpr std::array prefixes = {"GNISIM_", "PMI_",  "ALPS_",     "OMPI_",
+                                   "PMIX_",   "PRTE_", "MPI_LOCAL", "SLURM_"};
+  return std::any_of(prefixes.begin(), prefixes.end(),
+                     [=](const char* prefix) { return setting.starts_with(prefix); });
+}
+
+// Two NULs, the caller's process id, and its settings with a NUL before each.
+inline std::string told_record() {
+  std::string record = std::string(2, '\0') + std::to_string(getpid());
+  for (char** setting = environ; *setting != nullptr; ++setting) {
+    // The terms are for other hosts, and may be long.
+    if (is_job_setting(*setting) && !std::string_view(*setting).starts_with(terms_variable))
+      record.append(1, '\0').append(*setting);
+  }
+  return record;
+}
 
 using Variables = std::vector<std::pair<std::string, std::string>>;
 

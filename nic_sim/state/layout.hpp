@@ -287,6 +287,7 @@ struct Channel {
   std::atomic<int32_t> exit_status;
   // Set by the daemon, and taken by the process when it has named that one as its tracer.
   std::atomic<int32_t> wanted_tracer;
+  static constexpr int32_t usual_tracer = -1;
 
   // The process only. Release: the bytes before it are whole descriptors.
   alignas(cache_line) std::atomic<uint64_t> ring_tail;
@@ -326,6 +327,8 @@ struct Board {
   std::array<std::atomic<Ending>, pes_max> ended;
   // By the node's lowest PE.
   std::array<Barrier, pes_max> node_barriers;
+  // By PE: the token of the one process that counts for it in barriers, or 0.
+  std::array<std::atomic<uint32_t>, pes_max> barrier_seats;
 };
 
 static_assert(std::atomic<uint64_t>::is_always_lock_free);

@@ -1,12 +1,15 @@
-// gnisim adopt GROUP PROCESS [RANK SIZE PROGRAM open|link], which the library of a program runs that no
-// gnisim run has a daemon for. It finds or starts one, and prints the launch and the socket. The rest is for
-// a job that spans hosts.
+// gnisim adopt GROUP PROCESS [RANK SIZE PROGRAM open|link [RELAYED_FD]], which the library of a program runs
+// that no gnisim run has a daemon for. It finds or starts one, and prints the launch and the socket. The rest
+// is for a job that spans hosts. With the one word "size", it prints how many ranks the launcher has.
 #include <sched.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <cstring>
 #include <thread>
 
+#include "nic_sim/host/proc.hpp"
+#include "nic_sim/host/system_error.hpp"
 #include "nic_sim/protocol/card_exchange.hpp"
 #include "nic_sim/protocol/environment.hpp"
 #include "tools/command/commands.hpp"
@@ -52,6 +55,8 @@ struct Adoptee {
     uint32_t job_size;
     std::string program;
     bool links_hosts;
+    // Where its MPI will speak PMI, or -1.
+    int relayed_fd;
   };
 
   std::string group;
@@ -60,11 +65,23 @@ struct Adoptee {
 };
 
 Adoptee parse_adoptee(const Words& words) {
-  if (words.size() != 2 && words.size() != 6) fail("adopt is for gnisim's own libraries");
+  if (words.size() != 2 && words.size() != 6 && words.size() != 7)
+    fail("adopt is for gnisim's own libraries");
   Adoptee adoptee{words[0], static_cast<pid_t>(parse_id(words[1])), {}};
-  if (words.size() == 6)
-    adoptee.rank = {Pe{parse_id(words[2])}, parse_id(words[3]), words[4], words[5] == "link"};
+  if (words.size() >= 6)
+    adoptee.rank = {Pe{parse_id(words[2])}, parse_id(words[3]), words[4], words[5] == "link",
+                    words.size() == 7 ? static_cast<int>(parse_id(words[6])) : -1};
   return adoptee;
+}
+
+void leave_relay_behind(int rank_socket) {
+  if (checked(fork(), "cannot start the relay of the launcher's PMI") != 0) return;
+  // The rank waits for the end of our output, and its launcher for the end of the rank's.
+  for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) close(fd);
+  close_all_but({rank_socket, static_cast<int>(parse_id(getenv("PMI_FD")))});
+  prctl(PR_SET_NAME, "gnisim-pmi");
+  protocol::relay_pmi(rank_socket);
+  _exit(0);
 }
 
 LaunchId open_launch(protocol::Client& daemon, const protocol::OpenLaunch& request,
@@ -83,6 +100,10 @@ LaunchId open_launch(protocol::Client& daemon, const protocol::OpenLaunch& reque
 }  // namespace
 
 int adopt(const Words& words) {
+  if (words == Words{"size"}) {
+    fmt::print("{}", protocol::ask_job_size().text());
+    return 0;
+  }
   const auto [group, process, rank] = parse_adoptee(words);
   const RunOptions options = options_of_rank();
   if (options.pes || options.tag_output || options.debugged_pe)
@@ -108,7 +129,9 @@ int adopt(const Words& words) {
       if (--tries_left == 0) throw;
     }
   }
-  if (rank && rank->links_hosts) launch = protocol::link_hosts(*daemon, rank->pe, rank->job_size);
+  if (rank && rank->links_hosts)
+    launch = protocol::link_hosts(*daemon, rank->pe, rank->job_size, rank->relayed_fd >= 0);
+  if (rank && rank->relayed_fd >= 0) leave_relay_behind(rank->relayed_fd);
   fmt::print("{} {}", raw(*launch), socket_of(name).string());
   return 0;
 }

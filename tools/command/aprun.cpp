@@ -251,7 +251,7 @@ void report(const Verdict& verdict) {
 int aprun(const Words& words) {
   const Parser parsed(words);
   const Verdict verdict = launch(parsed.plan);
-  if (!parsed.quiet) report(verdict);
+  if (!parsed.quiet && !verdict.is_output_stalled) report(verdict);
   return verdict.status;
 }
 

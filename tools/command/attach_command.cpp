@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "nic_sim/faults/values.hpp"
+#include "nic_sim/host/proc.hpp"
 #include "nic_sim/host/system_error.hpp"
 #include "tools/command/commands.hpp"
 #include "tools/command/daemons.hpp"
@@ -16,12 +17,6 @@ namespace gnisim::command {
 namespace {
 
 using namespace std::chrono_literals;
-
-// Opening a process's memory takes the same right as tracing it.
-bool may_trace(uint64_t process) {
-  return static_cast<bool>(
-      UniqueFd(open(fmt::format("/proc/{}/mem", process).c_str(), O_RDONLY | O_CLOEXEC)));
-}
 
 // Under Yama a process names who may trace it. That one's descendants may too.
 void name_tracer(protocol::Client& daemon, protocol::LetTrace request, pid_t tracer) {
@@ -52,7 +47,7 @@ int attach(const Words& words) {
   protocol::Client daemon = connect_to_daemon(options.daemon);
   if (!daemon.sees_daemon()) fail("the daemon is outside this container; attach from there");
   const uint64_t process = daemon.ask(request).count;
-  const bool needs_leave = !may_trace(process);
+  const bool needs_leave = !may_trace(static_cast<pid_t>(process));
   if (needs_leave) name_tracer(daemon, request, getpid());
   gdb.insert(gdb.end(), {"-p", std::to_string(process)});
   gdb.insert(gdb.end(), dashes == words.end() ? dashes : dashes + 1, words.end());

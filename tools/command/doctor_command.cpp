@@ -2,6 +2,9 @@
 #include <dlfcn.h>
 #include <dmapp.h>
 #include <fcntl.h>
+#include <pmi.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -9,6 +12,9 @@
 #include "nic_sim/host/pipe.hpp"
 #include "nic_sim/host/proc.hpp"
 #include "nic_sim/host/remote_fence.hpp"
+#include "nic_sim/host/scheduling.hpp"
+#include "nic_sim/host/unmap_events.hpp"
+#include "nic_sim/observe/words.hpp"
 #include "nic_sim/state/process_memory.hpp"
 #include "nic_sim/state/shared_memory.hpp"
 #include "tools/command/commands.hpp"
@@ -57,8 +63,9 @@ Opinion try_shared_memory() try {
                                        error.what())};
 }
 
-// As one PE reaches another that is not its child.
+// As one PE reaches another that is not its child, and has named their launcher.
 Opinion try_reaching_memory() {
+  prctl(PR_SET_PTRACER, getpid());
   const pid_t child = fork();
   if (child == 0) {
     uint64_t word = 0;
@@ -72,9 +79,9 @@ Opinion try_reaching_memory() {
   if (status == 0) return {Opinion::ok, "PEs can reach each other's private memory"};
   const std::string scope = read_file("/proc/sys/kernel/yama/ptrace_scope");
   const char* cure =
-      scope.empty() || scope[0] == '0'
+      scope.empty() || scope[0] < '2'
           ? "allow process_vm_readv and process_vm_writev, as docker run --cap-add SYS_PTRACE does"
-          : "run sudo sysctl kernel.yama.ptrace_scope=0";
+          : "run sudo sysctl kernel.yama.ptrace_scope=1";
   if (UniqueFd(open("/proc/self/mem", O_RDWR | O_CLOEXEC)))
     return {
         Opinion::warning,
@@ -82,6 +89,20 @@ Opinion try_reaching_memory() {
                     cure)};
   return {Opinion::failed,
           fmt::format("no process can reach another's private memory; mount /proc, or {}", cure)};
+}
+
+Opinion try_noticing_unmaps() {
+  const UniqueFd events = unmap_events::open();
+  const auto page_bytes = static_cast<size_t>(getpagesize());
+  // It stays mapped, since nobody would read the event.
+  const Address page =
+      address_of(mmap(nullptr, page_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  if (events && unmap_events::watch(events.get(), raw(page), raw(page) + page_bytes))
+    return {Opinion::ok, "a handle never reaches what is mapped in place of its memory"};
+  return {Opinion::warning,
+          "without userfaultfd, a handle whose memory was unmapped reaches what is mapped there next, and "
+          "udreg keeps "
+          "its entry; use Linux 5.11 or later, and allow that call in the container's seccomp profile"};
 }
 
 Opinion try_kernel() {
@@ -97,7 +118,7 @@ Opinion try_kernel() {
 }
 
 Opinion try_limits() {
-  constexpr uint64_t files_per_pe = 4;
+  constexpr uint64_t files_per_pe = 6;
   constexpr uint64_t spare = 32;
   constexpr uint64_t large_job = 1024;
   const auto less_spare = [=](uint64_t limit) { return limit - std::min(limit, spare); };
@@ -107,7 +128,9 @@ Opinion try_limits() {
       of_container != 0)
     processes = std::min(processes, of_container);
   const uint64_t most = std::min<uint64_t>({by_files, less_spare(processes), pes_max});
-  if (most >= large_job) return {Opinion::ok, fmt::format("room for {} PEs", most)};
+  if (most >= large_job)
+    return {Opinion::ok, fmt::format("room for {} PEs, on {}", most,
+                                     observe::counted(static_cast<uint64_t>(usable_cores()), "core"))};
   return {most < 2 ? Opinion::failed : Opinion::warning,
           fmt::format("room for only {} PEs; {}", most,
                       most == by_files
@@ -125,8 +148,13 @@ Opinion try_compiler() {
 Opinion try_job() {
   const std::string own = std::filesystem::canonical("/proc/self/exe");
   unsetenv("GNISIM_OPTIONS");
-  if (output_of({own, "run", "-n", "2", "--timeout", "20s", own, "doctor", trial_pe_flag}) == "++")
-    return {Opinion::ok, "2 PEs have put to each other's heap and static data"};
+  const auto passes = [&](const char* driver) {
+    return output_of({own, "run", "-n", "2", "--timeout", "20s", driver, own, "doctor", trial_pe_flag}) ==
+           "++";
+  };
+  if (passes("--") && passes("--no-bypass"))
+    return {Opinion::ok,
+            "2 PEs have put to each other's heap, static data and stack, directly and through the daemon"};
   return {Opinion::failed,
           fmt::format("mend the above; to see how it fails, run gnisim run -n 2 --explain gnisim doctor {}",
                       trial_pe_flag)};
@@ -145,7 +173,16 @@ int be_trial_pe() {
   long one = 1;
   GNISIM_CALL(dmapp_put)(in_heap, &job.sheap_seg, 1 - job.pe, &one, 1, DMAPP_QW);
   GNISIM_CALL(dmapp_put)(&in_data, &job.data_seg, 1 - job.pe, &one, 1, DMAPP_QW);
-  if (GNISIM_CALL(dmapp_finalize)() != DMAPP_RC_SUCCESS || *in_heap != one || in_data != one) return 1;
+  long on_stack = 0;
+  auto* own = static_cast<dmapp_seg_desc_t*>(GNISIM_CALL(dmapp_sheap_malloc)(sizeof(dmapp_seg_desc_t)));
+  dmapp_seg_desc_t other{};
+  GNISIM_CALL(dmapp_mem_register)(&on_stack, sizeof on_stack, own);
+  GNISIM_CALL(PMI_Barrier)();
+  GNISIM_CALL(dmapp_get)(&other, own, &job.sheap_seg, 1 - job.pe, sizeof other, DMAPP_BYTE);
+  GNISIM_CALL(dmapp_put)(other.addr, &other, 1 - job.pe, &one, 1, DMAPP_QW);
+  if (GNISIM_CALL(dmapp_finalize)() != DMAPP_RC_SUCCESS || *in_heap != one || in_data != one ||
+      on_stack != one)
+    return 1;
 #undef GNISIM_CALL
   fmt::print("+");
   return 0;
@@ -167,6 +204,7 @@ int doctor(const Words& words) {
        {std::pair<const char*, Opinion (*)()>{"runtime folder", try_runtime_folder},
         {"shared memory", try_shared_memory},
         {"private memory", try_reaching_memory},
+        {"unmapped memory", try_noticing_unmaps},
         {"kernel", try_kernel},
         {"limits", try_limits},
         {"installation", try_compiler},

@@ -10,6 +10,7 @@
 #include "nic_sim/faults/rule.hpp"
 #include "nic_sim/host/clock.hpp"
 #include "nic_sim/host/scheduling.hpp"
+#include "nic_sim/observe/output_files.hpp"
 #include "nic_sim/observe/words.hpp"
 #include "tools/command/commands.hpp"
 #include "tools/command/mpi.hpp"
@@ -21,6 +22,7 @@ namespace {
 
 using observe::counted;
 
+constexpr const char* default_scenario = "gnisim-failure.toml";
 constexpr uint64_t runs_by_default = 50;
 constexpr Duration timeout_if_idle = std::chrono::seconds(10);
 constexpr int later_failures_max = 3;
@@ -82,7 +84,6 @@ class Explorer {
       fail(
           "explore cannot wait for a debugger; give --gdb or --on-hang hold to gnisim run, with the saved "
           "scenario");
-    if (options_.save.empty()) options_.save = "gnisim-failure.toml";
   }
 
   int run() {
@@ -131,8 +132,9 @@ class Explorer {
   }
 
   void show_failure(const FailedRun& failed) const {
-    const std::string log = std::filesystem::path(options_.save)
-                                .replace_extension(options_.save.ends_with(".log") ? ".log.txt" : ".log");
+    const std::string log = observe::claim_free_name(
+        std::filesystem::path(options_.save.empty() ? default_scenario : options_.save)
+            .replace_extension(options_.save.ends_with(".log") ? ".log.txt" : ".log"));
     write_file(log, failed.trial.output);
     auto lines = faults::split(failed.trial.output, '\n');
     if (lines.back().empty()) lines.pop_back();
@@ -202,15 +204,17 @@ class Explorer {
           "timeout",
           faults::format_time(rules && !rules->empty() ? reproducer.timeout_with(*rules) : timeout_));
     for (const std::string& rule : rules.value_or(Words())) settings.emplace_back("fault", rule);
-    const std::string command = "gnisim run" + shell_words({"--scenario", options_.save}) +
+    const std::string path =
+        options_.save.empty() ? observe::claim_free_name(default_scenario).string() : options_.save;
+    const std::string command = "gnisim run" + shell_words({"--scenario", path}) +
                                 (options_.pes ? "" : " --") + shell_words(options_.program);
     const std::string record = fmt::format("repeated the failure in {} of {}", recipe.repeats.failures,
                                            counted(recipe.repeats.runs, "run"));
-    write_file(options_.save, write_scenario({fmt::format("Found by gnisim explore. It {}, with status {}.",
-                                                          record, failed.trial.status),
-                                              command},
-                                             settings));
-    say("saved {}, which {}:", options_.save, record);
+    write_file(path, write_scenario({fmt::format("Found by gnisim explore. It {}, with status {}.", record,
+                                                 failed.trial.status),
+                                     command},
+                                    settings));
+    say("saved {}, which {}:", path, record);
     say("  {}", observe::printable(command));
   }
 

@@ -93,8 +93,16 @@ void hand_to_mpi(Plan& plan) {
     words.insert(words.end(), command.words.begin(), command.words.end());
   }
   set_all(mpi_permissions(), false);
-  // All ranks are on this host, so nothing need listen beyond it.
-  set_all({{"OMPI_MCA_oob_tcp_if_include", "lo"}, {"OMPI_MCA_btl_tcp_if_include", "lo"}}, false);
+  // All ranks are on this host, so they need no TCP, and the launcher need offer only loopback. It still
+  // binds a port on every interface: neither MPI has a setting against that.
+  set_all({{"OMPI_MCA_btl", "self,vader"},
+           {"UCX_TLS", "^tcp"},
+           {"FI_TCP_IFACE", "lo"},
+           {"FI_SOCKETS_IFACE", "lo"},
+           {"OMPI_MCA_oob_tcp_if_include", "lo"},
+           {"OMPI_MCA_btl_tcp_if_include", "lo"},
+           {"PMIX_MCA_ptl_base_if_include", "lo"}},
+          false);
   plan.commands = {{words, {}, {}}};
 }
 
@@ -148,8 +156,8 @@ void offer_terms(const RunOptions& options, bool has_standing_daemon) {
 
 void prepare_environment(const Plan& plan, const std::string& socket, const protocol::LaunchOpened& opened) {
   // What an outer job left here would make our PEs part of that one.
-  for (const char* name :
-       {protocol::pe_variable, protocol::group_variable, protocol::clock_variable, protocol::terms_variable})
+  for (const char* name : {protocol::pe_variable, protocol::group_variable, protocol::clock_variable,
+                           protocol::terms_variable, protocol::ranks_variable})
     unsetenv(name);
   for (const auto& launcher : protocol::other_launchers) unsetenv(launcher.rank);
   for (const auto& [name, value] : protocol::pe_variables({}, {}, {})) unsetenv(name.c_str());

@@ -35,6 +35,10 @@ struct Verdict {
   NicAddress node{};
   // Under explore.
   Words disturbances;
+  // The status is gnisim's, and says nothing of the program.
+  bool is_own_error = false;
+  // Some output was given up, because nobody read it.
+  bool is_output_stalled = false;
 };
 
 Plan plan_for(RunOptions options);

@@ -76,7 +76,8 @@ MpiFlags mpi_flags(Language language) {
 
 bool is_launcher(const std::string& word) {
   const std::string name = std::filesystem::path(word).filename();
-  return name.starts_with("mpirun") || name.starts_with("mpiexec") || name == "srun";
+  return name.starts_with("mpirun") || name.starts_with("mpiexec") || name == "srun" || name == "prterun" ||
+         name == "orterun";
 }
 
 MpiLibrary mpi_used_by(const Words& command) {
@@ -111,6 +112,8 @@ Words mpi_launcher(const MpiLibrary& library, bool tag_output) {
 protocol::Variables mpi_permissions() {
   return {{"OMPI_ALLOW_RUN_AS_ROOT", "1"},
           {"OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"},
+          {"PRTE_ALLOW_RUN_AS_ROOT", "1"},
+          {"PRTE_ALLOW_RUN_AS_ROOT_CONFIRM", "1"},
           {"OMPI_MCA_rmaps_base_oversubscribe", "1"},
           {"PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe"}};
 }

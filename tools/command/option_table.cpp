@@ -5,9 +5,9 @@
 #include <array>
 #include <cstring>
 #include <filesystem>
-#include <fstream>
 
 #include "nic_sim/faults/rule.hpp"
+#include "nic_sim/observe/output_files.hpp"
 
 namespace gnisim::command {
 namespace {
@@ -92,15 +92,8 @@ void read_runs(RunOptions& run, const Given& given) {
   if (run.runs == 0) throw BadInput("it must be at least 1");
 }
 
-// As when the file's name was forgotten before the program's.
-bool is_program(const std::filesystem::path& path) {
-  std::string start(4, '\0');
-  if (is_regular_file(path)) std::ifstream(path).read(start.data(), std::ssize(start));
-  return start == "\177ELF" || start.starts_with("#!");
-}
-
 // Checked now, and not after a long run. Absolute, because the daemon has a folder of its own.
-std::string output_path(const std::string& text) {
+std::string output_path(const std::string& text, observe::FileKind kind) {
   if (text.empty()) throw BadInput("it needs a file's name");
   const std::filesystem::path path = std::filesystem::absolute(text);
   const bool exists = access(path.c_str(), F_OK) == 0;
@@ -108,8 +101,11 @@ std::string output_path(const std::string& text) {
     throw BadInput(faults::in_quotes(text) + " is a folder; name a file in it");
   if (access((exists ? path : path.parent_path()).c_str(), W_OK) != 0)
     throw BadInput(fmt::format("cannot write {}: {}", faults::in_quotes(text), std::strerror(errno)));
-  if (exists && is_program(path))
-    throw BadInput(faults::in_quotes(text) + " is a program, which would be overwritten; name another file");
+  try {
+    observe::require_replaceable(text, kind);
+  } catch (const std::runtime_error& error) {
+    throw BadInput(error.what());
+  }
   return path;
 }
 
@@ -148,13 +144,15 @@ constexpr auto all_options = std::to_array<Option>({
      read_switch<&JobOptions::chaos>},
     {"findings", "", "FILE.json", Scope::job, "Write what --check finds to a file too; implies --check",
      [](RunOptions& to, const Given& given) {
-       to.job.findings = output_path(given.text), to.job.check = true;
+       to.job.findings = output_path(given.text, observe::FileKind::findings), to.job.check = true;
      }},
     {"check", "", "", Scope::job, "Report misuse, with source lines; status 66 if there are errors",
      read_switch<&JobOptions::check>},
     {"trace", "", "FILE.json", Scope::job,
      "Write a trace, for Perfetto and gnisim report; %j is the job's id",
-     [](RunOptions& to, const Given& given) { to.job.trace = output_path(given.text); }},
+     [](RunOptions& to, const Given& given) {
+       to.job.trace = output_path(given.text, observe::FileKind::trace);
+     }},
     {"stats", "", "", Scope::job, "Sum the traffic up at the end", read_switch<&JobOptions::stats>},
     {"protection-domain", "", "NAME", Scope::job,
      "Share credentials with the daemon's other jobs that give this name",
@@ -182,8 +180,10 @@ constexpr auto all_options = std::to_array<Option>({
      [](RunOptions& to, const Given& given) { to.debugged_pe = Pe{parse_id(given.text)}; }},
     {"runs", "", "K", Scope::explore, "How many seeds to try; 50 unless given", read_runs},
     {"save", "", "FILE.toml", Scope::explore,
-     "The scenario that repeats the failure; gnisim-failure.toml unless given",
-     [](RunOptions& to, const Given& given) { to.save = given.text, output_path(given.text); }},
+     "The scenario that repeats the failure; gnisim-failure.toml, or a free name like it, unless given",
+     [](RunOptions& to, const Given& given) {
+       to.save = given.text, output_path(given.text, observe::FileKind::scenario);
+     }},
     {"tag-output", "", "", Scope::run, "Start each line of output with its PE",
      [](RunOptions& to, const Given& given) { to.tag_output = faults::parse_switch(given.text); }},
 });

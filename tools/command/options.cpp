@@ -220,7 +220,8 @@ ControlOptions parse_control_options(const std::string& command, const std::stri
     app.add_flag_callback(
         "--list", [&] { options.lists_daemons = true; }, "Print only the names of your daemons");
   if ((takes & takes_output) != 0)
-    add_option(app, "-o,--output", "FILE.html", "The page to write; the trace's name with .html unless given",
+    add_option(app, "-o,--output", "FILE.html",
+               "The page to write; a free name like the trace's unless given",
                [&](const std::string& text) { options.output = text; });
   if ((takes & takes_pace) != 0) {
     add_option(app, "--interval", "TIME", "Between two views; 1s unless given",

@@ -4,6 +4,7 @@
 #include <fstream>
 
 #include "nic_sim/faults/values.hpp"
+#include "nic_sim/observe/output_files.hpp"
 #include "nic_sim/observe/trace_reader.hpp"
 #include "tools/command/commands.hpp"
 #include "tools/command/options.hpp"
@@ -42,11 +43,7 @@ int report(const Words& words) {
   if (options.words.size() != 1)
     fail("report needs one trace, as in gnisim report trace.json -o report.html");
   const std::string& trace = options.words[0];
-  const std::string output = options.output.empty()
-                                 ? std::filesystem::path(trace).replace_extension(".html").string()
-                                 : options.output;
-  if (std::error_code ignored; std::filesystem::equivalent(trace, output, ignored))
-    fail("the page would overwrite the trace; name another with -o");
+  observe::require_replaceable(options.output, observe::FileKind::page);
   const observe::Json summary = summarize(trace);
   if (summary["is_cut"] == true) say("warning: the trace breaks off, so the page shows only its beginning");
 
@@ -56,6 +53,10 @@ int report(const Words& words) {
                                    {"@SCRIPT@", std::string(page_js)},
                                    {"@DATA@", as_script_data(summary)}})
     page.replace(page.find(mark), std::strlen(mark), text);
+  const std::string output =
+      options.output.empty()
+          ? observe::claim_free_name(std::filesystem::path(trace).replace_extension(".html")).string()
+          : options.output;
   std::ofstream file(output, std::ios::binary);
   if (!(file << page << std::flush))
     fail("cannot write {}: {}", faults::in_quotes(output), std::strerror(errno));

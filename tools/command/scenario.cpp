@@ -25,6 +25,21 @@ constexpr size_t scenario_bytes_max = size_t{1} << 20;
 constexpr std::array<std::pair<std::string_view, std::string_view>, 3> plurals = {
     {{"rules", "fault"}, {"faults", "fault"}, {"limits", "limit"}}};
 
+// In a scenario of version 1, size=65,536 is two sizes.
+std::string with_sizes_listed(std::string rule, const std::string& origin) {
+  const size_t key = faults::lower_case(rule).find("size");
+  const size_t equals = rule.find('=', key);
+  if (equals == std::string::npos) return rule;
+  const std::string value = rule.substr(equals + 1, rule.find('=', equals + 1) - equals - 1);
+  const std::string listed = faults::as_list_of_sizes(value);
+  if (std::count(listed.begin(), listed.end(), 'B') == std::count(value.begin(), value.end(), 'B'))
+    return rule;
+  rule.replace(equals + 1, value.size(), listed);
+  say("warning: {}: the rule is read as {}; for one size, leave the commas out", origin,
+      faults::in_quotes(rule));
+  return rule;
+}
+
 class Reader {
  public:
   Reader(const std::string& path, Option::Scope scope, RunOptions& options)
@@ -127,7 +142,9 @@ class Reader {
     const std::string where = origin(value.source());
     faults::within(where, [&] {
       faults::within(option.name == "fault" ? "" : std::string(option.name), [&] {
-        option.give(options_, {prefix + text_of(value), where});
+        option.give(options_, {option.name == "fault" ? with_sizes_listed(text_of(value), where)
+                                                      : prefix + text_of(value),
+                               where});
       });
     });
   }

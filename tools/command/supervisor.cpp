@@ -1,6 +1,7 @@
 #include "tools/command/supervisor.hpp"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
@@ -26,6 +27,7 @@ using namespace std::chrono_literals;
 
 constexpr std::array passed_on = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGABRT,
                                   SIGUSR1, SIGUSR2, SIGURG,  SIGWINCH};
+constexpr std::array interruptions = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 // A crash makes its peers fail, and they may be reaped first. This long after a failure, a crash is still the
 // cause.
 constexpr Duration blame_window = 30ms;
@@ -36,6 +38,10 @@ constexpr Duration launcher_kill_grace = 2s;
 constexpr Duration unfinalized_grace = 3s;
 // Ranks on other hosts keep the time themselves, and know who waits on what.
 constexpr Duration far_timeout_grace = 5s;
+// For a filter that a PE has left behind, as in `exec > >(tee log)`. What comes later is passed on in the
+// background.
+constexpr Duration late_output_grace = 1s;
+constexpr Duration stalled_reader_patience = 300ms;
 constexpr int signal_status = 128;
 
 // An abort is often only a peer's failed assertion.
@@ -64,6 +70,7 @@ Supervisor::Supervisor(const Plan& plan, const protocol::LaunchOpened& opened, p
       daemon_(daemon),
       daemon_pipe_(std::move(daemon_pipe)),
       earlier_children_(children_of(getpid())),
+      told_(checked(memfd_create(protocol::told_file_name, MFD_CLOEXEC), "cannot make a file in memory")),
       verdict_{0, 0, opened.job} {
   sigset_t watched;
   sigemptyset(&watched);
@@ -79,26 +86,66 @@ Supervisor::Supervisor(const Plan& plan, const protocol::LaunchOpened& opened, p
   setrlimit(RLIMIT_NOFILE, &raised);
   daemon_.ask_while_waiting([this] { return waits_for_daemon(); });
   if (plan.options.timeout) timeout_at_ = Clock::now() + *plan.options.timeout;
+  if (!plan.options.job.holds_on_hang) output_deadline_ = timeout_at_;
+  fcntl(told_.get(), F_SETFL, O_APPEND);
 }
 
 Verdict Supervisor::run() {
   show_notices();
+  finish_output({});
   start_all();
-  // After the last fork.
-  const Metronome metronome(plan_.pes);
-  while (!running_.empty()) {
-    wait_for_news();
-    relay_.pass_on();
-    hear_daemon();
-    take_signals();
-    check_clocks();
+  {
+    // After the last fork.
+    const Metronome metronome(plan_.pes);
+    while (!running_.empty()) {
+      wait_for_news(std::min({blame_at_, kill_at_, unfinalized_at_, timeout_at_}), true);
+      relay_.pass_on();
+      check_output();
+      hear_daemon();
+      take_signals();
+      check_clocks();
+    }
   }
   hear_daemon();
+  relay_.take_all();
   if (first_failure_) blame(*first_failure_);
   if (verdict_.status != 0) kill_orphans();
-  relay_.finish();
   close_launch();
+  finish_output(late_output_grace);
+  if (!verdict_.is_output_stalled) relay_.leave_behind();
   return verdict_;
+}
+
+void Supervisor::check_output() {
+  if (relay_.loss() == 0 || std::exchange(has_told_of_loss_, true)) return;
+  say("cannot write the job's output: {}{}", std::strerror(relay_.loss()),
+      running_.empty() ? "" : "; ending the job");
+  if (verdict_.status == 0) fail_by_ourselves();
+}
+
+void Supervisor::finish_output(Duration grace) {
+  for (const auto grace_end = Clock::now() + grace;; take_signals()) {
+    const bool is_in_grace = Clock::now() < grace_end && interruption_ == 0;
+    if (is_in_grace) relay_.pass_on();
+    check_output();
+    const auto waiting_since = relay_.waiting_since();
+    auto next_look = is_in_grace && relay_.has_writers() ? grace_end : never;
+    if (waiting_since == never && next_look == never) return check_output();
+    if (waiting_since != never) {
+      const auto given_up = std::max(waiting_since + stalled_reader_patience,
+                                     interruption_ != 0 ? waiting_since : output_deadline_);
+      if (Clock::now() >= given_up) break;
+      next_look = std::min(next_look, given_up);
+    }
+    wait_for_news(next_look, is_in_grace);
+  }
+  if (std::exchange(verdict_.is_output_stalled, true) || verdict_.status != 0) return;
+  verdict_.status = interruption_ != 0 ? signal_status + interruption_ : protocol::hang_status;
+}
+
+void Supervisor::fail_by_ourselves() {
+  verdict_.is_own_error = true;
+  end_job(own_error_status);
 }
 
 void Supervisor::close_launch() try {
@@ -110,14 +157,14 @@ void Supervisor::close_launch() try {
   remove_once_deserted(socket_of(plan_.options.daemon).c_str());
   if (is_ending_) return;
   say("the daemon has ended before it could judge the run");
-  verdict_.status = own_error_status;
+  fail_by_ourselves();
 }
 
 bool Supervisor::waits_for_daemon() {
   if (!warn_if_stopped(daemon_.daemon_pid(), has_warned_of_daemon_)) return true;
   sigset_t pending;
   sigpending(&pending);
-  for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM}) {
+  for (const int signal : interruptions) {
     if (!is_ending_ && sigismember(&pending, signal) != 0) end_job(signal_status + signal);
   }
   if (!is_ending_ && Clock::now() >= timeout_at_) {
@@ -134,7 +181,7 @@ void Supervisor::start_all() try {
   }
 } catch (const std::system_error& error) {
   say("{}, with {} PEs running; use fewer, or raise the limits of ulimit", error.what(), running_.size());
-  end_job(own_error_status);
+  fail_by_ourselves();
 }
 
 void Supervisor::start(const Plan::Command& command, Pe pe) {
@@ -159,8 +206,8 @@ void Supervisor::start(const Plan::Command& command, Pe pe) {
   }
   // Ctrl-C is for the debugger.
   if (plan_.options.debugged_pe && !is_debugged) signal(SIGINT, SIG_IGN);
-  // Under Yama this lets the daemon take the stacks of a PE that has yet to join.
-  prctl(PR_SET_PTRACER, daemon_.daemon_pid());
+  // Under Yama this lets the daemon take the stacks of a PE that has yet to join. It admits descendants too.
+  prctl(PR_SET_PTRACER, earlier_children_.contains(daemon_.daemon_pid()) ? launcher : daemon_.daemon_pid());
   if (has_own_pes() && pe != plan_.options.debugged_pe.value_or(Pe{0}))
     dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
   protocol::Variables variables = has_own_pes()
@@ -169,6 +216,7 @@ void Supervisor::start(const Plan::Command& command, Pe pe) {
   if (has_own_pes()) variables.emplace_back(protocol::pe_variable, std::to_string(raw(pe)));
   variables.insert(variables.end(), command.variables.begin(), command.variables.end());
   for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), 1);
+  write_all(told_.get(), protocol::told_record());
   if (plan_.cpu_seconds) {
     const rlimit cpu{*plan_.cpu_seconds, *plan_.cpu_seconds + 1};
     setrlimit(RLIMIT_CPU, &cpu);
@@ -178,18 +226,20 @@ void Supervisor::start(const Plan::Command& command, Pe pe) {
   become(is_debugged ? under_gdb(command.words) : command.words);
 }
 
-void Supervisor::wait_for_news() {
-  std::vector<pollfd> watches = {{signals_.get(), POLLIN, 0}, {daemon_pipe_.get(), POLLIN, 0}};
-  relay_.add_watches(watches);
-  const auto next = std::min({blame_at_, kill_at_, unfinalized_at_, timeout_at_});
+void Supervisor::wait_for_news(Clock::time_point until, bool with_pes) {
+  std::vector<pollfd> watches = {{signals_.get(), POLLIN, 0}};
+  if (!running_.empty()) watches.push_back({daemon_pipe_.get(), POLLIN, 0});
+  relay_.add_watches(watches, with_pes);
   const auto left =
-      std::chrono::ceil<std::chrono::milliseconds>(std::clamp<Duration>(next - Clock::now(), 0s, 1h));
+      std::chrono::ceil<std::chrono::milliseconds>(std::clamp<Duration>(until - Clock::now(), 0s, 1h));
   poll(watches.data(), watches.size(), static_cast<int>(left.count()));
+  relay_.take_news();
 }
 
 void Supervisor::take_signals() {
   for (signalfd_siginfo signal{}; read(signals_.get(), &signal, sizeof signal) == sizeof signal;) {
     const auto number = static_cast<int>(signal.ssi_signo);
+    if (std::count(interruptions.begin(), interruptions.end(), number) != 0) interruption_ = number;
     if (number == SIGCHLD) {
       // It names the one that ended first, which waitpid would not.
       reap(static_cast<pid_t>(signal.ssi_pid));
@@ -245,7 +295,7 @@ void Supervisor::hear_daemon() {
   // A PE that aborts has said why. A PE that failed before it may be the reason.
   if (count != 0) reap();
   if (count != 0 && first_failure_) return blame(*first_failure_);
-  end_job(count == 0 ? own_error_status : status);
+  count == 0 ? fail_by_ourselves() : end_job(status);
 }
 
 void Supervisor::check_clocks() {

@@ -7,6 +7,7 @@
 
 #include <csignal>
 
+#include "nic_sim/faults/values.hpp"
 #include "nic_sim/host/clock.hpp"
 #include "nic_sim/host/proc.hpp"
 #include "nic_sim/host/system_error.hpp"
@@ -25,6 +26,7 @@ struct Result {
   Words disturbances;
   // Set if the job could not be run.
   std::optional<std::string> failure;
+  bool is_own_error = false;
 };
 
 UniqueFd make_file() {
@@ -47,7 +49,7 @@ std::string read_end_of(const UniqueFd& file, off_t bytes_max) {
   Result result;
   try {
     Verdict verdict = launch(plan_for(std::move(options)));
-    result = {verdict.status, std::move(verdict.disturbances)};
+    result = {verdict.status, std::move(verdict.disturbances), {}, verdict.is_own_error};
   } catch (const std::exception& error) {
     const auto* failure = dynamic_cast<const Failure*>(&error);
     result = {failure != nullptr ? failure->status : own_error_status, {}, error.what()};
@@ -73,6 +75,11 @@ Trial run_trial(RunOptions options) {
   if (status != 0) fail("a run's launcher was killed");
   auto result = protocol::decode_whole<Result>(read_end_of(result_file, std::numeric_limits<off_t>::max()));
   if (result.failure) throw Failure(*result.failure, result.status);
+  if (result.is_own_error) {
+    constexpr off_t last_words_bytes = 1024;
+    fail("a run has failed by gnisim's own error, so there is nothing to shrink. Its output ends:\n{}",
+         faults::trimmed(read_end_of(output, last_words_bytes)));
+  }
   return {result.status, read_end_of(output, output_bytes_max), std::move(result.disturbances),
           Clock::now() - begin};
 }

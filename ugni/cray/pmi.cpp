@@ -42,7 +42,7 @@ int PMI_Initialized(PMI_BOOL* initialized) {
 
 int PMI_Finalize() {
   if (users == 0) return PMI_SUCCESS;
-  --users;
+  if (--users == 0) gnisim_job_leave_barriers();
   return result_of(gnisim_job_note_pmi(false));
 }
 

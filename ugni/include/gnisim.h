@@ -148,7 +148,7 @@ void gnisim_stranded(const char* call, int pe);
 /* Nonzero if the user asked for refused calls to be explained (--explain). */
 int gnisim_explaining(void);
 
-/* Writes `text` to standard error as one line that names the PE. */
+/* Writes `text` to standard error as one line that names the PE. After a few repeats it only counts them. */
 void gnisim_say(const char* text);
 
 #ifdef __cplusplus

@@ -1,0 +1,43 @@
+// The ways to end a process that run no exit handlers. Where no launcher judges the run, its findings must
+// not be lost by them.
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+
+#include "nic_sim/port/port.hpp"
+
+namespace {
+
+using gnisim::port::Port;
+
+int judged(int status) {
+  if ((status & 0xFF) != 0 || !Port::awaits_judgement()) return status;
+  // A signal handler may be the caller, in the middle of a request. If asking hangs, the process still ends.
+  // Across hosts it must wait for the others.
+  constexpr unsigned patience_seconds = 10;
+  if (!Port::if_open()->job().spans_hosts()) {
+    std::signal(SIGALRM, SIG_DFL);
+    alarm(patience_seconds);
+  }
+  return Port::take_judgement();
+}
+
+[[noreturn]] void end_process(int status) {
+  for (;;) syscall(SYS_exit_group, status);
+}
+
+// Its status is not known, so a failure of the program's own may give way to gnisim's.
+[[gnu::constructor]] void hook_quick_exit() {
+  at_quick_exit([] {
+    if (const int status = judged(0); status != 0) end_process(status);
+  });
+}
+
+}  // namespace
+
+extern "C" {
+[[gnu::weak]] void _exit(int status) { end_process(judged(status)); }
+[[gnu::weak]] void _Exit(int status) noexcept { end_process(judged(status)); }
+}
