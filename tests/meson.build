@@ -59,6 +59,7 @@ programs += [
   executable('stream', 'programs/stream.c', dependencies: dmapp_dep),
   executable('stuck', 'programs/stuck.cpp', dependencies: job_deps),
   executable('no_credit', 'programs/no_credit.c', dependencies: job_deps, include_directories: root_include),
+  executable('greets_once', 'programs/greets_once.c'),
   executable('clocks', 'programs/clocks.c', dependencies: threads_dep),
   executable('visitor', 'programs/visitor.cpp', link_with: [rigs['ugni'], job_lib], dependencies: job_deps, kwargs: test_settings),
   # The tests build these two with the drivers. Here they get the project's warnings.
@@ -92,6 +93,7 @@ foreach name, sources : {
   'injection': ['command/docs.cpp', 'command/faults.cpp', 'command/timing.cpp'],
   'host': ['command/host_faults.cpp', 'command/scale.cpp'],
   'command': ['command/aprun.cpp', 'command/daemon.cpp', 'command/run.cpp', 'command/sdk.cpp'],
+  'surroundings': ['command/launchers.cpp', 'command/output.cpp', 'command/static_data.cpp', 'command/verdicts.cpp'],
   'unit': ['unit/engine.cpp', 'unit/faults.cpp', 'unit/model.cpp', 'unit/state.cpp', 'unit/timing.cpp'],
 }
   program = executable(name + '_tests', sources, link_with: shell_lib, dependencies: [catch_dep, faults_dep, port_dep], kwargs: test_settings)

@@ -113,7 +113,7 @@ endforeach
 # tools/benchmark builds its own copies. These get the project's warnings.
 if builds_tests
   benchmarks = []
-  foreach name : ['all_to_all', 'barriers', 'calibration', 'delay', 'hand_over', 'heap', 'link', 'ping_pong', 'private', 'traffic']
+  foreach name : ['all_to_all', 'barriers', 'calibration', 'delay', 'hand_over', 'heap', 'link', 'ping_pong', 'private', 'start', 'traffic']
     benchmarks += executable(name, 'bench' / name + '.c', dependencies: [dmapp_dep, cray_deps['pmi'], cray_deps['rca']])
   endforeach
 endif

@@ -9,9 +9,10 @@ inline std::string build(const std::string& name, const std::string& flags = "")
 }
 
 // Of a program that may include gallery.h and the headers of tests/programs.
-inline std::string build_text(const std::string& text) {
+inline std::string build_text(const std::string& text, const std::string& flags = "") {
   return "cat >app.c <<'END'\n" + text +
-         "\nEND\ngnisim cc -g -I$SOURCE/docs/examples/gallery -I$SOURCE/tests/programs app.c -o app\n";
+         "\nEND\ngnisim cc -g -I$SOURCE/docs/examples/gallery -I$SOURCE/tests/programs app.c -o app " +
+         flags + '\n';
 }
 
 }  // namespace test

@@ -44,6 +44,15 @@ TEST_CASE("the examples run on three hosts, under either launcher") {
         "landed 2 ugni_put: all 6 greetings arrived\n");
 }
 
+// Slurm's pmi2 plugin passes over a second greeting in silence. Here a filter in front of MPICH's launcher
+// does.
+TEST_CASE("an MPI that starts after DMAPP does not greet the launcher's PMI again") {
+  if (!has_hosts()) return;
+  const auto ran = expect_on_hosts(R"(GNISIM_MPI=mpich gnisim cc $SOURCE/tests/programs/with_mpi.c -o app
+    mpiexec.mpich -genv UCX_TLS self,sysv -hosts red,green -n 2 $programs/greets_once ./app second)");
+  CHECK(ran.out == "2 PEs, 0 failed\n");
+}
+
 // Over TCP, MPICH 4.0 can hang in MPI_Finalize.
 TEST_CASE("MPI shares its launcher, whichever starts first") {
   if (!has_hosts()) return;

@@ -105,7 +105,7 @@ TEST_CASE("the man page has every command and option, and bash completes them") 
 
 TEST_CASE("doctor passes a good machine, and gives the cure for what another lacks", "[unsanitized]") {
   CHECK(expect("gnisim doctor").prints("ok       a real job"));
-  CHECK(expect("ulimit -n 100; gnisim doctor").prints("room for only 17 PEs; raise the hard limit"));
+  CHECK(expect("ulimit -n 100; gnisim doctor").prints("room for only 11 PEs; raise the hard limit"));
   CHECK(expect("ulimit -v 2000000; gnisim doctor", 1).prints("XT_SYMMETRIC_HEAP_SIZE=64M"));
   CHECK(expect("mkdir -m 777 open; GNISIM_RUNTIME_DIR=open gnisim doctor", 1)
             .prints("FAILED   runtime folder"));

@@ -1,3 +1,8 @@
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+
 #include "nic_sim/faults/chaos.hpp"
 #include "nic_sim/faults/injector.hpp"
 #include "nic_sim/host/scheduling.hpp"
@@ -25,6 +30,49 @@ Injector injector_for(const std::string& text) {
 }
 
 }  // namespace
+
+TEST_CASE("a small b after a capital is bits, and commas may separate thousands") {
+  for (const char* text : {"8Mb/s", "8 Mb/s", "8Mbps", "8000kbps", "0.008Gb", "1MBps", "1mb/s", "1MB/s"})
+    CHECK(parse_rate(text) == 1e6);
+  CHECK(parse_rate("8Mib/s") == 1 << 20);
+  for (const auto& [text, size] : {std::pair{"1,024", 1024},
+                                   {"1,048,576", 1 << 20},
+                                   {"8,4,096", 4096},
+                                   {"64,128", 128},
+                                   {"65B,536", 536}}) {
+    INFO(text);
+    CHECK(parse_sizes(text).highest() == static_cast<uint64_t>(size));
+  }
+  CHECK(parse_sizes("1,024-4,096").lowest() == 1024);
+  CHECK(parse_rule("drop nth=1,000 every=10,000").nth.lowest() == 1000);
+  CHECK(parse_rule("drop nth=100,200").nth.highest() == 200);
+  for (const std::string doubtful : {"65,536", "1,500", "8-16,384"})
+    CHECK(complaint_about("drop size=" + doubtful).find("one size or a list") != std::string::npos);
+}
+
+TEST_CASE("a cgroup's quota counts as cores, at any level and in either version") {
+  const std::filesystem::path root =
+      std::filesystem::temp_directory_path() / ("gnisim-cgroup-" + std::to_string(getpid()));
+  const auto cores_with = [&](std::initializer_list<std::pair<const char*, const char*>> files) {
+    for (const auto& [path, text] : files) {
+      create_directories((root / path).parent_path());
+      std::ofstream(root / path) << text;
+    }
+    const int cores = usable_cores(root);
+    remove_all(root);
+    return cores;
+  };
+  const int all = cores_with({});
+  CHECK(cores_with({{"proc/self/cgroup", "0::/a/b\n"}, {"sys/fs/cgroup/a/b/cpu.max", "max 100000\n"}}) ==
+        all);
+  CHECK(cores_with({{"proc/self/cgroup", "0::/a/b\n"}, {"sys/fs/cgroup/a/cpu.max", "50000 100000\n"}}) == 1);
+  CHECK(cores_with({{"proc/self/cgroup", "0::/\n"}, {"sys/fs/cgroup/cpu.max", "100000 100000\n"}}) == 1);
+  for (const char* quota : {"100000\n", "-1\n"}) {
+    CHECK(cores_with({{"proc/self/cgroup", "5:cpuset:/\n4:cpu,cpuacct:/docker/x\n"},
+                      {"sys/fs/cgroup/cpu/cpu.cfs_quota_us", quota},
+                      {"sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n"}}) == (quota[0] == '-' ? all : 1));
+  }
+}
 
 TEST_CASE("values read as people write them") {
   for (const char* text : {"delay 5us", "delay 5 us", "DELAY 5\u00b5s", "delay 0.005ms", "  delay\t5000ns "})

@@ -3,24 +3,24 @@
 import os
 import subprocess
 import sys
-import tempfile
 import time
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 TOOLS = Path(__file__).resolve().parent.parent
 
 
-def install(*packages):
+def install(*packages: str) -> None:
     subprocess.run([TOOLS / "scripts/install-packages", *packages], check=True)
 
 
-def print_table(heading, rows):
+def print_table(heading: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     print("| " + " | ".join(heading) + " |\n|---|" + "--:|" * (len(heading) - 1))
     for row in rows:
         print("| " + " | ".join(row) + " |", flush=True)
 
 
-def results_of(command, settings=None):
+def results_of(command: Sequence[str], settings: Mapping[str, str] | None = None) -> dict[str, float]:
     """Runs a program. Gives what it prints as "result NAME VALUE", and as "run" its whole time in nanoseconds."""
     begin = time.perf_counter_ns()
     run = subprocess.run(command, env={**os.environ, **(settings or {})}, capture_output=True, text=True, check=False)
@@ -32,29 +32,29 @@ def results_of(command, settings=None):
     return {**results, "run": elapsed}
 
 
-def format_time(nanoseconds):
+def format_time(nanoseconds: float) -> str:
     for unit, size in (("s", 1e9), ("ms", 1e6), ("µs", 1e3)):
         if nanoseconds >= size:
             return f"{nanoseconds / size:.3g} {unit}"
     return f"{nanoseconds:.0f} ns"
 
 
-class Workshop(tempfile.TemporaryDirectory):
+class Workshop:
     """A fresh build of gnisim, and a folder for the programs."""
 
-    def __enter__(self):
+    def __init__(self, folder: str) -> None:
         build = subprocess.run([TOOLS / "build"], stdout=subprocess.PIPE, text=True, check=True).stdout.strip()
         self.gnisim = f"{build}/sdk/bin/gnisim"
-        return self
+        self.name = folder
 
-    def compile(self, source, compiler=None):
+    def compile(self, source: str, compiler: str | None = None, define: str | None = None) -> str:
         """With a compiler of its own, the program is the peer's."""
-        program = f"{self.name}/{Path(source).stem}{'-peer' if compiler else ''}"
+        program = f"{self.name}/{Path(source).stem}{'-peer' if compiler else ''}{'-variant' if define else ''}"
         command = [compiler, "-DPEER"] if compiler else [self.gnisim, "cc"]
-        subprocess.run([*command, "-O2", "-g", TOOLS / "bench" / source, "-o", program], check=True)
+        subprocess.run([*command, *([f"-D{define}"] if define else []), "-O2", "-g", TOOLS / "bench" / source, "-o", program], check=True)
         return program
 
-    def rows_of(self, *arguments):
+    def rows_of(self, *arguments: str) -> list[list[str]]:
         """Runs a job, and gives the words of each line that it prints."""
         job = subprocess.run([self.gnisim, "run", *arguments], capture_output=True, text=True, check=False)
         if job.returncode != 0:

@@ -1,5 +1,6 @@
 /* Times transfers from PE 0 to the heap of PE 1. It is built twice, for DMAPP and with -DPEER for OpenSHMEM,
- * so both run the same loops. With an argument it times only the stream. */
+ * so both run the same loops. With -DSTATIC_DATA the target is static data. With an argument it times only
+ * the stream. */
 #include <string.h>
 
 #include "bench.h"
@@ -35,26 +36,33 @@ static void fetch_add(size_t bytes) { local[0] = shmem_long_atomic_fetch_add(rem
 
 #else
 static dmapp_jobinfo_t job;
+static dmapp_seg_desc_t segment;
 
 static int start(void) {
   job = start_dmapp();
+
+#ifdef STATIC_DATA
+  static _Alignas(64) long data[BYTES_MAX / sizeof(long)];
+  remote = data;
+  segment = job.data_seg;
+#else
   remote = dmapp_sheap_malloc(BYTES_MAX);
+  segment = job.sheap_seg;
+#endif
   return job.pe;
 }
 static void barrier(void) { PMI_Barrier(); }
 static void finish(void) { check(dmapp_finalize()); }
 static void quiet(void) { check(dmapp_gsync_wait()); }
-static void put(size_t bytes) { check(dmapp_put(remote, &job.sheap_seg, 1, local, bytes / 8, DMAPP_QW)); }
+static void put(size_t bytes) { check(dmapp_put(remote, &segment, 1, local, bytes / 8, DMAPP_QW)); }
 static void put_nbi(size_t bytes) {
-  check(dmapp_put_nbi(&remote[streamed++ % STREAM_WORDS], &job.sheap_seg, 1, local, bytes / 8, DMAPP_QW));
+  check(dmapp_put_nbi(&remote[streamed++ % STREAM_WORDS], &segment, 1, local, bytes / 8, DMAPP_QW));
 }
 static void put_strided(size_t bytes) {
-  check(dmapp_iput(remote, &job.sheap_seg, 1, local, 2, 2, bytes / 8, DMAPP_QW));
+  check(dmapp_iput(remote, &segment, 1, local, 2, 2, bytes / 8, DMAPP_QW));
 }
-static void get(size_t bytes) { check(dmapp_get(local, remote, &job.sheap_seg, 1, bytes / 8, DMAPP_QW)); }
-static void fetch_add(size_t bytes) {
-  check(dmapp_afadd_qw(local, remote, &job.sheap_seg, 1, (int64_t)bytes));
-}
+static void get(size_t bytes) { check(dmapp_get(local, remote, &segment, 1, bytes / 8, DMAPP_QW)); }
+static void fetch_add(size_t bytes) { check(dmapp_afadd_qw(local, remote, &segment, 1, (int64_t)bytes)); }
 #endif
 
 static void measure_blocking_calls(void) {

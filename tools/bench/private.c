@@ -1,4 +1,5 @@
-/* Times transfers from PE 0 to static data of PE 1. With -DPEER it makes the bare system calls, to a child.
+/* Times transfers from PE 0 to allocated memory of PE 1. With -DPEER it makes the bare system calls, to a
+ * child.
  */
 #define _GNU_SOURCE
 #include <string.h>
@@ -7,7 +8,7 @@
 
 enum { BYTES_MAX = 1 << 20 };
 
-static _Alignas(4096) char remote[BYTES_MAX];
+static char* remote;
 static _Alignas(4096) char local[BYTES_MAX];
 
 #ifdef PEER
@@ -36,16 +37,28 @@ static void put(size_t bytes) { move(process_vm_writev, bytes); }
 static void get(size_t bytes) { move(process_vm_readv, bytes); }
 
 #else
-static dmapp_jobinfo_t job;
+static dmapp_seg_desc_t segments[2];
 
-static int start(void) { return (job = start_dmapp()).pe; }
+static int start(void) {
+  const int pe = start_dmapp().pe;
+  dmapp_seg_desc_t own;
+  check(dmapp_mem_register(remote, BYTES_MAX, &own));
+  PMI_Allgather(&own, segments, sizeof own);
+  return pe;
+}
 static void barrier(void) { PMI_Barrier(); }
 static void finish(void) { check(dmapp_finalize()); }
-static void put(size_t bytes) { check(dmapp_put(remote, &job.data_seg, 1, local, bytes / 8, DMAPP_QW)); }
-static void get(size_t bytes) { check(dmapp_get(local, remote, &job.data_seg, 1, bytes / 8, DMAPP_QW)); }
+static void put(size_t bytes) {
+  check(dmapp_put(segments[1].addr, &segments[1], 1, local, bytes / 8, DMAPP_QW));
+}
+static void get(size_t bytes) {
+  check(dmapp_get(local, segments[1].addr, &segments[1], 1, bytes / 8, DMAPP_QW));
+}
 #endif
 
 int main(void) {
+  remote = aligned_alloc(4096, BYTES_MAX);
+  if (remote == NULL) return EXIT_FAILURE;
   const int pe = start();
   memset(remote, 0, BYTES_MAX);
   memset(local, 1, BYTES_MAX);
