@@ -13,12 +13,17 @@ struct Chunk {
 };
 
 // Volatile, or the compiler would make a loop of these a call of memcpy.
-template <size_t Bytes>
-[[gnu::always_inline]] inline void copy_chunk(std::byte*& to, const std::byte*& from) {
+template <size_t Bytes, size_t Count = 1>
+[[gnu::always_inline]] inline void copy_chunks(std::byte*& to, const std::byte*& from) {
   using Type = typename Chunk<Bytes>::Type;
-  *reinterpret_cast<volatile Type*>(to) = *reinterpret_cast<const Type*>(from);
-  to += Bytes;
-  from += Bytes;
+  // All loads come first, or each would wait for a store at the same offset in another page.
+  Type chunks[Count];
+#pragma GCC unroll 4
+  for (size_t index = 0; index < Count; ++index) chunks[index] = reinterpret_cast<const Type*>(from)[index];
+#pragma GCC unroll 4
+  for (size_t index = 0; index < Count; ++index) reinterpret_cast<volatile Type*>(to)[index] = chunks[index];
+  to += Count * Bytes;
+  from += Count * Bytes;
 }
 
 // Chunks grow until the destination is aligned for the widest, and shrink again at the end.
@@ -27,16 +32,12 @@ template <size_t Bytes, size_t Widest>
                                                    const std::byte* end) {
   const auto left = [&] { return static_cast<size_t>(end - to); };
   if constexpr (Bytes == Widest) {
-    constexpr size_t unrolled = 8;
-    while (left() >= unrolled * Bytes) {
-#pragma GCC unroll 8
-      for (size_t index = 0; index < unrolled; ++index) copy_chunk<Bytes>(to, from);
-    }
-    while (left() >= Bytes) copy_chunk<Bytes>(to, from);
+    for (size_t rounds = left() / (4 * Bytes); rounds != 0; --rounds) copy_chunks<Bytes, 4>(to, from);
+    while (left() >= Bytes) copy_chunks<Bytes>(to, from);
   } else {
-    if (left() >= Bytes && (reinterpret_cast<uintptr_t>(to) & Bytes) != 0) copy_chunk<Bytes>(to, from);
+    if (left() >= Bytes && (reinterpret_cast<uintptr_t>(to) & Bytes) != 0) copy_chunks<Bytes>(to, from);
     if (left() >= 2 * Bytes) copy_from_width<2 * Bytes, Widest>(to, from, end);
-    if (left() >= Bytes) copy_chunk<Bytes>(to, from);
+    if (left() >= Bytes) copy_chunks<Bytes>(to, from);
   }
 }
 

@@ -45,9 +45,7 @@ namespace gnisim::engine {
   const auto queue = [&] { return EventQueue(*route.locker.fabric, *route.queue, route.queue_owner); };
   if (transaction.has(Transaction::remote_event)) queue().prepare_push();
   RangeLocks locks;
-  if ((route.remote.needs_locks() || (transaction.writes_local() && route.local.needs_locks())) &&
-      !lock_both_ends(transaction, route, locks))
-    return {Outcome::Kind::busy};
+  if (!lock_both_ends(transaction, route, locks)) return {Outcome::Kind::busy};
   if (transaction.action == Action::amo) {
     outcome = apply_amo(transaction, route);
   } else if (transaction.action != Action::cq_write) {

@@ -41,15 +41,13 @@ LockRequest remote_request(const Transaction& transaction, const Route& route) {
     end = std::max(end, transaction.first + sizeof(uint64_t));
   }
   LockRequest request = request_for(route.remote, offset, end);
-  // The kernel may tear a word, so one that is written must not be read meanwhile either.
-  request.is_exclusive = transaction.writes_remote() && !transaction.has(Transaction::message) &&
-                         (is_word(request.start, request.length) || transaction.has(Transaction::sync_flag));
+  request.is_exclusive = is_exclusive(transaction, request.start, request.length);
   return request;
 }
 
 }  // namespace
 
-bool lock_both_ends(Transaction transaction, Route route, RangeLocks& locks) {
+bool lock_any_shape(Transaction transaction, Route route, RangeLocks& locks) {
   return locks.acquire(route.locker,
                        {remote_request(transaction, route), local_request(transaction, route.local)});
 }

@@ -99,12 +99,12 @@ bool RangeLocks::is_blocked(const Locker& locker, const LockRequest& request) co
   return false;
 }
 
-const LockRequest* RangeLocks::try_all(const Locker& locker, const Requests& requests) {
-  // A look first, so that those who wait do not stand in each other's way.
+const LockRequest* RangeLocks::try_all(const Locker& locker, const Requests& requests, bool has_waited) {
+  // Those who wait look first, so that they do not stand in each other's way.
   for (const LockRequest& request : requests) {
     if (request.length != 0 &&
         (is_reserved_by_other(locker, locker.fabric->node(request.scope.node), request) ||
-         is_blocked(locker, request)))
+         (has_waited && is_blocked(locker, request))))
       return &request;
   }
   for (size_t end = 0; end < requests.size(); ++end) {
@@ -120,9 +120,9 @@ const LockRequest* RangeLocks::try_all(const Locker& locker, const Requests& req
   return nullptr;
 }
 
-bool RangeLocks::acquire(const Locker& locker, const Requests& requests) {
+[[gnu::flatten]] bool RangeLocks::acquire(const Locker& locker, const Requests& requests) {
   for (int round = 0;; round = std::min(round + 1, rounds_before_sleeping)) {
-    const LockRequest* waiting = try_all(locker, requests);
+    const LockRequest* waiting = try_all(locker, requests, round != 0);
     // One reservation at a time, or two lockers could each keep the other out.
     for (const LockRequest& request : requests) {
       if (request.length != 0 && &request != waiting) cancel_reservation(locker, request);

@@ -44,22 +44,25 @@ class RangeLocks {
   RangeLocks() = default;
   RangeLocks(const RangeLocks&) = delete;
   RangeLocks& operator=(const RangeLocks&) = delete;
-  ~RangeLocks() { release(); }
+  [[gnu::always_inline]] ~RangeLocks() { release(); }
 
   // False if a range is taken and the locker may not wait. It then has the next turn for a while.
   bool acquire(const Locker& locker, const Requests& requests);
 
-  void release() {
-    for (LockedRange*& held : held_) {
-      if (held == nullptr) continue;
-      held->mode.store(0, std::memory_order_release);
-      std::exchange(held, nullptr)->holder.store(0, std::memory_order_release);
-    }
+  [[gnu::always_inline]] void release() {
+    give_back(held_[0]);
+    give_back(held_[1]);
   }
 
  private:
+  [[gnu::always_inline]] static void give_back(LockedRange*& held) {
+    if (held == nullptr) return;
+    held->mode.store(0, std::memory_order_release);
+    std::exchange(held, nullptr)->holder.store(0, std::memory_order_release);
+  }
+
   // Null on success; else the request that has to wait.
-  const LockRequest* try_all(const Locker& locker, const Requests& requests);
+  const LockRequest* try_all(const Locker& locker, const Requests& requests, bool has_waited);
   bool is_blocked(const Locker& locker, const LockRequest& request) const;
 
   std::array<LockedRange*, 2> held_{};
