@@ -41,7 +41,7 @@ if cpp.get_id() == 'clang'
 endif
 
 root_include = include_directories('.')
-boost_dep = dependency('boost', version: '>= 1.74', include_type: 'system')
+boost_dep = dependency('boost', version: '>= 1.81', include_type: 'system')
 threads_dep = dependency('threads')
 dl_dep = dependency('dl')
 

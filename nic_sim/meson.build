@@ -1,3 +1,10 @@
+layouts_hash = custom_target(
+  input: 'layouts.hpp',
+  output: 'layouts_hash.inc',
+  depfile: 'layouts_hash.d',
+  command: [find_program('../tools/scripts/hash-layouts'), '@DEPFILE@', '@OUTPUT@', meson.project_source_root(), '@INPUT@', cpp.cmd_array(), '-MG'],
+)
+
 # What both the daemon and a user's process contain.
 core_lib = static_library(
   'core',
@@ -25,7 +32,8 @@ core_lib = static_library(
   'protocol/frame.cpp',
   'state/process_memory.cpp',
   'state/range_lock.cpp',
-  'state/shared_memory.cpp',
+    'state/shared_memory.cpp',
+  layouts_hash,
   include_directories: root_include,
   # PMIx is loaded when a job spans hosts.
   dependencies: [boost_dep, dependency('pmix', include_type: 'system').partial_dependency(compile_args: true, includes: true)],
@@ -36,11 +44,12 @@ core_dep = declare_dependency(link_with: core_lib, include_directories: root_inc
 port_lib = static_library(
   'port',
   'port/ancestors.cpp',
+  'port/buffer_watch.cpp',
   'port/call_sites.cpp',
   'port/crash.cpp',
+  'port/diagnostics.cpp',
   'port/drive.cpp',
   'port/job_control.cpp',
-  'port/ledger.cpp',
   'port/lifeline.cpp',
   'port/mappable_memory.cpp',
   'port/peer_mappings.cpp',
@@ -51,7 +60,6 @@ port_lib = static_library(
   'port/shortcuts.cpp',
   'port/static_data.cpp',
   'port/submit.cpp',
-  'port/voice.cpp',
   'port/wait.cpp',
   cpp_args: path_defines,
   dependencies: core_dep,

@@ -80,7 +80,8 @@ gni_return_t GNI_CeCreate(gni_nic_handle_t nic_hndl, gni_ce_handle_t* ce_hndl) {
   return guarded(__func__, [&] {
     auto channel = Pool<gni_ce>::create();
     channel->nic = nic_hndl;
-    channel->id = static_cast<uint32_t>(nic_hndl->port->ask(protocol::CreateChannel{nic_hndl->domain}).count);
+    channel->id =
+        static_cast<uint32_t>(nic_hndl->port->ask(protocol::CreateCeChannel{nic_hndl->domain}).count);
     *ce_hndl = nic_hndl->keep(std::move(channel));
   });
 }
@@ -115,21 +116,20 @@ gni_return_t GNI_CeConfigure(gni_ce_handle_t ce_hndl, gni_ep_handle_t* child_eps
   if (num_child_eps == 0 || num_child_eps > GNI_CE_MAX_CHILDREN)
     return reject(__func__, GNI_RC_INVALID_PARAM, "a channel has 1 to %d children, not %u",
                   GNI_CE_MAX_CHILDREN, num_child_eps);
-  protocol::ConfigureChannel request{ce_hndl->id,
-                                     num_child_eps,
-                                     {},
-                                     rounding_of(modes),
-                                     cq_hndl != nullptr ? cq_hndl->id : QueueId{},
-                                     (modes & GNI_CE_MODE_CQE_ONCOMP) != 0,
-                                     (modes & GNI_CE_MODE_CQE_ONERR) != 0};
+  protocol::ConfigureCeChannel request{ce_hndl->id,
+                                       num_child_eps,
+                                       {},
+                                       rounding_of(modes),
+                                       cq_hndl != nullptr ? cq_hndl->id : QueueId{},
+                                       (modes & GNI_CE_MODE_CQE_ONCOMP) != 0,
+                                       (modes & GNI_CE_MODE_CQE_ONERR) != 0};
   for (const gni_ep* child : std::span(child_eps, num_child_eps)) {
     if (const gni_return_t result = check_seated(__func__, child); result != GNI_RC_SUCCESS) return result;
   }
   if (parent_ep != nullptr) {
     if (const gni_return_t result = check_seated(__func__, parent_ep); result != GNI_RC_SUCCESS)
       return result;
-    request.parent =
-        protocol::ChannelSeat{parent_ep->target, parent_ep->seat->channel, parent_ep->seat->child};
+    request.parent = protocol::CeSeat{parent_ep->target, parent_ep->seat->channel, parent_ep->seat->child};
   }
   return guarded(__func__, [&] { ce_hndl->nic->port->ask(request); });
 }
@@ -153,7 +153,7 @@ gni_return_t GNI_CeDestroy(gni_ce_handle_t ce_hndl) {
   if (on_gemini()) return reject_gemini(__func__);
   GNISIM_REQUIRE_HANDLE(ce_hndl);
   return guarded(__func__, [&] {
-    ce_hndl->nic->port->ask(protocol::DestroyChannel{ce_hndl->id});
+    ce_hndl->nic->port->ask(protocol::DestroyCeChannel{ce_hndl->id});
     ce_hndl->nic->destroy(ce_hndl);
   });
 }

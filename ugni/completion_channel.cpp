@@ -78,7 +78,7 @@ gni_return_t GNI_CqAttachCompChan(gni_cq_handle_t cq_hndl, gni_comp_chan_handle_
   GNISIM_REQUIRE_HANDLE(cq_hndl);
   GNISIM_REQUIRE_HANDLE(chan_hndl);
   return guarded(__func__, [&] {
-    cq_hndl->port->ask(protocol::AttachChannel{cq_hndl->id}, chan_hndl->write_end.get());
+    cq_hndl->port->ask(protocol::AttachCompletionChannel{cq_hndl->id}, chan_hndl->write_end.get());
     const std::lock_guard lock(chan_hndl->mutex);
     chan_hndl->queues[cq_hndl->id] = cq_hndl;
     cq_hndl->channel = chan_hndl;

@@ -5,7 +5,7 @@
 #include <cinttypes>
 #include <cstdio>
 
-#include "nic_sim/port/voice.hpp"
+#include "nic_sim/port/diagnostics.hpp"
 #include "nic_sim/port/wait.hpp"
 #include "ugni/endpoint.hpp"
 #include "ugni/transfer.hpp"

@@ -56,7 +56,7 @@ struct Answer {
     return reject_null(call, "an output");
   if (const gni_return_t result = find(call, endpoint, id); result != GNI_RC_SUCCESS) return result;
   Port& port = *endpoint->nic->port;
-  const uint64_t mail = uint64_t{port.channel().mail.load()} + 1;
+  const uint64_t mail = uint64_t{port.page().mail.load()} + 1;
   *answer.state = GNI_POST_PENDING;
   if (endpoint->datagram->seen_pending == mail) {
     port::relax(port,
@@ -90,7 +90,7 @@ gni_return_t wait(const char* call, gni_ep* endpoint, std::optional<uint64_t> id
   Port& port = *endpoint->nic->port;
   const auto deadline = port::deadline_after(timeout);
   for (;;) {
-    const uint32_t mail = port.channel().mail.load();
+    const uint32_t mail = port.page().mail.load();
     const gni_return_t result = test(call, endpoint, id, answer);
     if (result != GNI_RC_SUCCESS || *answer.state != GNI_POST_PENDING) return result;
     if (!port::wait_for_mail(port, "a datagram", mail, deadline)) return GNI_RC_TIMEOUT;
@@ -115,7 +115,7 @@ struct Found {
 // A thread may be cancelled anywhere in here: see port/wait.hpp.
 gni_return_t probe(const char* call, gni_nic* nic, Probe kind, Found& found) {
   if (!is_live(nic)) return reject_handle(call, "nic_hndl", nic);
-  const uint64_t mail = uint64_t{nic->port->channel().mail.load()} + 1;
+  const uint64_t mail = uint64_t{nic->port->page().mail.load()} + 1;
   auto& fruitless = nic->fruitless_probe[raw(kind)];
   if (fruitless.load() == mail) {
     port::relax(*nic->port, {"a datagram"});
@@ -203,7 +203,7 @@ gni_return_t GNI_PostdataProbeWaitById(gni_nic_handle_t nic_hndl, uint32_t timeo
   Port& port = *nic_hndl->port;
   const auto deadline = port::deadline_after(timeout);
   for (Found found{};;) {
-    const uint32_t mail = port.channel().mail.load();
+    const uint32_t mail = port.page().mail.load();
     const gni_return_t result = probe(__func__, nic_hndl, Probe::waiting, found);
     if (result == GNI_RC_SUCCESS) *datagram_id = found.id;
     if (result != GNI_RC_NO_MATCH) return result;

@@ -3,9 +3,9 @@
 #include <cstdio>
 #include <cstring>
 
+#include "nic_sim/port/diagnostics.hpp"
 #include "nic_sim/port/rendezvous.hpp"
 #include "nic_sim/port/static_data.hpp"
-#include "nic_sim/port/voice.hpp"
 #include "ugni/handles.hpp"
 
 const char* gni_err_str[] = {"GNI_RC_SUCCESS",          "GNI_RC_NOT_DONE",        "GNI_RC_INVALID_PARAM",

@@ -123,7 +123,7 @@ gni_return_t GNI_WaitErrorEvents(gni_err_handle_t err_handle, gni_error_event_t*
     // The timeout counts from the first event.
     auto deadline = never;
     for (*num_events = 0; *num_events < events_size;) {
-      const uint32_t mail = port.channel().mail.load();
+      const uint32_t mail = port.page().mail.load();
       if (err_handle->fetch(events[*num_events])) {
         if (++*num_events == 1) deadline = port::deadline_after(timeout);
       } else if (!port::wait_for_mail(port, "an error event", mail, deadline)) {

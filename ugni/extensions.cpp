@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <map>
 
+#include "nic_sim/port/diagnostics.hpp"
 #include "nic_sim/port/job_control.hpp"
 #include "nic_sim/port/mappable_memory.hpp"
 #include "nic_sim/port/static_data.hpp"
-#include "nic_sim/port/voice.hpp"
 #include "nic_sim/port/wait.hpp"
 #include "ugni/memory.hpp"
 

@@ -1,7 +1,7 @@
 // The calls of gnisim.h that are about rules.
 #include <gnisim.h>
 
-#include "nic_sim/port/voice.hpp"
+#include "nic_sim/port/diagnostics.hpp"
 #include "ugni/entry.hpp"
 
 using namespace gnisim;

@@ -3,9 +3,9 @@
 #include <cstdio>
 #include <numeric>
 
+#include "nic_sim/port/diagnostics.hpp"
 #include "nic_sim/port/job_control.hpp"
 #include "nic_sim/port/registration.hpp"
-#include "nic_sim/port/voice.hpp"
 #include "ugni/entry.hpp"
 
 using namespace gnisim;
@@ -102,7 +102,7 @@ void gnisim_job_take_unmappings(gnisim_unmap_cursor* cursor, void (*forget)(void
                                 void* context) {
   if (Port::if_open() == nullptr) return;
   with_port([&](Port& port) {
-    const uint32_t news = port.channel().unmap_news.load();
+    const uint32_t news = port.page().unmap_news.load();
     if (std::exchange(cursor->news, news) == news) return;
     const protocol::Unmappings unmapped = port.ask(protocol::FetchUnmappings{cursor->count});
     cursor->count = unmapped.count;

@@ -32,7 +32,7 @@ struct Inbox {
   }
 
   std::optional<protocol::Letter> fetch() {
-    const uint64_t mail = uint64_t{nic->port->channel().mail.load()} + 1;
+    const uint64_t mail = uint64_t{nic->port->page().mail.load()} + 1;
     auto letter =
         seen_empty != mail ? nic->port->ask(protocol::FetchLetter{nic->domain, kind}) : std::nullopt;
     if (!letter) seen_empty = mail;
@@ -184,7 +184,7 @@ gni_return_t GNI_MsgqProgress(gni_msgq_handle_t msgq_hndl, uint32_t timeout) {
   const auto deadline = port::deadline_after(may_wait ? timeout : 0U);
   return guarded(__func__, [&] {
     for (bool delivered = false;;) {
-      const uint32_t mail = port.channel().mail.load();
+      const uint32_t mail = port.page().mail.load();
       if (auto letter = msgq_hndl->inbox.fetch()) {
         delivered = true;
         if (msgq_hndl->receive(letter->other.id, raw(letter->other.nic), letter->data.data(), letter->tag,

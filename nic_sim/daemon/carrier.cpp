@@ -207,7 +207,7 @@ Outcome Carrier::take_step(Flight& flight, const Transaction& step, const engine
 void Carrier::complete(Flight& flight) {
   Process& process = flight.process();
   const Chip chip = process.partition().chip();
-  process.channel().lane_completions.count(flight.transaction());
+  process.page().lane_completions.count(flight.transaction());
   if (!flight.status.ok()) report_error(process, flight.descriptor, flight.status);
 
   if (!flight.chain) {

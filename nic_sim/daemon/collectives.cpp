@@ -23,7 +23,7 @@ Collectives::Channel& Collectives::owned(const Process& owner, uint32_t channel)
   return found->second;
 }
 
-void Collectives::configure(Process& owner, const protocol::ConfigureChannel& request) {
+void Collectives::configure(Process& owner, const protocol::ConfigureCeChannel& request) {
   Channel& channel = owned(owner, request.channel);
   if (request.children == 0 || request.children > ce_children_max ||
       request.rounding > Rounding::toward_zero) {
@@ -44,7 +44,7 @@ void Collectives::close_domain(const Process& owner, DomainId domain) {
   });
 }
 
-Cause Collectives::find(const protocol::ChannelSeat& seat, const Partition& partition, uint8_t credential,
+Cause Collectives::find(const protocol::CeSeat& seat, const Partition& partition, uint8_t credential,
                         Channel*& channel) {
   const auto found = channels_.find({machine_.nic(seat.nic), seat.channel});
   if (found == channels_.end()) return Cause::ce_bad_child;
@@ -56,8 +56,8 @@ Cause Collectives::find(const protocol::ChannelSeat& seat, const Partition& part
 
 engine::Outcome Collectives::join(const Partition& partition, const protocol::Leaf& leaf) {
   const Transaction& post = leaf.post;
-  const protocol::ChannelSeat seat{post.target, raw(post.remote_region),
-                                   static_cast<uint32_t>(post.remote_offset)};
+  const protocol::CeSeat seat{post.target, raw(post.remote_region),
+                              static_cast<uint32_t>(post.remote_offset)};
   Channel* channel = nullptr;
   if (const Cause cause = find(seat, partition, post.credential, channel); cause != Cause::none)
     return engine::Outcome::failure(cause, Stage::target_request);
@@ -70,7 +70,7 @@ engine::Outcome Collectives::join(const Partition& partition, const protocol::Le
 }
 
 void Collectives::signal(const Channel& channel, const Reduction& reduction) {
-  const protocol::ConfigureChannel& settings = channel.settings;
+  const protocol::ConfigureCeChannel& settings = channel.settings;
   const Chip chip = channel.owner->partition().chip();
   const auto queue = channel.owner->queues.find(settings.queue);
   if (queue == channel.owner->queues.end() ||

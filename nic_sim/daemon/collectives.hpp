@@ -13,7 +13,7 @@ class Collectives {
       : machine_(machine), hosts_(hosts), timers_(std::move(timers)) {}
 
   uint32_t create(Process& owner, DomainId domain);
-  void configure(Process& owner, const protocol::ConfigureChannel& request);
+  void configure(Process& owner, const protocol::ConfigureCeChannel& request);
   void destroy(const Process& owner, uint32_t channel);
   void close_domain(const Process& owner, DomainId domain);
 
@@ -25,21 +25,20 @@ class Collectives {
   void deliver(const protocol::DeliverResult& result) const;
 
  private:
-  using Engine = engine::CollectiveChannel<protocol::Leaf>;
+  using Engine = engine::CeChannel<protocol::Leaf>;
 
   struct Channel {
     Process* owner = nullptr;
     DomainId domain{};
     uint8_t credential = 0;
     Lease lease;
-    protocol::ConfigureChannel settings;
+    protocol::ConfigureCeChannel settings;
     Engine engine;
   };
 
   Channel& owned(const Process& owner, uint32_t channel);
   // Finds the channel of `seat`, or says why this contributor cannot sit there.
-  Cause find(const protocol::ChannelSeat& seat, const Partition& partition, uint8_t credential,
-             Channel*& channel);
+  Cause find(const protocol::CeSeat& seat, const Partition& partition, uint8_t credential, Channel*& channel);
   static void signal(const Channel& channel, const Reduction& reduction);
 
   const Machine& machine_;

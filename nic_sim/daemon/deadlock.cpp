@@ -43,7 +43,7 @@ std::map<pid_t, DeadlockWatch::Seen> DeadlockWatch::look_at(const Job& job) {
       // It has ended, but for waiting on the other hosts.
       if (process->is_leaving && process->pe == Pe{0} && job.hosts() != nullptr) continue;
       const size_t others = threads.size();
-      for (const WaitSlot& slot : process->channel().waits) {
+      for (const WaitSlot& slot : process->page().waits) {
         if (slot.state == WaitSlot::blocked) threads[slot.thread] = {slot.epoch, slot.looks};
       }
       if (threads.size() == others || threads.size() - others != threads_of(process->pid).size()) return {};

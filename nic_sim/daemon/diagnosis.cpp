@@ -32,7 +32,7 @@ using Word = std::pair<uint64_t, uint64_t>;
 struct Motion {
   explicit Motion(const Process& watched)
       : process(watched), first_accesses(accesses()), last_accesses(first_accesses) {
-    for (const WaitSlot& slot : process.channel().waits) looks.push_back(slot.looks);
+    for (const WaitSlot& slot : process.page().waits) looks.push_back(slot.looks);
     for (const auto& [id, owned] : process.queues) taken[id] = events_of(owned).taken();
   }
 
@@ -41,7 +41,7 @@ struct Motion {
   }
 
   uint64_t accesses() const {
-    const auto& counts = process.channel().activity.transactions;
+    const auto& counts = process.page().activity.transactions;
     return counts[raw(Traffic::put)] + counts[raw(Traffic::get)] + counts[raw(Traffic::amo)];
   }
 
@@ -49,7 +49,7 @@ struct Motion {
     if (accesses() == last_accesses) return;
     last_accesses = accesses();
     ++busy_samples;
-    ++words[{process.channel().activity.last_word, process.channel().activity.last_offset}];
+    ++words[{process.page().activity.last_word, process.page().activity.last_offset}];
   }
 
   std::optional<Word> hammered() const {
@@ -83,7 +83,7 @@ void add_threads(Json& pe, const Motion& motion, Waits& waits) {
   const TraceAdmission admission(process);
   std::map<pid_t, std::string> texts;
   for (size_t index = 0; index < motion.looks.size(); ++index) {
-    const WaitSlot& slot = process.channel().waits[index];
+    const WaitSlot& slot = process.page().waits[index];
     if (slot.state != WaitSlot::polling || slot.looks != motion.looks[index])
       texts[slot.thread] = waits.describe(process, slot);
   }
@@ -139,7 +139,7 @@ void note_motions(Json& notes, const Machine& machine, const std::vector<Motion>
 // words.
 void note_stopped_posters(Json& notes, const std::vector<Motion>& motions) {
   for (const Motion& motion : motions) {
-    const auto& hazards = motion.process.channel().hazards;
+    const auto& hazards = motion.process.page().hazards;
     if (std::any_of(hazards.begin(), hazards.end(),
                     [](const Hazard& hazard) { return hazard.regions != 0; }) &&
         process_status(motion.process.pid).is_stopped())

@@ -82,7 +82,7 @@ void Hangs::end(LaunchId id) {
   for (std::string& line : launch.judge().lines) launch.run->notices.say(std::move(line));
   for (const auto& [group, job] : launch.jobs) {
     for (const Job::Member& member : job->members()) {
-      for (const Process* process : member.processes) process->channel().exit_status = protocol::hang_status;
+      for (const Process* process : member.processes) process->page().exit_status = protocol::hang_status;
     }
     job->cut_lifeline();
   }
@@ -166,8 +166,8 @@ pid_t Hangs::let_trace(const protocol::LetTrace& request) const {
            member.seen ? "ended" : "made no call of uGNI, DMAPP or PMI yet");
   const Process& process = *member.processes.front();
   if (request.tracer) {
-    process.ask_to_admit(*request.tracer != 0 ? *request.tracer : Channel::usual_tracer);
-  } else if (process.channel().wanted_tracer != 0) {
+    process.ask_to_admit(*request.tracer != 0 ? *request.tracer : ProcessPage::usual_tracer);
+  } else if (process.page().wanted_tracer != 0) {
     refuse(Code::not_done, "PE {} does not answer; it may be stopped, or block signals", raw(request.pe));
   }
   return process.pid;

@@ -133,12 +133,12 @@ void Job::end_damaged(std::optional<Pe> culprit) {
 }
 
 void Job::check_guards(const Process& process) {
-  const bool are_intact = process.channel().guard.is_intact() && board_.as<Board>().guard.is_intact() &&
+  const bool are_intact = process.page().guard.is_intact() && board_.as<Board>().guard.is_intact() &&
                           partition_->fabric().header().guard.is_intact();
   if (are_intact) return;
   for (const Member& member : members_) {
     for (const Process* other : member.processes) {
-      if (!other->channel().guard.is_intact()) return end_damaged(other->pe);
+      if (!other->page().guard.is_intact()) return end_damaged(other->pe);
     }
   }
   end_damaged({});

@@ -74,16 +74,16 @@ void JobRules::arm(const Process& process) const {
   uint32_t refusals = 0;
   for (const std::string_view call : arming.calls) refusals |= refusal_bit(call);
 
-  Channel& channel = process.channel();
-  channel.wanted = (!empty() || settings.check ? Channel::retirements : 0U) |
-                   (arming.needs_stacks || follows_all ? Channel::sites : 0U) |
-                   (arming.may_kill || settings.is_in_lockstep ? Channel::lockstep : 0U) |
-                   (!run_.has_launcher && has_last_words ? Channel::farewell : 0U) |
-                   (!empty() || settings.timing || follows_all ? Channel::times : 0U);
-  channel.refusals = refusals;
+  ProcessPage& page = process.page();
+  page.wanted = (!empty() || settings.check ? ProcessPage::retirements : 0U) |
+                (arming.needs_stacks || follows_all ? ProcessPage::sites : 0U) |
+                (arming.may_kill || settings.is_in_lockstep ? ProcessPage::lockstep : 0U) |
+                (!run_.has_launcher && has_last_words ? ProcessPage::farewell : 0U) |
+                (!empty() || settings.timing || follows_all ? ProcessPage::times : 0U);
+  page.refusals = refusals;
   for (size_t word = 0; word < targets.size(); ++word)
-    channel.armed_targets[word].store(targets[word], std::memory_order_relaxed);
-  channel.armed_traffic =
+    page.armed_targets[word].store(targets[word], std::memory_order_relaxed);
+  page.armed_traffic =
       (sees_all ? all_traffic : arming.traffic) | (now < counts_until_ ? counted_traffic : 0);
 }
 

@@ -138,9 +138,9 @@ std::set<uint32_t> Partition::regions_in_use() const {
   std::set<uint32_t> in_use;
   for (const Process* process : processes_) {
     if (process == nullptr) continue;
-    const Channel& channel = process->channel();
-    for (size_t index = 0; index < std::min<size_t>(channel.hazards_used.load(), hazard_slots); ++index) {
-      const uint64_t names = channel.hazards[index].regions.load();
+    const ProcessPage& page = process->page();
+    for (size_t index = 0; index < std::min<size_t>(page.hazards_used.load(), hazard_slots); ++index) {
+      const uint64_t names = page.hazards[index].regions.load();
       if (names != 0) in_use.insert({static_cast<uint32_t>(names), static_cast<uint32_t>(names >> 32)});
     }
   }

@@ -28,17 +28,17 @@ Process::Process(std::shared_ptr<Job> its_job, Pe its_pe, pid_t its_pid, UniqueF
       pe(its_pe),
       pid(its_pid),
       mem_fd(std::move(memory_file)),
-      channel_fd(create_shared_memory("gnisim-channel", sizeof(Channel))),
-      channel_mapping(channel_fd.get(), sizeof(Channel)),
-      ring(channel()),
+      page_fd(create_shared_memory("gnisim-page", sizeof(ProcessPage))),
+      page_mapping(page_fd.get(), sizeof(ProcessPage)),
+      ring(page()),
       token(partition().add_process(*this)) {
-  channel().guard.set();
+  page().guard.set();
 }
 
 void Process::wake() const { gnisim::ring(partition().fabric().process(slot_of_token(token)).bell); }
 
 void Process::announce_mail() const {
-  channel().mail.fetch_add(1);
+  page().mail.fetch_add(1);
   wake();
 }
 
@@ -54,7 +54,7 @@ const SharedSite& Process::site(SiteId id) const {
 }
 
 void Process::ask_to_admit(int32_t tracer) const {
-  channel().wanted_tracer = tracer;
+  page().wanted_tracer = tracer;
   ::kill(pid, protocol::daemon_signal());
 }
 
@@ -63,13 +63,13 @@ TraceAdmission::TraceAdmission(const Process& process)
   if (!has_asked_) return;
   process.ask_to_admit(getpid());
   const auto deadline = Clock::now() + std::chrono::milliseconds(200);
-  while (process.channel().wanted_tracer != 0 && Clock::now() < deadline &&
+  while (process.page().wanted_tracer != 0 && Clock::now() < deadline &&
          !process_status(process.pid).is_stopped())
     std::this_thread::sleep_for(std::chrono::microseconds(200));
 }
 
 TraceAdmission::~TraceAdmission() {
-  if (has_asked_) process_.ask_to_admit(Channel::usual_tracer);
+  if (has_asked_) process_.ask_to_admit(ProcessPage::usual_tracer);
 }
 
 void Process::kill() {

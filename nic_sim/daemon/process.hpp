@@ -40,7 +40,7 @@ struct Process : std::enable_shared_from_this<Process> {
   Process(std::shared_ptr<Job> its_job, Pe its_pe, pid_t its_pid, UniqueFd memory_file);
   Process(const Process&) = delete;
 
-  Channel& channel() const { return channel_mapping.as<Channel>(); }
+  ProcessPage& page() const { return page_mapping.as<ProcessPage>(); }
   Partition& partition() const { return nic.partition(); }
   ProcessMemory memory() const { return {pid, mem_fd.get()}; }
   LockScope lock_scope() const { return {nic.index(), static_cast<uint16_t>(slot_of_token(token))}; }
@@ -88,8 +88,8 @@ struct Process : std::enable_shared_from_this<Process> {
   pid_t pid;
   UniqueFd mem_fd;
   // Only until the process has been sent its copy.
-  UniqueFd channel_fd;
-  Mapping channel_mapping;
+  UniqueFd page_fd;
+  Mapping page_mapping;
   RingReader ring;
   uint32_t token;
   bool attached = true;

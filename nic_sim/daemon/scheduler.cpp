@@ -83,7 +83,7 @@ void Scheduler::give_warning(Duration soon) {
   if (!completes || agenda_.begin()->second.next == Next::end_of_patience || !process.attached ||
       time > Clock::now() + soon || std::exchange(flight->has_warned, true))
     return;
-  process.channel().awake_until_ns = Duration((time + soon).time_since_epoch()).count();
+  process.page().awake_until_ns = Duration((time + soon).time_since_epoch()).count();
   process.wake();
 }
 
@@ -434,8 +434,7 @@ void Scheduler::advance(const Held& flight) {
   if (!flight->far_host) return complete_in_turn(flight);
   flight->sender->in_transit[*flight->far_host].push_back(flight);
   if (machine_.spare_cores() > 0 && flight->transaction().payload_bytes() <= quick_bytes_max)
-    flight->process().channel().awake_until_ns =
-        Duration((Clock::now() + link_time).time_since_epoch()).count();
+    flight->process().page().awake_until_ns = Duration((Clock::now() + link_time).time_since_epoch()).count();
   end_transits(*flight);
 }
 

@@ -251,7 +251,7 @@ class Session::Handler {
     session_.pe_ = request.pe;
     const Job& job = *process().job;
     send_copy(job.partition().fd());
-    sent_->push_back(std::move(process().channel_fd));
+    sent_->push_back(std::move(process().page_fd));
     send_copy(job.board_fd());
     send_copy(world_.doorbell);
     sent_->push_back(job.open_lifeline());
@@ -299,9 +299,11 @@ class Session::Handler {
   }
   QueueCreated on(const CreateQueue& request) const { return process().create_queue(request); }
   void on(const DestroyQueue& request) const { process().queues.erase(request.queue); }
-  void on(const AttachChannel& request) { process().queue(request.queue).queue->attach_channel(received()); }
+  void on(const AttachCompletionChannel& request) {
+    process().queue(request.queue).queue->attach_channel(received());
+  }
 
-  void on(const FireChannel& request) const {
+  void on(const FireCompletionChannel& request) const {
     if (const Queue* queue = process().partition().find_queue(request.queue)) queue->fire_channel();
   }
 
@@ -401,11 +403,11 @@ class Session::Handler {
     return pass_to(head_host, ProbeStation{Datagrams::station_of(process(), request.domain), request});
   }
 
-  Count on(const CreateChannel& request) const {
+  Count on(const CreateCeChannel& request) const {
     return {world_.collectives.create(process(), request.domain)};
   }
-  void on(const ConfigureChannel& request) const { world_.collectives.configure(process(), request); }
-  void on(const DestroyChannel& request) const { world_.collectives.destroy(process(), request.channel); }
+  void on(const ConfigureCeChannel& request) const { world_.collectives.configure(process(), request); }
+  void on(const DestroyCeChannel& request) const { world_.collectives.destroy(process(), request.channel); }
 
   void on(const OpenInbox& request) const { world_.inboxes.open(process(), request); }
   void on(const CloseInbox& request) const { world_.inboxes.close(process(), request.domain, request.kind); }

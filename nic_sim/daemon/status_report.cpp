@@ -32,13 +32,13 @@ void add_activity(Json& pe, const Job::Member& member, Waits& waits) {
   Json counts = Json::object();
   uint64_t bytes = 0;
   for (const Process* process : member.processes) {
-    const Activity& activity = process->channel().activity;
+    const Activity& activity = process->page().activity;
     bytes += activity.bytes;
     for (size_t traffic = 0; traffic < traffic_names.size(); ++traffic) {
       const std::string name(traffic_names[traffic]);
       counts[name] = counts.value(name, uint64_t{0}) + activity.transactions[traffic];
     }
-    for (const WaitSlot& slot : process->channel().waits) {
+    for (const WaitSlot& slot : process->page().waits) {
       if (slot.state != WaitSlot::running && !pe.contains("last_wait"))
         pe["last_wait"] = {{"text", waits.describe(*process, slot)}, {"looks", slot.looks.load()}};
     }

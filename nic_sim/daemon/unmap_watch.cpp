@@ -42,7 +42,7 @@ bool UnmapWatch::take_events() {
     if (!is_quiet && Clock::now() < *paused_at_ + poster_patience) return false;
   }
   paused_at_.reset();
-  process_.channel().unmap_news.fetch_add(1);
+  process_.page().unmap_news.fetch_add(1);
   // One at a time, so that a program which does nothing but unmap does not keep the daemon to itself.
   if (const auto event = unmap_events::take(fd())) {
     const protocol::Range range{Address{event->start}, event->end - event->start};

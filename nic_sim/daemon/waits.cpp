@@ -23,7 +23,7 @@ Waits::Waits(const Machine& machine, const Job& job) : machine_(machine), job_(j
   for (const auto& [group, pe] : job.far_presence) present_[group].insert(raw(pe));
   for (const Job::Member& member : job.members()) {
     for (const Process* process : member.processes) {
-      for (const WaitSlot& slot : process->channel().waits) {
+      for (const WaitSlot& slot : process->page().waits) {
         if (slot.state >= WaitSlot::waiting) present_[slot.group].insert(raw(process->pe));
       }
     }

@@ -12,7 +12,7 @@ namespace gnisim::engine {
 
 // `Leaf` says where a result goes.
 template <class Leaf>
-class CollectiveChannel {
+class CeChannel {
  public:
   struct Contribution {
     Reduction reduction;

@@ -31,7 +31,7 @@ Recents& recents() {
 }  // namespace
 
 [[gnu::noinline]] SiteId CallSites::current(Port& port) {
-  if (!port.channel().wants(Channel::sites)) return {};
+  if (!port.page().wants(ProcessPage::sites)) return {};
   const void* frame = __builtin_frame_address(0);
   Recents& seen = recents();
   const auto found = std::find_if(seen.begin(), seen.end(), [&](const Recent& recent) {

@@ -3,7 +3,7 @@
 namespace gnisim::port {
 
 void Port::count(Traffic traffic, uint64_t bytes, uint64_t word, uint64_t offset) const {
-  Activity& activity = channel_->activity;
+  Activity& activity = page_->activity;
   activity.transactions[raw(traffic)].fetch_add(1, std::memory_order_relaxed);
   activity.bytes.fetch_add(bytes, std::memory_order_relaxed);
   if (traffic > Traffic::amo || bytes == 0 || bytes > sizeof(uint64_t)) return;

@@ -18,13 +18,13 @@ namespace gnisim::port {
                                                          TrafficMask armed) const {
   const uint32_t target = raw(transaction.target);
   if (armed != 0 && (armed & mask_of(this_thread.operation.traffic(transaction))) != 0 &&
-      (channel_->armed_targets[target / 64].load(std::memory_order_relaxed) >> target % 64 & 1) != 0)
+      (page_->armed_targets[target / 64].load(std::memory_order_relaxed) >> target % 64 & 1) != 0)
       [[unlikely]]
     return true;
   if (transaction.unit == Unit::bte &&
-      (transaction.has(Transaction::fence) || channel_->is_in_flight(fence_lane)))
+      (transaction.has(Transaction::fence) || page_->is_in_flight(fence_lane)))
     return true;
-  return transaction.order != Order::none && channel_->is_in_flight(lane_to(transaction.target));
+  return transaction.order != Order::none && page_->is_in_flight(lane_to(transaction.target));
 }
 
 template <Effort How>
@@ -89,7 +89,7 @@ template <Effort How>
 [[gnu::always_inline]] inline Driven Port::drive(const Transaction& transaction, const uint64_t* offsets,
                                                  Fence fence) {
   constexpr Driven undone{How == Effort::lean ? Driven::needs_effort : Driven::for_daemon};
-  const TrafficMask armed = channel_->armed_traffic.load(std::memory_order_acquire);
+  const TrafficMask armed = page_->armed_traffic.load(std::memory_order_acquire);
   if (raw(transaction.target) >= nic_addresses_max || must_use_daemon(transaction, armed))
     return Driven::for_daemon;
   Hazard* hazard = this_thread.hazard;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "nic_sim/port/voice.hpp"
+#include "nic_sim/port/diagnostics.hpp"
 #include "nic_sim/port/wait.hpp"
 
 namespace gnisim::port {

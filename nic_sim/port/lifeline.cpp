@@ -15,7 +15,7 @@
 #include "nic_sim/host/kept_fd.hpp"
 #include "nic_sim/host/socket_file.hpp"
 #include "nic_sim/port/ancestors.hpp"
-#include "nic_sim/port/voice.hpp"
+#include "nic_sim/port/diagnostics.hpp"
 #include "nic_sim/protocol/environment.hpp"
 
 namespace gnisim::port {
@@ -27,24 +27,24 @@ FdIdentity lifeline;
 std::array<char, 128> last_words{"gnisim: the daemon has ended, or has ended this job\n"};
 
 std::array<char, 128> socket_to_remove;
-std::atomic<Channel*> shared{nullptr};
+std::atomic<ProcessPage*> shared{nullptr};
 
 void on_signal(int /*signal*/) {
   const int saved = errno;
   check_lifeline();
-  if (Channel* channel = shared; channel != nullptr && channel->wanted_tracer != 0) {
-    int32_t tracer = channel->wanted_tracer;
+  if (ProcessPage* page = shared; page != nullptr && page->wanted_tracer != 0) {
+    int32_t tracer = page->wanted_tracer;
     tracer > 0 ? static_cast<void>(prctl(PR_SET_PTRACER, tracer)) : admit_launcher_again();
-    channel->wanted_tracer.compare_exchange_strong(tracer, 0);
+    page->wanted_tracer.compare_exchange_strong(tracer, 0);
   }
   errno = saved;
 }
 
 }  // namespace
 
-void hold_lifeline(UniqueFd pipe, Pe pe, Channel& channel, const std::string& socket_path) {
+void hold_lifeline(UniqueFd pipe, Pe pe, ProcessPage& page, const std::string& socket_path) {
   lifeline = KeptFd(std::move(pipe)).release();
-  shared = &channel;
+  shared = &page;
   snprintf(socket_to_remove.data(), socket_to_remove.size(), "%s", socket_path.c_str());
   snprintf(last_words.data(), last_words.size(),
            "gnisim: PE %u: the daemon has ended, or has ended this job\n", raw(pe));
@@ -84,8 +84,7 @@ void end_without_descriptors() {
 
 void end_without_daemon() {
   // Then the daemon has said why.
-  if (const Channel* channel = shared; channel != nullptr && channel->exit_status != 0)
-    _exit(channel->exit_status);
+  if (const ProcessPage* page = shared; page != nullptr && page->exit_status != 0) _exit(page->exit_status);
   syscall(SYS_write, STDERR_FILENO, last_words.data(), std::strlen(last_words.data()));
   if (socket_to_remove[0] != '\0') remove_once_deserted(socket_to_remove.data());
   _exit(own_error_status);

@@ -11,7 +11,7 @@ namespace gnisim::port {
 
 // The same signal brings the daemon's request to let a debugger in.
 // `socket_path` is given where no launcher would remove the socket of a killed daemon.
-void hold_lifeline(UniqueFd pipe, Pe pe, Channel& channel, const std::string& socket_path);
+void hold_lifeline(UniqueFd pipe, Pe pe, ProcessPage& page, const std::string& socket_path);
 void drop_lifeline();
 
 // For waits, in case the program blocks the signal or has taken it over.

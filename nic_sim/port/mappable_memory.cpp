@@ -5,8 +5,8 @@
 #include <sys/syscall.h>
 
 #include "nic_sim/host/memory_tools.hpp"
+#include "nic_sim/port/diagnostics.hpp"
 #include "nic_sim/port/port.hpp"
-#include "nic_sim/port/voice.hpp"
 
 extern "C" {
 

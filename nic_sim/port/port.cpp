@@ -11,17 +11,17 @@
 #include "nic_sim/host/remote_fence.hpp"
 #include "nic_sim/port/ancestors.hpp"
 #include "nic_sim/port/crash.hpp"
+#include "nic_sim/port/diagnostics.hpp"
 #include "nic_sim/port/lifeline.hpp"
 #include "nic_sim/port/refusal.hpp"
 #include "nic_sim/port/rendezvous.hpp"
 #include "nic_sim/port/shortcuts.hpp"
-#include "nic_sim/port/voice.hpp"
 #include "nic_sim/protocol/environment.hpp"
 
 namespace gnisim::port {
 namespace {
 
-enum SentFile : size_t { fabric_file, channel_file, board_file, doorbell_file, lifeline_file };
+enum SentFile : size_t { fabric_file, page_file, board_file, doorbell_file, lifeline_file };
 
 FabricShape shape_in(const protocol::Attached& attached) {
   return {attached.fabric_nodes, attached.fabric_processes, attached.fabric_arena_bytes};
@@ -58,18 +58,18 @@ Port::Port(protocol::Client client, const Invitation& invitation, protocol::Atta
       pe_(invitation.request.pe),
       own_job_(invitation.request.group.empty()),
       fabric_mapping_(fds.at(fabric_file).get(), shape_in(attached).bytes()),
-      channel_mapping_(fds.at(channel_file).get(), sizeof(Channel)),
+      page_mapping_(fds.at(page_file).get(), sizeof(ProcessPage)),
       board_mapping_(fds.at(board_file).get(), sizeof(Board)),
       doorbell_(std::move(fds.at(doorbell_file))),
       client_(std::move(client)),
-      ring_(channel_mapping_.as<Channel>()) {
-  channel_ = &channel_mapping_.as<Channel>();
+      ring_(page_mapping_.as<ProcessPage>()) {
+  page_ = &page_mapping_.as<ProcessPage>();
   fabric_ = Fabric(fabric_mapping_.data(), shape_in(attached));
   // A stray store there could aim a peer's transfers at any process. This way it crashes where it is made.
   const FabricShape& shape = fabric_.shape();
   fabric_mapping_.forbid_writes(shape.regions_offset(), shape.arena_offset() - shape.regions_offset());
-  set_voice(pe_, job_.explain);
-  hold_lifeline(std::move(fds.at(lifeline_file)), pe_, *channel_,
+  start_diagnostics(pe_, job_.explain);
+  hold_lifeline(std::move(fds.at(lifeline_file)), pe_, *page_,
                 invitation.is_bare ? invitation.socket_path : "");
   if (job_.shows_crashes) show_crashes();
   export_job(invitation, job_);
@@ -79,7 +79,7 @@ Port::Port(protocol::Client client, const Invitation& invitation, protocol::Atta
     _exit(own_error_status);
   }
   if (job_.time_scale) follow_time_scale(*job_.time_scale, pe_);
-  refusal_word = &channel_->refusals;
+  refusal_word = &page_->refusals;
 }
 
 Port* Port::attach() {
@@ -136,7 +136,7 @@ void Port::leave_to_parent() {
 
 bool Port::awaits_judgement() {
   const Port* port = if_open();
-  return port != nullptr && port->channel().wants(Channel::farewell) && !port->has_left_ &&
+  return port != nullptr && port->page().wants(ProcessPage::farewell) && !port->has_left_ &&
          port->pid_ == getpid();
 }
 
@@ -183,11 +183,11 @@ Hazard* Port::claim_hazard() {
   for (uint32_t index = 0; index < hazard_slots; ++index) {
     if (hazards_taken_[index]) continue;
     hazards_taken_[index] = true;
-    if (channel_->hazards_used <= index) channel_->hazards_used = index + 1;
-    pthread_setspecific(hazard_key, &channel_->hazards[index]);
-    this_thread.wait = &channel_->waits[index];
+    if (page_->hazards_used <= index) page_->hazards_used = index + 1;
+    pthread_setspecific(hazard_key, &page_->hazards[index]);
+    this_thread.wait = &page_->waits[index];
     this_thread.wait->thread = gettid();
-    return this_thread.hazard = &channel_->hazards[index];
+    return this_thread.hazard = &page_->hazards[index];
   }
   return nullptr;
 }
@@ -202,7 +202,7 @@ void Port::leave_thread(void* hazard) {
   wait.state = WaitSlot::running;
   wait.thread = 0;
   const std::lock_guard lock(port.hazard_mutex_);
-  port.hazards_taken_[static_cast<size_t>(returned - port.channel_->hazards.data())] = false;
+  port.hazards_taken_[static_cast<size_t>(returned - port.page_->hazards.data())] = false;
 }
 
 bool Port::holds_region(RegionSlot region) const {
@@ -212,7 +212,7 @@ bool Port::holds_region(RegionSlot region) const {
 
 void Port::fire_channel(QueueId queue) {
   try {
-    ask(protocol::FireChannel{queue});
+    ask(protocol::FireCompletionChannel{queue});
   } catch (const std::exception& error) {
     say("cannot signal a completion channel: %s", error.what());
   }

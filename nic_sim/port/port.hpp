@@ -7,8 +7,8 @@
 #include <bitset>
 
 #include "nic_sim/engine/route.hpp"
+#include "nic_sim/port/buffer_watch.hpp"
 #include "nic_sim/port/call_sites.hpp"
-#include "nic_sim/port/ledger.hpp"
 #include "nic_sim/port/peer_mappings.hpp"
 #include "nic_sim/protocol/client.hpp"
 #include "nic_sim/state/descriptor_ring.hpp"
@@ -115,7 +115,7 @@ class Port {
   bool is_own_job() const { return own_job_; }
 
   const Fabric& fabric() const { return fabric_; }
-  Channel& channel() const { return *channel_; }
+  ProcessPage& page() const { return *page_; }
   Board& board() const { return board_mapping_.as<Board>(); }
   uint32_t slot() const { return slot_of_token(token_); }
   uint32_t token() const { return token_; }
@@ -160,7 +160,7 @@ class Port {
   void hurry();
   // For --check. The misuse is in the current call, and perhaps also in the earlier one at `other`.
   void report(Misuse misuse, const char* text, SiteId other = {});
-  SiteId site_of(uint64_t operation) { return ledger_.site_of(operation); }
+  SiteId site_of(uint64_t operation) { return buffers_.site_of(operation); }
 
   // Null if the process has too many threads.
   Hazard* claim_hazard();
@@ -213,7 +213,7 @@ class Port {
   static std::atomic<Port*> current;
 
   // What drive() reads comes first.
-  Channel* channel_;
+  ProcessPage* page_;
   Fabric fabric_;
   uint32_t token_;
   uint32_t node_index_;
@@ -232,7 +232,7 @@ class Port {
   pid_t pid_ = getpid();
   std::atomic<bool> has_left_{false};
   Mapping fabric_mapping_;
-  Mapping channel_mapping_;
+  Mapping page_mapping_;
   Mapping board_mapping_;
   KeptFd doorbell_;
   std::atomic<uint64_t> last_operation_{0};
@@ -242,7 +242,7 @@ class Port {
   std::optional<protocol::Client> client_;
 
   CallSites sites_;
-  Ledger ledger_;
+  BufferWatch buffers_;
   std::atomic<bool> has_unhurried_posts_{false};
 
   std::mutex ring_mutex_;

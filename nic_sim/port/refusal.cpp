@@ -1,7 +1,7 @@
 #include "nic_sim/port/refusal.hpp"
 
+#include "nic_sim/port/diagnostics.hpp"
 #include "nic_sim/port/port.hpp"
-#include "nic_sim/port/voice.hpp"
 #include "nic_sim/protocol/environment.hpp"
 
 namespace gnisim::port {
@@ -25,7 +25,7 @@ void forget_refusal_word() { refusal_word = &unknown; }
 
 uint32_t refusal(const char* call, const void* caller, const CallAim& aim) try {
   Port* port = port_with_rules();
-  if (port == nullptr || (port->channel().refusals.load() & refusal_bit(call)) == 0) return 0;
+  if (port == nullptr || (port->page().refusals.load() & refusal_bit(call)) == 0) return 0;
   if (caller != nullptr && is_own_code(caller)) return 0;
   const auto refused =
       port->ask(protocol::AskRefusal{call, aim.target, aim.node, aim.bytes, port->current_site()});

@@ -15,7 +15,7 @@
 #include "nic_sim/host/proc.hpp"
 #include "nic_sim/host/unique_fd.hpp"
 #include "nic_sim/port/ancestors.hpp"
-#include "nic_sim/port/voice.hpp"
+#include "nic_sim/port/diagnostics.hpp"
 #include "nic_sim/protocol/card_exchange.hpp"
 #include "nic_sim/protocol/environment.hpp"
 

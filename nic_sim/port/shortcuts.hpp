@@ -45,7 +45,7 @@ struct Shortcuts {
   if (offset >= shortcut.reach) return false;
   std::byte* word = shortcut.mapped + offset;
   if (raw(address_of(word)) % sizeof(uint64_t) != 0 ||
-      channel_->armed_traffic.load(std::memory_order_acquire) != 0 || channel_->is_in_flight(lane_to(target)))
+      page_->armed_traffic.load(std::memory_order_acquire) != 0 || page_->is_in_flight(lane_to(target)))
     return false;
 
   Hazard& hazard = *this_thread.hazard;

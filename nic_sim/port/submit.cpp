@@ -1,8 +1,8 @@
 // Handing posts to the daemon.
 #include "nic_sim/host/memory_tools.hpp"
+#include "nic_sim/port/diagnostics.hpp"
 #include "nic_sim/port/drive.hpp"
 #include "nic_sim/port/lifeline.hpp"
-#include "nic_sim/port/voice.hpp"
 #include "nic_sim/port/wait.hpp"
 
 namespace gnisim::port {
@@ -54,7 +54,7 @@ void Port::prepare(Descriptor& descriptor, bool is_settled) {
   const Transaction& transaction = descriptor.transaction;
   descriptor.payload_bytes =
       travels_in_ring(transaction) ? static_cast<uint32_t>(transaction.payload_bytes()) : 0;
-  if ((channel_->armed_traffic.load(std::memory_order_relaxed) & counted_traffic) != 0) count(transaction);
+  if ((page_->armed_traffic.load(std::memory_order_relaxed) & counted_traffic) != 0) count(transaction);
   if (!is_settled && !transaction.writes_local()) return;
 
   Address buffer{transaction.local_offset};
@@ -67,7 +67,7 @@ void Port::prepare(Descriptor& descriptor, bool is_settled) {
       memory_tools::mark_defined(pointer_to(buffer + piece * transaction.local_stride()), transaction.length);
   }
   // On the own node the destination may be the very source.
-  if (is_settled) ledger_.open(descriptor, buffer, transaction.target != address());
+  if (is_settled) buffers_.open(descriptor, buffer, transaction.target != address());
 }
 
 void Port::submit(std::span<Descriptor> descriptors, const uint64_t* offsets) {
@@ -88,7 +88,7 @@ void Port::submit(std::span<Descriptor> descriptors, const uint64_t* offsets) {
   if (job_.time_scale && gnisim_clock_stretch != nullptr) gnisim_clock_stretch(*job_.time_scale);
   // A retry is made from wherever the library happens to be.
   const SiteId site = operation.attempt == 0 ? current_site() : site_of(operation.id);
-  bool must_wait = channel_->wants(Channel::lockstep);
+  bool must_wait = page_->wants(ProcessPage::lockstep);
   for (Descriptor& descriptor : descriptors) {
     const Transaction& transaction = descriptor.transaction;
     descriptor.kind = &descriptor == &descriptors.back() ? Descriptor::Kind::post : Descriptor::Kind::link;
@@ -96,12 +96,12 @@ void Port::submit(std::span<Descriptor> descriptors, const uint64_t* offsets) {
     descriptor.operation = operation;
     descriptor.site = site;
     prepare(descriptor, is_settled);
-    must_wait |= is_checking() && transaction.action == Action::amo && ledger_.is_early_amo(site);
+    must_wait |= is_checking() && transaction.action == Action::amo && buffers_.is_early_amo(site);
     // Until the daemon has read the source.
     must_wait |=
         transaction.action == Action::put && transaction.unit == Unit::fma && !travels_in_ring(transaction);
   }
-  const Duration posted = channel_->wants(Channel::times) ? Clock::now().time_since_epoch() : Duration{};
+  const Duration posted = page_->wants(ProcessPage::times) ? Clock::now().time_since_epoch() : Duration{};
   std::unique_lock lock(ring_mutex_);
   for (Descriptor& descriptor : descriptors) {
     const Transaction& transaction = descriptor.transaction;
@@ -109,19 +109,19 @@ void Port::submit(std::span<Descriptor> descriptors, const uint64_t* offsets) {
     std::byte* behind = append(descriptor);
     if (offsets != nullptr) std::memcpy(behind, offsets, offsets_bytes(descriptor));
     if (descriptor.payload_bytes != 0) pack_payload(transaction, behind + offsets_bytes(descriptor));
-    channel_->lane_posts.count(transaction);
+    page_->lane_posts.count(transaction);
   }
   if (is_settled) has_unhurried_posts_ = true;
   const uint64_t tail = publish();
   lock.unlock();
-  if (must_wait) poll_until([&] { return channel_->ring_head.load(std::memory_order_acquire) >= tail; });
+  if (must_wait) poll_until([&] { return page_->ring_head.load(std::memory_order_acquire) >= tail; });
   if (!is_retired_by_caller && operation.id != 0) retire_operation(operation.id);
 }
 
 void Port::retire_operation(uint64_t id) {
-  if (!channel_->wants(Channel::retirements) || this != if_open()) return;
+  if (!page_->wants(ProcessPage::retirements) || this != if_open()) return;
   const NoCancel no_cancel;
-  auto [settlements, has_news] = is_checking() ? ledger_.close(id) : Ledger::Closed();
+  auto [settlements, has_news] = is_checking() ? buffers_.close(id) : BufferWatch::Closed();
   const SiteId site = settlements.empty() ? SiteId{} : current_site();
   Descriptor retirement;
   retirement.kind = Descriptor::Kind::retire;

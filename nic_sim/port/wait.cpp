@@ -85,8 +85,7 @@ bool keep_spinning(const Port& port, uint32_t round) {
     cpu_relax();
     return true;
   }
-  const Clock::time_point awake_until{
-      Duration(port.channel().awake_until_ns.load(std::memory_order_relaxed))};
+  const Clock::time_point awake_until{Duration(port.page().awake_until_ns.load(std::memory_order_relaxed))};
   if (round >= spins_allowed + yields && Clock::now() >= awake_until) return false;
   sched_yield();
   return true;
@@ -111,7 +110,7 @@ bool wait_for_mail(Port& port, const char* what, uint32_t seen, Clock::time_poin
   Waited waited = Waited::interrupted;
   while (waited == Waited::interrupted) {
     waited = wait_for_bell(
-        port, what, deadline, [&] { return port.channel().mail.load() != seen; }, [] {});
+        port, what, deadline, [&] { return port.page().mail.load() != seen; }, [] {});
   }
   return waited == Waited::ready;
 }

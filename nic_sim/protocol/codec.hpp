@@ -1,15 +1,15 @@
 // Turns a message into bytes and back, field by field. Byte order is native, and little on all that gnisim
-// runs on. Boost.PFR would list the fields, but Debian 12's Boost predates it.
+// runs on.
 #pragma once
 
 #include <array>
+#include <boost/pfr/core.hpp>
 #include <cstdint>
 #include <cstring>
 #include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
-#include <tuple>
 #include <type_traits>
 #include <vector>
 
@@ -20,56 +20,6 @@ struct Malformed : std::runtime_error {
 };
 
 namespace detail {
-
-struct AnyField {
-  // Optionals convert from this by themselves.
-  template <class Field>
-  // NOLINTNEXTLINE(google-explicit-constructor): converting unasked is its purpose
-  requires(!requires(Field field) { field.has_value(); }) operator Field() const;
-};
-
-template <class Message, class... Fields>
-constexpr size_t count_fields() {
-  if constexpr (requires { Message{Fields{}..., AnyField{}}; }) {
-    return count_fields<Message, Fields..., AnyField>();
-  } else {
-    return sizeof...(Fields);
-  }
-}
-
-template <class Message>
-auto fields_of(Message& message) {
-  constexpr size_t count = count_fields<std::remove_const_t<Message>>();
-#define GNISIM_TIE(n, ...)         \
-  if constexpr (count == (n)) {    \
-    auto& [__VA_ARGS__] = message; \
-    return std::tie(__VA_ARGS__);  \
-  }
-  GNISIM_TIE(1, a)
-  GNISIM_TIE(2, a, b)
-  GNISIM_TIE(3, a, b, c)
-  GNISIM_TIE(4, a, b, c, d)
-  GNISIM_TIE(5, a, b, c, d, e)
-  GNISIM_TIE(6, a, b, c, d, e, f)
-  GNISIM_TIE(7, a, b, c, d, e, f, g)
-  GNISIM_TIE(8, a, b, c, d, e, f, g, h)
-  GNISIM_TIE(9, a, b, c, d, e, f, g, h, i)
-  GNISIM_TIE(10, a, b, c, d, e, f, g, h, i, j)
-  GNISIM_TIE(11, a, b, c, d, e, f, g, h, i, j, k)
-  GNISIM_TIE(12, a, b, c, d, e, f, g, h, i, j, k, l)
-  GNISIM_TIE(13, a, b, c, d, e, f, g, h, i, j, k, l, m)
-  GNISIM_TIE(14, a, b, c, d, e, f, g, h, i, j, k, l, m, n)
-  GNISIM_TIE(15, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o)
-  GNISIM_TIE(16, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p)
-  GNISIM_TIE(17, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q)
-  GNISIM_TIE(18, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r)
-  GNISIM_TIE(19, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s)
-  GNISIM_TIE(20, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t)
-  GNISIM_TIE(21, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u)
-  GNISIM_TIE(22, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v)
-#undef GNISIM_TIE
-  if constexpr (count == 0) return std::tie();
-}
 
 template <class T>
 concept Sequence = requires(T sequence) {
@@ -107,7 +57,7 @@ void encode(std::string& out, const Value& value) {
     encode(out, value.has_value());
     if (value) encode(out, *value);
   } else {
-    std::apply([&](const auto&... field) { (encode(out, field), ...); }, detail::fields_of(value));
+    boost::pfr::for_each_field(value, [&](const auto& field) { encode(out, field); });
   }
 }
 
@@ -149,7 +99,7 @@ void decode(std::string_view& in, Value& value) {
     if (present) decode(in, decoded.emplace());
     value = std::move(decoded);
   } else {
-    std::apply([&](auto&... field) { (decode(in, field), ...); }, detail::fields_of(value));
+    boost::pfr::for_each_field(value, [&](auto& field) { decode(in, field); });
   }
 }
 

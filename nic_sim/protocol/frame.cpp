@@ -12,6 +12,12 @@ namespace {
 
 constexpr std::array<char, 4> frame_magic = {'g', 'n', 'i', 's'};
 constexpr size_t fds_max = 8;
+// See nic_sim/layouts.hpp.
+constexpr uint64_t layouts_hash =
+#include "layouts_hash.inc"
+    ;
+// The high bit keeps it apart from the versions that were counted by hand.
+constexpr auto protocol_version = static_cast<uint16_t>(layouts_hash | 0x8000);
 
 struct alignas(cmsghdr) ControlBuffer {
   std::array<char, CMSG_SPACE(fds_max * sizeof(int))> bytes{};

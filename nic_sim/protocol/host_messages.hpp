@@ -75,7 +75,7 @@ struct Leaf {
 
 struct Rise {
   using Reply = Done;
-  ChannelSeat seat;
+  CeSeat seat;
   uint8_t credential = 0;
   uint32_t level = 0;
   Reduction reduction;

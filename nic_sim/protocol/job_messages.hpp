@@ -36,7 +36,7 @@ struct JobInfo {
   uint32_t pes_on_host = 0;
 };
 
-// Comes with the fabric, the channel, the board, the doorbell and the lifeline.
+// Comes with the fabric, the process page, the board, the doorbell and the lifeline.
 struct Attached {
   JobInfo job;
   uint32_t fabric_nodes = 0;

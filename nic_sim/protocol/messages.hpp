@@ -9,17 +9,14 @@
 
 namespace gnisim::protocol {
 
-// Covers these messages and the shared layout.
-inline constexpr uint16_t protocol_version = 5;
-
 // A request's number on the wire is its place here.
 using Request =
     std::variant<OpenLaunch, NoteExit, CloseLaunch, AskStatus, Stop, Attach, AbortJob, NotePmi, Contribute,
                  Collect, PutValue, GetValue, OpenDomain, CloseDomain, SuspendDomain, CreateQueue,
-                 DestroyQueue, AttachChannel, FireChannel, AskResources, AskRetransmits, Register,
-                 UpdateRegion, Deregister, AskQuiet, SetVirtualBlock, FindRegion, ShareSegment, DropSegment,
-                 OpenSegment, AskDropped, PeekWord, PostDatagram, TestDatagram, ProbeDatagrams,
-                 CancelDatagram, CreateChannel, ConfigureChannel, DestroyChannel, OpenInbox, CloseInbox,
+                 DestroyQueue, AttachCompletionChannel, FireCompletionChannel, AskResources, AskRetransmits,
+                 Register, UpdateRegion, Deregister, AskQuiet, SetVirtualBlock, FindRegion, ShareSegment,
+                 DropSegment, OpenSegment, AskDropped, PeekWord, PostDatagram, TestDatagram, ProbeDatagrams,
+                 CancelDatagram, CreateCeChannel, ConfigureCeChannel, DestroyCeChannel, OpenInbox, CloseInbox,
                  StepConnection, SendLetter, FetchLetter, Subscribe, FetchError, FetchNotices, AddRule,
                  RemoveRule, ClearRules, ListRules, AskHits, NoteSite, AskRefusal, Leave, NoteMisuse,
                  NoteSymmetric, NoteCrash, Diagnose, LetTrace, OpenHost, AskCard, JoinHosts, Arrive,

@@ -60,13 +60,13 @@ struct DestroyQueue {
 };
 
 // Comes with a pipe, into which the daemon writes the queue's id when it fires.
-struct AttachChannel {
+struct AttachCompletionChannel {
   using Reply = Done;
   QueueId queue{};
 };
 
 // A queue of any process of the fabric.
-struct FireChannel {
+struct FireCompletionChannel {
   using Reply = Done;
   QueueId queue{};
 };
@@ -260,29 +260,29 @@ struct CancelDatagram {
 // ---- The collective engine ----
 
 // A child's place in a channel.
-struct ChannelSeat {
+struct CeSeat {
   NicAddress nic{};
   uint32_t channel = 0;
   uint32_t child = 0;
 };
 
-struct CreateChannel {
+struct CreateCeChannel {
   using Reply = Count;
   DomainId domain{};
 };
 
-struct ConfigureChannel {
+struct ConfigureCeChannel {
   using Reply = Done;
   uint32_t channel = 0;
   uint32_t children = 0;
-  std::optional<ChannelSeat> parent;
+  std::optional<CeSeat> parent;
   Rounding rounding{};
   QueueId queue{};
   bool event_on_success = false;
   bool event_on_error = false;
 };
 
-struct DestroyChannel {
+struct DestroyCeChannel {
   using Reply = Done;
   uint32_t channel = 0;
 };

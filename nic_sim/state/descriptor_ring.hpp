@@ -22,7 +22,7 @@ constexpr uint64_t record_bytes(const Descriptor& descriptor) {
 // For one thread at a time. Nothing shows before publish(), so a writer may die at any point.
 class RingWriter {
  public:
-  explicit RingWriter(Channel& channel) : channel_(channel) {}
+  explicit RingWriter(ProcessPage& page) : page_(page) {}
 
   // Returns where the offsets and the payload go, or null while the ring is too full.
   std::byte* append(const Descriptor& descriptor) {
@@ -30,25 +30,25 @@ class RingWriter {
     const uint64_t to_end = ring_bytes - tail_ % ring_bytes;
     const uint64_t skipped = bytes > to_end ? to_end : 0;
     const auto has_room = [&] { return tail_ + skipped + bytes - seen_head_ <= ring_bytes; };
-    if (!has_room()) seen_head_ = channel_.ring_head.load(std::memory_order_acquire);
+    if (!has_room()) seen_head_ = page_.ring_head.load(std::memory_order_acquire);
     if (!has_room()) return nullptr;
-    if (skipped != 0) channel_.ring[tail_ % ring_bytes] = std::byte{raw(Descriptor::Kind::padding)};
-    std::byte* record = &channel_.ring[(tail_ + skipped) % ring_bytes];
+    if (skipped != 0) page_.ring[tail_ % ring_bytes] = std::byte{raw(Descriptor::Kind::padding)};
+    std::byte* record = &page_.ring[(tail_ + skipped) % ring_bytes];
     std::memcpy(record, &descriptor, sizeof descriptor);
     tail_ += skipped + bytes;
     // The daemon has these lines since the last lap, and publish() would wait for each.
     for (uint64_t ahead = ring_look_ahead; ahead < ring_look_ahead + sizeof descriptor; ahead += cache_line)
-      prefetch_for_write(&channel_.ring[(tail_ + ahead) % ring_bytes]);
+      prefetch_for_write(&page_.ring[(tail_ + ahead) % ring_bytes]);
     return record + sizeof descriptor;
   }
 
   uint64_t publish() {
-    channel_.ring_tail.store(tail_);
+    page_.ring_tail.store(tail_);
     return tail_;
   }
 
  private:
-  Channel& channel_;
+  ProcessPage& page_;
   uint64_t tail_ = 0;
   uint64_t seen_head_ = 0;
 };
@@ -64,40 +64,40 @@ class RingReader {
     std::span<std::byte> payload;
   };
 
-  explicit RingReader(Channel& channel) : channel_(channel) {}
+  explicit RingReader(ProcessPage& page) : page_(page) {}
 
-  bool empty() const { return channel_.ring_tail.load() == head_; }
+  bool empty() const { return page_.ring_tail.load() == head_; }
 
   Result peek(Record& record) {
-    if (seen_tail_ == head_) seen_tail_ = channel_.ring_tail.load();
+    if (seen_tail_ == head_) seen_tail_ = page_.ring_tail.load();
     if (seen_tail_ == head_) return Result::empty;
     if (seen_tail_ - head_ > ring_bytes) return Result::corrupt;
     uint64_t start = head_;
-    if (channel_.ring[start % ring_bytes] == std::byte{raw(Descriptor::Kind::padding)})
+    if (page_.ring[start % ring_bytes] == std::byte{raw(Descriptor::Kind::padding)})
       start = round_up(start + 1, ring_bytes);
     const uint64_t at = start % ring_bytes;
     if (!fits(at, sizeof(Descriptor), ring_bytes)) return Result::corrupt;
-    std::memcpy(&record.descriptor, &channel_.ring[at], sizeof(Descriptor));
+    std::memcpy(&record.descriptor, &page_.ring[at], sizeof(Descriptor));
     const uint64_t bytes = record_bytes(record.descriptor);
     if (!fits(at, bytes, ring_bytes) || !fits(start - head_, bytes, seen_tail_ - head_))
       return Result::corrupt;
-    std::byte* offsets = channel_.ring.data() + at + sizeof(Descriptor);
+    std::byte* offsets = page_.ring.data() + at + sizeof(Descriptor);
     record.offsets = {offsets, offsets_bytes(record.descriptor)};
     record.payload = {offsets + record.offsets.size(), record.descriptor.payload_bytes};
     next_ = start + bytes;
     for (uint64_t ahead = start + ring_look_ahead; ahead < std::min(next_ + ring_look_ahead, seen_tail_);
          ahead += cache_line)
-      __builtin_prefetch(&channel_.ring[ahead % ring_bytes]);
+      __builtin_prefetch(&page_.ring[ahead % ring_bytes]);
     return Result::record;
   }
 
   void consume() { head_ = next_; }
 
   // Gives the room back. Once for many records, or a waiting writer would pull the cache lines over for each.
-  void release() { channel_.ring_head.store(head_, std::memory_order_release); }
+  void release() { page_.ring_head.store(head_, std::memory_order_release); }
 
  private:
-  Channel& channel_;
+  ProcessPage& page_;
   uint64_t head_ = 0;
   uint64_t next_ = 0;
   uint64_t seen_tail_ = 0;

@@ -1,7 +1,6 @@
 // Everything that the daemon and the PEs share. All zero is a valid, empty state.
 //
-// The daemon keeps its own copy of whatever it relies on: a PE can scribble over any of this. A change here
-// needs a new protocol_version.
+// The daemon keeps its own copy of whatever it relies on: a PE can scribble over any of this.
 #pragma once
 
 #include <array>
@@ -127,7 +126,7 @@ struct QueueHeader {
   std::atomic<uint32_t> overrun;
 };
 
-// ---- The channel: one for each process, shared with the daemon alone ----
+// ---- The process page: one for each process, shared with the daemon alone ----
 
 // A transaction on its way to the daemon. Behind it in the ring lie its piece offsets, then its payload.
 struct Descriptor {
@@ -222,7 +221,7 @@ struct Activity {
   using Length = BitField<56, 8>;
 };
 
-// In a channel's armed_traffic: count, whoever drives.
+// In a process page's armed_traffic: count, whoever drives.
 inline constexpr TrafficMask counted_traffic = 1U << 31;
 
 // Many calls share a bit; the daemon tells them apart.
@@ -243,7 +242,7 @@ struct LaneCounts : std::array<std::atomic<uint32_t>, fence_lane + 1> {
   }
 };
 
-struct Channel {
+struct ProcessPage {
   enum Want : uint32_t {
     retirements = 1 << 0,
     sites = 1 << 1,

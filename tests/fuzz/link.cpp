@@ -35,7 +35,7 @@ int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   fuzz::FarHost& far = *stage.far_host();
   const daemon::Process& poster = *stage.process(own);
   const std::vector<NicAddress> nodes = poster.job->info().node_of_pe;
-  RingWriter ring(poster.channel());
+  RingWriter ring(poster.page());
   try {
     for (int count = 0; count < 64 && !input.rest.empty() && stage.process(own) != nullptr; ++count) {
       const auto kind = static_cast<uint16_t>(input.take<uint8_t>() % (2 * takers.size()));

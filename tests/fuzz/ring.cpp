@@ -25,11 +25,11 @@ int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   fuzz::Stage stage(input.take<uint8_t>());
   const daemon::Process& poster = *stage.process(Pe{0});
   const Fabric& fabric = poster.partition().fabric();
-  RingWriter ring(poster.channel());
+  RingWriter ring(poster.page());
   for (int count = 0; count < 64 && !input.rest.empty(); ++count) {
     switch (input.take<uint8_t>()) {
       case 255:
-        reinterpret_cast<uint8_t*>(&poster.channel())[input.take<uint16_t>()] = input.take<uint8_t>();
+        reinterpret_cast<uint8_t*>(&poster.page())[input.take<uint16_t>()] = input.take<uint8_t>();
         break;
       case 254:
         reinterpret_cast<uint8_t*>(&fabric.header())[input.take<uint16_t>()] = input.take<uint8_t>();

@@ -80,9 +80,9 @@ TEST_CASE("a locked range keeps out only what conflicts with it, and only while 
 }
 
 TEST_CASE("the ring carries records of any size round its end, and notices a wild tail") {
-  const auto channel = std::make_unique<Channel>();
-  RingWriter writer(*channel);
-  RingReader reader(*channel);
+  const auto page = std::make_unique<ProcessPage>();
+  RingWriter writer(*page);
+  RingReader reader(*page);
   RingReader::Record record;
   std::mt19937 random(3);  // NOLINT(cert-msc32-c,cert-msc51-cpp): a test must repeat
   for (uint64_t written = 0, read = 0; written < 2000;) {
@@ -99,8 +99,8 @@ TEST_CASE("the ring carries records of any size round its end, and notices a wil
     reader.consume();
     reader.release();
   }
-  channel->ring_tail = ~uint64_t{0} / 2;
-  CHECK(RingReader(*channel).peek(record) == RingReader::Result::corrupt);
+  page->ring_tail = ~uint64_t{0} / 2;
+  CHECK(RingReader(*page).peek(record) == RingReader::Result::corrupt);
 }
 
 TEST_CASE("a message survives the wire, and no shortened form of it is accepted") {

@@ -1,4 +1,4 @@
-#include "nic_sim/port/ledger.hpp"
+#include "nic_sim/port/buffer_watch.hpp"
 
 #include <unistd.h>
 
@@ -45,7 +45,7 @@ bool may_overlap(const Transaction& first, const Transaction& second) {
 
 }  // namespace
 
-void Ledger::open(Descriptor& descriptor, Address buffer, bool may_poison) {
+void BufferWatch::open(Descriptor& descriptor, Address buffer, bool may_poison) {
   Entry entry{0, descriptor.site, descriptor.transaction};
   Transaction& local = entry.transaction;
   local.local_offset = raw(buffer);
@@ -70,7 +70,7 @@ void Ledger::open(Descriptor& descriptor, Address buffer, bool may_poison) {
   by_operation_.emplace(descriptor.operation.id, entry);
 }
 
-Ledger::Closed Ledger::close(uint64_t operation) {
+BufferWatch::Closed BufferWatch::close(uint64_t operation) {
   Closed closed;
   const std::lock_guard lock(mutex_);
   while (const auto extracted = by_operation_.extract(operation)) {
@@ -85,13 +85,13 @@ Ledger::Closed Ledger::close(uint64_t operation) {
   return closed;
 }
 
-bool Ledger::is_early_amo(SiteId site) {
+bool BufferWatch::is_early_amo(SiteId site) {
   constexpr uint64_t early_amos = 64;
   const std::lock_guard lock(mutex_);
   return ++amos_[site] <= early_amos;
 }
 
-SiteId Ledger::site_of(uint64_t operation) {
+SiteId BufferWatch::site_of(uint64_t operation) {
   const std::lock_guard lock(mutex_);
   const auto found = by_operation_.lower_bound(operation);
   return found != by_operation_.end() && found->first == operation ? found->second.site : SiteId{};

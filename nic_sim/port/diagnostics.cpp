@@ -1,4 +1,4 @@
-#include "nic_sim/port/voice.hpp"
+#include "nic_sim/port/diagnostics.hpp"
 
 #include <unistd.h>
 
@@ -44,7 +44,7 @@ bool is_asked_for() {
 
 }  // namespace
 
-void set_voice(Pe pe, bool explain) {
+void start_diagnostics(Pe pe, bool explain) {
   own_pe = pe;
   job_explains = explain;
 }

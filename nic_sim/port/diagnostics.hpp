@@ -11,7 +11,7 @@ namespace gnisim::port {
 
 using protocol::own_error_status;
 
-void set_voice(Pe pe, bool explain);
+void start_diagnostics(Pe pe, bool explain);
 
 // Whether the user wants refused calls explained.
 bool explaining();

@@ -10,7 +10,7 @@
 
 namespace gnisim::port {
 
-class Ledger {
+class BufferWatch {
  public:
   struct Closed {
     std::vector<Descriptor> settlements;
