@@ -39,7 +39,10 @@ template <class Complex>
 void check_complex(dmapp_c_pset_handle_t pset, dmapp_c_type_t type) {
   const Complex sum = reduce(pset, Complex{1, 1}, type, DMAPP_C_SUM);
   const Complex product = reduce(pset, Complex{1, 1}, type, DMAPP_C_PROD);
-  CHECK(sum.re == 5 && sum.im == 5 && product.re == -4 && product.im == -4);
+  CHECK(sum.re == 5);
+  CHECK(sum.im == 5);
+  CHECK(product.re == -4);
+  CHECK(product.im == -4);
 }
 
 template <class Pair>
@@ -47,7 +50,10 @@ void check_pairs(dmapp_c_pset_handle_t pset, dmapp_c_type_t type) {
   const Pair own{static_cast<decltype(Pair::value)>(rank() % 2 == 0 ? -3 : 8), 100U - rank()};
   const Pair least = reduce(pset, own, type, DMAPP_C_MINLOC);
   const Pair most = reduce(pset, own, type, DMAPP_C_MAXLOC);
-  CHECK(least.value == -3 && least.loc == 96 && most.value == 8 && most.loc == 97);
+  CHECK(least.value == -3);
+  CHECK(least.loc == 96);
+  CHECK(most.value == 8);
+  CHECK(most.loc == 97);
 }
 
 }  // namespace
@@ -107,11 +113,12 @@ JOB_TEST("create checks its members and identifier, and export needs all to have
     return dmapp_c_pset_create(&description, identifier, 0, nullptr, &pset);
   };
   const uint32_t own_base = rig.pe % 2;
-  CHECK(create(0, own_base) == DMAPP_RC_INVALID_PARAM && create(5, 1 - own_base) == DMAPP_RC_INVALID_PARAM);
+  CHECK(create(0, own_base) == DMAPP_RC_INVALID_PARAM);
+  CHECK(create(5, 1 - own_base) == DMAPP_RC_INVALID_PARAM);
   if (rig.pe < 2) {
     OK(create(5, own_base));
-    CHECK(dmapp_c_pset_export(pset) == DMAPP_RC_NOT_FOUND &&
-          dmapp_c_barrier_join(pset) == DMAPP_RC_INVALID_PARAM);
+    CHECK(dmapp_c_pset_export(pset) == DMAPP_RC_NOT_FOUND);
+    CHECK(dmapp_c_barrier_join(pset) == DMAPP_RC_INVALID_PARAM);
   }
   barrier();
   CHECK_EQ(create(5, own_base), rig.pe < 2 ? DMAPP_RC_BUSY : DMAPP_RC_SUCCESS);
@@ -131,8 +138,9 @@ JOB_TEST("a pset has one operation at a time, and after a cancellation can only 
   OK(dmapp_c_pset_test(pset) | dmapp_c_pset_wait(pset) | dmapp_c_pset_cancel_op(pset));
   if (rig.pe == 1) {
     OK(dmapp_c_barrier_join(pset));
-    CHECK(dmapp_c_barrier_join(pset) == DMAPP_RC_BUSY && dmapp_c_pset_test(pset) == DMAPP_RC_NOT_DONE &&
-          dmapp_c_pset_destroy(pset) == DMAPP_RC_BUSY);
+    CHECK(dmapp_c_barrier_join(pset) == DMAPP_RC_BUSY);
+    CHECK(dmapp_c_pset_test(pset) == DMAPP_RC_NOT_DONE);
+    CHECK(dmapp_c_pset_destroy(pset) == DMAPP_RC_BUSY);
     OK(dmapp_c_pset_cancel_op(pset));
     CHECK_EQ(dmapp_c_barrier_join(pset), DMAPP_RC_INVALID_PARAM);
   }

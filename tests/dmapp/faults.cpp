@@ -28,7 +28,8 @@ JOB_TEST("delay, stall and bandwidth slow a transfer, and it lands") {
   for (const char* rule : {"delay 20ms op=put", "stall 20ms op=put", "bandwidth 400B/s op=put"}) {
     const Fault fault(rule);
     CHECK(time_of([&] { OK(rig.put(0, ++value)); }) >= 20);
-    CHECK(rig.get(0, 1) == value && fault.hits() == 1);
+    CHECK(rig.get(0, 1) == value);
+    CHECK(fault.hits() == 1);
   }
 }
 
@@ -38,17 +39,21 @@ JOB_TEST("a put or get is tried ten times, and an AMO once") {
   {
     const Fault fault("drop attempts=9");
     OK(rig.put(0, 5));
-    CHECK(rig.get(0, 1) == 5 && fault.hits() == 18);
+    CHECK(rig.get(0, 1) == 5);
+    CHECK(fault.hits() == 18);
   }
   for (const char* rule : {"drop attempts=all", "partition"}) {
     const Fault fault(rule);
-    CHECK(rig.put(0, 6) == DMAPP_RC_TRANSACTION_ERROR && fault.hits() == 10);
+    CHECK(rig.put(0, 6) == DMAPP_RC_TRANSACTION_ERROR);
+    CHECK(fault.hits() == 10);
   }
   for (const char* rule : {"drop op=amo", "drop op=amo lost=response", "error op=amo"}) {
     const Fault fault(rule);
-    CHECK(add_one(rig, 1) == DMAPP_RC_TRANSACTION_ERROR && fault.hits() == 1);
+    CHECK(add_one(rig, 1) == DMAPP_RC_TRANSACTION_ERROR);
+    CHECK(fault.hits() == 1);
   }
-  CHECK(rig.get(0, 1) == 5 && rig.get(1, 1) == 1);
+  CHECK(rig.get(0, 1) == 5);
+  CHECK(rig.get(1, 1) == 1);
 }
 
 JOB_TEST("in-order puts stay in order through their retries",
@@ -84,7 +89,8 @@ JOB_TEST("corrupt flips one bit of an operation, however many posts it takes") {
   CHECK_EQ(std::accumulate(seen.begin(), seen.end(), 0,
                            [](int bits, uint64_t word) { return bits + std::popcount(word); }),
            1);
-  CHECK(fault.hits() == 1 && std::count(zeros.begin(), zeros.end(), 0) == 5000);
+  CHECK(fault.hits() == 1);
+  CHECK(std::count(zeros.begin(), zeros.end(), 0) == 5000);
 }
 
 JOB_TEST(
@@ -100,9 +106,12 @@ JOB_TEST(
     CHECK_EQ(dmapp_put_nbi(&rig.heap[word], &rig.sheap_seg, 1, &value, 1, DMAPP_QW),
              word % 2 == 0 ? DMAPP_RC_SUCCESS : DMAPP_RC_NO_SPACE);
   OK(dmapp_gsync_wait());
-  CHECK(rig.get(2, 1) == 9 && rig.get(3, 1) == 0 && rig.put(3, 1) == DMAPP_RC_SUCCESS);
+  CHECK(rig.get(2, 1) == 9);
+  CHECK(rig.get(3, 1) == 0);
+  CHECK(rig.put(3, 1) == DMAPP_RC_SUCCESS);
   const Fault heap("refuse call=dmapp_sheap_malloc size=1MiB-");
-  CHECK(dmapp_sheap_malloc(1 << 20) == nullptr && dmapp_sheap_malloc(8) != nullptr);
+  CHECK(dmapp_sheap_malloc(1 << 20) == nullptr);
+  CHECK(dmapp_sheap_malloc(8) != nullptr);
 }
 
 JOB_TEST("every function of DMAPP that has a code can be refused", .pes = 1, .chip = "aries") {
@@ -128,7 +137,8 @@ JOB_TEST("kill hits the picked AMO", .options = "--fault 'kill from=0 op=amo nth
          .says = "two landed") {
   Rig rig;
   for (uint64_t done = 0; rig.pe == 0; ++done) {
-    CHECK(rig.get(0, 1) == done && done <= 2);
+    CHECK(rig.get(0, 1) == done);
+    CHECK(done <= 2);
     if (done == 2) gnisim_say("two landed");
     OK(add_one(rig, 0));
   }

@@ -24,18 +24,24 @@ JOB_TEST("before init there are defaults and no transfers; after it, a job and P
   uint32_t most = 0;
   const dmapp_rma_attrs_ext_t defaults = default_attributes();
   OK(dmapp_initialized(&flag) | dmapp_c_greduce_nelems_max(DMAPP_C_INT64, &most));
-  CHECK(flag == 0 && most >= 2 && defaults.max_outstanding_nb == 512 && defaults.offload_threshold == 4096 &&
-        defaults.max_concurrency == 1);
-  CHECK(defaults.put_relaxed_ordering == DMAPP_ROUTING_DETERMINISTIC &&
-        defaults.get_relaxed_ordering == DMAPP_ROUTING_ADAPTIVE &&
-        defaults.PI_ordering == DMAPP_PI_ORDERING_STRICT);
+  CHECK(flag == 0);
+  CHECK(most >= 2);
+  CHECK(defaults.max_outstanding_nb == 512);
+  CHECK(defaults.offload_threshold == 4096);
+  CHECK(defaults.max_concurrency == 1);
+  CHECK(defaults.put_relaxed_ordering == DMAPP_ROUTING_DETERMINISTIC);
+  CHECK(defaults.get_relaxed_ordering == DMAPP_ROUTING_ADAPTIVE);
+  CHECK(defaults.PI_ordering == DMAPP_PI_ORDERING_STRICT);
   dmapp_jobinfo_t job{};
   CHECK_EQ(dmapp_put(&flag, &job.data_seg, 0, &flag, 1, DMAPP_DW), DMAPP_RC_INVALID_PARAM);
   for (int round = 0; round < 2; ++round) {
     OK(dmapp_init(nullptr, nullptr));
     OK(dmapp_get_jobinfo(&job) | dmapp_initialized(&flag));
-    CHECK(flag != 0 && job.pe == rank() && job.npes == 3 && PMI_Initialized(&flag) == PMI_SUCCESS &&
-          flag == PMI_TRUE);
+    CHECK(flag != 0);
+    CHECK(job.pe == rank());
+    CHECK(job.npes == 3);
+    CHECK(PMI_Initialized(&flag) == PMI_SUCCESS);
+    CHECK(flag == PMI_TRUE);
     OK(dmapp_finalize());
     CHECK_EQ(descriptors_in_use(), 0);
   }
@@ -58,7 +64,8 @@ JOB_TEST("legal attributes are granted as they are, whatever the unused and queu
   wanted.max_outstanding_nb = 1024;
   Rig rig(wanted);
   const dmapp_rma_attrs_ext_t actual = default_attributes();
-  CHECK(std::memcmp(&actual, &wanted, 12) == 0 && actual.queue_depth == DMAPP_QUEUE_DEFAULT_DEPTH);
+  CHECK(std::memcmp(&actual, &wanted, 12) == 0);
+  CHECK(actual.queue_depth == DMAPP_QUEUE_DEFAULT_DEPTH);
   // Relaxed ordering needs no get to make a put visible.
   OK(rig.put(0, 5));
   barrier();
@@ -69,8 +76,9 @@ JOB_TEST("set changes only the dynamic attributes, and another thread only its o
   const Rig rig;
   dmapp_rma_attrs_t attributes{99, 64, DMAPP_ROUTING_IN_ORDER, DMAPP_ROUTING_IN_ORDER, 9};
   OK(dmapp_set_rma_attrs(&attributes, &attributes));
-  CHECK(attributes.max_outstanding_nb == 512 && attributes.max_concurrency == 1 &&
-        attributes.offload_threshold == 64);
+  CHECK(attributes.max_outstanding_nb == 512);
+  CHECK(attributes.max_concurrency == 1);
+  CHECK(attributes.offload_threshold == 64);
   std::thread([&] {
     attributes.offload_threshold = 128;
     OK(dmapp_set_rma_attrs(&attributes, nullptr));
@@ -104,7 +112,8 @@ JOB_TEST("the heap is at one address, large, and costs nothing until touched", .
   // Blocks may differ by PE; a peer's pointer then works with one's own descriptor.
   dmapp_sheap_malloc(100 + 1000 * static_cast<size_t>(rig.pe));
   auto* large = static_cast<uint64_t*>(dmapp_sheap_malloc(size_t{3} << 30));
-  CHECK(large != nullptr && reinterpret_cast<uintptr_t>(large) % 16 == 0);
+  CHECK(large != nullptr);
+  CHECK(reinterpret_cast<uintptr_t>(large) % 16 == 0);
   uint64_t value = 8;
   OK(dmapp_put(gather(large)[rig.next] + (1 << 28), &rig.sheap_seg, rig.next, &value, 1, DMAPP_QW));
   spin_until(large[1 << 28], 8);
@@ -116,17 +125,22 @@ JOB_TEST("the heap is at one address, large, and costs nothing until touched", .
 JOB_TEST("the heap has the size that was set, and realloc keeps contents", .pes = 1,
          .variables = "XT_SYMMETRIC_HEAP_SIZE=32M", .says = "raise XT_SYMMETRIC_HEAP_SIZE") {
   OK(dmapp_init(nullptr, nullptr));
-  CHECK(dmapp_sheap_malloc(40 << 20) == nullptr && dmapp_sheap_malloc(SIZE_MAX) == nullptr);
+  CHECK(dmapp_sheap_malloc(40 << 20) == nullptr);
+  CHECK(dmapp_sheap_malloc(SIZE_MAX) == nullptr);
   auto* block = static_cast<char*>(dmapp_sheap_realloc(nullptr, 100));
   std::memcpy(block, "kept", 5);
   for (const size_t size : {32 << 20, 50}) {
     block = static_cast<char*>(dmapp_sheap_realloc(block, size));
-    CHECK(block != nullptr && std::string(block) == "kept");
+    CHECK(block != nullptr);
+    CHECK(std::string(block) == "kept");
   }
-  CHECK(dmapp_sheap_malloc(16 << 20) != nullptr && dmapp_sheap_realloc(block, 20 << 20) == nullptr);
+  CHECK(dmapp_sheap_malloc(16 << 20) != nullptr);
+  CHECK(dmapp_sheap_realloc(block, 20 << 20) == nullptr);
   block = static_cast<char*>(dmapp_sheap_realloc(block, 1 << 20));
-  CHECK(std::string(block) == "kept" && dmapp_sheap_realloc(block + 16, 8) == nullptr);
-  CHECK(dmapp_sheap_realloc(block, 0) == nullptr && dmapp_sheap_realloc(block, 8) == nullptr);
+  CHECK(std::string(block) == "kept");
+  CHECK(dmapp_sheap_realloc(block + 16, 8) == nullptr);
+  CHECK(dmapp_sheap_realloc(block, 0) == nullptr);
+  CHECK(dmapp_sheap_realloc(block, 8) == nullptr);
   dmapp_sheap_free(nullptr);
 }
 
@@ -155,8 +169,10 @@ JOB_TEST("registrations overlap, travel as bytes, and are released one by one") 
   OK(dmapp_get(&theirs, rig.heap, &rig.sheap_seg, rig.next, sizeof theirs / 8, DMAPP_QW));
   dmapp_seg_desc_t copy = own[1];
   int same = -1;
-  CHECK(dmapp_segdesc_compare(&copy, &own[1], &same) == 0 && same == 1 &&
-        dmapp_segdesc_compare(&copy, own.data(), &same) == 0 && same == 0);
+  CHECK(dmapp_segdesc_compare(&copy, &own[1], &same) == 0);
+  CHECK(same == 1);
+  CHECK(dmapp_segdesc_compare(&copy, own.data(), &same) == 0);
+  CHECK(same == 0);
   OK(dmapp_mem_unregister(&copy));
   CHECK_EQ(dmapp_mem_unregister(&own[1]), DMAPP_RC_INVALID_PARAM);
   barrier();
@@ -165,7 +181,8 @@ JOB_TEST("registrations overlap, travel as bytes, and are released one by one") 
   CHECK_EQ(dmapp_put(&words, own.data(), rig.next, &value, 1, DMAPP_QW), DMAPP_RC_INVALID_PARAM);
   OK(dmapp_put(theirs[0].addr, theirs.data(), rig.next, &value, 1, DMAPP_QW));
   barrier();
-  CHECK(words[0] == 6 && words[1] == 0);
+  CHECK(words[0] == 6);
+  CHECK(words[1] == 0);
 }
 
 JOB_TEST("a checkpoint needs quiet and releases the NIC; descriptors and the heap survive") {
@@ -179,7 +196,8 @@ JOB_TEST("a checkpoint needs quiet and releases the NIC; descriptors and the hea
   OK(dmapp_syncid_wait(&syncid));
   barrier();
   OK(dmapp_checkpoint());
-  CHECK(descriptors_in_use() == 0 && rig.put(1, 1) == DMAPP_RC_RESOURCE_ERROR);
+  CHECK(descriptors_in_use() == 0);
+  CHECK(rig.put(1, 1) == DMAPP_RC_RESOURCE_ERROR);
   OK(dmapp_restart(0));
   barrier();
   OK(dmapp_put(target.at(rig.next), &target.segments[rig.next], rig.next, &value, 1, DMAPP_QW));
@@ -211,7 +229,7 @@ JOB_TEST("a peer may write anywhere in the heap before its owner has allocated t
       OK(dmapp_put(place, &rig.sheap_seg, 1, &values, 8, DMAPP_QW));
     barrier();
   }
-  CHECK(rig.pe == 0 || std::equal(values.begin(), values.end(), block));
+  if (rig.pe != 0) CHECK(std::equal(values.begin(), values.end(), block));
 }
 
 JOB_TEST("finalize needs no network, so a peer may still be checkpointed") {

@@ -31,7 +31,8 @@ struct Inbox {
 int take_message(void* context, void* data, uint32_t length, dmapp_pe_t sender) {
   auto& inbox = *static_cast<Inbox*>(context);
   const uint64_t number = inbox.next[sender]++;
-  CHECK(length == (1 + number % 7) * 8 && static_cast<uint64_t*>(data)[number % 7] == number);
+  CHECK(length == (1 + number % 7) * 8);
+  CHECK(static_cast<uint64_t*>(data)[number % 7] == number);
   OK(dmapp_aadd_qw(inbox.rig->heap, &inbox.rig->sheap_seg, sender, 1));
   ++inbox.count;
   return 0;
@@ -57,7 +58,8 @@ void exchange_messages(uint64_t flags) {
   spin_until(rig.heap[0], 300);
   barrier();
   OK(dmapp_queue_detach(queue, 0));
-  CHECK(inbox.count == 300 && dmapp_queue_detach(queue, 0) == DMAPP_RC_INVALID_PARAM);
+  CHECK(inbox.count == 300);
+  CHECK(dmapp_queue_detach(queue, 0) == DMAPP_RC_INVALID_PARAM);
 }
 
 }  // namespace
@@ -68,7 +70,8 @@ JOB_TEST("a lock excludes, in the heap, in static data and in a shared library",
   count_under(rig, &rig.heap[10], &rig.sheap_seg, 0);
   count_under(rig, &in_data, &rig.data_seg, 1);
   count_under(rig, &library_locks()[3], &rig.data_seg, 2);
-  CHECK(rig.heap[10] == 0 && in_data == 0);
+  CHECK(rig.heap[10] == 0);
+  CHECK(in_data == 0);
   // Other than as locks, a library's variables are outside the data segment.
   CHECK_EQ(dmapp_put(library_locks(), &rig.data_seg, 0, rig.heap, 1, DMAPP_QW), DMAPP_RC_INVALID_PARAM);
 }

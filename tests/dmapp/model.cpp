@@ -33,7 +33,7 @@ class Trial {
     const std::array shapes = {&Trial::contiguous, &Trial::strided, &Trial::indexed,
                                &Trial::listed,     &Trial::flagged, &Trial::atomic};
     (this->*shapes[below(shapes.size())])(below(2) == 0);
-    CHECK(!acts_ || local_ == expected_);
+    if (acts_) CHECK(local_ == expected_);
   }
 
   void compare() const { CHECK(std::memcmp(target_.own, model_[rig_.pe].data(), Target::bytes) == 0); }

@@ -24,7 +24,11 @@ void work_on(Target& target) {
   OK(dmapp_iput(far + 2, segment, 1, values.data(), 2, 1, 10, DMAPP_QW));
   OK(dmapp_afadd_qw(&old, far + 2, segment, 1, 3));
   OK(dmapp_get(values.data(), far + 2, segment, 1, 1000, DMAPP_QW));
-  CHECK(old == 5 && values[0] == 8 && values[1] == 0 && values[18] == 5 && values[999] == 5);
+  CHECK(old == 5);
+  CHECK(values[0] == 8);
+  CHECK(values[1] == 0);
+  CHECK(values[18] == 5);
+  CHECK(values[999] == 5);
   OK(dmapp_aadd_qw_nbi(far, segment, 1, 1));
 }
 
@@ -77,7 +81,7 @@ JOB_TEST("16 PEs adding to one word lose no update, whoever drives", .pes = 16,
       OK(dmapp_aadd_qw_nbi(target.at(0), target.segments.data(), 0, 1));
     OK(dmapp_gsync_wait());
     barrier();
-    CHECK(rig.pe != 0 || *target.at(0) == 3200);
+    if (rig.pe == 0) CHECK(*target.at(0) == 3200);
   }
 }
 
@@ -91,7 +95,8 @@ JOB_TEST("peers beyond those that a PE maps are still reached, atomically", .pes
   }
   OK(dmapp_gsync_wait());
   barrier();
-  CHECK(rig.heap[0] == 80 && std::count(rig.heap, rig.heap + 241, 3) == 80);
+  CHECK(rig.heap[0] == 80);
+  CHECK(std::count(rig.heap, rig.heap + 241, 3) == 80);
 }
 
 JOB_TEST("a put, get or AMO on the heap makes no system call", .chip = "aries") {
@@ -152,7 +157,8 @@ JOB_TEST("a wrong argument gives its code, touches nothing, and is explained", .
   OK(dmapp_put(rig.heap, heap, rig.next, &local, 0, DMAPP_QW) |
      dmapp_get(&local, rig.heap, heap, rig.next, 0, DMAPP_QW));
   barrier();
-  CHECK(std::count(rig.heap, rig.heap + 8, 0) == 8 && local[0] == 1);
+  CHECK(std::count(rig.heap, rig.heap + 8, 0) == 8);
+  CHECK(local[0] == 1);
 }
 
 JOB_TEST("syncids are limited, copied, retired once, and not by gsync") {
@@ -168,7 +174,9 @@ JOB_TEST("syncids are limited, copied, retired once, and not by gsync") {
   dmapp_syncid_handle_t copy = syncids[0];
   OK(dmapp_syncid_wait(&copy));
   int flag = 0;
-  CHECK(copy == nullptr && dmapp_syncid_test(&copy, &flag) == DMAPP_RC_SUCCESS && flag == 1);
+  CHECK(copy == nullptr);
+  CHECK(dmapp_syncid_test(&copy, &flag) == DMAPP_RC_SUCCESS);
+  CHECK(flag == 1);
   OK(dmapp_aadd_qw_nb(rig.heap, &rig.sheap_seg, rig.next, 1, &copy));
   CHECK_EQ(dmapp_syncid_wait(syncids.data()), DMAPP_RC_INVALID_PARAM);
   syncids[0] = copy;
@@ -187,7 +195,8 @@ JOB_TEST("a delayed request is unfinished until it lands, and testing alone gets
   for (int flag = 0; flag == 0;) OK(dmapp_syncid_test(&syncid, &flag));
   CHECK(std::chrono::steady_clock::now() - start >= std::chrono::milliseconds(200));
   for (int flag = 0; flag == 0;) OK(dmapp_gsync_test(&flag));
-  CHECK(rig.get(0, rig.next) == 1 && rig.get(1, rig.next) == 1);
+  CHECK(rig.get(0, rig.next) == 1);
+  CHECK(rig.get(1, rig.next) == 1);
 }
 
 JOB_TEST("a fault shows at the completion, once, and moves nothing",
@@ -201,7 +210,9 @@ JOB_TEST("a fault shows at the completion, once, and moves nothing",
   CHECK_EQ(rig.put(0, 1), expected);
   OK(dmapp_put_nb(&rig.heap[1], &rig.sheap_seg, rig.next, &value, 1, DMAPP_QW, &syncid) |
      dmapp_put_nbi(&rig.heap[2], &rig.sheap_seg, rig.next, &value, 1, DMAPP_QW));
-  CHECK(dmapp_syncid_wait(&syncid) == expected && syncid == nullptr && dmapp_gsync_wait() == expected);
+  CHECK(dmapp_syncid_wait(&syncid) == expected);
+  CHECK(syncid == nullptr);
+  CHECK(dmapp_gsync_wait() == expected);
   OK(dmapp_gsync_wait() | rig.put(3, 1));
   barrier();
   CHECK_EQ(std::count(rig.heap, rig.heap + 4, 1), rig.pe == 0 ? 4 : 1);
@@ -220,11 +231,13 @@ JOB_TEST("the offload threshold chooses the engine", .options = "--fault 'error 
   const auto put = [&](size_t bytes) {
     return dmapp_put(rig.heap, &rig.sheap_seg, rig.next, &rig.heap[1000], bytes, DMAPP_BYTE);
   };
-  CHECK(put(4095) == DMAPP_RC_SUCCESS && put(4096) == DMAPP_RC_TRANSACTION_ERROR);
+  CHECK(put(4095) == DMAPP_RC_SUCCESS);
+  CHECK(put(4096) == DMAPP_RC_TRANSACTION_ERROR);
   dmapp_rma_attrs_ext_t attributes = default_attributes();
   attributes.offload_threshold = 16;
   OK(dmapp_set_rma_attrs_ext(&attributes, nullptr));
-  CHECK(put(15) == DMAPP_RC_SUCCESS && put(16) == DMAPP_RC_TRANSACTION_ERROR);
+  CHECK(put(15) == DMAPP_RC_SUCCESS);
+  CHECK(put(16) == DMAPP_RC_TRANSACTION_ERROR);
 }
 
 JOB_TEST("in-order routing and a put's own flag keep data ahead of its flag",

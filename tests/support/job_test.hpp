@@ -8,8 +8,9 @@
 #include <cstdint>
 #include <functional>
 #include <string>
-#include <type_traits>
 #include <vector>
+
+#include "tests/support/check.hpp"
 
 namespace test {
 
@@ -30,20 +31,6 @@ struct Job {
 bool add_job_test(const char* name, Job job, void (*body)()) noexcept;
 
 int run_job_tests(int count, char** arguments);
-
-[[noreturn]] void fail(const char* file, int line, const std::string& what);
-
-template <class Left, class Right>
-void check_equal(const Left& left, const Right& right, const char* text, const char* file, int line) {
-  if constexpr (std::is_convertible_v<Left, long double> || std::is_enum_v<Left>) {
-    if (left != static_cast<Left>(right))
-      fail(file, line, text + (": " + std::to_string(+left)) + " is not " + std::to_string(+right));
-  } else if constexpr (std::is_same_v<Left, std::string>) {
-    if (left != right) fail(file, line, text + (": " + left) + " is not " + right);
-  } else if (left != right) {
-    fail(file, line, text);
-  }
-}
 
 int rank();
 int size();
@@ -101,8 +88,3 @@ void forbid_cross_process_access();
   [[maybe_unused]] static const bool TEST_JOIN(added_, __LINE__) =             \
       test::add_job_test(name, {__VA_ARGS__}, TEST_JOIN(job_test_, __LINE__)); \
   static void TEST_JOIN(job_test_, __LINE__)()
-
-#define CHECK(...) ((__VA_ARGS__) ? void() : test::fail(__FILE__, __LINE__, #__VA_ARGS__))
-#define CHECK_EQ(left, right) test::check_equal(left, right, #left " == " #right, __FILE__, __LINE__)
-// Both interfaces have 0 for success.
-#define OK(...) test::check_equal(static_cast<int>(__VA_ARGS__), 0, #__VA_ARGS__, __FILE__, __LINE__)

@@ -147,7 +147,8 @@ JOB_TEST("a non-fetching and-xor may give the length of both its operands", .pes
   rig.memory[0] = rig.memory[1] = 0xF0;
   rig.run(amo(rig, GNI_FMA_ATOMIC2_AX, 0x3C, 0x01, 16));
   rig.run(amo(rig, GNI_FMA_ATOMIC2_AX_S, 0x1F, 0x02, 8));
-  CHECK(rig.memory[0] == 0x13 && rig.memory[1] == 0xF0);
+  CHECK(rig.memory[0] == 0x13);
+  CHECK(rig.memory[1] == 0xF0);
 }
 
 JOB_TEST("a word that AMOs and puts work on is never torn, and loses no store", .pes = 4) {
@@ -165,7 +166,7 @@ JOB_TEST("a word that AMOs and puts work on is never torn, and loses no store", 
       }
       rig.run(rig.post(GNI_POST_FMA_GET, 3, 0));
       CHECK_EQ(rig.memory[3] >> 32, rig.memory[3] & 0xFFFF'FFFF);
-      CHECK(rank() != 1 || (rig.memory[3] & ~0x1'0000'0001ULL) == rig.memory[2]);
+      if (rank() == 1) CHECK((rig.memory[3] & ~0x1'0000'0001ULL) == rig.memory[2]);
     }
     barrier();
     OK(GNI_CdmDestroy(rig.cdm));

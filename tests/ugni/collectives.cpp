@@ -58,7 +58,8 @@ JOB_TEST("the collective engine reduces over a tree of channels", .pes = 4, .opt
          .chip = "aries") {
   const Tree tree;
   const auto expect = [&](uint64_t first, uint64_t second) {
-    CHECK(tree.result()->result1 == first && tree.result()->result2 == second);
+    CHECK(tree.result()->result1 == first);
+    CHECK(tree.result()->result2 == second);
   };
   const uint64_t own = rank();
   OK(tree.reduce(GNI_FMA_CE_IADD, own + 1, 10 * own, GNI_CEMODE_TWO_OP));
@@ -84,8 +85,8 @@ JOB_TEST("members that disagree get an error, and an overflow its exception", .p
   CHECK_EQ(tree.reduce(GNI_FMA_CE_AND, 1, 0, 0, rank()), GNI_RC_TRANSACTION_ERROR);
   CHECK_EQ(GNI_CE_RES_GET_STATUS(tree.result()), 0x37);
   CHECK_EQ(tree.reduce(GNI_FMA_CE_FPADD, std::bit_cast<uint64_t>(1.7e308)), GNI_RC_TRANSACTION_ERROR);
-  CHECK(GNI_CE_RES_STATUS_OK(tree.result()) == 1 &&
-        (GNI_CE_RES_GET_FPE(tree.result()) & GNI_CE_FPE_OFLOW) != 0);
+  CHECK(GNI_CE_RES_STATUS_OK(tree.result()) == 1);
+  CHECK((GNI_CE_RES_GET_FPE(tree.result()) & GNI_CE_FPE_OFLOW) != 0);
 }
 
 JOB_TEST("Aries has four channels, and Gemini none", .pes = 1) {

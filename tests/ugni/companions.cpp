@@ -20,8 +20,11 @@ JOB_TEST("PMI knows the ranks and their nodes, and gathers", .pes = 5, .options 
   int command = -1;
   CHECK_EQ(PMI2_Initialized(), 0);
   OK(PMI2_Init(&spawned, &all, &own, &command));
-  CHECK(spawned == 0 && all == 5 && own == static_cast<int>(listed("ALPS_APP_PE")) && command == 0 &&
-        PMI2_Initialized() != 0);
+  CHECK(spawned == 0);
+  CHECK(all == 5);
+  CHECK(own == static_cast<int>(listed("ALPS_APP_PE")));
+  CHECK(command == 0);
+  CHECK(PMI2_Initialized() != 0);
   int here = 0;
   int node = 0;
   int* nodes = nullptr;
@@ -30,8 +33,12 @@ JOB_TEST("PMI knows the ranks and their nodes, and gathers", .pes = 5, .options 
   OK(PMI_Get_numpes_on_smp(&here) | PMI_Get_nid(own, &node) |
      PMI_Get_nidlist_ptr(reinterpret_cast<void**>(&nodes)));
   OK(PMI_Get_pes_on_smp(neighbours.data(), 2) | PMI_Allgather_on_smp(&own, gathered.data(), sizeof own));
-  CHECK(here == (own < 4 ? 2 : 1) && neighbours == gathered && neighbours[0] == own / 2 * 2 &&
-        nodes[own] == node && nodes[0] == nodes[1] && nodes[1] != nodes[2]);
+  CHECK(here == (own < 4 ? 2 : 1));
+  CHECK(neighbours == gathered);
+  CHECK(neighbours[0] == own / 2 * 2);
+  CHECK(nodes[own] == node);
+  CHECK(nodes[0] == nodes[1]);
+  CHECK(nodes[1] != nodes[2]);
   std::array<int, 5> lengths = {0, 1, 2, 3, 4};
   std::string packed(10, ' ');
   OK(PMI_Allgatherv(std::string(own, static_cast<char>('a' + own)).data(), own, packed.data(),
@@ -47,8 +54,9 @@ JOB_TEST("PMI knows the ranks and their nodes, and gathers", .pes = 5, .options 
   OK(PMI2_KVS_Put(("key" + std::to_string(own)).c_str(), std::to_string(own * 11).c_str()));
   OK(PMI2_KVS_Fence());
   OK(PMI2_KVS_Get(nullptr, PMI2_ID_NULL, "key3", text.data(), text.size(), &length));
-  CHECK(std::string(text.data()) == "33" && length == 2 &&
-        PMI2_KVS_Get(nullptr, 0, "absent", text.data(), text.size(), &length) != PMI2_SUCCESS);
+  CHECK(std::string(text.data()) == "33");
+  CHECK(length == 2);
+  CHECK(PMI2_KVS_Get(nullptr, 0, "absent", text.data(), text.size(), &length) != PMI2_SUCCESS);
   OK(PMI2_Job_GetId(text.data(), text.size()));
   CHECK_EQ(std::string(text.data()), "kvs_" + std::to_string(listed("ALPS_APP_ID")));
   OK(PMI2_Finalize());
@@ -80,18 +88,23 @@ JOB_TEST("ALPS gives the credentials and the placement without PMI", .pes = 3, .
   uint64_t id = 0;
   std::array<alpsAppLLIGni_t, 2> body{};
   OK(ask(ALPS_APP_LLI_ALPS_REQ_APID, &id) | ask(ALPS_APP_LLI_ALPS_REQ_GNI, body.data()));
-  CHECK(ask(99, nullptr) != ALPS_APP_LLI_ALPS_STAT_OK && id == listed("ALPS_APP_ID") && body[0].count == 2);
+  CHECK(ask(99, nullptr) != ALPS_APP_LLI_ALPS_STAT_OK);
+  CHECK(id == listed("ALPS_APP_ID"));
+  CHECK(body[0].count == 2);
   const alpsAppGni_t& first = body[0].u.first;
-  CHECK(static_cast<uint32_t>(first.cookie) == listed("PMI_GNI_COOKIE") &&
-        static_cast<uint32_t>(first.ptag) == listed("PMI_GNI_PTAG"));
+  CHECK(static_cast<uint32_t>(first.cookie) == listed("PMI_GNI_COOKIE"));
+  CHECK(static_cast<uint32_t>(first.ptag) == listed("PMI_GNI_PTAG"));
   alpsAppLayout_t layout{};
   int* placement = nullptr;
   int* totals = nullptr;
   CHECK_EQ(alps_get_placement_info(id, &layout, &placement, nullptr, nullptr, nullptr, nullptr, nullptr,
                                    &totals, nullptr, nullptr),
            1);
-  CHECK(layout.firstPe == rank() / 2 * 2 && layout.numPesHere == (rank() < 2 ? 2 : 1) &&
-        layout.numCmds == 1 && totals[0] == 3 && placement[rank()] == first.local_addr);
+  CHECK(layout.firstPe == rank() / 2 * 2);
+  CHECK(layout.numPesHere == (rank() < 2 ? 2 : 1));
+  CHECK(layout.numCmds == 1);
+  CHECK(totals[0] == 3);
+  CHECK(placement[rank()] == first.local_addr);
   free(placement);
   free(totals);
   CHECK_EQ(std::string(wlm_detect_get_default()), "ALPS");
@@ -101,9 +114,17 @@ JOB_TEST("RCA places nodes on the chip's topology", .pes = 1) {
   rca_mesh_coord_t place{};
   rca_mesh_coord_t most{};
   OK(rca_get_meshcoord(1000, &place) | rca_get_max_dimension(&most));
-  CHECK(on_aries() ? place.mesh_x == 2 && place.mesh_y == 3 && place.mesh_z == 10
-                   : place.mesh_x == 1 && place.mesh_y == 4 && place.mesh_z == 20);
-  CHECK(most.mesh_z == (on_aries() ? 15 : 23) && rca_get_meshcoord(-1, &place) == -1);
+  if (on_aries()) {
+    CHECK(place.mesh_x == 2);
+    CHECK(place.mesh_y == 3);
+    CHECK(place.mesh_z == 10);
+  } else {
+    CHECK(place.mesh_x == 1);
+    CHECK(place.mesh_y == 4);
+    CHECK(place.mesh_z == 20);
+  }
+  CHECK(most.mesh_z == (on_aries() ? 15 : 23));
+  CHECK(rca_get_meshcoord(-1, &place) == -1);
 }
 
 JOB_TEST("udreg caches, evicts the longest idle, and never returns unmapped memory", .pes = 1) {
@@ -128,14 +149,18 @@ JOB_TEST("udreg caches, evicts the longest idle, and never returns unmapped memo
   };
   OK(take(0, 0));
   OK(take(1, 200));
-  CHECK(entries[0] == entries[1] && entries[0]->device_data == pages && count(UDREG_STAT_CACHE_HIT) == 1);
+  CHECK(entries[0] == entries[1]);
+  CHECK(entries[0]->device_data == pages);
+  CHECK(count(UDREG_STAT_CACHE_HIT) == 1);
   OK(take(1, page));
-  CHECK(take(2, 2 * page) == UDREG_RC_NO_SPACE && UDREG_Evict(cache) == UDREG_RC_NO_MATCH);
+  CHECK(take(2, 2 * page) == UDREG_RC_NO_SPACE);
+  CHECK(UDREG_Evict(cache) == UDREG_RC_NO_MATCH);
   OK(UDREG_Unregister(cache, entries[0]) | UDREG_DecrRefcount(cache, entries[0]) |
      UDREG_Unregister(cache, entries[1]));
   CHECK_EQ(live, 2);
   OK(take(2, 2 * page));
-  CHECK(live == 2 && count(UDREG_STAT_CACHE_EVICTED) == 1);
+  CHECK(live == 2);
+  CHECK(count(UDREG_STAT_CACHE_EVICTED) == 1);
   OK(munmap(pages + page, page));
   OK(take(1, page));
   CHECK_EQ(count(UDREG_STAT_CACHE_HIT), 1);
@@ -154,7 +179,9 @@ JOB_TEST("huge pages are aligned, can be reached by peers, and can come and go",
   CHECK_EQ(gethugepagesize(), 16 << 20);
   for (uint64_t round = 1; round < 80; ++round) {
     auto* pages = static_cast<uint64_t*>(get_hugepage_region(100, GHR_DEFAULT));
-    CHECK(pages != nullptr && address(pages) % (16 << 20) == 0 && pages[0] == 0);
+    CHECK(pages != nullptr);
+    CHECK(address(pages) % (16 << 20) == 0);
+    CHECK(pages[0] == 0);
     Region own = rig.region(pages, 8);
     const Region theirs = gather(own)[next_rank()];
     auto put = rig.post(GNI_POST_FMA_PUT);
@@ -170,5 +197,6 @@ JOB_TEST("huge pages are aligned, can be reached by peers, and can come and go",
   CHECK_EQ(gethugepagesize(), 8 << 20);
   auto* unsized = static_cast<char*>(
       mmap(nullptr, 1 << 30, PROT_READ | PROT_WRITE, MAP_SHARED, hugetlbfs_unlinked_fd(), 0));
-  CHECK(unsized != MAP_FAILED && unsized[(1 << 30) - 1] == 0);
+  CHECK(unsized != MAP_FAILED);
+  CHECK(unsized[(1 << 30) - 1] == 0);
 }

@@ -16,18 +16,22 @@ JOB_TEST("a datagram waits for its peer, is copied at both ends, and is reaped o
     CHECK_EQ(Exchange(rig, true, 0).post(), GNI_RC_ERROR_RESOURCE);
     CHECK_EQ(GNI_EpPostDataWait(exchange.ep, 5, &exchange.state, &exchange.node, &exchange.instance),
              GNI_RC_TIMEOUT);
-    CHECK(exchange.look() == GNI_RC_SUCCESS && exchange.state == GNI_POST_PENDING);
+    CHECK(exchange.look() == GNI_RC_SUCCESS);
+    CHECK(exchange.state == GNI_POST_PENDING);
   }
   barrier();
   if (rank() == 1) OK(exchange.post(0));
   uint64_t id = 5;
   OK(GNI_PostdataProbeWaitById(rig.nic, ~0U, &id));
   OK(GNI_PostDataProbe(rig.nic, &exchange.node, &exchange.instance));
-  CHECK(id == (rank() == 0 ? 1ULL << 63 : 0) && exchange.received == 0);
+  CHECK(id == (rank() == 0 ? 1ULL << 63 : 0));
+  CHECK(exchange.received == 0);
   OK(GNI_EpPostDataTestById(exchange.ep, id, &exchange.state, &exchange.node, &exchange.instance));
-  CHECK(exchange.state == GNI_POST_COMPLETED && exchange.received == 10U + next_rank() &&
-        exchange.node == rig.peer_node);
-  CHECK(exchange.look() == GNI_RC_NO_MATCH && GNI_PostDataProbeById(rig.nic, &id) == GNI_RC_NO_MATCH);
+  CHECK(exchange.state == GNI_POST_COMPLETED);
+  CHECK(exchange.received == 10U + next_rank());
+  CHECK(exchange.node == rig.peer_node);
+  CHECK(exchange.look() == GNI_RC_NO_MATCH);
+  CHECK(GNI_PostDataProbeById(rig.nic, &id) == GNI_RC_NO_MATCH);
 }
 
 JOB_TEST("wildcards never match each other, and one that a peer matched blocks a post to it") {
@@ -38,7 +42,8 @@ JOB_TEST("wildcards never match each other, and one that a peer matched blocks a
   OK(wildcard.post());
   OK(spare.post());
   barrier();
-  CHECK(wildcard.look() == GNI_RC_SUCCESS && wildcard.state == GNI_POST_PENDING);
+  CHECK(wildcard.look() == GNI_RC_SUCCESS);
+  CHECK(wildcard.state == GNI_POST_PENDING);
   barrier();
   if (rank() == 0) {
     OK(bound.post());
@@ -48,8 +53,10 @@ JOB_TEST("wildcards never match each other, and one that a peer matched blocks a
   if (rank() == 0) return;
   CHECK_EQ(bound.post(), GNI_RC_ERROR_RESOURCE);
   wildcard.complete();
-  CHECK(wildcard.received == 9 && wildcard.instance == 0 && spare.look() == GNI_RC_SUCCESS &&
-        spare.state == GNI_POST_PENDING);
+  CHECK(wildcard.received == 9);
+  CHECK(wildcard.instance == 0);
+  CHECK(spare.look() == GNI_RC_SUCCESS);
+  CHECK(spare.state == GNI_POST_PENDING);
 }
 
 JOB_TEST("bound posts meet although a wildcard is always open") {
@@ -81,7 +88,9 @@ JOB_TEST("a cancelled datagram is still reaped, and a destroyed endpoint's is go
   OK(GNI_EpPostDataCancel(exchange.ep));
   uint64_t id = 0;
   OK(GNI_PostDataProbeById(rig.nic, &id));
-  CHECK(id == 4 && exchange.look() == GNI_RC_SUCCESS && exchange.state == GNI_POST_TERMINATED);
+  CHECK(id == 4);
+  CHECK(exchange.look() == GNI_RC_SUCCESS);
+  CHECK(exchange.state == GNI_POST_TERMINATED);
   OK(exchange.post(6));
   OK(GNI_EpDestroy(exchange.ep));
   CHECK_EQ(GNI_PostdataProbeWaitById(rig.nic, 1, &id), GNI_RC_TIMEOUT);

@@ -59,7 +59,9 @@ JOB_TEST("the variables, the queries and attach agree on credentials and address
   uint32_t node = 0;
   uint32_t cpu = 0;
   OK(GNI_CdmGetNicAddress(listed("PMI_GNI_DEV_ID"), &node, &cpu));
-  CHECK(node == domain.node && node == listed("PMI_GNI_LOC_ADDR") && node != gather(node)[next_rank()]);
+  CHECK(node == domain.node);
+  CHECK(node == listed("PMI_GNI_LOC_ADDR"));
+  CHECK(node != gather(node)[next_rank()]);
   uint8_t found = 0;
   OK(GNI_GetPtag(0, listed("PMI_GNI_COOKIE", 1), &found));
   CHECK_EQ(found, listed("PMI_GNI_PTAG", 1));
@@ -83,7 +85,10 @@ JOB_TEST("there is one device, of the header's revision, and no privilege", .pes
   gni_bi_desc_t injection{};
   OK(GNI_GetNumLocalDevices(&count) | GNI_GetLocalDeviceIds(1, &id) | GNI_GetVersion(&version) |
      GNI_GetVersionInformation(&information));
-  CHECK(count == 1 && id == 0 && version == 0x00610104 && information.ugni_version == version);
+  CHECK(count == 1);
+  CHECK(id == 0);
+  CHECK(version == 0x00610104);
+  CHECK(information.ugni_version == version);
   OK(GNI_GetCapabilities(&revision));
   OK(GNI_ValidateCapabilities(revision, revision));
   OK(GNI_GetBIConfig(0, &injection) | GNI_BISyncWait(0, 1));
@@ -106,13 +111,16 @@ JOB_TEST("the limits that are reported are the chip's, and are enforced", .pes =
   gni_mem_handle_t handle{};
   for (made = 0; GNI_MemRegister(domain.nic, address(&made), 8, nullptr, 0, ~0U, &handle) == GNI_RC_SUCCESS;)
     ++made;
-  CHECK(made == use_of(GNI_JOB_RES_MDD).limit && made == use_of(GNI_JOB_RES_MDD).used);
+  CHECK(made == use_of(GNI_JOB_RES_MDD).limit);
+  CHECK(made == use_of(GNI_JOB_RES_MDD).used);
   gni_cq_handle_t queue = nullptr;
   for (made = 0; GNI_CqCreate(domain.nic, 1, 0, 0, nullptr, nullptr, &queue) == GNI_RC_SUCCESS;) ++made;
   CHECK_EQ(made, use_of(GNI_JOB_RES_CQ).limit);
   gni_dev_res_desc_t device{};
   OK(GNI_GetDevResInfo(0, GNI_DEV_RES_CQ, &device));
-  CHECK(device.available == 0 && device.held == made && device.total == (on_aries() ? 2047 : 1024));
+  CHECK(device.available == 0);
+  CHECK(device.held == made);
+  CHECK(device.total == (on_aries() ? 2047 : 1024));
 }
 
 JOB_TEST("PEs of a node share its limits, and a refusal names the holder",
@@ -192,7 +200,8 @@ JOB_TEST("a child of a PE is a process of its own, and its end frees what it hel
     _exit(0);
   }
   int status = -1;
-  CHECK(waitpid(child, &status, 0) == child && status == 0);
+  CHECK(waitpid(child, &status, 0) == child);
+  CHECK(status == 0);
   while (use_of(GNI_JOB_RES_MDD).used != 1) sleep_ms(1);
   rig.run(rig.post(GNI_POST_FMA_PUT));
 }

@@ -69,9 +69,13 @@ JOB_TEST("delay holds data and completion back, and jitter only adds") {
   {
     const Fault fault("delay 1h op=put");
     OK(pair.start(held));
-    CHECK(pair.remote(1) == 2 && pair.remote(2) == 0 && is_empty(pair.source) && fault.hits() == 1);
+    CHECK(pair.remote(1) == 2);
+    CHECK(pair.remote(2) == 0);
+    CHECK(is_empty(pair.source));
+    CHECK(fault.hits() == 1);
   }
-  CHECK(GNI_CQ_STATUS_OK(pair.finish(held)) && pair.remote(2) == 3);
+  CHECK(GNI_CQ_STATUS_OK(pair.finish(held)));
+  CHECK(pair.remote(2) == 3);
 }
 
 JOB_TEST("bandwidth is shared by all who match", .pes = 3,
@@ -82,8 +86,8 @@ JOB_TEST("bandwidth is shared by all who match", .pes = 3,
   begin = gather(begin)[0];
   rig.run(rig.post(GNI_POST_RDMA_PUT, 0, scratch, 20'000));
   barrier();
-  CHECK(std::chrono::steady_clock::now() - begin >= std::chrono::milliseconds(60) &&
-        rig.memory[scratch] == 7);
+  CHECK(std::chrono::steady_clock::now() - begin >= std::chrono::milliseconds(60));
+  CHECK(rig.memory[scratch] == 7);
 }
 
 JOB_TEST("error gives the chip's status and moves nothing") {
@@ -97,7 +101,9 @@ JOB_TEST("error gives the chip's status and moves nothing") {
                                               : "SOURCE_SSID_DREQ:MISROUTED_PKT never");
   CHECK_EQ(verdict_under(on_aries() ? "error status=DATA_ERR" : "error status=stale_ssid"),
            on_aries() ? "SOURCE_SSID:DATA_ERR:CPLTN_DREQ again" : "SOURCE_SSID_SRSP:STALE_SSID again");
-  CHECK(pair.remote(0) == 0 && pair.verdict(pair.post(GNI_POST_FMA_PUT)) == "ok" && pair.remote(0) == 1);
+  CHECK(pair.remote(0) == 0);
+  CHECK(pair.verdict(pair.post(GNI_POST_FMA_PUT)) == "ok");
+  CHECK(pair.remote(0) == 1);
 }
 
 JOB_TEST("drop loses the request, or only the response") {
@@ -110,8 +116,11 @@ JOB_TEST("drop loses the request, or only the response") {
                                pair.post(GNI_POST_FMA_GET, 5, 9), pair.fetch_add(6, 2, 1)})
         CHECK_EQ(pair.verdict(post), timed_out());
     }
-    CHECK(pair.remote(0) == landed && pair.remote(1) == landed && pair.remote(2) == landed &&
-          pair.memory[5] == 6 && pair.memory[6] == 7);
+    CHECK(pair.remote(0) == landed);
+    CHECK(pair.remote(1) == landed);
+    CHECK(pair.remote(2) == landed);
+    CHECK(pair.memory[5] == 6);
+    CHECK(pair.memory[6] == 7);
   }
 }
 
@@ -126,7 +135,8 @@ JOB_TEST("corrupt flips exactly one bit of each kind of payload, and says nothin
       const Fault fault(rule);
       pair.run(pair.post(put, 0, 0, words * 8));
       pair.run(pair.post(get, scratch, 0, words * 8));
-      CHECK(bits_apart(pair.memory, pair.memory + scratch, words) == 1 && pair.memory[words - 1] == words);
+      CHECK(bits_apart(pair.memory, pair.memory + scratch, words) == 1);
+      CHECK(pair.memory[words - 1] == words);
     }
   }
   const Fault fault("corrupt op=amo,cqwrite");
@@ -159,13 +169,18 @@ JOB_TEST("stall holds all that fits from the picked operation on, and then is ov
     const Fault fault("stall 1h op=put nth=2");
     pair.run(pair.post(GNI_POST_FMA_PUT));
     for (auto& put : puts) put.dlvr_mode = GNI_DLVMODE_IN_ORDER, OK(pair.start(put));
-    CHECK(pair.remote(0) == 1 && pair.remote(1) == 0 && pair.remote(2) == 0 && fault.hits() == 1);
+    CHECK(pair.remote(0) == 1);
+    CHECK(pair.remote(1) == 0);
+    CHECK(pair.remote(2) == 0);
+    CHECK(fault.hits() == 1);
   }
   for (auto& put : puts) CHECK(GNI_CQ_STATUS_OK(pair.finish(put)));
   const Fault fault("stall 30ms op=put");
   CHECK(time_of([&] { pair.run(pair.post(GNI_POST_FMA_PUT, 3, 3)); }) >= 30);
   pair.run(pair.post(GNI_POST_FMA_PUT, 4, 4));
-  CHECK(fault.hits() == 1 && pair.remote(2) == 3 && pair.remote(3) == 4);
+  CHECK(fault.hits() == 1);
+  CHECK(pair.remote(2) == 3);
+  CHECK(pair.remote(3) == 4);
 }
 
 JOB_TEST("partition fails all traffic while it stands, and a window opens and closes") {
@@ -178,7 +193,8 @@ JOB_TEST("partition fails all traffic while it stands, and a window opens and cl
     for (const auto type : {GNI_POST_FMA_PUT, GNI_POST_RDMA_GET})
       CHECK_EQ(pair.verdict(pair.post(type)), unreachable);
   }
-  CHECK(pair.remote(0) == 0 && pair.memory[0] == 1);
+  CHECK(pair.remote(0) == 0);
+  CHECK(pair.memory[0] == 1);
   std::optional<Fault> fault;
   const auto wait_for = [&](const std::string& verdict) {
     while (pair.verdict(pair.post(GNI_POST_FMA_PUT)) != verdict) sleep_ms(1);
@@ -201,7 +217,8 @@ JOB_TEST("overrun loses the event but not the data, and tells both ends",
   if (rank() == 0) return;
   CHECK(GNI_CQ_OVERRUN(wait_event(pair.arrivals, GNI_RC_ERROR_RESOURCE)) != 0);
   for (int event = 0; event < 2; ++event) wait_event(pair.arrivals);
-  CHECK(is_empty(pair.arrivals) && pair.memory[1] == 2);
+  CHECK(is_empty(pair.arrivals));
+  CHECK(pair.memory[1] == 2);
 }
 
 JOB_TEST("refuse fails a call at once, with no effect") {
@@ -218,7 +235,9 @@ JOB_TEST("refuse fails a call at once, with no effect") {
   const Fault post("refuse call=gni_postfma to=1 code=GNI_RC_NOT_DONE nth=1");
   auto put = pair.post(GNI_POST_FMA_PUT);
   CHECK_EQ(pair.start(put), GNI_RC_NOT_DONE);
-  CHECK(pair.remote(0) == 0 && is_empty(pair.source) && registration.hits() == 1);
+  CHECK(pair.remote(0) == 0);
+  CHECK(is_empty(pair.source));
+  CHECK(registration.hits() == 1);
 }
 
 JOB_TEST("every function of uGNI can be refused", .pes = 1, .chip = "aries") {
@@ -234,7 +253,8 @@ JOB_TEST("every function of uGNI can be refused", .pes = 1, .chip = "aries") {
   int count = 0;
   for (std::string name; names >> name; ++count) {
     const Fault fault("refuse code=ERROR_NOMEM call=" + name);
-    CHECK(call(name) == GNI_RC_ERROR_NOMEM && fault.hits() == 1);
+    CHECK(call(name) == GNI_RC_ERROR_NOMEM);
+    CHECK(fault.hits() == 1);
   }
   CHECK_EQ(count, 115);
 }
@@ -250,7 +270,8 @@ JOB_TEST("kill ends the initiator within the call, and its transfer never lands"
     sigprocmask(SIG_BLOCK, &ending, nullptr);
     barrier();
     sigwaitinfo(&ending, nullptr);
-    CHECK(pair.memory[0] == 1 && pair.memory[1] == 0);
+    CHECK(pair.memory[0] == 1);
+    CHECK(pair.memory[1] == 0);
     _exit(0);
   }
   barrier();
@@ -319,11 +340,14 @@ JOB_TEST("ERR_ALL_KILL makes even a lost packet fatal", .options = "--fault 'dro
 
 JOB_TEST("a wrong rule or id from inside is refused aloud", .pes = 1,
          .says = "gnisim_fault_add: rule 'dorp': unknown action 'dorp'; did you mean 'drop'?") {
-  CHECK(gnisim_fault_add("dorp") == -1 && gnisim_fault_add(nullptr) == -1 &&
-        gnisim_fault_add("drop to=1") == -1);
-  CHECK(gnisim_fault_hits(99) == -1 && gnisim_fault_remove(99) == -1);
+  CHECK(gnisim_fault_add("dorp") == -1);
+  CHECK(gnisim_fault_add(nullptr) == -1);
+  CHECK(gnisim_fault_add("drop to=1") == -1);
+  CHECK(gnisim_fault_hits(99) == -1);
+  CHECK(gnisim_fault_remove(99) == -1);
   const int id = gnisim_fault_add("drop expect=0");
-  CHECK(gnisim_fault_remove(id) == 0 && gnisim_fault_hits(id) == 0);
+  CHECK(gnisim_fault_remove(id) == 0);
+  CHECK(gnisim_fault_hits(id) == 0);
   CHECK_EQ(gnisim_fault_remove(id), -1);
 }
 
@@ -361,7 +385,8 @@ JOB_TEST("removing a rule also frees what is in line behind its traffic") {
         post.dlvr_mode = GNI_DLVMODE_IN_ORDER;
         OK(rig.start(post));
       }
-      CHECK(fault.hits() >= 1 && is_empty(rig.source));
+      CHECK(fault.hits() >= 1);
+      CHECK(is_empty(rig.source));
     }
     for (auto& post : posts) OK(GNI_CQ_GET_STATUS(rig.finish(post)));
   }

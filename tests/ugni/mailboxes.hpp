@@ -30,7 +30,8 @@ inline gni_return_t send(const Rig& rig, uint64_t value, uint8_t tag = 0,
   const gni_return_t result = GNI_SmsgSendWTag(rig.ep, nullptr, 0, &value, 8, 0xF000'0000 + value, tag);
   if (result != GNI_RC_SUCCESS) return result;
   const gni_cq_entry_t entry = wait_event(rig.source, completion);
-  CHECK(GNI_CQ_GET_TYPE(entry) == GNI_CQ_EVENT_TYPE_SMSG && GNI_CQ_GET_MSG_ID(entry) == 0xF000'0000 + value);
+  CHECK(GNI_CQ_GET_TYPE(entry) == GNI_CQ_EVENT_TYPE_SMSG);
+  CHECK(GNI_CQ_GET_MSG_ID(entry) == 0xF000'0000 + value);
   return result;
 }
 

@@ -31,7 +31,8 @@ JOB_TEST("registration rounds to pages, overlaps, and leaves the handle alone on
   const Rig rig;
   rig.memory[600] = 5;
   Region small = rig.region(&rig.memory[600], 1);
-  CHECK(small.handle.qword2 != 0 && small.handle.qword1 != rig.region(&rig.memory[600], 1).handle.qword1);
+  CHECK(small.handle.qword2 != 0);
+  CHECK(small.handle.qword1 != rig.region(&rig.memory[600], 1).handle.qword1);
   CHECK_EQ(small.handle.qword1 << 12 >> 12, address(&rig.memory[512]) >> 12);
   CHECK_EQ(small.handle.qword2 & 0x3'FFFF'FFFF, 1 | uint64_t{12} << 28);
   small.start = address(&rig.memory[512]);
@@ -45,7 +46,8 @@ JOB_TEST("registration rounds to pages, overlaps, and leaves the handle alone on
   CHECK_EQ(GNI_MemRegister(rig.nic, rig.own.start, 0, nullptr, 0, ~0U, &untouched), GNI_RC_INVALID_PARAM);
   CHECK_EQ(GNI_MemRegister(rig.nic, address("constant"), 8, nullptr, 0, ~0U, &untouched),
            GNI_RC_PERMISSION_ERROR);
-  CHECK(untouched.qword1 == 1 && untouched.qword2 == 2);
+  CHECK(untouched.qword1 == 1);
+  CHECK(untouched.qword2 == 2);
   OK(GNI_MemDeregister(rig.nic, &small.handle));
   CHECK_EQ(GNI_MemDeregister(rig.nic, &small.handle), GNI_RC_INVALID_PARAM);
 }
@@ -114,7 +116,8 @@ JOB_TEST("virtual handles have a chosen index in the node's block, and are addre
   CHECK_EQ(add(5 + next_rank()), GNI_RC_ERROR_RESOURCE);
   int is_virtual = 0;
   OK(GNI_MemHndlQueryAttr(&handle, GNI_MEMHNDL_ATTR_VMDH, &is_virtual));
-  CHECK(is_virtual == 1 && handle.qword1 >> 52 == 5U + rank());
+  CHECK(is_virtual == 1);
+  CHECK(handle.qword1 >> 52 == 5U + rank());
   gni_mem_handle_t theirs{};
   OK(GNI_RebuildMemHndl(&handle, 5 + next_rank(), &theirs));
   rig.memory[0] = 31;
@@ -151,12 +154,14 @@ JOB_TEST("a region of segments is addressed by offset, and regions can be listed
   rig.memory[0] = 1;
   rig.memory[1] = 2;
   rig.run(aimed(rig, GNI_POST_FMA_PUT, joined, 16));
-  CHECK(rig.memory[4096 + 511] == 1 && rig.memory[1024] == 2);
+  CHECK(rig.memory[4096 + 511] == 1);
+  CHECK(rig.memory[1024] == 2);
 
   Region listed_region;
   uint64_t length = 0;
   OK(GNI_MemQueryHndls(rig.nic, -1, &listed_region.handle, &listed_region.start, &length));
-  CHECK(listed_region.start == rig.own.start && length == Rig::words * 8);
+  CHECK(listed_region.start == rig.own.start);
+  CHECK(length == Rig::words * 8);
   OK(GNI_MemQueryHndls(rig.nic, -1, &listed_region.handle, &listed_region.start, &length));
   CHECK_EQ(GNI_MemQueryHndls(rig.nic, -1, &listed_region.handle, &listed_region.start, &length),
            GNI_RC_NO_MATCH);
@@ -210,7 +215,10 @@ JOB_TEST("once deregistration returns, nothing more lands") {
       rig.memory[0] = rig.memory[4095] = 0;
     }
     barrier();
-    CHECK(rank() == 0 || (rig.memory[0] == 0 && rig.memory[4095] == 0));
+    if (rank() != 0) {
+      CHECK(rig.memory[0] == 0);
+      CHECK(rig.memory[4095] == 0);
+    }
     OK(GNI_CdmDestroy(rig.cdm));
   }
 }

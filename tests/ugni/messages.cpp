@@ -17,7 +17,9 @@ int keep_message(uint32_t sender, uint32_t /*node*/, void* message, uint8_t tag,
 }  // namespace
 
 JOB_TEST("mailboxes are small, and a multiple of 64 bytes", .pes = 1) {
-  CHECK(size_needed(72, 1024) < 5200 && size_needed(72, 1024) % 64 == 0 && size_needed(64, 16384) < 40000);
+  CHECK(size_needed(72, 1024) < 5200);
+  CHECK(size_needed(72, 1024) % 64 == 0);
+  CHECK(size_needed(64, 16384) < 40000);
   const Rig rig;
   CHECK_EQ(send(rig, 1), GNI_RC_INVALID_PARAM);
   connect(rig, 2, 64);
@@ -53,7 +55,9 @@ JOB_TEST("a message stays until released, and another tag skips nothing") {
   CHECK_EQ(GNI_SmsgGetNextWTag(rig.ep, &first, &tag), GNI_RC_NO_MATCH);
   tag = GNI_SMSG_ANY_TAG;
   OK(GNI_SmsgGetNextWTag(rig.ep, &first, &tag) | send(rig, 3) | GNI_SmsgGetNext(rig.ep, &again));
-  CHECK(tag == 7 && first == again && address(first) % 8 == 0);
+  CHECK(tag == 7);
+  CHECK(first == again);
+  CHECK(address(first) % 8 == 0);
   for (uint64_t value = 1; value <= 3; ++value) CHECK_EQ(receive(rig), value);
 }
 
@@ -68,10 +72,11 @@ JOB_TEST("credits run out, are counted, and come back with no poll and no source
   CHECK(is_empty(rig.source));
   int large = 0;
   while (GNI_SmsgSend(rig.ep, rig.memory + 4000, 1024, nullptr, 0, 0) == GNI_RC_SUCCESS) ++large;
-  CHECK(large >= 1 && large < 4);
-  CHECK(statistic(rig, GNI_STAT_SMSG_MBOX_CREDITS_STALL) == 1 &&
-        statistic(rig, GNI_STAT_SMSG_BUFF_CREDITS_STALL) == 1);
-  CHECK(!on_aries() || statistic(rig, GNI_STAT_FMA_LAUNCH_COUNT) == 4U + large);
+  CHECK(large >= 1);
+  CHECK(large < 4);
+  CHECK(statistic(rig, GNI_STAT_SMSG_MBOX_CREDITS_STALL) == 1);
+  CHECK(statistic(rig, GNI_STAT_SMSG_BUFF_CREDITS_STALL) == 1);
+  if (on_aries()) CHECK(statistic(rig, GNI_STAT_FMA_LAUNCH_COUNT) == 4U + large);
   OK(GNI_ResetNicStat(rig.nic, GNI_STAT_SMSG_MBOX_CREDITS_STALL) |
      statistic(rig, GNI_STAT_SMSG_MBOX_CREDITS_STALL));
 }

@@ -62,10 +62,13 @@ JOB_TEST("a post writes only its status, and its FMA source is any memory, read 
     OK(rig.start(put));
     std::fill(source.begin(), source.end(), 0);
     rig.finish(put);
-    CHECK(put.status == GNI_RC_SUCCESS && put.cq_mode_complete == GNI_CQMODE_GLOBAL_EVENT &&
-          put.post_id == before.post_id && put.next_descr == before.next_descr);
-    CHECK(put.first_operand == before.first_operand && put.sync_flag_value == before.sync_flag_value &&
-          put.cqwrite_value == before.cqwrite_value);
+    CHECK(put.status == GNI_RC_SUCCESS);
+    CHECK(put.cq_mode_complete == GNI_CQMODE_GLOBAL_EVENT);
+    CHECK(put.post_id == before.post_id);
+    CHECK(put.next_descr == before.next_descr);
+    CHECK(put.first_operand == before.first_operand);
+    CHECK(put.sync_flag_value == before.sync_flag_value);
+    CHECK(put.cqwrite_value == before.cqwrite_value);
     barrier();
     CHECK_EQ(rig.memory[words - 1], words);
     barrier();
@@ -137,8 +140,9 @@ JOB_TEST("event data has its defaults and widths, and is latched at the post",
   CHECK_EQ(GNI_CQ_GET_INST_ID(entry), on_aries() ? 0x82'8384 : 0x8182'8384);
   GNI_CQ_SET_TID(entry, 9);
   GNI_CQ_SET_TYPE(entry, GNI_CQ_EVENT_TYPE_MSGQ);
-  CHECK(GNI_CQ_GET_TID(entry) == 9 && GNI_CQ_GET_TYPE(entry) == GNI_CQ_EVENT_TYPE_MSGQ &&
-        GNI_CQ_GET_MSG_ID(entry) == 0x8182'8384);
+  CHECK(GNI_CQ_GET_TID(entry) == 9);
+  CHECK(GNI_CQ_GET_TYPE(entry) == GNI_CQ_EVENT_TYPE_MSGQ);
+  CHECK(GNI_CQ_GET_MSG_ID(entry) == 0x8182'8384);
 }
 
 JOB_TEST("a remote event needs a queue, and an unmanaged one takes any number") {
@@ -168,8 +172,9 @@ JOB_TEST("a CQ write always makes an entry with 48 bits, and touches no memory")
   write.cqwrite_value = 0xFFFF'1234'5678'9ABC;
   rig.run(write);
   const gni_cq_entry_t entry = wait_event(rig.arrivals);
-  CHECK(GNI_CQ_GET_DATA(entry) == 0x1234'5678'9ABC && GNI_CQ_GET_REM_INST_ID(entry) == 0x5678'9ABC &&
-        rig.memory[0] == 0);
+  CHECK(GNI_CQ_GET_DATA(entry) == 0x1234'5678'9ABC);
+  CHECK(GNI_CQ_GET_REM_INST_ID(entry) == 0x5678'9ABC);
+  CHECK(rig.memory[0] == 0);
 }
 
 JOB_TEST("whoever sees a sync flag sees its data, even none") {
@@ -182,7 +187,7 @@ JOB_TEST("whoever sees a sync flag sees its data, even none") {
     put.sync_flag_value = round;
     OK(rig.start(put));
     spin_until(rig.memory[999], round);
-    CHECK(words == 0 || rig.memory[999 + words] == round);
+    if (words != 0) CHECK(rig.memory[999 + words] == round);
     rig.finish(put);
     barrier();
   }
@@ -193,7 +198,8 @@ JOB_TEST("a flagged get holds at most 60 bytes, and its flag follows the data") 
   rig.memory[100] = 4;
   barrier();
   rig.run(rig.post(GNI_POST_FMA_GET_W_FLAG, 0, 100));
-  CHECK(rig.memory[0] == 4 && rig.memory[1] == 1);
+  CHECK(rig.memory[0] == 4);
+  CHECK(rig.memory[1] == 1);
   auto whole_line = rig.post(GNI_POST_FMA_GET_W_FLAG, 0, 0, 64);
   CHECK_EQ(rig.start(whole_line), GNI_RC_INVALID_PARAM);
 }
@@ -281,7 +287,8 @@ JOB_TEST("a post beyond its engine's limit is refused by name", .options = "--ex
   const Rig rig;
   auto fma = rig.post(GNI_POST_FMA_PUT, 0, 0, (uint64_t{1} << 30) + 1);
   auto bte = rig.post(GNI_POST_RDMA_PUT, 0, 0, uint64_t{1} << 32);
-  CHECK(rig.start(fma) == GNI_RC_INVALID_PARAM && rig.start(bte) == GNI_RC_INVALID_PARAM);
+  CHECK(rig.start(fma) == GNI_RC_INVALID_PARAM);
+  CHECK(rig.start(bte) == GNI_RC_INVALID_PARAM);
 }
 
 JOB_TEST("completions do not pass a fence, even when one is held",

@@ -60,7 +60,8 @@ JOB_TEST("a queue holds its entries in order from many producers, and a handler 
     const uint64_t value = GNI_CQ_GET_DATA(wait_event(large));
     CHECK_EQ(value / 4, next[value % 4]++);
   }
-  CHECK(is_empty(large) && handled == (rank() == 0 ? 2000 : 0));
+  CHECK(is_empty(large));
+  CHECK(handled == (rank() == 0 ? 2000 : 0));
 }
 
 JOB_TEST("an overrun loses events but not data, is reported once, and passes") {
@@ -73,10 +74,12 @@ JOB_TEST("an overrun loses events but not data, is reported once, and passes") {
     flagged += GNI_CQ_REM_OVERRUN(rig.run(put));
   }
   barrier();
-  CHECK(flagged == 12 && rig.memory[20] == 20);
+  CHECK(flagged == 12);
+  CHECK(rig.memory[20] == 20);
   CHECK_EQ(GNI_CqTestEvent(rig.arrivals), GNI_RC_ERROR_RESOURCE);
   const gni_cq_entry_t report = wait_event(rig.arrivals, GNI_RC_ERROR_RESOURCE);
-  CHECK(report != 0 && GNI_CQ_OVERRUN(report) != 0);
+  CHECK(report != 0);
+  CHECK(GNI_CQ_OVERRUN(report) != 0);
   gni_cq_entry_t entry = 0;
   for (int kept = 0; kept < 8; ++kept) OK(GNI_CqGetEvent(rig.arrivals, &entry));
   CHECK_EQ(GNI_CqGetEvent(rig.arrivals, &entry), GNI_RC_NOT_DONE);
@@ -106,7 +109,8 @@ JOB_TEST("waits need a blocking queue, time out in milliseconds, and wake for an
   }
   OK(GNI_CqVectorMonitor(queues.data(), 2, ~0ULL, &which));
   OK(GNI_CqVectorWaitEvent(queues.data(), 2, 0, &entry, &which));
-  CHECK(which == 1 && GNI_CQ_GET_DATA(entry) == 3);
+  CHECK(which == 1);
+  CHECK(GNI_CQ_GET_DATA(entry) == 3);
 }
 
 JOB_TEST("a completion channel fires once for each arming") {
@@ -197,7 +201,8 @@ JOB_TEST("a failed transfer has the chip's status and text, and the endpoint goe
   uint32_t recoverable = 1;
   OK(GNI_CqErrorRecoverable(entry, &recoverable));
   std::array<char, 4> small{};
-  CHECK(recoverable == 0 && GNI_CqErrorStr(entry, small.data(), small.size()) == GNI_RC_SIZE_ERROR);
+  CHECK(recoverable == 0);
+  CHECK(GNI_CqErrorStr(entry, small.data(), small.size()) == GNI_RC_SIZE_ERROR);
   rig.run(rig.post(GNI_POST_FMA_GET, 1, 0));
   barrier();
   CHECK_EQ(rig.memory[0], 1 + rank());
@@ -214,7 +219,8 @@ JOB_TEST("a timeout is recoverable, and is left to the program to repeat",
   uint32_t recoverable = 0;
   OK(GNI_CqErrorRecoverable(rig.finish(put), &recoverable));
   barrier();
-  CHECK(recoverable == 1 && rig.memory[1] == 0);
+  CHECK(recoverable == 1);
+  CHECK(rig.memory[1] == 0);
   barrier();
   rig.run(put);
   spin_until(rig.memory[1], 1);
@@ -253,8 +259,10 @@ JOB_TEST("a subscriber gets the errors that match its mask") {
   rig.status_of(stale_put(rig));
   uint32_t count = 0;
   OK(GNI_WaitErrorEvents(errors, events.data(), events.size(), 5, &count));
-  CHECK(before == GNI_ERRMASK_CRITICAL && count == 2 && events[0].ptag == listed("PMI_GNI_PTAG") &&
-        events[1].serial_number == events[0].serial_number + 1);
+  CHECK(before == GNI_ERRMASK_CRITICAL);
+  CHECK(count == 2);
+  CHECK(events[0].ptag == listed("PMI_GNI_PTAG"));
+  CHECK(events[1].serial_number == events[0].serial_number + 1);
   CHECK_EQ(GNI_SetErrorPtag(errors, 1), GNI_RC_PERMISSION_ERROR);
   OK(GNI_ReleaseErrors(errors));
 }

@@ -38,7 +38,9 @@ JOB_TEST("a stream keeps to its region, and takes unaligned words") {
   for (const uint64_t outside : {bytes - 7, bytes, uint64_t{0} - 8})
     CHECK_EQ(put_word(rig, rig.peer, outside, 1), GNI_RC_INVALID_PARAM);
   barrier();
-  CHECK(rig.memory[199] == 199 && rig.memory[Rig::words - 1] == 7 && rig.memory[250] == 9 << 8);
+  CHECK(rig.memory[199] == 199);
+  CHECK(rig.memory[Rig::words - 1] == 7);
+  CHECK(rig.memory[250] == 9 << 8);
 }
 
 JOB_TEST("a stream stops at once when its region is deregistered, or becomes read-only") {
@@ -76,7 +78,8 @@ JOB_TEST("a stream stops while its target is checkpointed, and goes on after") {
   barrier();
   OK(put_word(rig, rig.peer, 16, 7));
   barrier();
-  CHECK(rig.memory[1] == 1 && rig.memory[2] == 7);
+  CHECK(rig.memory[1] == 1);
+  CHECK(rig.memory[2] == 7);
 }
 
 JOB_TEST("a stream stops when its target's domain is destroyed") {
@@ -122,5 +125,7 @@ JOB_TEST("the child of a fork cannot go on with its parent's stream", .pes = 1) 
     _exit(rig.start(put) == GNI_RC_SUCCESS ? 1 : 0);
   }
   int status = -1;
-  CHECK(waitpid(child, &status, 0) == child && status == 0 && rig.memory[0] == 0);
+  CHECK(waitpid(child, &status, 0) == child);
+  CHECK(status == 0);
+  CHECK(rig.memory[0] == 0);
 }
