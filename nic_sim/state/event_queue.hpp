@@ -34,6 +34,19 @@ class EventQueue {
     return store(entry) ? Pushed{false, wake()} : lose_event();
   }
 
+  // Adds an entry with plain stores, for a producer that knows all the others. It does so only if the queue
+  // has room and has had exactly `pushed` entries, which shows that no other producer is at work. It wakes
+  // nobody.
+  bool try_push_alone(uint64_t entry, uint32_t pushed) const {
+    const uint64_t tail = header_->tail.load(std::memory_order_acquire);
+    if (capacity_ == 0 || static_cast<uint32_t>(tail) != pushed) return false;
+    Slot& next = slot(tail);
+    if (next.load(std::memory_order_acquire) != lap(tail)) return false;
+    next.store(entry, std::memory_order_release);
+    header_->tail.store(tail + 1, std::memory_order_release);
+    return true;
+  }
+
   // Lets the next slot travel to this core while the data does.
   void prepare_push() const {
     if (capacity_ != 0) prefetch_for_write(&slot(header_->tail.load(std::memory_order_relaxed)));
