@@ -21,7 +21,7 @@ hosts = find_program('../tools/hosts')
 rigs = {}
 programs = []
 foreach suite, names : {
-  'ugni': ['atomics', 'collectives', 'companions', 'datagrams', 'domains', 'faults', 'memory', 'messages', 'posts', 'queues', 'streams'],
+  'ugni': ['atomics', 'collectives', 'companions', 'datagrams', 'domains', 'drivers', 'faults', 'memory', 'messages', 'posts', 'queues', 'streams'],
   'dmapp': ['collectives', 'faults', 'lifecycle', 'locks_and_queues', 'memory', 'model', 'protocols', 'races', 'transfers'],
 }
   rig = static_library(suite + '_rig', suite / 'rig.cpp', dependencies: job_deps, kwargs: test_settings)

@@ -120,7 +120,7 @@ gni_return_t GNI_CeConfigure(gni_ce_handle_t ce_hndl, gni_ep_handle_t* child_eps
                                        num_child_eps,
                                        {},
                                        rounding_of(modes),
-                                       cq_hndl != nullptr ? cq_hndl->id : QueueId{},
+                                       cq_hndl != nullptr ? cq_hndl->open_to_remote_events() : QueueId{},
                                        (modes & GNI_CE_MODE_CQE_ONCOMP) != 0,
                                        (modes & GNI_CE_MODE_CQE_ONERR) != 0};
   for (const gni_ep* child : std::span(child_eps, num_child_eps)) {

@@ -82,6 +82,7 @@ gni_return_t GNI_CqAttachCompChan(gni_cq_handle_t cq_hndl, gni_comp_chan_handle_
     const std::lock_guard lock(chan_hndl->mutex);
     chan_hndl->queues[cq_hndl->id] = cq_hndl;
     cq_hndl->channel = chan_hndl;
+    cq_hndl->may_be_watched = true;
   });
 }
 
@@ -95,6 +96,6 @@ gni_return_t GNI_CqArmCompChan(gni_cq_handle_t* cq_hndls, uint32_t num_cqs) {
       return reject(__func__, GNI_RC_INVALID_PARAM,
                     "a queue has no channel; call GNI_CqAttachCompChan first");
   }
-  for (const gni_cq* queue : queues) queue->shared.watch(QueueHeader::channel);
+  for (const gni_cq* queue : queues) queue->ring.watch(QueueHeader::channel);
   return GNI_RC_SUCCESS;
 }

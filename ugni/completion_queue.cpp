@@ -21,11 +21,21 @@ void close_request(gni_cq& queue, uint32_t tid, const Request& request) {
   queue.requests.close(tid);
 }
 
+// Gives the entry with REM_OVERRUN if it is the last of a chain whose early links overran a remote queue.
+[[gnu::cold]] uint64_t add_deferred_overrun(const gni_cq& queue, uint64_t entry) {
+  Request* request = queue.requests.find(cq_entry::Tid::get(entry));
+  const bool is_due =
+      request != nullptr && request->entries_until_overrun != 0 && --request->entries_until_overrun == 0;
+  return entry | cq_entry::RemoteOverrun::of(is_due ? 1 : 0);
+}
+
 uint64_t take_entry(gni_cq& queue) {
-  if (queue.requests.entries().size() != 0) return queue.requests.entries().pop();
-  const uint64_t entry = queue.shared.pop();
-  if (entry != 0 && !cq_entry::is_arrival(entry)) count(queue.shared_taken);
-  return entry;
+  const uint64_t entry = queue.ring.pop();
+  if (entry == 0) return 0;
+  if (queue.takes_remote_events.load(std::memory_order_relaxed) && cq_entry::is_arrival(entry)) return entry;
+  count(queue.source_entries_taken);
+  return queue.has_deferred_overruns.load(std::memory_order_relaxed) ? add_deferred_overrun(queue, entry)
+                                                                     : entry;
 }
 
 const char* type_name(const gni_post_descriptor_t& post) {
@@ -69,14 +79,14 @@ const char* type_name(const gni_post_descriptor_t& post) {
 }
 
 const char* awaited_on(const gni_cq& queue) {
-  if (queue.awaits_shared_entries()) return "the completion of a post";
+  if (queue.awaits_source_entries()) return "the completion of a post";
   return queue.endpoints == 0 ? "a remote event" : "a completion, with no post in flight";
 }
 
 gni_return_t get_event(gni_cq& queue, gni_cq_entry_t* event) {
   // Once for each time that the program drains the queue: libfabric allows nothing else.
-  if (queue.shared.has_overrun() && !queue.draining.load(std::memory_order_relaxed)) [[unlikely]] {
-    queue.shared.clear_overrun();
+  if (queue.ring.has_overrun() && !queue.draining.load(std::memory_order_relaxed)) [[unlikely]] {
+    queue.ring.clear_overrun();
     queue.draining.store(true, std::memory_order_relaxed);
     *event =
         cq_entry::make(queue.port->chip(), arrival_status(queue.port->chip()), 0) | cq_entry::Overrun::of(1);
@@ -117,7 +127,7 @@ gni_return_t monitor(const char* call, gni_cq_handle_t* queues, uint32_t count, 
     for (uint32_t index = 0; index < count; ++index) {
       // Another thread may destroy a queue under a waiter.
       if (!is_live(queues[index])) result = GNI_RC_INVALID_PARAM;
-      if (result != GNI_RC_SUCCESS || queues[index]->has_news()) {
+      if (result != GNI_RC_SUCCESS || queues[index]->has_entry_or_overrun()) {
         *which = index;
         return true;
       }
@@ -126,7 +136,7 @@ gni_return_t monitor(const char* call, gni_cq_handle_t* queues, uint32_t count, 
     return false;
   };
   const auto watch = [&] {
-    for (uint32_t index = 0; index < count; ++index) queues[index]->shared.watch(QueueHeader::sleeper);
+    for (uint32_t index = 0; index < count; ++index) queues[index]->ring.watch(QueueHeader::sleeper);
   };
   switch (port::wait_for_bell(*queues[0]->port,
                               count == 1 ? awaited_on(*queues[0]) : "an event on any of its queues", deadline,
@@ -152,7 +162,7 @@ gni_return_t wait_event(const char* call, gni_cq_handle_t* queues, uint32_t coun
 bool would_sleep_masked(gni_cq_handle_t* queues, uint32_t count) {
   bool masked = false;
   for (uint32_t index = 0; queues != nullptr && index < count; ++index) {
-    if (!is_live(queues[index]) || queues[index]->has_news()) return false;
+    if (!is_live(queues[index]) || queues[index]->has_entry_or_overrun()) return false;
     masked |= queues[index]->interrupt_masks.load() != 0;
   }
   return masked;
@@ -182,9 +192,10 @@ gni_return_t GNI_CqCreate(gni_nic_handle_t nic_hndl, uint32_t entry_count, uint3
     queue->port = &port;
     queue->id = created.id;
     queue->mode = mode;
+    queue->may_be_watched = queue->is_blocking();
     queue->handler = handler;
     queue->context = context;
-    queue->shared = EventQueue(port.fabric(), {created.offset, created.id, created.capacity}, port.slot());
+    queue->ring = EventQueue(port.fabric(), {created.offset, created.id, created.capacity}, port.slot());
     *cq_hndl = nic_hndl->keep(std::move(queue));
   });
 }
@@ -207,17 +218,17 @@ gni_return_t GNI_CqGetEvent(gni_cq_handle_t cq_hndl, gni_cq_entry_t* event_data)
   GNISIM_REQUIRE(event_data);
   const gni_return_t result = get_event(*cq_hndl, event_data);
   if (result == GNI_RC_NOT_DONE)
-    port::relax(*cq_hndl->port, {awaited_on(*cq_hndl)}, cq_hndl->awaits_shared_entries());
+    port::relax(*cq_hndl->port, {awaited_on(*cq_hndl)}, cq_hndl->awaits_source_entries());
   return result;
 }
 
 gni_return_t GNI_CqTestEvent(gni_cq_handle_t cq_hndl) {
   GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE_HANDLE(cq_hndl);
-  if (cq_hndl->shared.has_overrun()) return GNI_RC_ERROR_RESOURCE;
-  if (cq_hndl->has_entry()) return GNI_RC_SUCCESS;
+  if (cq_hndl->ring.has_overrun()) return GNI_RC_ERROR_RESOURCE;
+  if (cq_hndl->ring.has_entry()) return GNI_RC_SUCCESS;
   cq_hndl->draining.store(false, std::memory_order_relaxed);
-  port::relax(*cq_hndl->port, {awaited_on(*cq_hndl)}, cq_hndl->awaits_shared_entries());
+  port::relax(*cq_hndl->port, {awaited_on(*cq_hndl)}, cq_hndl->awaits_source_entries());
   return GNI_RC_NOT_DONE;
 }
 

@@ -1,3 +1,7 @@
+// A completion queue. All its entries lie in one ring in shared memory, whoever adds them: the posting
+// thread, the daemon, or a peer with a remote event. Their order, the capacity and the overruns are therefore
+// the same under both drivers. While the posting thread is the only producer it adds its entries with plain
+// stores.
 #pragma once
 
 #include "ugni/domain.hpp"
@@ -5,23 +9,28 @@
 
 struct gni_cq : gnisim::ugni::Handle<gnisim::ugni::Tag::cq> {
   bool is_blocking() const { return GNI_CQ_IS_BLOCKING(mode); }
-  bool has_entry() const { return requests.entries().size() != 0 || shared.has_entry(); }
-  bool has_news() const { return has_entry() || shared.has_overrun(); }
-  bool awaits_shared_entries() const {
-    return shared_expected.load(std::memory_order_acquire) != shared_taken.load(std::memory_order_acquire);
+  bool has_entry_or_overrun() const { return ring.has_entry() || ring.has_overrun(); }
+  bool awaits_source_entries() const {
+    return source_entries_due.load(std::memory_order_acquire) !=
+           source_entries_taken.load(std::memory_order_acquire);
   }
 
-  // Adds a source entry from the posting thread, behind any that the daemon still owes or has added.
-  void add_own_entry(uint64_t entry) {
-    if (awaits_shared_entries()) {
-      gnisim::ugni::count(shared_expected);
-      if (shared.push(entry).fired_channel) port->fire_channel(id);
-      return;
+  // Adds the source entry of a post that the posting thread has completed.
+  void add_source_entry(uint64_t entry) {
+    const uint32_t earlier = source_entries_due.load(std::memory_order_relaxed);
+    gnisim::ugni::count(source_entries_due);
+    if (takes_remote_events.load(std::memory_order_relaxed) || !ring.try_push_alone(entry, earlier)) {
+      if (ring.push(entry).fired_channel) port->fire_channel(id);
+    } else if (may_be_watched) {
+      std::atomic_thread_fence(std::memory_order_seq_cst);
+      if (ring.wake()) port->fire_channel(id);
     }
-    requests.entries().push(entry);
-    if (!is_blocking() && channel == nullptr) return;
-    std::atomic_thread_fence(std::memory_order_seq_cst);
-    if (shared.wake()) port->fire_channel(id);
+  }
+
+  // Gives the id under which others may add entries. From then on the posting thread expects them to.
+  gnisim::QueueId open_to_remote_events() {
+    takes_remote_events = true;
+    return id;
   }
 
   gni_nic* nic = nullptr;
@@ -32,13 +41,18 @@ struct gni_cq : gnisim::ugni::Handle<gnisim::ugni::Tag::cq> {
   void* context = nullptr;
 
   gnisim::ugni::Requests requests;
-  // Takes remote events, and the completions of what the daemon drives.
-  gnisim::EventQueue shared;
-  // Source entries that go through `shared`: counted by the posting side, and by the taking side.
-  std::atomic<uint32_t> shared_expected{0};
-  std::atomic<uint32_t> shared_taken{0};
+  gnisim::EventQueue ring;
+  // The posting thread counts the source entries that either driver has added or will add, and the polling
+  // thread counts those that it has taken.
+  std::atomic<uint32_t> source_entries_due{0};
+  std::atomic<uint32_t> source_entries_taken{0};
+  std::atomic<bool> takes_remote_events{false};
+  // The posting thread sets this before it first uses Request::entries_until_overrun.
+  std::atomic<bool> has_deferred_overruns{false};
   // An overrun has been reported, and the queue has not been empty since.
   std::atomic<bool> draining{false};
+  // The queue is blocking or has had a completion channel, so a new entry may have someone to wake.
+  bool may_be_watched = false;
 
   std::atomic<uint32_t> endpoints{0};
   std::atomic<uint32_t> interrupt_masks{0};

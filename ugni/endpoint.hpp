@@ -33,8 +33,8 @@ struct gni_ep : gnisim::ugni::Handle<gnisim::ugni::Tag::ep> {
                         gnisim::cq_entry::Kind kind, uint32_t id) {
     namespace entry = gnisim::cq_entry;
     gnisim::ugni::count(posted);
-    return entry::body(kind,
-                       entry::Tid::of(queue.requests.open({descriptor, this, serial, events, events})) | id);
+    return entry::body(
+        kind, entry::Tid::of(queue.requests.open({descriptor, this, serial, events, events, 0, 0})) | id);
   }
 
   bool bound = false;

@@ -57,7 +57,7 @@ gni_mem_handle_t make_handle(Chip chip, RegionSlot slot, protocol::Range range, 
 
 // A region of segments is addressed by offset, so its handle has base 0.
 gni_return_t register_ranges(const char* call, gni_nic& nic, std::span<const gni_mem_segment_t> ranges,
-                             bool by_offset, const gni_cq* queue, uint32_t flags, uint32_t vmdh_index,
+                             bool by_offset, gni_cq* queue, uint32_t flags, uint32_t vmdh_index,
                              gni_mem_handle_t& handle) {
   if (queue != nullptr && !is_live(queue)) return reject_handle(call, "dst_cq_hndl", queue);
   if (GNI_MEM_IS_EXTERNAL(flags) != 0 ||
@@ -79,7 +79,7 @@ gni_return_t register_ranges(const char* call, gni_nic& nic, std::span<const gni
   }
   request.domain = nic.domain;
   request.site = nic.port->current_site();
-  request.queue = queue != nullptr ? queue->id : QueueId{};
+  request.queue = queue != nullptr ? queue->open_to_remote_events() : QueueId{};
   request.read_only = (flags & GNI_MEM_READ_ONLY) != 0;
   request.reserve_only = (flags & GNI_MEM_RESERVE_REGION) != 0;
   request.use_virtual = (flags & GNI_MEM_USE_VMDH) != 0;

@@ -169,7 +169,7 @@ gni_return_t GNI_MsgqSend(gni_msgq_handle_t msgq_hndl, gni_ep_handle_t ep_hndl, 
     msgq_hndl->inbox.send(
         {{ep_hndl->target, ep_hndl->remote_id}, msg_tag, text_of(hdr, hdr_len) + text_of(msg, msg_len)});
     const Chip chip = ep_hndl->nic->port->chip();
-    source_queue->add_own_entry(
+    source_queue->add_source_entry(
         cq_entry::make(chip, success_status(chip),
                        ep_hndl->open_request(*source_queue, nullptr, GNI_CQMODE_GLOBAL_EVENT,
                                              cq_entry::Kind::msgq, msg_id)));

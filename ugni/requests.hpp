@@ -1,5 +1,5 @@
-// The source side of a completion queue: its request slots, and the entries of posts that completed within
-// their call. One thread may post while another takes entries; beyond that the program serialises, as on a
+// The source side of a completion queue: a request slot for each post whose entries the program has yet to
+// complete. One thread may post while another takes entries; beyond that the program serialises, as on a
 // Cray.
 #pragma once
 
@@ -58,6 +58,10 @@ struct Request {
   // Of LOCAL and GLOBAL: those asked for, and those not yet completed.
   uint16_t events;
   uint16_t events_left;
+  // The daemon completes a chain without knowing that a link which the posting thread drove has overrun a
+  // remote queue. This then counts down to the chain's last entry, which must report the overrun. It is 0
+  // otherwise.
+  uint8_t entries_until_overrun;
   // Under --check, for a post of the program's own; else 0.
   uint64_t operation;
 };
@@ -71,7 +75,6 @@ class Requests {
     slots_ = std::min(slots, slots_max);
     requests_ = std::make_unique_for_overwrite<Request[]>(slots_);
     freed_.reserve(slots_);
-    entries_.reserve(2 * slots_);
   }
 
   uint32_t slots() const { return slots_; }
@@ -104,16 +107,12 @@ class Requests {
     freed_.push(static_cast<uint16_t>(tid));
   }
 
-  Handover<uint64_t>& entries() { return entries_; }
-  const Handover<uint64_t>& entries() const { return entries_; }
-
  private:
   std::unique_ptr<Request[]> requests_;
   uint32_t slots_ = 0;
   // Slots beyond this have never been touched, and so cost no memory.
   std::atomic<uint32_t> used_{0};
   Handover<uint16_t> freed_;
-  Handover<uint64_t> entries_;
 };
 
 }  // namespace gnisim::ugni

@@ -102,8 +102,8 @@ gni_return_t send(const char* call, gni_ep* endpoint, std::span<const std::byte>
         endpoint->open_request(*queue, nullptr, GNI_CQMODE_GLOBAL_EVENT, cq_entry::Kind::smsg, id);
     count(nic.statistics.fma_launches);
     if (has_landed) {
-      queue->add_own_entry(cq_entry::make(port.chip(), success_status(port.chip()), body) |
-                           cq_entry::RemoteOverrun::of(overrun ? 1 : 0));
+      queue->add_source_entry(cq_entry::make(port.chip(), success_status(port.chip()), body) |
+                              cq_entry::RemoteOverrun::of(overrun ? 1 : 0));
       return GNI_RC_SUCCESS;
     }
     Descriptor descriptor;
@@ -113,7 +113,7 @@ gni_return_t send(const char* call, gni_ep* endpoint, std::span<const std::byte>
     descriptor.retransmits = endpoint->mailboxes->retransmits ? nic.smsg_retransmits : 0;
     descriptor.domain = nic.domain;
     descriptor.queue = queue->id;
-    count(queue->shared_expected);
+    count(queue->source_entries_due);
     port.submit({&descriptor, 1});
     return GNI_RC_SUCCESS;
   });

@@ -119,8 +119,9 @@ gni_return_t launch(const char* call, gni_ep& endpoint, gni_cq* queue, gni_post_
     transactions = transactions.subspan(1);
   if (transactions.empty()) {
     const uint64_t entry = cq_entry::make(port.chip(), success_status(port.chip()), body);
-    if (event_count == 2) queue->add_own_entry(entry);
-    if (event_count != 0) queue->add_own_entry(entry | cq_entry::RemoteOverrun::of(remote_overrun ? 1 : 0));
+    if (event_count == 2) queue->add_source_entry(entry);
+    if (event_count != 0)
+      queue->add_source_entry(entry | cq_entry::RemoteOverrun::of(remote_overrun ? 1 : 0));
     return GNI_RC_SUCCESS;
   }
   Descriptor completion;
@@ -130,7 +131,11 @@ gni_return_t launch(const char* call, gni_ep& endpoint, gni_cq* queue, gni_post_
     completion.source_events = event_count;
     completion.queue = queue->id;
     completion.source_event = body;
-    count(queue->shared_expected, event_count);
+    count(queue->source_entries_due, event_count);
+    if (remote_overrun) {
+      queue->has_deferred_overruns = true;
+      queue->requests.find(cq_entry::Tid::get(body))->entries_until_overrun = event_count;
+    }
     if (port.is_checking() && port::this_thread.operation.id == 0)
       completion.operation.id =
           watch_post(*queue, static_cast<uint32_t>(cq_entry::Tid::get(body)), descriptor);

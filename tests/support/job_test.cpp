@@ -182,7 +182,9 @@ int test::run_job_tests(int count, char** arguments) {
       if (chosen.name.find(first) == std::string::npos ||
           (chosen.job.chip != nullptr && chip != chosen.job.chip))
         continue;
-      for (const Way way : {Way::poster, Way::daemon}) all_passed &= run(index, chip, way, ++number);
+      all_passed &= run(index, chip, Way::poster, ++number);
+      if (chosen.job.compares_drivers) continue;
+      all_passed &= run(index, chip, Way::daemon, ++number);
       if (chosen.job.chip != nullptr || chip == "aries") all_passed &= run(index, chip, Way::chaos, ++number);
     }
   }

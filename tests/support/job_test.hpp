@@ -26,6 +26,10 @@ struct Job {
   const char* says = "";
   // False for what only one host can do.
   bool spans_hosts = true;
+  // True for a test that chooses the driver of each post itself, and so runs neither under --no-bypass nor
+  // under
+  // --chaos.
+  bool compares_drivers = false;
 };
 
 bool add_job_test(const char* name, Job job, void (*body)()) noexcept;

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <csignal>
 #include <thread>
+#include <utility>
 
 #include "tests/ugni/rig.hpp"
 
@@ -86,6 +87,47 @@ JOB_TEST("an overrun loses events but not data, is reported once, and passes") {
   barrier();
   write_event(rig, 5);
   CHECK_EQ(GNI_CQ_GET_DATA(wait_event(rig.arrivals)), 5);
+}
+
+JOB_TEST("source and remote events share a queue's order and capacity, also from before it took both") {
+  Rig rig(0, 4);
+  auto early = rig.post(GNI_POST_FMA_PUT);
+  OK(rig.start(early));
+  while (is_empty(rig.source)) {
+  }
+  auto write = rig.post(GNI_POST_CQWRITE);
+  write.remote_mem_hndl = gather(rig.region(rig.memory, 8, rig.source))[next_rank()].handle;
+  gni_cq_handle_t both = std::exchange(rig.source, rig.queue());
+  gni_ep_handle_t into_both = std::exchange(rig.ep, rig.endpoint(rig.source, rig.peer_node, next_rank()));
+  for (write.cqwrite_value = 0; write.cqwrite_value < 4; ++write.cqwrite_value)
+    CHECK_EQ(GNI_CQ_REM_OVERRUN(rig.run(write)), write.cqwrite_value / 3);
+  barrier();
+  wait_event(both, GNI_RC_ERROR_RESOURCE);
+  gni_post_descriptor_t* completed = nullptr;
+  OK(GNI_GetCompleted(both, wait_event(both), &completed));
+  CHECK(completed == &early);
+
+  auto late = rig.post(GNI_POST_FMA_PUT);
+  OK(GNI_PostFma(into_both, &late));
+  for (uint64_t value = 0; value < 3; ++value) CHECK_EQ(GNI_CQ_GET_DATA(wait_event(both)), value);
+  OK(GNI_GetCompleted(both, wait_event(both), &completed));
+  CHECK(completed == &late);
+}
+
+JOB_TEST("a chain reports the overrun of an early link when a later one fails") {
+  const Rig rig(0, 2);
+  write_event(rig, 1);
+  write_event(rig, 2);
+  const gni_post_descriptor_t stale = stale_put(rig);
+  gni_ct_put_post_descriptor_t link{nullptr,         rig.ep, 8, stale.remote_addr, stale.remote_mem_hndl,
+                                    stale.local_addr};
+  auto head = rig.post(GNI_POST_FMA_PUT);
+  head.cq_mode |= GNI_CQMODE_REMOTE_EVENT;
+  head.next_descr = &link;
+  OK(GNI_CtPostFma(rig.ep, &head));
+  const gni_cq_entry_t entry = rig.finish(head);
+  CHECK(GNI_CQ_GET_STATUS(entry) != 0);
+  CHECK(GNI_CQ_REM_OVERRUN(entry) != 0);
 }
 
 JOB_TEST("waits need a blocking queue, time out in milliseconds, and wake for an event") {
