@@ -1,6 +1,9 @@
 #include "attributes.hpp"
 
-#include "runtime.hpp"
+#include <algorithm>
+#include <array>
+
+#include "errors.hpp"
 
 namespace gnisim::dmapp {
 namespace {
@@ -22,10 +25,6 @@ dmapp_return_t check_routing(const char* call, const dmapp_rma_attrs_ext_t& requ
 Routing routing_of(const dmapp_rma_attrs_ext_t& attributes) {
   return {attributes.offload_threshold, attributes.put_relaxed_ordering, attributes.get_relaxed_ordering,
           delivery_modes[attributes.put_relaxed_ordering], delivery_modes[attributes.get_relaxed_ordering]};
-}
-
-dmapp_rma_attrs_ext_t in_force() {
-  return Runtime::get() != nullptr ? Runtime::get()->attributes.current() : Attributes::defaults();
 }
 
 }  // namespace
@@ -104,38 +103,3 @@ dmapp_rma_attrs_t plain(const dmapp_rma_attrs_ext_t& extended) {
 }
 
 }  // namespace gnisim::dmapp
-
-using namespace gnisim::dmapp;
-
-dmapp_return_t dmapp_get_rma_attrs_ext(dmapp_rma_attrs_ext_t* attrs) {
-  GNISIM_MAY_REFUSE();
-  GNISIM_REQUIRE(attrs);
-  *attrs = in_force();
-  return DMAPP_RC_SUCCESS;
-}
-
-dmapp_return_t dmapp_get_rma_attrs(dmapp_rma_attrs_t* attrs) {
-  GNISIM_MAY_REFUSE();
-  GNISIM_REQUIRE(attrs);
-  *attrs = plain(in_force());
-  return DMAPP_RC_SUCCESS;
-}
-
-dmapp_return_t dmapp_set_rma_attrs_ext(dmapp_rma_attrs_ext_t* requested_attrs,
-                                       dmapp_rma_attrs_ext_t* actual_attrs) {
-  GNISIM_REQUIRE(requested_attrs);
-  return with_runtime(__func__, [&](const char* call, Runtime& runtime) {
-    const dmapp_return_t result = runtime.attributes.change(call, *requested_attrs);
-    if (result == DMAPP_RC_SUCCESS && actual_attrs != nullptr) *actual_attrs = in_force();
-    return result;
-  });
-}
-
-dmapp_return_t dmapp_set_rma_attrs(dmapp_rma_attrs_t* requested_attrs, dmapp_rma_attrs_t* actual_attrs) {
-  GNISIM_MAY_REFUSE();
-  GNISIM_REQUIRE(requested_attrs);
-  dmapp_rma_attrs_ext_t attributes = extended(*requested_attrs);
-  const dmapp_return_t result = dmapp_set_rma_attrs_ext(&attributes, &attributes);
-  if (result == DMAPP_RC_SUCCESS && actual_attrs != nullptr) *actual_attrs = plain(attributes);
-  return result;
-}

@@ -2,10 +2,10 @@
 
 #include <sys/mman.h>
 
-#include <cstdio>
-#include <string>
+#include <algorithm>
+#include <cstring>
 
-#include "runtime.hpp"
+#include "errors.hpp"
 
 namespace gnisim::dmapp {
 namespace {
@@ -28,7 +28,9 @@ Heap::Heap(void* start, size_t length) : start_(static_cast<char*>(start)), leng
   add_hole(0, length);
 }
 
-size_t Heap::offset_of(const void* block) const { return address_of(block) - address_of(start_); }
+size_t Heap::offset_of(const void* block) const {
+  return reinterpret_cast<uintptr_t>(block) - reinterpret_cast<uintptr_t>(start_);
+}
 
 void Heap::add_hole(size_t offset, size_t length) {
   if (length == 0) return;
@@ -121,60 +123,3 @@ bool Heap::release(void* block) {
 }
 
 }  // namespace gnisim::dmapp
-
-using namespace gnisim::dmapp;
-
-namespace {
-
-std::string describe(const void* block) {
-  std::array<char, 24> text{};
-  snprintf(text.data(), text.size(), "%p", block);
-  return text.data();
-}
-
-}  // namespace
-
-void* dmapp_sheap_malloc(size_t size) {
-  void* block = nullptr;
-  with_runtime(
-      __func__,
-      [&](const char* /*call*/, Runtime& runtime) {
-        if (gnisim_checking() != 0)
-          gnisim_symmetric_call(("dmapp_sheap_malloc of " + std::to_string(size) + " bytes").c_str());
-        block = runtime.heap.allocate(size);
-        return DMAPP_RC_SUCCESS;
-      },
-      {.nelems = size});
-  return block;
-}
-
-void* dmapp_sheap_realloc(void* ptr, size_t size) {
-  if (ptr == nullptr) return dmapp_sheap_malloc(size);
-  void* block = nullptr;
-  if (size == 0) {
-    dmapp_sheap_free(ptr);
-    return block;
-  }
-  with_runtime(
-      __func__,
-      [&](const char* /*call*/, Runtime& runtime) {
-        if (gnisim_checking() != 0)
-          gnisim_symmetric_call(
-              ("dmapp_sheap_realloc of " + describe(ptr) + " to " + std::to_string(size) + " bytes").c_str());
-        block = runtime.heap.resize(ptr, size);
-        return DMAPP_RC_SUCCESS;
-      },
-      {.nelems = size});
-  return block;
-}
-
-void dmapp_sheap_free(void* ptr) {
-  if (ptr == nullptr) return;
-  with_runtime(__func__, [&](const char* call, Runtime& runtime) {
-    if (gnisim_checking() != 0) gnisim_symmetric_call(("dmapp_sheap_free of " + describe(ptr)).c_str());
-    return runtime.heap.release(ptr)
-               ? DMAPP_RC_SUCCESS
-               : complain(call, DMAPP_RC_INVALID_PARAM,
-                          "%p is not a block of the symmetric heap, or has been freed", ptr);
-  });
-}

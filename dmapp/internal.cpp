@@ -1,21 +1,19 @@
 #include "internal.hpp"
 
-#include "request.hpp"
-
 namespace gnisim::dmapp {
 
 void InternalPosts::post(const char* call, const Remote& remote, gni_post_descriptor_t& descriptor,
                          Step step) {
-  descriptor.local_mem_hndl = runtime_.network.local_handle();
+  descriptor.local_mem_hndl = path_.network.local_handle();
   gnisim_operation_t mark{0, descriptor.length, 0, 1};
   gnisim_operation_begin(&mark);
   gni_return_t result = GNI_PostFma(remote.endpoint, &descriptor);
   gnisim_operation_end();
   descriptor.cq_mode |= GNISIM_CQMODE_ALL_OR_NOTHING | (step == Step::repair ? GNISIM_CQMODE_REPAIR : 0);
   if (result == GNI_RC_NOT_DONE)
-    result = runtime_.transport.post(
-        remote.endpoint, descriptor, tracker_,
-        std::make_shared<Operation>(call, descriptor.length, Operation::Kind::library));
+    result =
+        path_.transport.post(remote.endpoint, descriptor, tracker_,
+                             std::make_shared<Operation>(call, descriptor.length, Operation::Kind::library));
   if (result == GNI_RC_SUCCESS) return;
   reject_ugni(call, result);
   tracker_.failed = true;
@@ -49,8 +47,7 @@ void InternalPosts::fetch(const char* call, gni_fma_cmd_type_t command, const Re
 }
 
 dmapp_return_t InternalPosts::wait() {
-  is_finished() ? runtime_.progress.run_callbacks()
-                : runtime_.progress.wait_until([&] { return is_finished(); });
+  is_finished() ? path_.progress.run_callbacks() : path_.progress.wait_until([&] { return is_finished(); });
   return take_result();
 }
 

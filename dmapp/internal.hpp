@@ -3,11 +3,16 @@
 
 #include <span>
 
-#include "transport.hpp"
+#include "progress.hpp"
 
 namespace gnisim::dmapp {
 
-struct Runtime;
+// The lower parts through which a protocol of the library reaches its peers and waits for them.
+struct ControlPath {
+  const Network& network;
+  Transport& transport;
+  Progress& progress;
+};
 
 // A step fails whole or not at all. Once peers depend on it, as they do on a ticket that has been drawn or on
 // a place in a line, a step that fails is made up for by a repair, which no rule hits.
@@ -16,7 +21,7 @@ enum class Step : uint8_t { ordinary, repair };
 // Posts that are waited for together. Their buffers must last until then.
 class InternalPosts {
  public:
-  explicit InternalPosts(Runtime& runtime) : runtime_(runtime) {}
+  explicit InternalPosts(const ControlPath& path) : path_(path) {}
 
   void get(const char* call, const Remote& remote, void* local, uint64_t bytes);
   // Writes the data, then the flag, and wakes the target.
@@ -41,7 +46,7 @@ class InternalPosts {
  private:
   void post(const char* call, const Remote& remote, gni_post_descriptor_t& descriptor, Step step);
 
-  Runtime& runtime_;
+  ControlPath path_;
   Tracker tracker_;
 };
 

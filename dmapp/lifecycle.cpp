@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "runtime.hpp"
+#include "entry.hpp"
 
 using namespace gnisim::dmapp;
 

@@ -6,8 +6,6 @@
 #include <optional>
 #include <string_view>
 
-#include "runtime.hpp"
-
 namespace gnisim::dmapp {
 namespace {
 
@@ -40,28 +38,23 @@ std::optional<uint64_t> key_in_library(const void* variable) {
   return search.key;
 }
 
-dmapp_return_t check_flags(const char* call, uint64_t flags) {
-  return flags == 0 ? DMAPP_RC_SUCCESS
-                    : reject(call, DMAPP_RC_INVALID_PARAM, "the flags are %#" PRIx64 ", not 0", flags);
-}
-
 }  // namespace
 
 uint64_t Locks::name_of(size_t index) const {
-  return static_cast<uint64_t>(runtime_.network.job().pe) * places_per_pe + index + 1;
+  return static_cast<uint64_t>(path_.network.job().pe) * places_per_pe + index + 1;
 }
 
 dmapp_return_t Locks::find_stand_in(const char* call, uint64_t key, dmapp_pe_t host, Remote& word) {
-  InternalPosts posts(runtime_);
+  InternalPosts posts(path_);
   for (size_t probe = 0; probe < stand_in_locks; ++probe) {
     // The odd step spreads the locks of one array.
     const Control::StandIn& stand_in =
-        runtime_.network.control().stand_ins[(key + probe * (key >> 20 | 1)) % stand_in_locks];
+        path_.network.control().stand_ins[(key + probe * (key >> 20 | 1)) % stand_in_locks];
     uint64_t holder = 0;
-    posts.fetch(call, GNI_FMA_ATOMIC_CSWAP, runtime_.network.in_control(host, &stand_in.key), 0, key, holder);
+    posts.fetch(call, GNI_FMA_ATOMIC_CSWAP, path_.network.in_control(host, &stand_in.key), 0, key, holder);
     if (const dmapp_return_t result = posts.wait(); result != DMAPP_RC_SUCCESS) return result;
     if (holder != 0 && holder != key) continue;
-    word = runtime_.network.in_control(host, &stand_in.lock);
+    word = path_.network.in_control(host, &stand_in.lock);
     return DMAPP_RC_SUCCESS;
   }
   return reject(call, DMAPP_RC_NO_SPACE, "PE %d hosts %zu locks of shared libraries already", host,
@@ -70,7 +63,7 @@ dmapp_return_t Locks::find_stand_in(const char* call, uint64_t key, dmapp_pe_t h
 
 dmapp_return_t Locks::locate(const char* call, dmapp_lock_desc_t* lock, const dmapp_seg_desc_t* segment,
                              dmapp_pe_t host, Remote& word) {
-  const Network& network = runtime_.network;
+  const Network& network = path_.network;
   if (const dmapp_return_t result = network.check_pe(call, host); result != DMAPP_RC_SUCCESS) return result;
   if (address_of(lock) % sizeof *lock != 0)
     return reject(call, DMAPP_RC_ALIGNMENT_ERROR, "the lock at %p is not 8-byte aligned",
@@ -98,58 +91,57 @@ dmapp_return_t Locks::locate(const char* call, dmapp_lock_desc_t* lock, const dm
 
 dmapp_return_t Locks::tell(const char* call, uint64_t waiter,
                            std::atomic<uint64_t> Control::LockWaiter::*field, uint64_t value) {
-  if (waiter > static_cast<uint64_t>(runtime_.network.job().npes) * places_per_pe ||
+  if (waiter > static_cast<uint64_t>(path_.network.job().npes) * places_per_pe ||
       (waiter - 1) % places_per_pe >= locks_max) {
     return reject(call, DMAPP_RC_INVALID_PARAM,
                   "the lock holds %#" PRIx64
                   "; a lock must start as zero and be changed only by the lock calls",
                   waiter);
   }
-  const auto* word = &(runtime_.network.control().lock_waiters[(waiter - 1) % places_per_pe].*field);
-  InternalPosts posts(runtime_);
+  const auto* word = &(path_.network.control().lock_waiters[(waiter - 1) % places_per_pe].*field);
+  InternalPosts posts(path_);
   // The whole line depends on this word.
   return posts.insist([&](Step step) {
-    posts.signal(call, runtime_.network.in_control(pe_of(waiter), word), {}, address_of(word), value, step);
+    posts.signal(call, path_.network.in_control(pe_of(waiter), word), {}, address_of(word), value, step);
   });
 }
 
 dmapp_return_t Locks::join_line(const char* call, size_t index, bool may_wait) {
-  Control::LockWaiter& own = runtime_.network.control().lock_waiters[index];
+  Control::LockWaiter& own = path_.network.control().lock_waiters[index];
   own.successor = 0;
   own.granted = 0;
   uint64_t predecessor = 0;
-  InternalPosts posts(runtime_);
+  InternalPosts posts(path_);
   // And-xor with a mask of 0 is a swap.
   posts.fetch(call, may_wait ? GNI_FMA_ATOMIC_FAX : GNI_FMA_ATOMIC_CSWAP, places_[index].word, 0,
               name_of(index), predecessor);
   if (const dmapp_return_t result = posts.wait(); result != DMAPP_RC_SUCCESS || predecessor == 0)
     return result;
   if (!may_wait) {
-    runtime_.progress.poll([] { return false; });
+    path_.progress.poll([] { return false; });
     return DMAPP_RC_NOT_DONE;
   }
   const dmapp_return_t result = tell(call, predecessor, &Control::LockWaiter::successor, name_of(index));
   // No error: another thread may release it.
   const bool is_held_here = find_held(places_[index].lock, places_[index].host) != nullptr;
   if (result == DMAPP_RC_SUCCESS)
-    runtime_.progress.wait_for_pe(call,
-                                  is_held_here ? "a lock that it holds already, behind" : "a lock, behind",
-                                  pe_of(predecessor), [&] { return own.granted != 0; });
+    path_.progress.wait_for_pe(call, is_held_here ? "a lock that it holds already, behind" : "a lock, behind",
+                               pe_of(predecessor), [&] { return own.granted != 0; });
   return result;
 }
 
 dmapp_return_t Locks::hand_over(const char* call, size_t index) {
-  const Control::LockWaiter& own = runtime_.network.control().lock_waiters[index];
+  const Control::LockWaiter& own = path_.network.control().lock_waiters[index];
   if (own.successor == 0) {
     uint64_t last = 0;
-    InternalPosts posts(runtime_);
+    InternalPosts posts(path_);
     const dmapp_return_t result = posts.insist([&](Step step) {
       posts.fetch(call, GNI_FMA_ATOMIC_CSWAP, places_[index].word, name_of(index), 0, last, step);
     });
     if (result != DMAPP_RC_SUCCESS || last == name_of(index)) return result;
     if (last == 0) return reject(call, DMAPP_RC_INVALID_PARAM, "the lock was zeroed while it was held");
-    runtime_.progress.wait_for_pe(call, "its successor at a lock,", pe_of(last),
-                                  [&] { return own.successor != 0; });
+    path_.progress.wait_for_pe(call, "its successor at a lock,", pe_of(last),
+                               [&] { return own.successor != 0; });
   }
   return tell(call, own.successor, &Control::LockWaiter::granted, 1);
 }
@@ -198,44 +190,3 @@ dmapp_lock_handle_t Locks::find_held(const dmapp_lock_desc_t* lock, dmapp_pe_t h
 }
 
 }  // namespace gnisim::dmapp
-
-using namespace gnisim::dmapp;
-
-namespace {
-
-template <class Body>
-dmapp_return_t with_locks(const char* call, uint64_t flags, Body body) {
-  return with_runtime(call, [&](const char* /*name*/, Runtime& runtime) {
-    const dmapp_return_t result = check_flags(call, flags);
-    return result != DMAPP_RC_SUCCESS ? result : body(call, runtime.locks);
-  });
-}
-
-}  // namespace
-
-dmapp_return_t dmapp_lock_acquire(dmapp_lock_desc_t* lock_addr, dmapp_seg_desc_t* lock_seg,
-                                  dmapp_pe_t lock_host, uint64_t flags, dmapp_lock_handle_t* handle) {
-  GNISIM_REQUIRE(handle);
-  return with_locks(__func__, flags, [&](const char* call, Locks& locks) {
-    return locks.acquire(call, lock_addr, lock_seg, lock_host, true, *handle);
-  });
-}
-
-dmapp_return_t dmapp_lock_try(dmapp_lock_desc_t* lock_addr, dmapp_seg_desc_t* lock_seg, dmapp_pe_t lock_host,
-                              uint64_t flags, dmapp_lock_handle_t* handle) {
-  GNISIM_REQUIRE(handle);
-  return with_locks(__func__, flags, [&](const char* call, Locks& locks) {
-    return locks.acquire(call, lock_addr, lock_seg, lock_host, false, *handle);
-  });
-}
-
-dmapp_return_t dmapp_lock_release(dmapp_lock_handle_t handle, uint64_t flags) {
-  return with_locks(__func__, flags,
-                    [&](const char* call, Locks& locks) { return locks.release(call, handle); });
-}
-
-dmapp_return_t dmapp_lock_release_addr(dmapp_lock_desc_t* lock_addr, dmapp_pe_t lock_host, uint64_t flags) {
-  return with_locks(__func__, flags, [&](const char* call, Locks& locks) {
-    return locks.release(call, locks.find_held(lock_addr, lock_host));
-  });
-}

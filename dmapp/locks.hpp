@@ -11,7 +11,7 @@ namespace gnisim::dmapp {
 
 class Locks {
  public:
-  Locks(Runtime& runtime, size_t count) : runtime_(runtime), places_(count) {}
+  Locks(const ControlPath& path, size_t count) : path_(path), places_(count) {}
 
   // Without `may_wait`, a held lock gives NOT_DONE.
   dmapp_return_t acquire(const char* call, dmapp_lock_desc_t* lock, const dmapp_seg_desc_t* segment,
@@ -40,7 +40,7 @@ class Locks {
                       uint64_t value);
   uint64_t name_of(size_t index) const;
 
-  Runtime& runtime_;
+  ControlPath path_;
   std::mutex mutex_;
   std::vector<Place> places_;
   uint64_t last_serial_ = 0;

@@ -7,8 +7,6 @@
 #include <span>
 #include <string>
 
-#include "transport.hpp"
-
 namespace gnisim::dmapp {
 namespace {
 
@@ -106,7 +104,7 @@ Network::Peer Network::attach(const dmapp_rma_attrs_ext_t& attributes) {
       "create a domain");
   domain_.reset(domain);
   require(GNI_CdmAttach(domain, 0, &own.nic_address, &nic_), "attach to the NIC");
-  for (const auto& [queue, entries] : {std::pair{&completions_, Transport::posts_max},
+  for (const auto& [queue, entries] : {std::pair{&completions_, completion_entries},
                                        {&control_events_, event_entries},
                                        {&queue_events_, event_entries}}) {
     // Marked as the library's, so that gnisim status does not take it for one that the program neglects.

@@ -53,6 +53,8 @@ class Network {
     gni_mem_handle_t handle;
   };
   static constexpr size_t data_parts_max = 4;
+  // The size of the queue that takes the source events of all posts.
+  static constexpr uint32_t completion_entries = 4096;
 
   // What each PE tells all others at init.
   struct Peer {

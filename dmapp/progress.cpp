@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "runtime.hpp"
-
 namespace gnisim::dmapp {
 namespace {
 
@@ -24,10 +22,9 @@ void drain_events(gni_cq_handle_t events, std::mutex& mutex) {
 
 void Progress::advance() {
   if (std::this_thread::get_id() != first_thread_) has_other_threads_.store(true, std::memory_order_relaxed);
-  drain_events(runtime_.network.control_events(), control_events_mutex);
-  runtime_.transport.reap();
-  runtime_.psets.advance();
-  runtime_.queue.advance();
+  drain_events(network_.control_events(), control_events_mutex);
+  transport_.reap();
+  for (Service* service : services()) service->advance();
 }
 
 void Progress::barrier(const char* call) {
@@ -43,11 +40,13 @@ void Progress::pause() {
     run_callbacks();
     return gnisim_relax();
   }
-  const Network& network = runtime_.network;
-  std::array queues = {network.completions(), network.control_events(), network.queue_events()};
+  std::array<gni_cq_handle_t, 2 + services_max> queues = {network_.completions(), network_.control_events()};
+  uint32_t count = 2;
+  for (const Service* service : services()) {
+    if (gni_cq_handle_t queue = service->wake_up_queue()) queues[count++] = queue;
+  }
   uint32_t which = 0;
-  GNI_CqVectorMonitor(queues.data(), runtime_.queue.waits_for_caller() ? 3 : 2,
-                      has_other_threads_ ? shared_sleep_ms : lone_sleep_ms, &which);
+  GNI_CqVectorMonitor(queues.data(), count, has_other_threads_ ? shared_sleep_ms : lone_sleep_ms, &which);
 }
 
 void Progress::run_callbacks() {
@@ -85,28 +84,3 @@ dmapp_return_t Progress::remove_callback(const char* call, Callback callback) {
 }
 
 }  // namespace gnisim::dmapp
-
-using namespace gnisim::dmapp;
-
-dmapp_return_t dmapp_progress() {
-  return with_runtime(__func__, [](const char* /*call*/, Runtime& runtime) {
-    runtime.progress.advance();
-    runtime.progress.run_callbacks();
-    gnisim_relax();
-    return DMAPP_RC_SUCCESS;
-  });
-}
-
-dmapp_return_t dmapp_register_progress_cb(int (*progress_cb)(void*), void* data) {
-  GNISIM_REQUIRE(progress_cb);
-  return with_runtime(__func__, [&](const char* call, Runtime& runtime) {
-    return runtime.progress.add_callback(call, progress_cb, data);
-  });
-}
-
-dmapp_return_t dmapp_deregister_progress_cb(int (*progress_cb)(void*)) {
-  GNISIM_REQUIRE(progress_cb);
-  return with_runtime(__func__, [&](const char* call, Runtime& runtime) {
-    return runtime.progress.remove_callback(call, progress_cb);
-  });
-}

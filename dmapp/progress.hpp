@@ -2,13 +2,23 @@
 // callbacks.
 #pragma once
 
+#include <span>
 #include <thread>
 
 #include "transport.hpp"
 
 namespace gnisim::dmapp {
 
-struct Runtime;
+// A protocol above Progress that needs the program's threads to advance it, whatever they wait for.
+class Service {
+ public:
+  virtual void advance() = 0;
+  // Gives a further completion queue whose events must wake the calling thread, or null.
+  virtual gni_cq_handle_t wake_up_queue() const { return nullptr; }
+
+ protected:
+  ~Service() = default;
+};
 
 // For as long as it lives, gnisim status tells of this wait.
 struct Waiting {
@@ -30,7 +40,10 @@ class Progress {
  public:
   using Callback = int (*)(void*);
 
-  explicit Progress(Runtime& runtime) : runtime_(runtime) {}
+  Progress(const Network& network, Transport& transport) : network_(network), transport_(transport) {}
+
+  // Services advance in the order in which they were added. They must be added before any thread waits.
+  void add_service(Service& service) { services_.at(service_count_++) = &service; }
 
   // One look.
   template <class Done>
@@ -89,9 +102,13 @@ class Progress {
   dmapp_return_t remove_callback(const char* call, Callback callback);
 
  private:
+  static constexpr size_t services_max = 2;
+
+  std::span<Service* const> services() const { return {services_.data(), service_count_}; }
   void pause();
 
-  Runtime& runtime_;
+  const Network& network_;
+  Transport& transport_;
   std::atomic<uint32_t> background_tasks_{0};
   std::thread::id first_thread_ = std::this_thread::get_id();
   std::atomic<bool> has_other_threads_{false};
@@ -100,6 +117,8 @@ class Progress {
   std::vector<std::pair<Callback, void*>> callbacks_;
   std::atomic<bool> has_callbacks_{false};
   bool running_callbacks_ = false;
+  std::array<Service*, services_max> services_{};
+  size_t service_count_ = 0;
 };
 
 // Discards the events of a queue that only serves to wake a sleeper.

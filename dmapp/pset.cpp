@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "runtime.hpp"
-
 namespace gnisim::dmapp {
 namespace {
 
@@ -13,19 +11,19 @@ constexpr uint64_t failure_bit = 1;
 
 }  // namespace
 
-Pset::Pset(Runtime& runtime, uint64_t identifier, std::vector<dmapp_pe_t> members, size_t slot)
-    : runtime_(runtime),
+Pset::Pset(const ControlPath& path, uint64_t identifier, std::vector<dmapp_pe_t> members, size_t slot)
+    : path_(path),
       identifier_(identifier),
       members_(std::move(members)),
       slot_(slot),
       // Far apart for each identifier, so that a late message of a cancelled pset means nothing to the next.
       round_(identifier * 0x9E37'79B9'7F4A'7C15 >> 32 << 32),
-      posts_(runtime) {}
+      posts_(path) {}
 
 void Pset::connect(const std::vector<size_t>& slots, size_t radix) {
-  auto& inboxes = runtime_.network.control().inboxes;
+  auto& inboxes = path_.network.control().inboxes;
   const auto own = static_cast<size_t>(
-      std::lower_bound(members_.begin(), members_.end(), runtime_.network.job().pe) - members_.begin());
+      std::lower_bound(members_.begin(), members_.end(), path_.network.job().pe) - members_.begin());
   if (own != 0) {
     const size_t parent = (own - 1) / radix;
     parent_ = {members_[parent], &inboxes[slots[parent]].from_children[(own - 1) % radix]};
@@ -45,7 +43,7 @@ void Pset::start(const Task& task) {
   failed_ = false;
   unreported_ = true;
   state_ = State::gathering;
-  runtime_.progress.add_background_task();
+  path_.progress.add_background_task();
   advance();
 }
 
@@ -63,13 +61,13 @@ bool Pset::receive(const Control::PsetMessage& message, dmapp_pe_t sender) {
 // One inbox is enough: a neighbour sends its next message only after it has had our answer to this one.
 void Pset::send(const Neighbour& neighbour, Step step) {
   is_repairing_ = step == Step::repair;
-  const Remote remote = runtime_.network.in_control(neighbour.pe, neighbour.message->values.data());
+  const Remote remote = path_.network.in_control(neighbour.pe, neighbour.message->values.data());
   posts_.signal(task_.call, remote, std::span(values_).first(task_.bytes),
                 address_of(&neighbour.message->stamp), round_ | (failed_ ? failure_bit : 0), step);
 }
 
 void Pset::advance() {
-  const Control::PsetInbox& inbox = runtime_.network.control().inboxes[slot_];
+  const Control::PsetInbox& inbox = path_.network.control().inboxes[slot_];
   if (state_ == State::gathering) {
     // In a fixed order, so that floating-point results repeat.
     for (; children_heard_ < children_.size(); ++children_heard_) {
@@ -112,7 +110,7 @@ void Pset::advance() {
 
 void Pset::end(State state) {
   state_ = state;
-  runtime_.progress.remove_background_task();
+  path_.progress.remove_background_task();
 }
 
 void Pset::cancel() {
@@ -126,7 +124,7 @@ dmapp_return_t Pset::take_result(const char* call) {
              : DMAPP_RC_SUCCESS;
 }
 
-Psets::Psets(Runtime& runtime) : runtime_(runtime) {}
+Psets::Psets(const ControlPath& path) : path_(path) {}
 
 template <class Body>
 dmapp_return_t Psets::with_pset(const char* call, dmapp_c_pset_handle_t handle, Body body) {
@@ -142,7 +140,7 @@ dmapp_return_t Psets::with_pset(const char* call, dmapp_c_pset_handle_t handle, 
 dmapp_return_t Psets::create(const char* call, uint64_t identifier, std::vector<dmapp_pe_t> members,
                              uint32_t radix, dmapp_c_pset_handle_t& handle) {
   const std::lock_guard lock(mutex_);
-  Control& control = runtime_.network.control();
+  Control& control = path_.network.control();
   for (const auto& [known, pset] : psets_) {
     if (pset.identifier() == identifier)
       return reject(call, DMAPP_RC_BUSY, "the identifier %" PRIu64 " is in use", identifier);
@@ -156,7 +154,7 @@ dmapp_return_t Psets::create(const char* call, uint64_t identifier, std::vector<
   inbox.from_parent.stamp = 0;
   for (auto& message : inbox.from_children) message.stamp = 0;
   handle = reinterpret_cast<dmapp_c_pset_handle_t>(++last_serial_);
-  psets_.try_emplace(handle, runtime_, identifier, std::move(members), last_slot_);
+  psets_.try_emplace(handle, path_, identifier, std::move(members), last_slot_);
   control.pset_names[last_slot_].radix = radix;
   control.pset_names[last_slot_].identifier = identifier;
   return DMAPP_RC_SUCCESS;
@@ -179,8 +177,8 @@ dmapp_return_t Psets::export_to_members(const char* call, dmapp_c_pset_handle_t 
   uint64_t radix = 0;
   std::array<Control::PsetName, psets_max> names{};
   for (const dmapp_pe_t member : members) {
-    InternalPosts posts(runtime_);
-    posts.get(call, runtime_.network.in_control(member, &runtime_.network.control().pset_names), &names,
+    InternalPosts posts(path_);
+    posts.get(call, path_.network.in_control(member, &path_.network.control().pset_names), &names,
               sizeof names);
     if (const dmapp_return_t result = posts.wait(); result != DMAPP_RC_SUCCESS) return result;
     const auto* name = std::find_if(names.begin(), names.end(), [&](const Control::PsetName& named) {
@@ -206,7 +204,7 @@ dmapp_return_t Psets::destroy(const char* call, dmapp_c_pset_handle_t handle) {
   return with_pset(call, handle, [&](const Pset& pset) {
     if (pset.is_running() || pset.has_traffic())
       return reject(call, DMAPP_RC_BUSY, "an operation or its traffic is outstanding");
-    runtime_.network.control().pset_names[pset.slot()].identifier = 0;
+    path_.network.control().pset_names[pset.slot()].identifier = 0;
     psets_.erase(handle);
     return DMAPP_RC_SUCCESS;
   });
@@ -263,7 +261,7 @@ dmapp_return_t Psets::wait(const char* call, dmapp_c_pset_handle_t handle) {
     return DMAPP_RC_SUCCESS;
   });
   if (awaited.members == nullptr) return DMAPP_RC_INVALID_PARAM;
-  runtime_.progress.wait_for(awaited, [&] { return (result = look(call, handle)) != DMAPP_RC_NOT_DONE; });
+  path_.progress.wait_for(awaited, [&] { return (result = look(call, handle)) != DMAPP_RC_NOT_DONE; });
   return result;
 }
 

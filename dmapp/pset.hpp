@@ -25,7 +25,7 @@ class Pset {
   enum class State : uint8_t { unexported, idle, gathering, awaiting_parent, spreading, cancelled };
 
   // `members` is sorted and holds this PE. `slot` is its place in Control.
-  Pset(Runtime& runtime, uint64_t identifier, std::vector<dmapp_pe_t> members, size_t slot);
+  Pset(const ControlPath& path, uint64_t identifier, std::vector<dmapp_pe_t> members, size_t slot);
 
   uint64_t identifier() const { return identifier_; }
   size_t slot() const { return slot_; }
@@ -58,7 +58,7 @@ class Pset {
   void send(const Neighbour& neighbour, Step step);
   void end(State state);
 
-  Runtime& runtime_;
+  ControlPath path_;
   uint64_t identifier_;
   std::vector<dmapp_pe_t> members_;
   size_t slot_;
@@ -78,9 +78,9 @@ class Pset {
 };
 
 // The table of this PE's psets, under one lock.
-class Psets {
+class Psets final : public Service {
  public:
-  explicit Psets(Runtime& runtime);
+  explicit Psets(const ControlPath& path);
 
   dmapp_return_t create(const char* call, uint64_t identifier, std::vector<dmapp_pe_t> members,
                         uint32_t radix, dmapp_c_pset_handle_t& handle);
@@ -92,14 +92,14 @@ class Psets {
   dmapp_return_t wait(const char* call, dmapp_c_pset_handle_t handle);
   dmapp_return_t cancel(const char* call, dmapp_c_pset_handle_t handle);
 
-  void advance();
+  void advance() override;
   bool any_busy();
 
  private:
   template <class Body>
   dmapp_return_t with_pset(const char* call, dmapp_c_pset_handle_t handle, Body body);
 
-  Runtime& runtime_;
+  ControlPath path_;
   std::mutex mutex_;
   // A handle is a serial number, so a stale one finds nothing.
   std::map<dmapp_c_pset_handle_t, Pset> psets_;

@@ -1,7 +1,7 @@
 // The entry points of process sets and collectives.
 #include <algorithm>
 
-#include "runtime.hpp"
+#include "entry.hpp"
 
 using namespace gnisim::dmapp;
 

@@ -1,8 +1,7 @@
 #include "queue.hpp"
 
+#include <bit>
 #include <csignal>
-
-#include "request.hpp"
 
 namespace gnisim::dmapp {
 namespace {
@@ -26,14 +25,15 @@ thread_local bool holds_ticket = false;
 
 }  // namespace
 
-Queue::Queue(Runtime& runtime)
-    : runtime_(runtime),
-      known_consumed_(static_cast<size_t>(runtime.network.job().npes)),
+Queue::Queue(const ControlPath& path, uint64_t flags_at_init)
+    : path_(path),
+      flags_at_init_(flags_at_init),
+      known_consumed_(static_cast<size_t>(path.network.job().npes)),
       known_tickets_(known_consumed_.size()) {}
 
 uint64_t* Queue::slot_of(dmapp_pe_t pe, uint64_t ticket) const {
-  const Network::Peer& peer = runtime_.network.peer(pe);
-  return &runtime_.network.control().queue.slots[ticket % peer.queue_depth * peer.queue_nelems];
+  const Network::Peer& peer = path_.network.peer(pe);
+  return &path_.network.control().queue.slots[ticket % peer.queue_depth * peer.queue_nelems];
 }
 
 dmapp_return_t Queue::attach(const char* call, Callback callback, void* context, uint64_t flags,
@@ -43,9 +43,9 @@ dmapp_return_t Queue::attach(const char* call, Callback callback, void* context,
   callback_ = callback;
   context_ = context;
   handle = handle_ = reinterpret_cast<dmapp_queue_handle_t>(++last_serial_);
-  if (((flags | runtime_.attributes.at_init().queue_flags) & DMAPP_QUEUE_ASYNC_PROGRESS) == 0) {
+  if (((flags | flags_at_init_) & DMAPP_QUEUE_ASYNC_PROGRESS) == 0) {
     is_polled_ = true;
-    runtime_.progress.add_background_task();
+    path_.progress.add_background_task();
     return DMAPP_RC_SUCCESS;
   }
   server_ = std::thread([this] { serve(); });
@@ -58,7 +58,7 @@ void Queue::serve() {
   sigfillset(&signals);
   for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT}) sigdelset(&signals, fault);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  gni_cq_handle_t events = runtime_.network.queue_events();
+  gni_cq_handle_t events = path_.network.queue_events();
   for (uint32_t which = 0; deliver(), handle_ != nullptr;) {
     const Waiting waiting({"a message on its queue", -1, 1});
     while (GNI_CqVectorMonitor(&events, 1, server_sleep_ms, &which) == GNI_RC_TIMEOUT && handle_ != nullptr) {
@@ -71,14 +71,14 @@ void Queue::stop() {
   if (handle_ == nullptr) return;
   deliver();
   handle_ = nullptr;
-  if (is_polled_.exchange(false)) runtime_.progress.remove_background_task();
+  if (is_polled_.exchange(false)) path_.progress.remove_background_task();
   if (!server_.joinable()) return;
   // Wakes the server with a write that changes nothing.
-  Control::Queue& own = runtime_.network.control().queue;
-  InternalPosts posts(runtime_);
+  Control::Queue& own = path_.network.control().queue;
+  InternalPosts posts(path_);
   posts.insist([&](Step step) {
-    posts.signal("dmapp_queue_detach", runtime_.network.in_control(runtime_.network.job().pe, &own.wake_up),
-                 {}, address_of(&own.wake_up), 0, step);
+    posts.signal("dmapp_queue_detach", path_.network.in_control(path_.network.job().pe, &own.wake_up), {},
+                 address_of(&own.wake_up), 0, step);
   });
   server_.join();
 }
@@ -87,13 +87,19 @@ bool Queue::waits_for_caller() const {
   return is_polled_.load(std::memory_order_relaxed) && !in_callback && !holds_ticket;
 }
 
+bool Queue::is_in_callback() { return in_callback; }
+
+gni_cq_handle_t Queue::wake_up_queue() const {
+  return waits_for_caller() ? path_.network.queue_events() : nullptr;
+}
+
 void Queue::advance() {
   if (waits_for_caller()) deliver();
 }
 
 bool Queue::collect_one() {
-  std::atomic<uint64_t>& consumed = runtime_.network.control().queue.consumed;
-  uint64_t* slot = slot_of(runtime_.network.job().pe, consumed);
+  std::atomic<uint64_t>& consumed = path_.network.control().queue.consumed;
+  uint64_t* slot = slot_of(path_.network.job().pe, consumed);
   const auto header = std::bit_cast<Header>(std::atomic_ref(*slot).load(std::memory_order_acquire));
   if (header.ticket != static_cast<uint32_t>(consumed + 1)) return false;
   if (header.sender != UINT16_MAX)
@@ -103,7 +109,7 @@ bool Queue::collect_one() {
 }
 
 void Queue::deliver() {
-  drain_events(runtime_.network.queue_events(), events_mutex_);
+  drain_events(path_.network.queue_events(), events_mutex_);
   const std::lock_guard lock(delivery_mutex_);
   in_callback = true;
   while (!collected_.empty() || collect_one()) {
@@ -116,14 +122,14 @@ void Queue::deliver() {
 }
 
 dmapp_return_t Queue::wait_for_slot(const char* call, dmapp_pe_t target, uint64_t ticket) {
-  const Network& network = runtime_.network;
+  const Network& network = path_.network;
   std::atomic<uint64_t>& known = known_consumed_[static_cast<size_t>(target)];
-  InternalPosts posts(runtime_);
+  InternalPosts posts(path_);
   const Waiting waiting({"room in the queue of", target});
   // Nothing tells us when the target makes room, so ask, emptying our own queue in between.
   while (ticket >= known + network.peer(target).queue_depth) {
-    runtime_.progress.poll([] { return false; });
-    runtime_.progress.run_callbacks();
+    path_.progress.poll([] { return false; });
+    path_.progress.run_callbacks();
     // The target may itself be waiting for room here. A callback holds the lock already.
     std::unique_lock lock(delivery_mutex_, std::defer_lock);
     if (in_callback || (is_polled_ && lock.try_lock())) {
@@ -141,7 +147,7 @@ dmapp_return_t Queue::wait_for_slot(const char* call, dmapp_pe_t target, uint64_
 }
 
 dmapp_return_t Queue::put(const char* call, std::span<const std::byte> message, dmapp_pe_t target) {
-  const Network& network = runtime_.network;
+  const Network& network = path_.network;
   if (const size_t most = (network.peer(target).queue_nelems - 1) * sizeof(uint64_t); message.size() > most) {
     return reject(call, DMAPP_RC_INVALID_PARAM,
                   "%zu bytes are over the %zu that a message to PE %d may hold; raise queue_nelems",
@@ -150,14 +156,14 @@ dmapp_return_t Queue::put(const char* call, std::span<const std::byte> message, 
   const bool held_before = std::exchange(holds_ticket, true);
   const dmapp_return_t result = send(call, message, target);
   holds_ticket = held_before;
-  runtime_.progress.serve_if_needed();
+  path_.progress.serve_if_needed();
   return result;
 }
 
 dmapp_return_t Queue::draw_ticket(const char* call, dmapp_pe_t target, uint64_t& ticket) {
-  const Network& network = runtime_.network;
+  const Network& network = path_.network;
   std::atomic<uint64_t>& known = known_tickets_[static_cast<size_t>(target)];
-  InternalPosts posts(runtime_);
+  InternalPosts posts(path_);
   for (uint64_t next = known;;) {
     ticket = next;
     if (const dmapp_return_t result = wait_for_slot(call, target, ticket); result != DMAPP_RC_SUCCESS)
@@ -173,11 +179,11 @@ dmapp_return_t Queue::draw_ticket(const char* call, dmapp_pe_t target, uint64_t&
 }
 
 dmapp_return_t Queue::send(const char* call, std::span<const std::byte> message, dmapp_pe_t target) {
-  const Network& network = runtime_.network;
+  const Network& network = path_.network;
   uint64_t ticket = 0;
   if (const dmapp_return_t drawn = draw_ticket(call, target, ticket); drawn != DMAPP_RC_SUCCESS) return drawn;
   const CallbackPause pause;
-  InternalPosts posts(runtime_);
+  InternalPosts posts(path_);
 
   const auto fill = [&](std::span<const std::byte> bytes, uint16_t sender, Step step) {
     const uint64_t* slot = slot_of(target, ticket);
@@ -193,40 +199,3 @@ dmapp_return_t Queue::send(const char* call, std::span<const std::byte> message,
 }
 
 }  // namespace gnisim::dmapp
-
-using namespace gnisim::dmapp;
-
-dmapp_return_t dmapp_queue_attach(int (*queue_cb)(void*, void*, uint32_t, dmapp_pe_t), void* context,
-                                  uint64_t flags, dmapp_queue_handle_t* queue_hndl) {
-  GNISIM_REQUIRE(queue_cb);
-  GNISIM_REQUIRE(queue_hndl);
-  return with_runtime(__func__, [&](const char* call, Runtime& runtime) {
-    return runtime.queue.attach(call, queue_cb, context, flags, *queue_hndl);
-  });
-}
-
-dmapp_return_t dmapp_queue_detach(dmapp_queue_handle_t queue_hndl, uint64_t /*flags*/) {
-  return with_runtime(__func__, [&](const char* call, Runtime& runtime) {
-    if (!runtime.queue.is_attached_as(queue_hndl))
-      return reject(call, DMAPP_RC_INVALID_PARAM, "that is not this PE's queue");
-    if (in_callback) return reject(call, DMAPP_RC_BUSY, "a queue cannot be detached from its own callback");
-    runtime.queue.stop();
-    return DMAPP_RC_SUCCESS;
-  });
-}
-
-dmapp_return_t dmapp_queue_put(dmapp_queue_handle_t queue_hndl, void* source, uint64_t nelems,
-                               dmapp_type_t type, dmapp_pe_t target_pe, uint64_t /*flags*/) {
-  return with_runtime(__func__, [&](const char* call, Runtime& runtime) {
-    if (!runtime.queue.is_attached_as(queue_hndl))
-      return reject(call, DMAPP_RC_INVALID_PARAM, "that is not this PE's queue");
-    uint64_t element = 0;
-    uint64_t bytes = 0;
-    dmapp_return_t result = measure(call, nelems, type, element, bytes);
-    if (result == DMAPP_RC_SUCCESS) result = runtime.network.check_pe(call, target_pe);
-    if (result == DMAPP_RC_SUCCESS && source == nullptr && bytes != 0) result = reject_null(call, "source");
-    return result != DMAPP_RC_SUCCESS
-               ? result
-               : runtime.queue.put(call, {static_cast<const std::byte*>(source), bytes}, target_pe);
-  });
-}

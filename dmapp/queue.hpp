@@ -11,11 +11,12 @@
 
 namespace gnisim::dmapp {
 
-class Queue {
+class Queue final : public Service {
  public:
   using Callback = int (*)(void* context, void* data, uint32_t length, dmapp_pe_t sender);
 
-  explicit Queue(Runtime& runtime);
+  // `flags_at_init` are the queue_flags of the attributes, which hold for every attach.
+  Queue(const ControlPath& path, uint64_t flags_at_init);
   ~Queue() { stop(); }
 
   dmapp_return_t attach(const char* call, Callback callback, void* context, uint64_t flags,
@@ -25,9 +26,11 @@ class Queue {
   void stop();
   dmapp_return_t put(const char* call, std::span<const std::byte> message, dmapp_pe_t target);
 
-  // Whether the calling thread should deliver messages, and so be woken for them.
-  bool waits_for_caller() const;
-  void advance();
+  // Tells whether the calling thread is inside the queue's callback.
+  static bool is_in_callback();
+
+  void advance() override;
+  gni_cq_handle_t wake_up_queue() const override;
 
  private:
   struct Message {
@@ -36,6 +39,8 @@ class Queue {
     std::vector<uint64_t> words;
   };
 
+  // Tells whether the calling thread should deliver messages, and so be woken for them.
+  bool waits_for_caller() const;
   // Frees the next slot, if it is filled. Only under delivery_mutex_.
   bool collect_one();
   void deliver();
@@ -45,7 +50,8 @@ class Queue {
   dmapp_return_t wait_for_slot(const char* call, dmapp_pe_t target, uint64_t ticket);
   uint64_t* slot_of(dmapp_pe_t pe, uint64_t ticket) const;
 
-  Runtime& runtime_;
+  ControlPath path_;
+  uint64_t flags_at_init_;
   std::mutex attach_mutex_;
   std::atomic<dmapp_queue_handle_t> handle_{nullptr};
   uint64_t last_serial_ = 0;

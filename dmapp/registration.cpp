@@ -1,7 +1,5 @@
 #include "registration.hpp"
 
-#include "runtime.hpp"
-
 namespace gnisim::dmapp {
 
 dmapp_return_t Registrations::add(const char* call, const Network& network, void* start, uint64_t length,
@@ -31,34 +29,3 @@ dmapp_return_t Registrations::remove(const char* call, const Network& network,
 }
 
 }  // namespace gnisim::dmapp
-
-using namespace gnisim::dmapp;
-
-dmapp_return_t dmapp_mem_register(void* addr, uint64_t length, dmapp_seg_desc_t* seg_desc) {
-  GNISIM_REQUIRE(addr);
-  GNISIM_REQUIRE(seg_desc);
-  return with_runtime(__func__,
-                      [&](const char* call, Runtime& runtime) {
-                        return runtime.registrations.add(call, runtime.network, addr, length, *seg_desc);
-                      },
-                      {.nelems = length});
-}
-
-dmapp_return_t dmapp_mem_unregister(dmapp_seg_desc_t* seg_desc) {
-  GNISIM_REQUIRE(seg_desc);
-  return with_runtime(__func__, [&](const char* call, Runtime& runtime) {
-    return runtime.registrations.remove(call, runtime.network, *seg_desc);
-  });
-}
-
-dmapp_return_t dmapp_segdesc_compare(dmapp_seg_desc_t* seg_desc1, dmapp_seg_desc_t* seg_desc2, int* flag) {
-  GNISIM_MAY_REFUSE();
-  GNISIM_REQUIRE(seg_desc1);
-  GNISIM_REQUIRE(seg_desc2);
-  GNISIM_REQUIRE(flag);
-  *flag = seg_desc1->addr == seg_desc2->addr && seg_desc1->len == seg_desc2->len &&
-                  owner_of(*seg_desc1) == owner_of(*seg_desc2)
-              ? 1
-              : 0;
-  return DMAPP_RC_SUCCESS;
-}

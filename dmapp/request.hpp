@@ -2,7 +2,7 @@
 // needs no lock and no bookkeeping; only what it declines goes to the Transport.
 #pragma once
 
-#include "runtime.hpp"
+#include "entry.hpp"
 
 namespace gnisim::dmapp {
 
@@ -14,19 +14,6 @@ struct Call {
   Form form;
   dmapp_syncid_handle_t* syncid;
 };
-
-// Fills in only what the type needs, as uGNI reads no more.
-[[gnu::always_inline]] inline void describe_post(gni_post_descriptor_t& descriptor, gni_post_type_t type,
-                                                 uint16_t delivery_mode, const Remote& remote,
-                                                 const void* local, uint64_t length) {
-  descriptor.type = type;
-  descriptor.cq_mode = GNISIM_CQMODE_NOW | GNISIM_CQMODE_ANY_ALIGNMENT;
-  descriptor.dlvr_mode = delivery_mode;
-  descriptor.local_addr = address_of(local);
-  descriptor.remote_addr = remote.address;
-  descriptor.remote_mem_hndl = remote.handle;
-  descriptor.length = length;
-}
 
 // Its arguments have been checked. `bytes` is the whole payload, by which fault rules select.
 class Request {

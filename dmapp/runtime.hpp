@@ -2,13 +2,13 @@
 // completes within its call takes none.
 #pragma once
 
-#include "completion.hpp"
 #include "heap.hpp"
 #include "locks.hpp"
 #include "progress.hpp"
 #include "pset.hpp"
 #include "queue.hpp"
 #include "registration.hpp"
+#include "syncids.hpp"
 #include "unsynced.hpp"
 
 namespace gnisim::dmapp {
@@ -23,11 +23,14 @@ struct Runtime {
         network(granted, heap_bytes),
         transport(network.completions()),
         syncids(granted.max_outstanding_nb),
-        progress(*this),
+        progress(network, transport),
         heap(network.job().sheap_seg.addr, network.job().sheap_seg.len),
-        psets(*this),
-        locks(*this, lock_count),
-        queue(*this) {}
+        psets({network, transport, progress}),
+        locks({network, transport, progress}, lock_count),
+        queue({network, transport, progress}, granted.queue_flags) {
+    progress.add_service(psets);
+    progress.add_service(queue);
+  }
 
   Attributes attributes;
   Network network;
@@ -44,28 +47,5 @@ struct Runtime {
   Locks locks;
   Queue queue;
 };
-
-// What a rule's to= and size= go by. The call has not been checked yet.
-struct Aim {
-  dmapp_pe_t pe = -1;
-  uint64_t nelems = 0;
-  uint32_t type = DMAPP_BYTE;
-};
-
-inline constexpr std::array<uint8_t, 4> element_sizes = {16, 8, 4, 1};
-
-// The frame of an entry point that needs DMAPP to be running.
-template <class Body>
-[[gnu::always_inline]] inline dmapp_return_t with_runtime(const char* call, Body body, Aim aim = {}) {
-  Runtime* runtime = Runtime::get();
-  if (runtime == nullptr) return reject_uninitialized(call);
-  if (*runtime->refusal_word != 0) [[unlikely]] {
-    const dmapp_return_t code =
-        refusal(call, aim.pe, aim.nelems * element_sizes[aim.type % element_sizes.size()]);
-    if (code != DMAPP_RC_SUCCESS) return code;
-  }
-  return guarded(
-      call, [&]() __attribute__((always_inline)) { return body(call, *runtime); });
-}
 
 }  // namespace gnisim::dmapp

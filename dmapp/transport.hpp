@@ -35,6 +35,19 @@ struct Operation {
   gnisim_operation_t mark;
 };
 
+// Fills in only what the type needs, as uGNI reads no more.
+[[gnu::always_inline]] inline void describe_post(gni_post_descriptor_t& descriptor, gni_post_type_t type,
+                                                 uint16_t delivery_mode, const Remote& remote,
+                                                 const void* local, uint64_t length) {
+  descriptor.type = type;
+  descriptor.cq_mode = GNISIM_CQMODE_NOW | GNISIM_CQMODE_ANY_ALIGNMENT;
+  descriptor.dlvr_mode = delivery_mode;
+  descriptor.local_addr = address_of(local);
+  descriptor.remote_addr = remote.address;
+  descriptor.remote_mem_hndl = remote.handle;
+  descriptor.length = length;
+}
+
 inline bool is_rdma(const gni_post_descriptor_t& descriptor) {
   return descriptor.type == GNI_POST_RDMA_PUT || descriptor.type == GNI_POST_RDMA_GET;
 }
@@ -46,7 +59,7 @@ inline bool is_rdma(const gni_post_descriptor_t& descriptor) {
 
 class Transport {
  public:
-  static constexpr uint32_t posts_max = 4096;
+  static constexpr uint32_t posts_max = Network::completion_entries;
 
   explicit Transport(gni_cq_handle_t completions) : completions_(completions) {}
 

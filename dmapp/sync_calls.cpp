@@ -1,14 +1,9 @@
-#include "completion.hpp"
+// The entry points that wait for requests, test them, or make progress.
+#include "entry.hpp"
 
-#include <algorithm>
-#include <numeric>
+using namespace gnisim::dmapp;
 
-#include "runtime.hpp"
-
-namespace gnisim::dmapp {
 namespace {
-
-constexpr uint64_t index_range = 1 << 16;
 
 dmapp_return_t complete_implicit(Runtime& runtime) {
   // For the puts that completed within their calls.
@@ -42,47 +37,6 @@ dmapp_return_t complete(const char* call, Runtime& runtime, dmapp_syncid_handle_
 
 }  // namespace
 
-Syncids::Syncids(uint32_t capacity) : slots_(capacity), free_(capacity) {
-  std::iota(free_.rbegin(), free_.rend(), 0);
-}
-
-dmapp_syncid_handle_t Syncids::open() {
-  const std::lock_guard lock(mutex_);
-  if (free_.empty()) return nullptr;
-  const uint64_t handle = ++generation_ * index_range + free_.back();
-  slots_[free_.back()].handle.store(handle, std::memory_order_relaxed);
-  free_.pop_back();
-  return reinterpret_cast<dmapp_syncid_handle_t>(handle);
-}
-
-Tracker* Syncids::find(dmapp_syncid_handle_t handle) {
-  const uint64_t index = address_of(handle) % index_range;
-  return index < slots_.size() && slots_[index].handle.load(std::memory_order_relaxed) == address_of(handle)
-             ? &slots_[index].tracker
-             : nullptr;
-}
-
-void Syncids::retire(dmapp_syncid_handle_t handle) {
-  const std::lock_guard lock(mutex_);
-  if (find(handle) == nullptr) return;
-  free_.push_back(static_cast<uint32_t>(address_of(handle) % index_range));
-  slots_[free_.back()].handle.store(0, std::memory_order_relaxed);
-}
-
-bool Syncids::has_failure() const {
-  return std::any_of(slots_.begin(), slots_.end(),
-                     [](const Slot& slot) { return slot.handle != 0 && slot.tracker.failed; });
-}
-
-bool Syncids::all_retired() {
-  const std::lock_guard lock(mutex_);
-  return free_.size() == slots_.size();
-}
-
-}  // namespace gnisim::dmapp
-
-using namespace gnisim::dmapp;
-
 dmapp_return_t dmapp_syncid_test(dmapp_syncid_handle_t* syncid, int* flag) {
   GNISIM_REQUIRE(syncid);
   GNISIM_REQUIRE(flag);
@@ -113,5 +67,28 @@ dmapp_return_t dmapp_gsync_wait() {
       return runtime.implicit.is_finished() || !runtime.transport.has_post_up_to(runtime.implicit, last);
     });
     return complete_implicit(runtime);
+  });
+}
+
+dmapp_return_t dmapp_progress() {
+  return with_runtime(__func__, [](const char* /*call*/, Runtime& runtime) {
+    runtime.progress.advance();
+    runtime.progress.run_callbacks();
+    gnisim_relax();
+    return DMAPP_RC_SUCCESS;
+  });
+}
+
+dmapp_return_t dmapp_register_progress_cb(int (*progress_cb)(void*), void* data) {
+  GNISIM_REQUIRE(progress_cb);
+  return with_runtime(__func__, [&](const char* call, Runtime& runtime) {
+    return runtime.progress.add_callback(call, progress_cb, data);
+  });
+}
+
+dmapp_return_t dmapp_deregister_progress_cb(int (*progress_cb)(void*)) {
+  GNISIM_REQUIRE(progress_cb);
+  return with_runtime(__func__, [&](const char* call, Runtime& runtime) {
+    return runtime.progress.remove_callback(call, progress_cb);
   });
 }

@@ -1,0 +1,32 @@
+// What every entry point does first: it finds the Runtime, lets a fault rule refuse the call, and keeps
+// exceptions inside the library.
+#pragma once
+
+#include "runtime.hpp"
+
+namespace gnisim::dmapp {
+
+// What a rule's to= and size= go by. The call has not been checked yet.
+struct Aim {
+  dmapp_pe_t pe = -1;
+  uint64_t nelems = 0;
+  uint32_t type = DMAPP_BYTE;
+};
+
+inline constexpr std::array<uint8_t, 4> element_sizes = {16, 8, 4, 1};
+
+// The frame of an entry point that needs DMAPP to be running.
+template <class Body>
+[[gnu::always_inline]] inline dmapp_return_t with_runtime(const char* call, Body body, Aim aim = {}) {
+  Runtime* runtime = Runtime::get();
+  if (runtime == nullptr) return reject_uninitialized(call);
+  if (*runtime->refusal_word != 0) [[unlikely]] {
+    const dmapp_return_t code =
+        refusal(call, aim.pe, aim.nelems * element_sizes[aim.type % element_sizes.size()]);
+    if (code != DMAPP_RC_SUCCESS) return code;
+  }
+  return guarded(
+      call, [&]() __attribute__((always_inline)) { return body(call, *runtime); });
+}
+
+}  // namespace gnisim::dmapp
