@@ -6,7 +6,6 @@
 #include "nic_sim/port/diagnostics.hpp"
 #include "nic_sim/port/rendezvous.hpp"
 #include "nic_sim/port/static_data.hpp"
-#include "ugni/handles.hpp"
 
 const char* gni_err_str[] = {"GNI_RC_SUCCESS",          "GNI_RC_NOT_DONE",        "GNI_RC_INVALID_PARAM",
                              "GNI_RC_ERROR_RESOURCE",   "GNI_RC_TIMEOUT",         "GNI_RC_PERMISSION_ERROR",

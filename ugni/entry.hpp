@@ -22,6 +22,8 @@ using port::Port;
                                                                     ...);
 
 [[gnu::cold, gnu::noinline]] gni_return_t reject_null(const char* call, const char* parameter);
+[[gnu::cold, gnu::noinline]] gni_return_t reject_handle(const char* call, const char* parameter,
+                                                        const void* handle);
 [[gnu::cold, gnu::noinline]] gni_return_t reject_exception(const char* call, const std::exception& error);
 
 // Catches no more than std::exception, so that a thread's cancellation passes through.
@@ -58,5 +60,3 @@ gni_return_t reject_device(const char* call, gni_return_t code, uint32_t device)
 #define GNISIM_MAY_REFUSE() GNISIM_MAY_REFUSE_AIMED({})
 #define GNISIM_REQUIRE(pointer) \
   if ((pointer) == nullptr) return gnisim::ugni::reject_null(__func__, #pointer)
-#define GNISIM_REQUIRE_HANDLE(handle) \
-  if (!gnisim::ugni::is_live(handle)) return gnisim::ugni::reject_handle(__func__, #handle, handle)

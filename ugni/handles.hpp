@@ -24,9 +24,6 @@ bool is_live(const Object* handle) {
   return handle != nullptr && handle->tag == Object::live_tag;
 }
 
-[[gnu::cold, gnu::noinline]] gni_return_t reject_handle(const char* call, const char* parameter,
-                                                        const void* handle);
-
 template <class Object>
 class Pool {
  public:
@@ -73,3 +70,7 @@ class Pool {
 };
 
 }  // namespace gnisim::ugni
+
+// This returns from the calling entry point unless the handle is live.
+#define GNISIM_REQUIRE_HANDLE(handle) \
+  if (!gnisim::ugni::is_live(handle)) return gnisim::ugni::reject_handle(__func__, #handle, handle)

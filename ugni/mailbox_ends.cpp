@@ -1,7 +1,11 @@
 #include "ugni/mailbox_ends.hpp"
 
+#include <algorithm>
+#include <bit>
+#include <utility>
+
 #include "nic_sim/port/wait.hpp"
-#include "ugni/transfer.hpp"
+#include "ugni/poster.hpp"
 
 namespace gnisim::ugni {
 

@@ -3,8 +3,6 @@
 #include <unordered_map>
 #include <vector>
 
-#include "nic_sim/port/drive.hpp"
-
 namespace gnisim::ugni {
 namespace {
 
@@ -73,13 +71,6 @@ gni_return_t reject_endpoint(const char* call, const gni_ep* endpoint) {
   if (!endpoint->bound)
     return reject(call, GNI_RC_INVALID_PARAM, "the endpoint is not bound; call GNI_EpBind first");
   return reject(call, GNI_RC_INVALID_STATE, "the domain is checkpointed; call GNI_CdmResume first");
-}
-
-[[gnu::noinline]] bool drive(Port& port, const Transaction& transaction, const uint64_t* offsets,
-                             bool& remote_overrun) {
-  const port::Driven driven = port.drive<port::Effort::full>(transaction, offsets);
-  remote_overrun |= driven == port::Driven::overran;
-  return driven != port::Driven::for_daemon;
 }
 
 gni_return_t launch(const char* call, gni_ep& endpoint, gni_cq* queue, gni_post_descriptor_t& descriptor,

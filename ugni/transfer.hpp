@@ -9,6 +9,7 @@
 #include "nic_sim/engine/engine.hpp"
 #include "ugni/endpoint.hpp"
 #include "ugni/memory.hpp"
+#include "ugni/poster.hpp"
 
 namespace gnisim::ugni {
 
@@ -187,9 +188,5 @@ gni_return_t launch(const char* call, gni_ep& endpoint, gni_cq* queue, gni_post_
 
 // In collective.cpp.
 gni_return_t post_reduction(const char* call, gni_ep& endpoint, gni_post_descriptor_t& descriptor);
-
-// Drives a transaction, or with false leaves it to the daemon. The one copy of the engine for all but the
-// shortest paths.
-bool drive(Port& port, const Transaction& transaction, const uint64_t* offsets, bool& remote_overrun);
 
 }  // namespace gnisim::ugni

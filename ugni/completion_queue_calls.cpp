@@ -1,12 +1,11 @@
 // Completion queues, and taking their entries. The polls and waits have no destructors or try blocks: see
 // port/wait.hpp.
-#include "ugni/completion_queue.hpp"
-
 #include <cinttypes>
 #include <cstdio>
 
 #include "nic_sim/port/diagnostics.hpp"
 #include "nic_sim/port/wait.hpp"
+#include "ugni/completion_queue.hpp"
 #include "ugni/endpoint.hpp"
 #include "ugni/transfer.hpp"
 

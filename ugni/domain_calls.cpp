@@ -1,11 +1,11 @@
-#include "ugni/domain.hpp"
-
+// The entry points of communication domains.
 #include <sys/eventfd.h>
 
 #include <set>
 
 #include "nic_sim/host/system_error.hpp"
 #include "ugni/completion_queue.hpp"
+#include "ugni/domain.hpp"
 #include "ugni/memory.hpp"
 
 using namespace gnisim;
