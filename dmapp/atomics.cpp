@@ -17,7 +17,7 @@ struct Amo {
   return transfer(
       call, {pe, sizeof(int64_t)}, [&](Runtime & runtime) __attribute__((always_inline)) {
         if (fetches && old == nullptr) return reject_null(call.name, "target_addr");
-        Remote remote{};
+        RemoteAddress remote{};
         if (const dmapp_return_t result =
                 runtime.network.locate(call.name, word, sizeof(int64_t), segment, pe, remote);
             result != DMAPP_RC_SUCCESS)

@@ -8,7 +8,7 @@
 namespace gnisim::dmapp {
 namespace {
 
-// By dmapp_routing_type_t.
+// This table gives uGNI's delivery mode for each dmapp_routing_type_t.
 constexpr std::array<uint8_t, 7> delivery_modes = {
     GNI_DLVMODE_IN_ORDER,  GNI_DLVMODE_NMIN_HASH, GNI_DLVMODE_PERFORMANCE, GNI_DLVMODE_MIN_HASH,
     GNI_DLVMODE_ADAPTIVE1, GNI_DLVMODE_ADAPTIVE2, GNI_DLVMODE_ADAPTIVE3};

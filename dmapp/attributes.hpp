@@ -1,3 +1,4 @@
+// DMAPP's RMA attributes: their defaults, their checks, and the ones that are in force for each thread.
 #pragma once
 
 #include <dmapp.h>
@@ -13,12 +14,12 @@ struct alignas(8) Routing {
   uint32_t offload_threshold;
   uint8_t put_type;
   uint8_t get_type;
-  // The same as uGNI delivery modes.
+  // These are the two routing types above, translated into uGNI's delivery modes.
   uint8_t put_mode;
   uint8_t get_mode;
 };
 
-// The thread that called init sets them for the process, any other thread only for itself.
+// The thread that called init sets the attributes for the process, and any other thread only for itself.
 class Attributes {
  public:
   static dmapp_rma_attrs_ext_t defaults();
@@ -45,7 +46,7 @@ class Attributes {
   dmapp_rma_attrs_ext_t at_init_;
 };
 
-// Between the two forms of the attributes.
+// These convert between the plain and the extended form of the attributes.
 dmapp_rma_attrs_ext_t extended(const dmapp_rma_attrs_t& plain);
 dmapp_rma_attrs_t plain(const dmapp_rma_attrs_ext_t& extended);
 

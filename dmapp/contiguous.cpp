@@ -7,22 +7,22 @@ using namespace gnisim::dmapp;
 
 namespace {
 
-// The program's description of the far end.
-struct Far {
+// The remote end of a transfer, as the program describes it.
+struct RemoteBuffer {
   void* address;
   dmapp_seg_desc_t* segment;
 };
 
-[[gnu::noinline]] dmapp_return_t move_in_parts(Call call, Runtime& runtime, Way way, Remote remote,
-                                               std::byte* local, uint64_t bytes) {
+[[gnu::noinline]] dmapp_return_t move_in_parts(Call call, Runtime& runtime, Direction direction,
+                                               RemoteAddress remote, std::byte* local, uint64_t bytes) {
   Request request(call, runtime, bytes);
-  post_run(request, runtime, way, remote, local, bytes);
+  post_run(request, runtime, direction, remote, local, bytes);
   return request.finish();
 }
 
-[[gnu::always_inline]] inline dmapp_return_t move_any(const Call& call, Way way, Far far, dmapp_pe_t pe,
-                                                      void* local, uint64_t nelems,
-                                                      const dmapp_type_t& type) {
+[[gnu::always_inline]] inline dmapp_return_t move_any(const Call& call, Direction direction,
+                                                      RemoteBuffer remote_buffer, dmapp_pe_t pe, void* local,
+                                                      uint64_t nelems, const dmapp_type_t& type) {
   return transfer(
       call, {pe, nelems, number_of(type)}, [&](Runtime & runtime) __attribute__((always_inline)) {
         uint64_t element = 0;
@@ -32,45 +32,48 @@ struct Far {
           return result;
         if (bytes == 0) return transfer_nothing(call, runtime, pe);
         if (local == nullptr) return reject_null(call.name, "the local address");
-        Remote remote{};
-        if (const dmapp_return_t result =
-                runtime.network.locate(call.name, far.address, bytes, far.segment, pe, remote);
+        RemoteAddress remote{};
+        if (const dmapp_return_t result = runtime.network.locate(call.name, remote_buffer.address, bytes,
+                                                                 remote_buffer.segment, pe, remote);
             result != DMAPP_RC_SUCCESS)
           return result;
         if (bytes > post_bytes_max) [[unlikely]]
-          return move_in_parts(call, runtime, way, remote, static_cast<std::byte*>(local), bytes);
+          return move_in_parts(call, runtime, direction, remote, static_cast<std::byte*>(local), bytes);
         gni_post_descriptor_t descriptor;
-        describe_run(descriptor, runtime, way, remote, static_cast<std::byte*>(local), bytes, bytes);
+        describe_run(descriptor, runtime, direction, remote, static_cast<std::byte*>(local), bytes, bytes);
         return post_alone(call, runtime, remote.endpoint, descriptor);
       });
 }
 
-// One word is the commonest transfer, and in its copy the checks of the size fold away.
-[[gnu::always_inline]] inline dmapp_return_t move(const Call& call, Way way, Far far, dmapp_pe_t pe,
-                                                  void* local, uint64_t nelems, const dmapp_type_t& type) {
+// One word is the commonest transfer, so it gets its own copy of the code, in which the checks of the size
+// fold away.
+[[gnu::always_inline]] inline dmapp_return_t move(const Call& call, Direction direction,
+                                                  RemoteBuffer remote_buffer, dmapp_pe_t pe, void* local,
+                                                  uint64_t nelems, const dmapp_type_t& type) {
   if (nelems == 1 && number_of(type) == DMAPP_QW) [[likely]]
-    return move_any(call, way, far, pe, local, 1, DMAPP_QW);
-  return move_any(call, way, far, pe, local, nelems, type);
+    return move_any(call, direction, remote_buffer, pe, local, 1, DMAPP_QW);
+  return move_any(call, direction, remote_buffer, pe, local, nelems, type);
 }
 
-dmapp_return_t put_flag(const Call& call, Far far, dmapp_pe_t pe, void* source, uint64_t nelems,
-                        const dmapp_type_t& type, void* flag, uint64_t value) {
+dmapp_return_t put_flag(const Call& call, RemoteBuffer remote_buffer, dmapp_pe_t pe, void* source,
+                        uint64_t nelems, const dmapp_type_t& type, void* flag, uint64_t value) {
   return transfer(call, {pe, nelems, number_of(type)}, [&](Runtime& runtime) {
     uint64_t element = 0;
     uint64_t bytes = 0;
-    Remote remote_flag{};
+    RemoteAddress remote_flag{};
     dmapp_return_t result = measure(call.name, nelems, type, element, bytes);
     if (result == DMAPP_RC_SUCCESS)
-      result = runtime.network.locate(call.name, flag, sizeof value, far.segment, pe, remote_flag);
-    Remote remote = remote_flag;
+      result = runtime.network.locate(call.name, flag, sizeof value, remote_buffer.segment, pe, remote_flag);
+    RemoteAddress remote = remote_flag;
     if (result == DMAPP_RC_SUCCESS && bytes != 0)
-      result = runtime.network.locate(call.name, far.address, bytes, far.segment, pe, remote);
+      result =
+          runtime.network.locate(call.name, remote_buffer.address, bytes, remote_buffer.segment, pe, remote);
     if (result != DMAPP_RC_SUCCESS) return result;
     if (source == nullptr && bytes != 0) return reject_null(call.name, "source_addr");
     if (address_of(flag) % sizeof value != 0)
       return reject(call.name, DMAPP_RC_ALIGNMENT_ERROR, "the flag at %p is not 8-byte aligned", flag);
 
-    // Only FMA has a flag. In order, so that it also follows the earlier parts of a very long put.
+    // Only FMA has a flag. A very long put is sent in order, so that the flag also follows its earlier parts.
     Request request(call, runtime, bytes);
     const uint16_t mode =
         bytes > post_bytes_max ? GNI_DLVMODE_IN_ORDER : runtime.attributes.routing().put_mode;
@@ -88,9 +91,9 @@ dmapp_return_t put_flag(const Call& call, Far far, dmapp_pe_t pe, void* source, 
 }
 
 // With `one_block` every PE gets the same block; otherwise block i goes with entry i of the list.
-dmapp_return_t move_with_list(const Call& call, Way way, bool one_block, Far far,
-                              std::span<const dmapp_pe_t> pes, void* local, uint64_t nelems,
-                              const dmapp_type_t& type) {
+dmapp_return_t move_with_list(const Call& call, Direction direction, bool one_block,
+                              RemoteBuffer remote_buffer, std::span<const dmapp_pe_t> pes, void* local,
+                              uint64_t nelems, const dmapp_type_t& type) {
   return transfer(call, {-1, nelems * pes.size(), number_of(type)}, [&](Runtime& runtime) {
     uint64_t element = 0;
     uint64_t bytes = 0;
@@ -100,20 +103,21 @@ dmapp_return_t move_with_list(const Call& call, Way way, bool one_block, Far far
     if (bytes == 0 || pes.empty()) return Request(call, runtime, 0).finish();
     if (local == nullptr || pes.data() == nullptr)
       return reject_null(call.name, "the local address or the PE list");
-    if (far.segment != nullptr && static_cast<SegmentKind>(far.segment->flags) == SegmentKind::registered) {
+    if (remote_buffer.segment != nullptr &&
+        static_cast<SegmentKind>(remote_buffer.segment->flags) == SegmentKind::registered) {
       return reject(call.name, DMAPP_RC_INVALID_PARAM,
-                    "%p is not symmetric; use the symmetric heap or the data segment", far.address);
+                    "%p is not symmetric; use the symmetric heap or the data segment", remote_buffer.address);
     }
-    std::vector<Remote> remotes(pes.size());
+    std::vector<RemoteAddress> remotes(pes.size());
     for (size_t index = 0; index < pes.size(); ++index) {
-      if (const dmapp_return_t result =
-              runtime.network.locate(call.name, far.address, bytes, far.segment, pes[index], remotes[index]);
+      if (const dmapp_return_t result = runtime.network.locate(
+              call.name, remote_buffer.address, bytes, remote_buffer.segment, pes[index], remotes[index]);
           result != DMAPP_RC_SUCCESS)
         return result;
     }
     Request request(call, runtime, bytes * pes.size());
     for (size_t index = 0; index < pes.size(); ++index)
-      post_run(request, runtime, way, remotes[index],
+      post_run(request, runtime, direction, remotes[index],
                static_cast<std::byte*>(local) + (one_block ? 0 : index * bytes), bytes);
     return request.finish();
   });
@@ -122,10 +126,12 @@ dmapp_return_t move_with_list(const Call& call, Way way, bool one_block, Far far
 }  // namespace
 
 GNISIM_THREE_FORMS(dmapp_put, (GNISIM_PUT_PARAMETERS, void* source_addr, uint64_t nelems, dmapp_type_t type),
-                   move(call, Way::put, {target_addr, target_seg}, target_pe, source_addr, nelems, type))
+                   move(call, Direction::put, {target_addr, target_seg}, target_pe, source_addr, nelems,
+                        type))
 
 GNISIM_THREE_FORMS(dmapp_get, (GNISIM_GET_PARAMETERS, uint64_t nelems, dmapp_type_t type),
-                   move(call, Way::get, {source_addr, source_seg}, source_pe, target_addr, nelems, type))
+                   move(call, Direction::get, {source_addr, source_seg}, source_pe, target_addr, nelems,
+                        type))
 
 GNISIM_THREE_FORMS(dmapp_put_flag,
                    (GNISIM_PUT_PARAMETERS, void* source_addr, uint64_t nelems, dmapp_type_t type,
@@ -137,7 +143,7 @@ GNISIM_THREE_FORMS(dmapp_put_flag,
   GNISIM_THREE_FORMS(name,                                                                             \
                      (void* target_addr, dmapp_seg_desc_t* target_seg, dmapp_pe_t* target_pe_list,     \
                       uint32_t num_target_pes, void* source_addr, uint64_t nelems, dmapp_type_t type), \
-                     move_with_list(call, Way::put, one_block, {target_addr, target_seg},              \
+                     move_with_list(call, Direction::put, one_block, {target_addr, target_seg},        \
                                     {target_pe_list, num_target_pes}, source_addr, nelems, type))
 
 GNISIM_PUT_TO_LIST(dmapp_put_ixpe, true)
@@ -146,5 +152,5 @@ GNISIM_PUT_TO_LIST(dmapp_scatter_ixpe, false)
 GNISIM_THREE_FORMS(dmapp_gather_ixpe,
                    (void* target_addr, void* source_addr, dmapp_seg_desc_t* source_seg,
                     dmapp_pe_t* source_pe_list, uint32_t num_source_pes, uint64_t nelems, dmapp_type_t type),
-                   move_with_list(call, Way::get, false, {source_addr, source_seg},
+                   move_with_list(call, Direction::get, false, {source_addr, source_seg},
                                   {source_pe_list, num_source_pes}, target_addr, nelems, type))

@@ -6,8 +6,8 @@
 
 namespace gnisim::dmapp {
 
-// What a rule's to= and size= go by. The call has not been checked yet.
-struct Aim {
+// A rule's to= and size= select a call by these values, which have not been checked yet.
+struct CallTarget {
   dmapp_pe_t pe = -1;
   uint64_t nelems = 0;
   uint32_t type = DMAPP_BYTE;
@@ -15,14 +15,15 @@ struct Aim {
 
 inline constexpr std::array<uint8_t, 4> element_sizes = {16, 8, 4, 1};
 
-// The frame of an entry point that needs DMAPP to be running.
+// Runs the body of an entry point that needs DMAPP to be running.
 template <class Body>
-[[gnu::always_inline]] inline dmapp_return_t with_runtime(const char* call, Body body, Aim aim = {}) {
+[[gnu::always_inline]] inline dmapp_return_t with_runtime(const char* call, Body body,
+                                                          CallTarget target = {}) {
   Runtime* runtime = Runtime::get();
   if (runtime == nullptr) return reject_uninitialized(call);
   if (*runtime->refusal_word != 0) [[unlikely]] {
     const dmapp_return_t code =
-        refusal(call, aim.pe, aim.nelems * element_sizes[aim.type % element_sizes.size()]);
+        refusal(call, target.pe, target.nelems * element_sizes[target.type % element_sizes.size()]);
     if (code != DMAPP_RC_SUCCESS) return code;
   }
   return guarded(

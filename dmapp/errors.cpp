@@ -17,25 +17,25 @@ constexpr std::array<const char*, 12> code_names = {
     "DMAPP_RC_NO_SPACE",          "DMAPP_RC_NOT_DONE",       "DMAPP_RC_NOT_SUPPORTED",
     "DMAPP_RC_NOT_FOUND",         "DMAPP_RC_BUSY",           "DMAPP_RC_NOT_USED"};
 
-// Programs act on the other codes in their normal course.
+// NOT_DONE, BUSY and NOT_FOUND never abort, because programs act on them in their normal course.
 bool aborts_on(dmapp_return_t code) {
   const char* setting = std::getenv("DMAPP_ABORT_ON_ERROR");
   const bool is_error = code != DMAPP_RC_NOT_DONE && code != DMAPP_RC_BUSY && code != DMAPP_RC_NOT_FOUND;
   return is_error && setting != nullptr && *setting != '\0' && std::strcmp(setting, "0") != 0;
 }
 
-enum class Tone : uint8_t { plain, loud, out_of_bounds };
+enum class Report : uint8_t { plain, loud, out_of_bounds };
 
-void report(Tone tone, const char* call, dmapp_return_t code, const char* format, va_list values) {
-  const bool is_said = tone == Tone::loud || aborts_on(code) || gnisim_explaining() != 0;
+void report(Report kind, const char* call, dmapp_return_t code, const char* format, va_list values) {
+  const bool is_said = kind == Report::loud || aborts_on(code) || gnisim_explaining() != 0;
   const bool is_finding =
-      (tone == Tone::out_of_bounds || code == DMAPP_RC_ALIGNMENT_ERROR) && gnisim_checking() != 0;
+      (kind == Report::out_of_bounds || code == DMAPP_RC_ALIGNMENT_ERROR) && gnisim_checking() != 0;
   if (!is_said && !is_finding) return;
   std::array<char, 768> line{};
   const auto used =
       static_cast<size_t>(snprintf(line.data(), line.size(), "%s: %s: ", call, code_names[code]));
   vsnprintf(&line[used], line.size() - used, format, values);
-  if (is_finding) gnisim_report(tone == Tone::out_of_bounds ? "bounds" : "alignment", &line[used], nullptr);
+  if (is_finding) gnisim_report(kind == Report::out_of_bounds ? "bounds" : "alignment", &line[used], nullptr);
   if (is_said) gnisim_say(line.data());
   if (aborts_on(code)) std::abort();
 }
@@ -45,15 +45,15 @@ void report(Tone tone, const char* call, dmapp_return_t code, const char* format
 dmapp_return_t reject(const char* call, dmapp_return_t code, const char* format, ...) {
   va_list values;
   va_start(values, format);
-  report(Tone::plain, call, code, format, values);
+  report(Report::plain, call, code, format, values);
   va_end(values);
   return code;
 }
 
-dmapp_return_t complain(const char* call, dmapp_return_t code, const char* format, ...) {
+dmapp_return_t reject_loudly(const char* call, dmapp_return_t code, const char* format, ...) {
   va_list values;
   va_start(values, format);
-  report(Tone::loud, call, code, format, values);
+  report(Report::loud, call, code, format, values);
   va_end(values);
   return code;
 }
@@ -61,7 +61,7 @@ dmapp_return_t complain(const char* call, dmapp_return_t code, const char* forma
 dmapp_return_t reject_bounds(const char* call, const char* format, ...) {
   va_list values;
   va_start(values, format);
-  report(Tone::out_of_bounds, call, DMAPP_RC_INVALID_PARAM, format, values);
+  report(Report::out_of_bounds, call, DMAPP_RC_INVALID_PARAM, format, values);
   va_end(values);
   return DMAPP_RC_INVALID_PARAM;
 }

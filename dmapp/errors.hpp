@@ -1,4 +1,4 @@
-// Explaining a refusal, and keeping exceptions inside the library.
+// These functions explain to the user why a call fails, and keep exceptions inside the library.
 #pragma once
 
 #include <dmapp.h>
@@ -14,20 +14,20 @@ namespace gnisim::dmapp {
 [[gnu::cold, gnu::format(printf, 3, 4)]] dmapp_return_t reject(const char* call, dmapp_return_t code,
                                                                const char* format, ...);
 
-// The same for an access outside its segment, which --check reports, as it does every ALIGNMENT_ERROR.
+// Rejects an access outside its segment. --check reports that too, as it does every ALIGNMENT_ERROR.
 [[gnu::cold, gnu::format(printf, 2, 3)]] dmapp_return_t reject_bounds(const char* call, const char* format,
                                                                       ...);
 
-// The same for a failure that the user always hears of.
-[[gnu::cold, gnu::format(printf, 3, 4)]] dmapp_return_t complain(const char* call, dmapp_return_t code,
-                                                                 const char* format, ...);
+// Rejects a call with a line that is written even without --explain.
+[[gnu::cold, gnu::format(printf, 3, 4)]] dmapp_return_t reject_loudly(const char* call, dmapp_return_t code,
+                                                                      const char* format, ...);
 
 [[gnu::cold]] dmapp_return_t reject_null(const char* call, const char* parameter);
 [[gnu::cold]] dmapp_return_t reject_uninitialized(const char* call);
-// For a call of uGNI that failed.
+// Rejects a call because a call of uGNI has failed, and translates uGNI's code.
 [[gnu::cold]] dmapp_return_t reject_ugni(const char* call, gni_return_t result);
 
-// What a fault rule has the call give, or DMAPP_RC_SUCCESS.
+// Gives the code with which a fault rule refuses the call, or DMAPP_RC_SUCCESS if none does.
 [[gnu::cold]] dmapp_return_t refusal(const char* call, dmapp_pe_t pe = -1, uint64_t bytes = 0);
 
 // Catches no more than std::exception, so that a thread's cancellation passes through.
@@ -40,7 +40,7 @@ template <class Body>
   }
 }
 
-// The value of an enum parameter, where C programs pass any int.
+// Reads an enum parameter as a number, because a C program may pass any int.
 template <class Enum>
 uint32_t number_of(const Enum& value) {
   uint32_t number = 0;
@@ -50,7 +50,7 @@ uint32_t number_of(const Enum& value) {
 
 }  // namespace gnisim::dmapp
 
-// These return from the calling entry point.
+// These macros return from the calling entry point if a rule refuses it, or if the pointer is null.
 #define GNISIM_MAY_REFUSE() \
   if (const dmapp_return_t code = gnisim::dmapp::refusal(__func__); code != DMAPP_RC_SUCCESS) return code
 #define GNISIM_REQUIRE(pointer) \

@@ -19,7 +19,7 @@ constexpr size_t aligned(size_t offset, size_t alignment) {
   return (offset + alignment - 1) / alignment * alignment;
 }
 
-// With a gap behind it, where malloc would have the next block's header.
+// A block has a gap behind it, where malloc would have the next block's header.
 constexpr size_t room_of(size_t bytes) { return aligned(bytes + sizeof(size_t), block_alignment); }
 
 }  // namespace
@@ -80,9 +80,10 @@ void* Heap::allocate_locked(size_t bytes) {
   }
   size_t free_bytes = 0;
   for (const auto& [offset, length] : holes_) free_bytes += length;
-  complain("LIBDMAPP ERROR", DMAPP_RC_NO_SPACE,
-           "the symmetric heap has no room for %zu bytes, with %zu of %zu free; raise XT_SYMMETRIC_HEAP_SIZE",
-           bytes, free_bytes, length_);
+  reject_loudly(
+      "LIBDMAPP ERROR", DMAPP_RC_NO_SPACE,
+      "the symmetric heap has no room for %zu bytes, with %zu of %zu free; raise XT_SYMMETRIC_HEAP_SIZE",
+      bytes, free_bytes, length_);
   return nullptr;
 }
 
@@ -102,7 +103,7 @@ void* Heap::resize(void* block, size_t bytes) {
   }
   const size_t old_bytes = known->second;
   const auto behind = holes_.find(offset + room_of(old_bytes));
-  // In place if it can be, so that a block may grow past half of the heap.
+  // The block stays in place if it can, so that it may grow past half of the heap.
   if (room_of(std::min(bytes, length_)) <=
       room_of(old_bytes) + (behind != holes_.end() ? behind->second : 0)) {
     vacate(offset);

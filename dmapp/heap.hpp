@@ -13,14 +13,15 @@ namespace gnisim::dmapp {
 
 class Heap {
  public:
-  // Room for alignment and gaps, so that one block can be as large as the user asked the heap to be.
+  // The heap has this much extra for alignment and gaps, so that one block can be as large as the user asked
+  // the heap to be.
   static constexpr size_t overhead = size_t{64} << 10;
 
   Heap(void* start, size_t length);
 
-  // Null if there is no room; the user is told.
+  // Gives null, and tells the user, if there is no room.
   void* allocate(size_t bytes);
-  // Null if there is no room, or `block` is not a block; it is then intact.
+  // Gives null, and leaves the block intact, if there is no room or `block` is not a block.
   void* resize(void* block, size_t bytes);
   bool release(void* block);
 
@@ -38,9 +39,9 @@ class Heap {
   char* start_;
   size_t length_;
   std::mutex mutex_;
-  // The size that the program asked for, by offset.
+  // This maps each block's offset to the size that the program asked for.
   std::map<size_t, size_t> blocks_;
-  // Free space: lengths by offset, and the same ordered by length.
+  // The free space is kept twice: by offset to join neighbours, and by length to find the best fit.
   std::map<size_t, size_t> holes_;
   std::set<std::pair<size_t, size_t>> holes_by_length_;
   size_t in_core_dumps_ = 0;

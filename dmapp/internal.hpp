@@ -1,4 +1,4 @@
-// The library's own traffic, for collectives, locks and queues.
+// The library's own posts, from which collectives, locks and the active-message queue build their protocols.
 #pragma once
 
 #include <span>
@@ -14,29 +14,29 @@ struct ControlPath {
   Progress& progress;
 };
 
-// A step fails whole or not at all. Once peers depend on it, as they do on a ticket that has been drawn or on
-// a place in a line, a step that fails is made up for by a repair, which no rule hits.
+// A step of a protocol fails whole or not at all. Once peers depend on it, as they do on a drawn ticket or on
+// a node in a lock's queue, a failed step is made again as a repair, which no rule hits.
 enum class Step : uint8_t { ordinary, repair };
 
-// Posts that are waited for together. Their buffers must last until then.
+// A group of posts that are waited for together. Their buffers must last until that wait ends.
 class InternalPosts {
  public:
   explicit InternalPosts(const ControlPath& path) : path_(path) {}
 
-  void get(const char* call, const Remote& remote, void* local, uint64_t bytes);
+  void get(const char* call, const RemoteAddress& remote, void* local, uint64_t bytes);
   // Writes the data, then the flag, and wakes the target.
-  void signal(const char* call, const Remote& remote, std::span<const std::byte> data, uint64_t flag_address,
-              uint64_t flag, Step step = Step::ordinary);
-  void fetch(const char* call, gni_fma_cmd_type_t command, const Remote& word, uint64_t first,
+  void signal(const char* call, const RemoteAddress& remote, std::span<const std::byte> data,
+              uint64_t flag_address, uint64_t flag, Step step = Step::ordinary);
+  void fetch(const char* call, gni_fma_cmd_type_t command, const RemoteAddress& word, uint64_t first,
              uint64_t second, uint64_t& old, Step step = Step::ordinary);
 
-  bool is_finished() const { return tracker_.is_finished(); }
-  bool has_failed() const { return tracker_.failed; }
-  dmapp_return_t take_result() { return tracker_.take_result(); }
+  bool is_finished() const { return counter_.is_finished(); }
+  bool has_failed() const { return counter_.failed; }
+  dmapp_return_t take_result() { return counter_.take_result(); }
   dmapp_return_t wait();
   // Makes the step, and makes it again as a repair if it has failed.
   template <class Post>
-  dmapp_return_t insist(Post post) {
+  dmapp_return_t post_or_repair(Post post) {
     post(Step::ordinary);
     if (wait() == DMAPP_RC_SUCCESS) return DMAPP_RC_SUCCESS;
     post(Step::repair);
@@ -44,10 +44,10 @@ class InternalPosts {
   }
 
  private:
-  void post(const char* call, const Remote& remote, gni_post_descriptor_t& descriptor, Step step);
+  void post(const char* call, const RemoteAddress& remote, gni_post_descriptor_t& descriptor, Step step);
 
   ControlPath path_;
-  Tracker tracker_;
+  CompletionCounter counter_;
 };
 
 }  // namespace gnisim::dmapp

@@ -16,10 +16,10 @@ constexpr size_t heap_bytes_max = size_t{1} << 43;
 constexpr size_t default_lock_count = 128;
 
 std::mutex lifecycle_mutex;
-// Libraries of one program may each start and end DMAPP.
+// Users are counted, because several libraries of one program may each start and end DMAPP.
 int users = 0;
 
-// A number with K, M, G or T, as in 300M or 1.5GiB.
+// Reads a number with an optional K, M, G or T, as in 300M or 1.5GiB.
 std::optional<size_t> parse_size(const char* text) {
   char* rest = nullptr;
   double size = std::strtod(text, &rest);
@@ -43,7 +43,7 @@ dmapp_return_t read_setting(const char* call, const char* variable, size_t least
   if (text == nullptr || *text == '\0') return DMAPP_RC_SUCCESS;
   const auto parsed = parse_size(text);
   if (!parsed || *parsed < least || *parsed > most)
-    return complain(call, DMAPP_RC_INVALID_PARAM, "%s is '%s', not %s", variable, text, expected);
+    return reject_loudly(call, DMAPP_RC_INVALID_PARAM, "%s is '%s', not %s", variable, text, expected);
   value = *parsed;
   return DMAPP_RC_SUCCESS;
 }
@@ -69,7 +69,7 @@ dmapp_return_t start(const char* call, dmapp_rma_attrs_ext_t& attributes) {
           attributes, heap_bytes / Heap::overhead * Heap::overhead + 2 * Heap::overhead, lock_count);
     } catch (const std::exception& error) {
       PMI_Finalize();
-      return complain(call, DMAPP_RC_RESOURCE_ERROR, "%s", error.what());
+      return reject_loudly(call, DMAPP_RC_RESOURCE_ERROR, "%s", error.what());
     }
   }
   ++users;
@@ -86,15 +86,15 @@ dmapp_return_t finish(const char* call, Runtime& runtime) {
   runtime.progress.barrier(call);
   runtime.queue.stop();
   runtime.progress.wait_until([&] { return runtime.transport.is_idle(); });
-  // Nobody takes its memory away while a peer still writes to it.
+  // The second barrier keeps each PE's memory in place while a peer still writes to it.
   runtime.progress.barrier(call);
   const bool has_failure = runtime.implicit.failed || runtime.syncids.has_failure();
   delete Runtime::current.exchange(nullptr);
   PMI_Finalize();
-  // Loudly, because few programs look at what this call returns.
-  return has_failure
-             ? complain(call, DMAPP_RC_TRANSACTION_ERROR, "a request that was never waited for has failed")
-             : DMAPP_RC_SUCCESS;
+  // A failure is always written out, because few programs look at what this call returns.
+  return has_failure ? reject_loudly(call, DMAPP_RC_TRANSACTION_ERROR,
+                                     "a request that was never waited for has failed")
+                     : DMAPP_RC_SUCCESS;
 }
 
 }  // namespace

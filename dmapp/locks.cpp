@@ -9,11 +9,11 @@
 namespace gnisim::dmapp {
 namespace {
 
-constexpr uint64_t places_per_pe = locks_max + 1;
+constexpr uint64_t waiters_per_pe = locks_max + 1;
 
-dmapp_pe_t pe_of(uint64_t waiter) { return static_cast<dmapp_pe_t>((waiter - 1) / places_per_pe); }
+dmapp_pe_t pe_of(uint64_t waiter) { return static_cast<dmapp_pe_t>((waiter - 1) / waiters_per_pe); }
 
-// For a variable of a shared library, a number that is the same in every process and not 0.
+// Gives a variable of a shared library a key that is the same in every process and is not 0.
 std::optional<uint64_t> key_in_library(const void* variable) {
   struct Search {
     uint64_t address;
@@ -41,28 +41,28 @@ std::optional<uint64_t> key_in_library(const void* variable) {
 }  // namespace
 
 uint64_t Locks::name_of(size_t index) const {
-  return static_cast<uint64_t>(path_.network.job().pe) * places_per_pe + index + 1;
+  return static_cast<uint64_t>(path_.network.job().pe) * waiters_per_pe + index + 1;
 }
 
-dmapp_return_t Locks::find_stand_in(const char* call, uint64_t key, dmapp_pe_t host, Remote& word) {
+dmapp_return_t Locks::find_proxy(const char* call, uint64_t key, dmapp_pe_t host, RemoteAddress& word) {
   InternalPosts posts(path_);
-  for (size_t probe = 0; probe < stand_in_locks; ++probe) {
+  for (size_t probe = 0; probe < proxy_locks_max; ++probe) {
     // The odd step spreads the locks of one array.
-    const Control::StandIn& stand_in =
-        path_.network.control().stand_ins[(key + probe * (key >> 20 | 1)) % stand_in_locks];
+    const Control::ProxyLock& proxy =
+        path_.network.control().proxy_locks[(key + probe * (key >> 20 | 1)) % proxy_locks_max];
     uint64_t holder = 0;
-    posts.fetch(call, GNI_FMA_ATOMIC_CSWAP, path_.network.in_control(host, &stand_in.key), 0, key, holder);
+    posts.fetch(call, GNI_FMA_ATOMIC_CSWAP, path_.network.in_control(host, &proxy.key), 0, key, holder);
     if (const dmapp_return_t result = posts.wait(); result != DMAPP_RC_SUCCESS) return result;
     if (holder != 0 && holder != key) continue;
-    word = path_.network.in_control(host, &stand_in.lock);
+    word = path_.network.in_control(host, &proxy.lock);
     return DMAPP_RC_SUCCESS;
   }
   return reject(call, DMAPP_RC_NO_SPACE, "PE %d hosts %zu locks of shared libraries already", host,
-                stand_in_locks);
+                proxy_locks_max);
 }
 
 dmapp_return_t Locks::locate(const char* call, dmapp_lock_desc_t* lock, const dmapp_seg_desc_t* segment,
-                             dmapp_pe_t host, Remote& word) {
+                             dmapp_pe_t host, RemoteAddress& word) {
   const Network& network = path_.network;
   if (const dmapp_return_t result = network.check_pe(call, host); result != DMAPP_RC_SUCCESS) return result;
   if (address_of(lock) % sizeof *lock != 0)
@@ -74,46 +74,46 @@ dmapp_return_t Locks::locate(const char* call, dmapp_lock_desc_t* lock, const dm
                                address_of(lock) - address_of(segment->addr) >= segment->len;
   if (is_outside_data) {
     std::unique_lock guard(mutex_);
-    if (const auto known = stand_ins_.find({lock, host}); known != stand_ins_.end()) {
+    if (const auto known = proxies_.find({lock, host}); known != proxies_.end()) {
       word = known->second;
       return DMAPP_RC_SUCCESS;
     }
     guard.unlock();
     if (const auto key = key_in_library(lock)) {
-      const dmapp_return_t result = find_stand_in(call, *key, host, word);
+      const dmapp_return_t result = find_proxy(call, *key, host, word);
       guard.lock();
-      if (result == DMAPP_RC_SUCCESS) stand_ins_[{lock, host}] = word;
+      if (result == DMAPP_RC_SUCCESS) proxies_[{lock, host}] = word;
       return result;
     }
   }
   return network.locate(call, lock, sizeof *lock, segment, host, word);
 }
 
-dmapp_return_t Locks::tell(const char* call, uint64_t waiter,
-                           std::atomic<uint64_t> Control::LockWaiter::*field, uint64_t value) {
-  if (waiter > static_cast<uint64_t>(path_.network.job().npes) * places_per_pe ||
-      (waiter - 1) % places_per_pe >= locks_max) {
+dmapp_return_t Locks::notify(const char* call, uint64_t waiter,
+                             std::atomic<uint64_t> Control::LockWaiter::*field, uint64_t value) {
+  if (waiter > static_cast<uint64_t>(path_.network.job().npes) * waiters_per_pe ||
+      (waiter - 1) % waiters_per_pe >= locks_max) {
     return reject(call, DMAPP_RC_INVALID_PARAM,
                   "the lock holds %#" PRIx64
                   "; a lock must start as zero and be changed only by the lock calls",
                   waiter);
   }
-  const auto* word = &(path_.network.control().lock_waiters[(waiter - 1) % places_per_pe].*field);
+  const auto* word = &(path_.network.control().lock_waiters[(waiter - 1) % waiters_per_pe].*field);
   InternalPosts posts(path_);
-  // The whole line depends on this word.
-  return posts.insist([&](Step step) {
+  // Every later waiter depends on this word, so a failed write is repaired.
+  return posts.post_or_repair([&](Step step) {
     posts.signal(call, path_.network.in_control(pe_of(waiter), word), {}, address_of(word), value, step);
   });
 }
 
-dmapp_return_t Locks::join_line(const char* call, size_t index, bool may_wait) {
+dmapp_return_t Locks::enqueue(const char* call, size_t index, bool may_wait) {
   Control::LockWaiter& own = path_.network.control().lock_waiters[index];
   own.successor = 0;
   own.granted = 0;
   uint64_t predecessor = 0;
   InternalPosts posts(path_);
   // And-xor with a mask of 0 is a swap.
-  posts.fetch(call, may_wait ? GNI_FMA_ATOMIC_FAX : GNI_FMA_ATOMIC_CSWAP, places_[index].word, 0,
+  posts.fetch(call, may_wait ? GNI_FMA_ATOMIC_FAX : GNI_FMA_ATOMIC_CSWAP, requests_[index].word, 0,
               name_of(index), predecessor);
   if (const dmapp_return_t result = posts.wait(); result != DMAPP_RC_SUCCESS || predecessor == 0)
     return result;
@@ -121,9 +121,9 @@ dmapp_return_t Locks::join_line(const char* call, size_t index, bool may_wait) {
     path_.progress.poll([] { return false; });
     return DMAPP_RC_NOT_DONE;
   }
-  const dmapp_return_t result = tell(call, predecessor, &Control::LockWaiter::successor, name_of(index));
-  // No error: another thread may release it.
-  const bool is_held_here = find_held(places_[index].lock, places_[index].host) != nullptr;
+  const dmapp_return_t result = notify(call, predecessor, &Control::LockWaiter::successor, name_of(index));
+  // Waiting for a lock that this PE holds is no error, because another thread may release it.
+  const bool is_held_here = find_held(requests_[index].lock, requests_[index].host) != nullptr;
   if (result == DMAPP_RC_SUCCESS)
     path_.progress.wait_for_pe(call, is_held_here ? "a lock that it holds already, behind" : "a lock, behind",
                                pe_of(predecessor), [&] { return own.granted != 0; });
@@ -135,58 +135,58 @@ dmapp_return_t Locks::hand_over(const char* call, size_t index) {
   if (own.successor == 0) {
     uint64_t last = 0;
     InternalPosts posts(path_);
-    const dmapp_return_t result = posts.insist([&](Step step) {
-      posts.fetch(call, GNI_FMA_ATOMIC_CSWAP, places_[index].word, name_of(index), 0, last, step);
+    const dmapp_return_t result = posts.post_or_repair([&](Step step) {
+      posts.fetch(call, GNI_FMA_ATOMIC_CSWAP, requests_[index].word, name_of(index), 0, last, step);
     });
     if (result != DMAPP_RC_SUCCESS || last == name_of(index)) return result;
     if (last == 0) return reject(call, DMAPP_RC_INVALID_PARAM, "the lock was zeroed while it was held");
     path_.progress.wait_for_pe(call, "its successor at a lock,", pe_of(last),
                                [&] { return own.successor != 0; });
   }
-  return tell(call, own.successor, &Control::LockWaiter::granted, 1);
+  return notify(call, own.successor, &Control::LockWaiter::granted, 1);
 }
 
 dmapp_return_t Locks::acquire(const char* call, dmapp_lock_desc_t* lock, const dmapp_seg_desc_t* segment,
                               dmapp_pe_t host, bool may_wait, dmapp_lock_handle_t& handle) {
-  Remote word{};
+  RemoteAddress word{};
   if (const dmapp_return_t result = locate(call, lock, segment, host, word); result != DMAPP_RC_SUCCESS)
     return result;
   std::unique_lock guard(mutex_);
-  const auto place =
-      std::find_if(places_.begin(), places_.end(), [](const Place& known) { return !known.in_use; });
-  if (place == places_.end())
+  const auto request = std::find_if(requests_.begin(), requests_.end(),
+                                    [](const LockRequest& known) { return !known.in_use; });
+  if (request == requests_.end())
     return reject(call, DMAPP_RC_NO_SPACE, "this PE holds or awaits %zu locks; raise DMAPP_MAX_LOCKS",
-                  places_.size());
-  *place = {true, nullptr, lock, host, word};
-  const auto index = static_cast<size_t>(place - places_.begin());
+                  requests_.size());
+  *request = {true, nullptr, lock, host, word};
+  const auto index = static_cast<size_t>(request - requests_.begin());
   guard.unlock();
-  const dmapp_return_t result = join_line(call, index, may_wait);
+  const dmapp_return_t result = enqueue(call, index, may_wait);
   guard.lock();
-  place->in_use = result == DMAPP_RC_SUCCESS;
-  if (place->in_use)
-    handle = place->handle = reinterpret_cast<dmapp_lock_handle_t>(++last_serial_ * places_per_pe + index);
+  request->in_use = result == DMAPP_RC_SUCCESS;
+  if (request->in_use)
+    handle = request->handle = reinterpret_cast<dmapp_lock_handle_t>(++last_serial_ * waiters_per_pe + index);
   return result;
 }
 
 dmapp_return_t Locks::release(const char* call, dmapp_lock_handle_t handle) {
-  const size_t index = address_of(handle) % places_per_pe;
+  const size_t index = address_of(handle) % waiters_per_pe;
   std::unique_lock guard(mutex_);
-  if (handle == nullptr || index >= places_.size() || places_[index].handle != handle)
+  if (handle == nullptr || index >= requests_.size() || requests_[index].handle != handle)
     return reject(call, DMAPP_RC_INVALID_PARAM, "this PE does not hold that lock");
-  places_[index].handle = nullptr;
+  requests_[index].handle = nullptr;
   guard.unlock();
   const dmapp_return_t result = hand_over(call, index);
   guard.lock();
-  places_[index].in_use = false;
+  requests_[index].in_use = false;
   return result;
 }
 
 dmapp_lock_handle_t Locks::find_held(const dmapp_lock_desc_t* lock, dmapp_pe_t host) {
   const std::lock_guard guard(mutex_);
-  const auto place = std::find_if(places_.begin(), places_.end(), [&](const Place& known) {
+  const auto request = std::find_if(requests_.begin(), requests_.end(), [&](const LockRequest& known) {
     return known.handle != nullptr && known.lock == lock && known.host == host;
   });
-  return place != places_.end() ? place->handle : nullptr;
+  return request != requests_.end() ? request->handle : nullptr;
 }
 
 }  // namespace gnisim::dmapp

@@ -56,8 +56,8 @@ void dmapp_sheap_free(void* ptr) {
     if (gnisim_checking() != 0) gnisim_symmetric_call(("dmapp_sheap_free of " + describe(ptr)).c_str());
     return runtime.heap.release(ptr)
                ? DMAPP_RC_SUCCESS
-               : complain(call, DMAPP_RC_INVALID_PARAM,
-                          "%p is not a block of the symmetric heap, or has been freed", ptr);
+               : reject_loudly(call, DMAPP_RC_INVALID_PARAM,
+                               "%p is not a block of the symmetric heap, or has been freed", ptr);
   });
 }
 

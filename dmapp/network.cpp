@@ -10,11 +10,12 @@
 namespace gnisim::dmapp {
 namespace {
 
-// Far from where Linux puts things. The first two suit AddressSanitizer, the others ThreadSanitizer, Valgrind
-// and small address spaces.
+// The heap takes the first of these addresses that is free on all PEs. They lie far from where Linux puts
+// things. The first two suit AddressSanitizer, and the others ThreadSanitizer, Valgrind and small address
+// spaces.
 constexpr std::array<uint64_t, 6> heap_addresses = {0x2000'0000'0000, 0x3000'0000'0000, 0x10'0000'0000,
                                                     0x30'0000'0000,   0x18'0000'0000,   0x2'0000'0000};
-// Out of the way of a program that uses the same credential, and likely numbers its domains from 0.
+// Instance ids start high, because a program that uses the same credential likely numbers its domains from 0.
 constexpr uint32_t first_instance = 0xD3A9'0000;
 constexpr uint32_t event_entries = 64;
 
@@ -107,7 +108,8 @@ Network::Peer Network::attach(const dmapp_rma_attrs_ext_t& attributes) {
   for (const auto& [queue, entries] : {std::pair{&completions_, completion_entries},
                                        {&control_events_, event_entries},
                                        {&queue_events_, event_entries}}) {
-    // Marked as the library's, so that gnisim status does not take it for one that the program neglects.
+    // The queue is marked as the library's, so that gnisim status does not take it for one that the program
+    // neglects.
     gnisim_operation_t mark{0, 0, 0, 1};
     gnisim_operation_begin(&mark);
     const gni_return_t created = GNI_CqCreate(nic_, entries, 0, GNI_CQ_BLOCKING, nullptr, nullptr, queue);
@@ -122,10 +124,10 @@ Network::Peer Network::attach(const dmapp_rma_attrs_ext_t& attributes) {
   require(register_memory(job_.sheap_seg.addr, job_.sheap_seg.len, nullptr, own.heap),
           "register the symmetric heap");
   register_static_data(own);
-  require(register_memory(&control_->queue + 1, sizeof(Control) - sizeof(Control::Queue), control_events_,
-                          own.control),
+  require(register_memory(&control_->queue + 1, sizeof(Control) - sizeof(Control::QueueMemory),
+                          control_events_, own.control),
           "register the library's memory");
-  require(register_memory(&control_->queue, sizeof(Control::Queue), queue_events_, own.queue),
+  require(register_memory(&control_->queue, sizeof(Control::QueueMemory), queue_events_, own.queue),
           "register the queue");
   job_.sheap_seg =
       describe_segment(SegmentKind::heap, job_.sheap_seg.addr, job_.sheap_seg.len, own.heap, job_.pe);
@@ -154,7 +156,7 @@ void Network::connect() {
     require(GNI_EpCreate(nic_, completions_, &other.endpoint), "create an endpoint");
     require(GNI_EpBind(other.endpoint, other.nic_address, first_instance + static_cast<uint32_t>(other.pe)),
             "bind an endpoint");
-    // A source entry then names the PE.
+    // With the PE as event data, the entry of a failed post names its target.
     require(GNI_EpSetEventData(other.endpoint, static_cast<uint32_t>(other.pe), 0), "label an endpoint");
   }
 }
@@ -163,7 +165,7 @@ gni_return_t Network::register_memory(const void* start, size_t length, gni_cq_h
                                       gni_mem_handle_t& handle) const {
   const gni_return_t result =
       GNI_MemRegister(nic_, address_of(start), length, events, memory_flags_, ~0U, &handle);
-  // Constants can still be the source of a get.
+  // Memory that cannot be written is registered read-only, since constants can still be the source of a get.
   return result != GNI_RC_PERMISSION_ERROR ? result
                                            : GNI_MemRegister(nic_, address_of(start), length, events,
                                                              memory_flags_ | GNI_MEM_READ_ONLY, ~0U, &handle);

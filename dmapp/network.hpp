@@ -1,4 +1,6 @@
-// This PE's hold on the NIC, and what it knows of all PEs.
+// The Network is this PE's uGNI domain, with its queues and registrations, and the endpoint and memory
+// handles of every PE. All PEs exchange those once, at init, so that locating a remote address needs no
+// traffic and no lock.
 #pragma once
 
 #include <gnisim.h>
@@ -14,7 +16,8 @@
 
 namespace gnisim::dmapp {
 
-// The flags of a dmapp_seg_desc_t. Its `reserved` holds the owner's PE and, above that, a serial number.
+// A dmapp_seg_desc_t has its kind in `flags`. Its `reserved` holds the owner's PE and, above that, a serial
+// number.
 enum class SegmentKind : uint16_t { heap = 0xD501, data, registered };
 
 inline uint64_t address_of(const void* pointer) { return reinterpret_cast<uintptr_t>(pointer); }
@@ -24,7 +27,7 @@ inline dmapp_pe_t owner_of(const dmapp_seg_desc_t& segment) {
 
 inline dmapp_seg_desc_t describe_segment(SegmentKind kind, void* start, size_t length,
                                          gni_mem_handle_t handle, dmapp_pe_t owner, uint64_t serial = 0) {
-  // The padding too, since descriptors travel and are compared as bytes.
+  // The padding is zeroed too, since programs send descriptors around and compare them as bytes.
   dmapp_seg_desc_t segment;
   __builtin_memset(&segment, 0, sizeof segment);
   segment.addr = start;
@@ -35,20 +38,20 @@ inline dmapp_seg_desc_t describe_segment(SegmentKind kind, void* start, size_t l
   return segment;
 }
 
-// A place in some PE's memory, as a post names it.
-struct Remote {
+// An address in some PE's memory, as a post names it.
+struct RemoteAddress {
   gni_ep_handle_t endpoint;
   uint64_t address;
   gni_mem_handle_t handle;
 
-  Remote operator+(uint64_t bytes) const { return {endpoint, address + bytes, handle}; }
+  RemoteAddress operator+(uint64_t bytes) const { return {endpoint, address + bytes, handle}; }
 };
 
 class Network {
  public:
   // A writable segment of the executable. Large arrays may have segments of their own, with gaps in between.
   struct DataPart {
-    // 0 for none.
+    // The start is 0 if the executable has no such segment.
     uint64_t start;
     gni_mem_handle_t handle;
   };
@@ -66,16 +69,16 @@ class Network {
     uint32_t queue_nelems;
     uint32_t nic_address;
     int32_t pe;
-    // Filled in by the one who is told.
+    // The PE that receives this record creates the endpoint.
     gni_ep_handle_t endpoint;
   };
 
-  // Its text is for the user.
+  // Init throws this, with a text that is meant for the user.
   struct Failure : std::runtime_error {
     using std::runtime_error::runtime_error;
   };
 
-  // Collective. If any PE fails, all throw Failure.
+  // All PEs construct their Networks together. If any PE fails, all throw Failure.
   Network(const dmapp_rma_attrs_ext_t& attributes, size_t heap_bytes);
 
   const dmapp_jobinfo_t& job() const { return job_; }
@@ -86,7 +89,7 @@ class Network {
   gni_cdm_handle_t domain() const { return domain_.get(); }
   gni_nic_handle_t nic() const { return nic_; }
   gni_cq_handle_t completions() const { return completions_; }
-  // These two only wake a sleeper: the news itself is in Control.
+  // The events of these two queues only wake a sleeping thread, which then reads what has changed in Control.
   gni_cq_handle_t control_events() const { return control_events_; }
   gni_cq_handle_t queue_events() const { return queue_events_; }
 
@@ -102,7 +105,7 @@ class Network {
   // Finds `bytes` at `address` of `pe`, which `segment` must hold.
   [[gnu::always_inline]] dmapp_return_t locate(const char* call, const void* address, uint64_t bytes,
                                                const dmapp_seg_desc_t* segment, dmapp_pe_t pe,
-                                               Remote& remote) const {
+                                               RemoteAddress& remote) const {
     if (const dmapp_return_t result = check_pe(call, pe); result != DMAPP_RC_SUCCESS) return result;
     if (segment == nullptr) return reject_null(call, "the segment descriptor");
     const uint64_t offset = address_of(address) - address_of(segment->addr);
@@ -129,9 +132,9 @@ class Network {
     return DMAPP_RC_SUCCESS;
   }
 
-  // The same part of `pe`'s Control as `own` is of ours.
-  Remote in_control(dmapp_pe_t pe, const void* own) const {
-    const bool in_queue = address_of(own) - address_of(&control_->queue) < sizeof(Control::Queue);
+  // Gives the address on `pe` of the part of Control that `own` points at here.
+  RemoteAddress in_control(dmapp_pe_t pe, const void* own) const {
+    const bool in_queue = address_of(own) - address_of(&control_->queue) < sizeof(Control::QueueMemory);
     return {peer(pe).endpoint, address_of(own), in_queue ? peer(pe).queue : peer(pe).control};
   }
 
@@ -150,7 +153,7 @@ class Network {
   gni_mem_handle_t local_handle_ = gnisim_local_handle();
   Control* control_ = nullptr;
   uint32_t memory_flags_ = 0;
-  // Takes the NIC handle, queues, endpoints and registrations with it.
+  // Destroying the domain also destroys the NIC handle, the queues, the endpoints and the registrations.
   std::unique_ptr<gni_cdm, DestroyDomain> domain_;
   gni_nic_handle_t nic_ = nullptr;
   gni_cq_handle_t completions_ = nullptr;

@@ -6,7 +6,8 @@ namespace gnisim::dmapp {
 namespace {
 
 constexpr size_t callbacks_max = 16;
-// Nothing wakes a sleeper for a PE that ends, nor for an event that another thread took.
+// Sleeps are bounded, because nothing wakes a sleeper for a PE that ends, nor for an event that another
+// thread took.
 constexpr uint64_t lone_sleep_ms = 100;
 constexpr uint64_t shared_sleep_ms = 1;
 
@@ -52,7 +53,7 @@ void Progress::pause() {
 void Progress::run_callbacks() {
   if (!has_callbacks_.load(std::memory_order_relaxed) || CallbackPause::depth != 0) return;
   const std::unique_lock lock(callbacks_mutex_, std::try_to_lock);
-  // A callback may itself block in DMAPP.
+  // A callback may itself block in DMAPP, and must not be entered again from there.
   if (!lock || std::exchange(running_callbacks_, true)) return;
   // NOLINTNEXTLINE(modernize-loop-convert): a callback may change the list
   for (size_t index = 0; index < callbacks_.size(); ++index) {

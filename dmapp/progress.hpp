@@ -1,5 +1,6 @@
-// Waiting. Whatever a thread waits for, it also advances the collectives, the queue and the program's
-// callbacks.
+// Every wait of the library goes through Progress. DMAPP has no thread of its own, so whatever a thread waits
+// for, it also reaps completions, advances the services (collectives and the active-message queue) and runs
+// the program's callbacks. Between rounds it sleeps on the completion queues that can bring news.
 #pragma once
 
 #include <span>
@@ -20,14 +21,14 @@ class Service {
   ~Service() = default;
 };
 
-// For as long as it lives, gnisim status tells of this wait.
-struct Waiting {
-  explicit Waiting(const gnisim_wait_t& awaited) { gnisim_wait_begin(&awaited); }
-  Waiting(const Waiting&) = delete;
-  ~Waiting() { gnisim_wait_end(); }
+// For as long as this object lives, gnisim status shows the wait.
+struct WaitScope {
+  explicit WaitScope(const gnisim_wait_t& awaited) { gnisim_wait_begin(&awaited); }
+  WaitScope(const WaitScope&) = delete;
+  ~WaitScope() { gnisim_wait_end(); }
 };
 
-// For as long as it lives, the calling thread runs no progress callback.
+// For as long as this object lives, the calling thread runs no progress callback.
 struct CallbackPause {
   CallbackPause() { ++depth; }
   CallbackPause(const CallbackPause&) = delete;
@@ -45,7 +46,7 @@ class Progress {
   // Services advance in the order in which they were added. They must be added before any thread waits.
   void add_service(Service& service) { services_.at(service_count_++) = &service; }
 
-  // One look.
+  // Advances everything at most once, and tells whether `done` holds.
   template <class Done>
   bool poll(Done done) {
     if (background_tasks_.load(std::memory_order_relaxed) == 0 && done()) return true;
@@ -63,11 +64,11 @@ class Progress {
 
   template <class Done>
   void wait_for(gnisim_wait_t awaited, Done done) {
-    // A callback might do anything.
+    // A callback might end the wait in any way, so a wait with callbacks never counts as a deadlock.
     awaited.is_endless = has_callbacks_ ? 0 : 1;
-    const Waiting waiting(awaited);
+    const WaitScope waiting(awaited);
     advance();
-    // Also if there is nothing to wait for.
+    // The callbacks run once even if there is nothing to wait for.
     for (run_callbacks(); !done(); advance()) pause();
   }
 
@@ -82,11 +83,13 @@ class Progress {
     });
   }
 
-  // Of all PEs. Peers may still need this one to serve its queue and its collectives.
+  // Waits for all PEs. It keeps advancing, since peers may still need this PE to serve its queue and its
+  // collectives.
   void barrier(const char* call);
 
   void advance();
-  // At the end of a blocking call that did not have to wait. On a Cray it would have.
+  // A blocking call that did not have to wait ends with this, because on a Cray it would have waited and made
+  // progress.
   void serve_if_needed() {
     if (background_tasks_.load(std::memory_order_relaxed) == 0) return;
     advance();
@@ -94,7 +97,8 @@ class Progress {
   }
   void run_callbacks();
 
-  // While there are any, even a call with nothing to wait for advances them. A callback counts as one.
+  // While there are background tasks, even a call with nothing to wait for advances them. A callback counts
+  // as one.
   void add_background_task() { ++background_tasks_; }
   void remove_background_task() { --background_tasks_; }
 
@@ -112,7 +116,7 @@ class Progress {
   std::atomic<uint32_t> background_tasks_{0};
   std::thread::id first_thread_ = std::this_thread::get_id();
   std::atomic<bool> has_other_threads_{false};
-  // Recursive, because a callback may deregister itself.
+  // The mutex is recursive, because a callback may deregister itself.
   std::recursive_mutex callbacks_mutex_;
   std::vector<std::pair<Callback, void*>> callbacks_;
   std::atomic<bool> has_callbacks_{false};

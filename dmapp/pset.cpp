@@ -16,7 +16,8 @@ Pset::Pset(const ControlPath& path, uint64_t identifier, std::vector<dmapp_pe_t>
       identifier_(identifier),
       members_(std::move(members)),
       slot_(slot),
-      // Far apart for each identifier, so that a late message of a cancelled pset means nothing to the next.
+      // The rounds of different identifiers lie far apart, so that a late message of a cancelled pset means
+      // nothing to the next.
       round_(identifier * 0x9E37'79B9'7F4A'7C15 >> 32 << 32),
       posts_(path) {}
 
@@ -61,7 +62,7 @@ bool Pset::receive(const Control::PsetMessage& message, dmapp_pe_t sender) {
 // One inbox is enough: a neighbour sends its next message only after it has had our answer to this one.
 void Pset::send(const Neighbour& neighbour, Step step) {
   is_repairing_ = step == Step::repair;
-  const Remote remote = path_.network.in_control(neighbour.pe, neighbour.message->values.data());
+  const RemoteAddress remote = path_.network.in_control(neighbour.pe, neighbour.message->values.data());
   posts_.signal(task_.call, remote, std::span(values_).first(task_.bytes),
                 address_of(&neighbour.message->stamp), round_ | (failed_ ? failure_bit : 0), step);
 }
@@ -69,7 +70,7 @@ void Pset::send(const Neighbour& neighbour, Step step) {
 void Pset::advance() {
   const Control::PsetInbox& inbox = path_.network.control().inboxes[slot_];
   if (state_ == State::gathering) {
-    // In a fixed order, so that floating-point results repeat.
+    // The children are combined in a fixed order, so that floating-point results repeat.
     for (; children_heard_ < children_.size(); ++children_heard_) {
       const Control::PsetMessage& message = inbox.from_children[children_heard_];
       if (!receive(message, children_[children_heard_].pe)) return;
@@ -81,7 +82,8 @@ void Pset::advance() {
   if (state_ == State::awaiting_parent) {
     if (!posts_.is_finished()) return;
     if (parent_ && posts_.has_failed()) {
-      // Tell the parent of that instead, so that every member fails and none waits.
+      // The message to the parent was lost. Send it the failure instead, so that every member fails and none
+      // waits.
       posts_.take_result();
       failed_ = true;
       if (!is_repairing_) {
@@ -172,7 +174,7 @@ dmapp_return_t Psets::export_to_members(const char* call, dmapp_c_pset_handle_t 
   });
   if (found != DMAPP_RC_SUCCESS || members.empty()) return found;
 
-  // Without the lock, since a wait advances the other psets.
+  // The members are asked without the lock, since a wait advances the other psets.
   std::vector<size_t> slots;
   uint64_t radix = 0;
   std::array<Control::PsetName, psets_max> names{};
@@ -191,7 +193,7 @@ dmapp_return_t Psets::export_to_members(const char* call, dmapp_c_pset_handle_t 
                     member, identifier);
     }
     slots.push_back(static_cast<size_t>(name - names.begin()));
-    // The first member's holds for all.
+    // The first member's radix holds for all, so that they build the same tree.
     if (radix == 0) radix = std::clamp<uint64_t>(name->radix, 1, radix_max);
   }
   return with_pset(call, handle, [&](Pset& pset) {
@@ -223,7 +225,7 @@ dmapp_return_t Psets::start(dmapp_c_pset_handle_t handle, const Pset::Task& task
   });
 }
 
-dmapp_return_t Psets::look(const char* call, dmapp_c_pset_handle_t handle) {
+dmapp_return_t Psets::test(const char* call, dmapp_c_pset_handle_t handle) {
   return with_pset(call, handle, [&](Pset& pset) {
     if (pset.state() == Pset::State::cancelled)
       return reject(call, DMAPP_RC_INVALID_PARAM, "after a cancellation the pset can only be destroyed");
@@ -261,7 +263,7 @@ dmapp_return_t Psets::wait(const char* call, dmapp_c_pset_handle_t handle) {
     return DMAPP_RC_SUCCESS;
   });
   if (awaited.members == nullptr) return DMAPP_RC_INVALID_PARAM;
-  path_.progress.wait_for(awaited, [&] { return (result = look(call, handle)) != DMAPP_RC_NOT_DONE; });
+  path_.progress.wait_for(awaited, [&] { return (result = test(call, handle)) != DMAPP_RC_NOT_DONE; });
   return result;
 }
 

@@ -1,4 +1,6 @@
-// Process sets. An operation goes up a tree of the members, combining on its way, and the result comes down.
+// Process sets and their collectives. The members form a tree. An operation goes up the tree, combining
+// values on its way, and the result comes down. Each message is a flagged put into the neighbour's inbox in
+// Control, stamped with the round. No call blocks: each pset is a state machine that Progress advances.
 #pragma once
 
 #include <map>
@@ -12,7 +14,7 @@ namespace gnisim::dmapp {
 
 class Pset {
  public:
-  // A barrier is one without values.
+  // A task is one collective operation. A barrier is a task without values.
   struct Task {
     const char* call;
     const void* in = nullptr;
@@ -24,7 +26,7 @@ class Pset {
 
   enum class State : uint8_t { unexported, idle, gathering, awaiting_parent, spreading, cancelled };
 
-  // `members` is sorted and holds this PE. `slot` is its place in Control.
+  // `members` is sorted and holds this PE. `slot` is the pset's index in Control.
   Pset(const ControlPath& path, uint64_t identifier, std::vector<dmapp_pe_t> members, size_t slot);
 
   uint64_t identifier() const { return identifier_; }
@@ -38,22 +40,22 @@ class Pset {
   bool is_unreported() const { return unreported_; }
   bool has_traffic() const { return !posts_.is_finished(); }
 
-  // `slots` has each member's place in its own Control.
+  // `slots` has the pset's index in each member's own Control.
   void connect(const std::vector<size_t>& slots, size_t radix);
   void start(const Task& task);
   void advance();
   void cancel();
-  // Of the operation that has ended, once.
+  // Gives the result of the operation that has ended. A failure is reported only once.
   dmapp_return_t take_result(const char* call);
 
  private:
   struct Neighbour {
     dmapp_pe_t pe;
-    // Where we write, as an address in our own Control.
+    // This PE writes to that message of the neighbour. Control has the same address on all PEs.
     Control::PsetMessage* message;
   };
 
-  // False until the message is there. Ends the job if its sender has ended.
+  // Gives false until the message is there. It ends the job if the sender has ended.
   bool receive(const Control::PsetMessage& message, dmapp_pe_t sender);
   void send(const Neighbour& neighbour, Step step);
   void end(State state);
@@ -70,7 +72,7 @@ class Pset {
   uint64_t round_ = 0;
   size_t children_heard_ = 0;
   bool failed_ = false;
-  // What is under way is a repair.
+  // The posts that are under way repair earlier ones that failed.
   bool is_repairing_ = false;
   bool unreported_ = false;
   alignas(16) std::array<std::byte, reduction_bytes_max> values_{};
@@ -87,8 +89,8 @@ class Psets final : public Service {
   dmapp_return_t export_to_members(const char* call, dmapp_c_pset_handle_t handle);
   dmapp_return_t destroy(const char* call, dmapp_c_pset_handle_t handle);
   dmapp_return_t start(dmapp_c_pset_handle_t handle, const Pset::Task& task);
-  // NOT_DONE while the operation runs.
-  dmapp_return_t look(const char* call, dmapp_c_pset_handle_t handle);
+  // Gives NOT_DONE while the operation runs, and then its result.
+  dmapp_return_t test(const char* call, dmapp_c_pset_handle_t handle);
   dmapp_return_t wait(const char* call, dmapp_c_pset_handle_t handle);
   dmapp_return_t cancel(const char* call, dmapp_c_pset_handle_t handle);
 

@@ -7,7 +7,7 @@ using namespace gnisim::dmapp;
 
 namespace {
 
-// Where PEs outnumber the cores, each level of the tree costs all of them a turn.
+// The tree is wide because, where PEs outnumber the cores, each of its levels costs all of them a time slice.
 constexpr uint32_t default_radix = 8;
 constexpr uint64_t known_modes =
     DMAPP_C_PSET_MODE_CONCAT | DMAPP_C_PSET_MODE_FAULT_TOLERANT | DMAPP_C_PSET_MODE_HW_OFFLOAD;
@@ -67,7 +67,7 @@ dmapp_return_t dmapp_c_pset_export(dmapp_c_pset_handle_t pset_hndl) {
 
 dmapp_return_t dmapp_c_pset_destroy(dmapp_c_pset_handle_t pset_hndl) {
   return with_runtime(__func__, [&](const char* call, Runtime& runtime) {
-    // Retrying alone must get there.
+    // A program that only retries this call must still see the pset's traffic end.
     runtime.progress.advance();
     return runtime.psets.destroy(call, pset_hndl);
   });
@@ -77,7 +77,7 @@ dmapp_return_t dmapp_c_pset_test(dmapp_c_pset_handle_t pset_hndl) {
   return with_runtime(__func__, [&](const char* call, Runtime& runtime) {
     dmapp_return_t result = DMAPP_RC_NOT_DONE;
     runtime.progress.poll(
-        [&] { return (result = runtime.psets.look(call, pset_hndl)) != DMAPP_RC_NOT_DONE; });
+        [&] { return (result = runtime.psets.test(call, pset_hndl)) != DMAPP_RC_NOT_DONE; });
     return result;
   });
 }

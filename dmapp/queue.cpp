@@ -6,15 +6,15 @@
 namespace gnisim::dmapp {
 namespace {
 
-// A slot's first word, which lands after the message.
+// The header is a slot's first word, and lands after the message.
 struct Header {
-  uint32_t ticket;  // Plus 1, so that a zeroed slot is empty.
+  uint32_t ticket;  // The ticket is stored plus 1, so that a zeroed slot is empty.
   uint16_t sender;
   uint16_t bytes;
 };
 static_assert(sizeof(Header) == sizeof(uint64_t) && (DMAPP_QUEUE_MAX_NELEMS - 1) * 8 <= UINT16_MAX);
 
-// Only bounds the wait for a detach whose wake-up was lost to an overrun.
+// The server's sleep is bounded only for a detach whose wake-up was lost to an overrun.
 constexpr uint64_t server_sleep_ms = 200;
 
 // A callback may block in DMAPP, and must not be entered again meanwhile.
@@ -25,19 +25,19 @@ thread_local bool holds_ticket = false;
 
 }  // namespace
 
-Queue::Queue(const ControlPath& path, uint64_t flags_at_init)
+ActiveMessageQueue::ActiveMessageQueue(const ControlPath& path, uint64_t flags_at_init)
     : path_(path),
       flags_at_init_(flags_at_init),
       known_consumed_(static_cast<size_t>(path.network.job().npes)),
       known_tickets_(known_consumed_.size()) {}
 
-uint64_t* Queue::slot_of(dmapp_pe_t pe, uint64_t ticket) const {
+uint64_t* ActiveMessageQueue::slot_of(dmapp_pe_t pe, uint64_t ticket) const {
   const Network::Peer& peer = path_.network.peer(pe);
   return &path_.network.control().queue.slots[ticket % peer.queue_depth * peer.queue_nelems];
 }
 
-dmapp_return_t Queue::attach(const char* call, Callback callback, void* context, uint64_t flags,
-                             dmapp_queue_handle_t& handle) {
+dmapp_return_t ActiveMessageQueue::attach(const char* call, Callback callback, void* context, uint64_t flags,
+                                          dmapp_queue_handle_t& handle) {
   const std::lock_guard lock(attach_mutex_);
   if (handle_ != nullptr) return reject(call, DMAPP_RC_BUSY, "this PE has a queue already");
   callback_ = callback;
@@ -52,7 +52,7 @@ dmapp_return_t Queue::attach(const char* call, Callback callback, void* context,
   return DMAPP_RC_SUCCESS;
 }
 
-void Queue::serve() {
+void ActiveMessageQueue::serve() {
   // The program's signals are for its own threads.
   sigset_t signals;
   sigfillset(&signals);
@@ -60,13 +60,13 @@ void Queue::serve() {
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   gni_cq_handle_t events = path_.network.queue_events();
   for (uint32_t which = 0; deliver(), handle_ != nullptr;) {
-    const Waiting waiting({"a message on its queue", -1, 1});
+    const WaitScope waiting({"a message on its queue", -1, 1});
     while (GNI_CqVectorMonitor(&events, 1, server_sleep_ms, &which) == GNI_RC_TIMEOUT && handle_ != nullptr) {
     }
   }
 }
 
-void Queue::stop() {
+void ActiveMessageQueue::stop() {
   const std::lock_guard lock(attach_mutex_);
   if (handle_ == nullptr) return;
   deliver();
@@ -74,30 +74,30 @@ void Queue::stop() {
   if (is_polled_.exchange(false)) path_.progress.remove_background_task();
   if (!server_.joinable()) return;
   // Wakes the server with a write that changes nothing.
-  Control::Queue& own = path_.network.control().queue;
+  Control::QueueMemory& own = path_.network.control().queue;
   InternalPosts posts(path_);
-  posts.insist([&](Step step) {
+  posts.post_or_repair([&](Step step) {
     posts.signal("dmapp_queue_detach", path_.network.in_control(path_.network.job().pe, &own.wake_up), {},
                  address_of(&own.wake_up), 0, step);
   });
   server_.join();
 }
 
-bool Queue::waits_for_caller() const {
+bool ActiveMessageQueue::waits_for_caller() const {
   return is_polled_.load(std::memory_order_relaxed) && !in_callback && !holds_ticket;
 }
 
-bool Queue::is_in_callback() { return in_callback; }
+bool ActiveMessageQueue::is_in_callback() { return in_callback; }
 
-gni_cq_handle_t Queue::wake_up_queue() const {
+gni_cq_handle_t ActiveMessageQueue::wake_up_queue() const {
   return waits_for_caller() ? path_.network.queue_events() : nullptr;
 }
 
-void Queue::advance() {
+void ActiveMessageQueue::advance() {
   if (waits_for_caller()) deliver();
 }
 
-bool Queue::collect_one() {
+bool ActiveMessageQueue::collect_one() {
   std::atomic<uint64_t>& consumed = path_.network.control().queue.consumed;
   uint64_t* slot = slot_of(path_.network.job().pe, consumed);
   const auto header = std::bit_cast<Header>(std::atomic_ref(*slot).load(std::memory_order_acquire));
@@ -108,7 +108,7 @@ bool Queue::collect_one() {
   return true;
 }
 
-void Queue::deliver() {
+void ActiveMessageQueue::deliver() {
   drain_events(path_.network.queue_events(), events_mutex_);
   const std::lock_guard lock(delivery_mutex_);
   in_callback = true;
@@ -121,11 +121,11 @@ void Queue::deliver() {
   in_callback = false;
 }
 
-dmapp_return_t Queue::wait_for_slot(const char* call, dmapp_pe_t target, uint64_t ticket) {
+dmapp_return_t ActiveMessageQueue::wait_for_slot(const char* call, dmapp_pe_t target, uint64_t ticket) {
   const Network& network = path_.network;
   std::atomic<uint64_t>& known = known_consumed_[static_cast<size_t>(target)];
   InternalPosts posts(path_);
-  const Waiting waiting({"room in the queue of", target});
+  const WaitScope waiting({"room in the queue of", target});
   // Nothing tells us when the target makes room, so ask, emptying our own queue in between.
   while (ticket >= known + network.peer(target).queue_depth) {
     path_.progress.poll([] { return false; });
@@ -146,7 +146,8 @@ dmapp_return_t Queue::wait_for_slot(const char* call, dmapp_pe_t target, uint64_
   return DMAPP_RC_SUCCESS;
 }
 
-dmapp_return_t Queue::put(const char* call, std::span<const std::byte> message, dmapp_pe_t target) {
+dmapp_return_t ActiveMessageQueue::put(const char* call, std::span<const std::byte> message,
+                                       dmapp_pe_t target) {
   const Network& network = path_.network;
   if (const size_t most = (network.peer(target).queue_nelems - 1) * sizeof(uint64_t); message.size() > most) {
     return reject(call, DMAPP_RC_INVALID_PARAM,
@@ -160,7 +161,7 @@ dmapp_return_t Queue::put(const char* call, std::span<const std::byte> message, 
   return result;
 }
 
-dmapp_return_t Queue::draw_ticket(const char* call, dmapp_pe_t target, uint64_t& ticket) {
+dmapp_return_t ActiveMessageQueue::draw_ticket(const char* call, dmapp_pe_t target, uint64_t& ticket) {
   const Network& network = path_.network;
   std::atomic<uint64_t>& known = known_tickets_[static_cast<size_t>(target)];
   InternalPosts posts(path_);
@@ -178,7 +179,8 @@ dmapp_return_t Queue::draw_ticket(const char* call, dmapp_pe_t target, uint64_t&
   }
 }
 
-dmapp_return_t Queue::send(const char* call, std::span<const std::byte> message, dmapp_pe_t target) {
+dmapp_return_t ActiveMessageQueue::send(const char* call, std::span<const std::byte> message,
+                                        dmapp_pe_t target) {
   const Network& network = path_.network;
   uint64_t ticket = 0;
   if (const dmapp_return_t drawn = draw_ticket(call, target, ticket); drawn != DMAPP_RC_SUCCESS) return drawn;
@@ -193,7 +195,7 @@ dmapp_return_t Queue::send(const char* call, std::span<const std::byte> message,
     return posts.wait();
   };
   const dmapp_return_t result = fill(message, static_cast<uint16_t>(network.job().pe), Step::ordinary);
-  // From nobody, so that the target passes over the slot instead of waiting at it.
+  // The repair names no sender, so that the target passes over the slot instead of waiting at it.
   if (result != DMAPP_RC_SUCCESS) fill({}, UINT16_MAX, Step::repair);
   return result;
 }

@@ -11,13 +11,13 @@
 
 namespace gnisim::dmapp {
 
-class Queue final : public Service {
+class ActiveMessageQueue final : public Service {
  public:
   using Callback = int (*)(void* context, void* data, uint32_t length, dmapp_pe_t sender);
 
   // `flags_at_init` are the queue_flags of the attributes, which hold for every attach.
-  Queue(const ControlPath& path, uint64_t flags_at_init);
-  ~Queue() { stop(); }
+  ActiveMessageQueue(const ControlPath& path, uint64_t flags_at_init);
+  ~ActiveMessageQueue() { stop(); }
 
   dmapp_return_t attach(const char* call, Callback callback, void* context, uint64_t flags,
                         dmapp_queue_handle_t& handle);
@@ -41,7 +41,7 @@ class Queue final : public Service {
 
   // Tells whether the calling thread should deliver messages, and so be woken for them.
   bool waits_for_caller() const;
-  // Frees the next slot, if it is filled. Only under delivery_mutex_.
+  // Copies the next message out and frees its slot, if that is filled. The caller holds delivery_mutex_.
   bool collect_one();
   void deliver();
   void serve();
@@ -62,7 +62,7 @@ class Queue final : public Service {
   std::mutex delivery_mutex_;
   std::deque<Message> collected_;
   std::mutex events_mutex_;
-  // Of each PE when we last looked: what it had consumed, and its next ticket.
+  // These cache what each PE had consumed, and its next ticket, when this PE last asked.
   std::vector<std::atomic<uint64_t>> known_consumed_;
   std::vector<std::atomic<uint64_t>> known_tickets_;
 };

@@ -16,7 +16,7 @@ dmapp_return_t dmapp_queue_detach(dmapp_queue_handle_t queue_hndl, uint64_t /*fl
   return with_runtime(__func__, [&](const char* call, Runtime& runtime) {
     if (!runtime.queue.is_attached_as(queue_hndl))
       return reject(call, DMAPP_RC_INVALID_PARAM, "that is not this PE's queue");
-    if (Queue::is_in_callback())
+    if (ActiveMessageQueue::is_in_callback())
       return reject(call, DMAPP_RC_BUSY, "a queue cannot be detached from its own callback");
     runtime.queue.stop();
     return DMAPP_RC_SUCCESS;

@@ -55,7 +55,7 @@ Combiner for_real(uint32_t op) {
 
 template <class Integer>
 Combiner for_integer(uint32_t op) {
-  // Unsigned, so that sums and products wrap.
+  // The arithmetic is unsigned, so that sums and products wrap.
   using Bits = std::make_unsigned_t<Integer>;
   switch (op) {
     case DMAPP_C_MIN: return combine<Integer, Min>;
@@ -81,7 +81,7 @@ struct Type {
   Combiner (*combiner_for)(uint32_t op);
 };
 
-// From DMAPP_C_INT32 on.
+// This table has a row for each dmapp_c_type_t, from DMAPP_C_INT32 on.
 constexpr std::array<Type, DMAPP_C_TYPE_LAST - DMAPP_C_INT32> types = {{
     {4, for_integer<int32_t>},
     {4, for_integer<uint32_t>},

@@ -10,9 +10,9 @@ namespace gnisim::dmapp {
 // Combines `count` elements of `from` into `into`.
 using Combiner = void (*)(std::byte* into, const std::byte* from, size_t count);
 
-// 0 for a value that is not a dmapp_c_type_t.
+// Gives the size of one element, or 0 for a value that is not a dmapp_c_type_t.
 size_t element_bytes(uint32_t type);
-// Null if the type does not take the operation.
+// Gives null if the type does not take the operation.
 Combiner find_combiner(uint32_t type, uint32_t op);
 
 }  // namespace gnisim::dmapp

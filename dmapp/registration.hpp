@@ -17,7 +17,7 @@ class Registrations {
  private:
   std::mutex mutex_;
   uint64_t last_serial_ = 0;
-  // By the descriptor's `reserved`.
+  // The key is the segment descriptor's `reserved`, which holds a serial number.
   std::map<const void*, gni_mem_handle_t> handles_;
 };
 

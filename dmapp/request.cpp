@@ -2,8 +2,8 @@
 
 namespace gnisim::dmapp {
 
-Tracker& Request::tracker() {
-  if (call_.form == Form::blocking) return own_tracker_;
+CompletionCounter& Request::counter() {
+  if (call_.form == Form::blocking) return own_counter_;
   return call_.form == Form::implicit ? runtime_.implicit : *runtime_.syncids.find(handle_);
 }
 
@@ -14,9 +14,9 @@ void Request::post_later(gni_ep_handle_t endpoint, const gni_post_descriptor_t& 
       operation_ = std::make_shared<Operation>(
           call_.name, bytes_,
           call_.form == Form::blocking ? Operation::Kind::blocking : Operation::Kind::non_blocking);
-      if (call_.form != Form::blocking) runtime_.unsynced.add(tracker(), operation_);
+      if (call_.form != Form::blocking) runtime_.unsynced.add(counter(), operation_);
     }
-    posted = runtime_.transport.post(endpoint, descriptor, tracker(), operation_);
+    posted = runtime_.transport.post(endpoint, descriptor, counter(), operation_);
   }
   if (posted != GNI_RC_SUCCESS) result_ = reject_ugni(call_.name, posted);
 }
@@ -25,12 +25,12 @@ void Request::follow_other_engine(gni_ep_handle_t endpoint, bool uses_bte) {
   runtime_.progress.wait_until([&] { return !runtime_.transport.has_in_order_post(endpoint, !uses_bte); });
 }
 
-void Request::settle() {
+void Request::wait_if_needed() {
   const bool keeps_going = call_.form != Form::blocking && result_ == DMAPP_RC_SUCCESS;
   if (keeps_going || call_.form == Form::implicit || (call_.form == Form::with_syncid && handle_ == nullptr))
     return;
-  // Blocking, or refused half-way: either way nothing may stay in flight.
-  Tracker& posts = tracker();
+  // The call is blocking or was refused half-way. Either way none of its posts may stay in flight.
+  CompletionCounter& posts = counter();
   runtime_.progress.wait_until([&] { return posts.is_finished(); });
   if (const dmapp_return_t landed = posts.take_result(); result_ == DMAPP_RC_SUCCESS) result_ = landed;
   if (handle_ == nullptr) return;
@@ -47,7 +47,8 @@ dmapp_return_t post_as_request(Call call, Runtime& runtime, gni_ep_handle_t endp
 
 dmapp_return_t post_declined(Call call, Runtime& runtime, gni_ep_handle_t endpoint,
                              const gni_post_descriptor_t& descriptor, gni_return_t posted) {
-  // The stream of a PE that a rule has sent through the daemon. Nothing else holds its operations.
+  // A stream of _nbi posts comes here when a rule sends it through the daemon. It needs no Request, since
+  // nothing else holds its operations.
   if (call.form == Form::implicit && posted == GNI_RC_NOT_DONE) {
     auto operation = std::make_shared<Operation>(call.name, descriptor.length, Operation::Kind::non_blocking);
     runtime.unsynced.add(runtime.implicit, operation);
@@ -59,11 +60,11 @@ dmapp_return_t post_declined(Call call, Runtime& runtime, gni_ep_handle_t endpoi
   return request.finish();
 }
 
-void post_run(Request& request, const Runtime& runtime, Way way, const Remote& remote, const std::byte* local,
-              uint64_t bytes) {
+void post_run(Request& request, const Runtime& runtime, Direction direction, const RemoteAddress& remote,
+              const std::byte* local, uint64_t bytes) {
   for (uint64_t done = 0; done < bytes; done += post_bytes_max) {
     gni_post_descriptor_t descriptor;
-    describe_run(descriptor, runtime, way, remote + done, local + done, bytes,
+    describe_run(descriptor, runtime, direction, remote + done, local + done, bytes,
                  std::min(bytes - done, post_bytes_max));
     request.post(remote.endpoint, descriptor);
   }

@@ -15,7 +15,8 @@ struct Call {
   dmapp_syncid_handle_t* syncid;
 };
 
-// Its arguments have been checked. `bytes` is the whole payload, by which fault rules select.
+// A Request is a call whose arguments have been checked. `bytes` is its whole payload, by which fault rules
+// select.
 class Request {
  public:
   [[gnu::always_inline]] Request(const Call& call, Runtime& runtime, uint64_t bytes)
@@ -33,19 +34,20 @@ class Request {
     if (result_ != DMAPP_RC_SUCCESS) return;
     if (descriptor.dlvr_mode == GNI_DLVMODE_IN_ORDER && !runtime_.transport.is_idle()) [[unlikely]]
       follow_other_engine(endpoint, is_rdma(descriptor));
-    // The offload engine may work while the program computes.
+    // A non-blocking BTE post is not completed at once, so that the transfer can overlap the program's work.
     const bool may_overlap = call_.form != Form::blocking && is_rdma(descriptor);
     const gni_return_t posted = may_overlap ? GNI_RC_NOT_DONE : post_to(endpoint, descriptor);
     if (posted != GNI_RC_SUCCESS) [[unlikely]]
       post_later(endpoint, descriptor, posted);
   }
 
-  // `posted` is what uGNI has said to the offer.
+  // Hands a post to the Transport, or fails the request. `posted` is uGNI's answer to the offer to complete
+  // it at once.
   void post_later(gni_ep_handle_t endpoint, const gni_post_descriptor_t& descriptor, gni_return_t posted);
 
   [[gnu::always_inline]] dmapp_return_t finish() {
     if (operation_ || result_ != DMAPP_RC_SUCCESS) [[unlikely]]
-      settle();
+      wait_if_needed();
     // A PE that polls with gets may be what a collective is waiting for.
     if (call_.form == Form::blocking) runtime_.progress.serve_if_needed();
     if (call_.form == Form::with_syncid && result_ == DMAPP_RC_SUCCESS) *call_.syncid = handle_;
@@ -53,10 +55,11 @@ class Request {
   }
 
  private:
-  Tracker& tracker();
-  // uGNI orders posts only within FMA, or within the BTE.
+  CompletionCounter& counter();
+  // Waits for the in-order posts of the other engine, since uGNI orders posts only within FMA or within the
+  // BTE.
   void follow_other_engine(gni_ep_handle_t endpoint, bool uses_bte);
-  void settle();
+  void wait_if_needed();
 
   const Call& call_;
   Runtime& runtime_;
@@ -64,16 +67,16 @@ class Request {
   dmapp_return_t result_ = DMAPP_RC_SUCCESS;
   dmapp_syncid_handle_t handle_ = nullptr;
   std::shared_ptr<Operation> operation_;
-  Tracker own_tracker_;
+  CompletionCounter own_counter_;
 };
 
-// Calls come by value here, so that the entry points keep theirs in registers.
+// These take the Call by value, so that the entry points keep theirs in registers.
 [[gnu::noinline]] dmapp_return_t post_as_request(Call call, Runtime& runtime, gni_ep_handle_t endpoint,
                                                  gni_post_descriptor_t& descriptor);
 [[gnu::noinline]] dmapp_return_t post_declined(Call call, Runtime& runtime, gni_ep_handle_t endpoint,
                                                const gni_post_descriptor_t& descriptor, gni_return_t posted);
 
-// A call that is one post. Most need no Request.
+// Makes a call that consists of one post. Most such calls need no Request.
 [[gnu::always_inline]] inline dmapp_return_t post_alone(const Call& call, Runtime& runtime,
                                                         gni_ep_handle_t endpoint,
                                                         gni_post_descriptor_t& descriptor) {
@@ -87,14 +90,14 @@ class Request {
   return DMAPP_RC_SUCCESS;
 }
 
-// The frame of a transfer's entry point.
+// Runs the body of a transfer's entry point.
 template <class Body>
-[[gnu::always_inline]] inline dmapp_return_t transfer(const Call& call, Aim aim, Body body) {
+[[gnu::always_inline]] inline dmapp_return_t transfer(const Call& call, CallTarget target, Body body) {
   if (call.form == Form::with_syncid && call.syncid == nullptr) return reject_null(call.name, "syncid");
   return with_runtime(
       call.name,
       [&](const char* /*name*/, Runtime& runtime) __attribute__((always_inline)) { return body(runtime); },
-      aim);
+      target);
 }
 
 // Gives the size of one element and of all of them.
@@ -113,28 +116,28 @@ template <class Body>
 // A transfer of nothing still needs a PE, and still gives a syncid.
 dmapp_return_t transfer_nothing(Call call, Runtime& runtime, dmapp_pe_t pe);
 
-enum class Way : uint8_t { put, get };
+enum class Direction : uint8_t { put, get };
 
 inline constexpr uint64_t post_bytes_max = uint64_t{1} << 30;
 
-// Part of a run of `bytes`, by FMA or BTE as the offload threshold says.
+// Describes `part` bytes of a contiguous transfer of `bytes`, by FMA or BTE as the offload threshold says.
 [[gnu::always_inline]] inline void describe_run(gni_post_descriptor_t& descriptor, const Runtime& runtime,
-                                                Way way, const Remote& remote, const std::byte* local,
-                                                uint64_t bytes, uint64_t part) {
+                                                Direction direction, const RemoteAddress& remote,
+                                                const std::byte* local, uint64_t bytes, uint64_t part) {
   const Routing routing = runtime.attributes.routing();
-  describe_post(descriptor, way == Way::put ? GNI_POST_FMA_PUT : GNI_POST_FMA_GET,
-                way == Way::put ? routing.put_mode : routing.get_mode, remote, local, part);
+  describe_post(descriptor, direction == Direction::put ? GNI_POST_FMA_PUT : GNI_POST_FMA_GET,
+                direction == Direction::put ? routing.put_mode : routing.get_mode, remote, local, part);
   const bool offload = bytes >= routing.offload_threshold;
-  if (offload || way == Way::get) descriptor.local_mem_hndl = runtime.network.local_handle();
+  if (offload || direction == Direction::get) descriptor.local_mem_hndl = runtime.network.local_handle();
   if (!offload) [[likely]]
     return;
-  descriptor.type = way == Way::put ? GNI_POST_RDMA_PUT : GNI_POST_RDMA_GET;
+  descriptor.type = direction == Direction::put ? GNI_POST_RDMA_PUT : GNI_POST_RDMA_GET;
   descriptor.rdma_mode = 0;
   descriptor.src_cq_hndl = nullptr;
 }
 
-void post_run(Request& request, const Runtime& runtime, Way way, const Remote& remote, const std::byte* local,
-              uint64_t bytes);
+void post_run(Request& request, const Runtime& runtime, Direction direction, const RemoteAddress& remote,
+              const std::byte* local, uint64_t bytes);
 
 }  // namespace gnisim::dmapp
 

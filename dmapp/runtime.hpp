@@ -1,5 +1,7 @@
-// All that exists between dmapp_init and dmapp_finalize. Each part has its own lock; a transfer that
-// completes within its call takes none.
+// The Runtime owns all that exists between dmapp_init and dmapp_finalize, and wires it together. Its members
+// stand from the lowest part up: each is given only the earlier ones that it needs, and none knows the
+// Runtime. Only the entry points and their requests do. Progress reaches the protocols above it through the
+// Service interface. Each part has its own lock, and a transfer that completes within its call takes none.
 #pragma once
 
 #include "heap.hpp"
@@ -14,7 +16,7 @@
 namespace gnisim::dmapp {
 
 struct Runtime {
-  // Null outside init and finalize.
+  // Gives null before dmapp_init and after dmapp_finalize.
   static Runtime* get() { return current.load(std::memory_order_acquire); }
   static inline std::atomic<Runtime*> current{nullptr};
 
@@ -36,16 +38,16 @@ struct Runtime {
   Network network;
   const volatile uint32_t* refusal_word = gnisim_refusal_word();
   Transport transport;
-  // Of all _nbi requests.
-  Tracker implicit;
+  // Counts the posts of all _nbi requests together.
+  CompletionCounter implicit;
   Syncids syncids;
-  Unsynced unsynced;
+  UnsyncedOperations unsynced;
   Progress progress;
   Heap heap;
   Registrations registrations;
   Psets psets;
   Locks locks;
-  Queue queue;
+  ActiveMessageQueue queue;
 };
 
 }  // namespace gnisim::dmapp

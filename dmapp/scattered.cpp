@@ -7,7 +7,7 @@ using namespace gnisim::dmapp;
 
 namespace {
 
-// Where the elements lie, counted in elements.
+// A pattern says where the elements lie at both ends. Its strides and indexes count elements, not bytes.
 struct Pattern {
   ptrdiff_t local_stride;
   ptrdiff_t remote_stride;
@@ -42,8 +42,8 @@ dmapp_return_t measure_span(const char* call, const Pattern& pattern, uint64_t n
                    : DMAPP_RC_SUCCESS;
 }
 
-void post_pieces(Request& request, const Runtime& runtime, Way way, const Remote& remote, std::byte* local,
-                 const Pattern& pattern, uint64_t nelems, uint64_t element) {
+void post_pieces(Request& request, const Runtime& runtime, Direction direction, const RemoteAddress& remote,
+                 std::byte* local, const Pattern& pattern, uint64_t nelems, uint64_t element) {
   const Routing routing = runtime.attributes.routing();
   std::vector<uint64_t> offsets(pattern.is_indexed ? std::min<uint64_t>(nelems, GNISIM_PIECES_MAX) : 0);
   gnisim_pieces_t pieces{0, static_cast<uint64_t>(pattern.local_stride) * element,
@@ -54,8 +54,8 @@ void post_pieces(Request& request, const Runtime& runtime, Way way, const Remote
     for (size_t index = 0; pattern.is_indexed && index < pieces.count; ++index)
       offsets[index] = static_cast<uint64_t>(pattern.remote_indexes[done + index]) * element;
     gni_post_descriptor_t descriptor{};
-    describe_post(descriptor, way == Way::put ? GNI_POST_FMA_PUT : GNI_POST_FMA_GET,
-                  way == Way::put ? routing.put_mode : routing.get_mode,
+    describe_post(descriptor, direction == Direction::put ? GNI_POST_FMA_PUT : GNI_POST_FMA_GET,
+                  direction == Direction::put ? routing.put_mode : routing.get_mode,
                   remote + (pattern.is_indexed ? 0 : done * pieces.remote_stride),
                   local + done * pieces.local_stride, element);
     descriptor.local_mem_hndl = runtime.network.local_handle();
@@ -65,33 +65,36 @@ void post_pieces(Request& request, const Runtime& runtime, Way way, const Remote
   }
 }
 
-dmapp_return_t move(const Call& call, Way way, void* far, dmapp_seg_desc_t* segment, dmapp_pe_t pe,
-                    void* local, const Pattern& pattern, uint64_t nelems, const dmapp_type_t& type) {
+dmapp_return_t move(const Call& call, Direction direction, void* remote_buffer, dmapp_seg_desc_t* segment,
+                    dmapp_pe_t pe, void* local, const Pattern& pattern, uint64_t nelems,
+                    const dmapp_type_t& type) {
   return transfer(call, {pe, nelems, number_of(type)}, [&](Runtime& runtime) {
     uint64_t element = 0;
     uint64_t bytes = 0;
     if (const dmapp_return_t result = measure(call.name, nelems, type, element, bytes);
         result != DMAPP_RC_SUCCESS)
       return result;
-    if (way == Way::get && pattern.is_indexed && element == 1)
+    if (direction == Direction::get && pattern.is_indexed && element == 1)
       return reject(call.name, DMAPP_RC_NOT_SUPPORTED, "it cannot move DMAPP_BYTE");
     if (bytes == 0) return transfer_nothing(call, runtime, pe);
     if (local == nullptr) return reject_null(call.name, "the local address");
     uint64_t span = 0;
-    Remote remote{};
+    RemoteAddress remote{};
     dmapp_return_t result = measure_span(call.name, pattern, nelems, element, span);
     if (result == DMAPP_RC_SUCCESS)
-      result = runtime.network.locate(call.name, far, span, segment, pe, remote);
+      result = runtime.network.locate(call.name, remote_buffer, span, segment, pe, remote);
     if (result != DMAPP_RC_SUCCESS) return result;
-    if (way == Way::get && (address_of(far) | address_of(local) | bytes) % 4 != 0) {
+    if (direction == Direction::get && (address_of(remote_buffer) | address_of(local) | bytes) % 4 != 0) {
       return reject(call.name, DMAPP_RC_ALIGNMENT_ERROR,
-                    "%" PRIu64 " bytes from %p to %p: all three must be multiples of 4", bytes, far, local);
+                    "%" PRIu64 " bytes from %p to %p: all three must be multiples of 4", bytes, remote_buffer,
+                    local);
     }
     Request request(call, runtime, bytes);
     if (!pattern.is_indexed && pattern.local_stride == 1 && pattern.remote_stride == 1) {
-      post_run(request, runtime, way, remote, static_cast<std::byte*>(local), bytes);
+      post_run(request, runtime, direction, remote, static_cast<std::byte*>(local), bytes);
     } else {
-      post_pieces(request, runtime, way, remote, static_cast<std::byte*>(local), pattern, nelems, element);
+      post_pieces(request, runtime, direction, remote, static_cast<std::byte*>(local), pattern, nelems,
+                  element);
     }
     return request.finish();
   });
@@ -102,20 +105,20 @@ dmapp_return_t move(const Call& call, Way way, void* far, dmapp_seg_desc_t* segm
 GNISIM_THREE_FORMS(dmapp_iput,
                    (GNISIM_PUT_PARAMETERS, void* source_addr, ptrdiff_t tst, ptrdiff_t sst, uint64_t nelems,
                     dmapp_type_t type),
-                   move(call, Way::put, target_addr, target_seg, target_pe, source_addr, strided(sst, tst),
-                        nelems, type))
+                   move(call, Direction::put, target_addr, target_seg, target_pe, source_addr,
+                        strided(sst, tst), nelems, type))
 
 GNISIM_THREE_FORMS(dmapp_iget,
                    (GNISIM_GET_PARAMETERS, ptrdiff_t tst, ptrdiff_t sst, uint64_t nelems, dmapp_type_t type),
-                   move(call, Way::get, source_addr, source_seg, source_pe, target_addr, strided(tst, sst),
-                        nelems, type))
+                   move(call, Direction::get, source_addr, source_seg, source_pe, target_addr,
+                        strided(tst, sst), nelems, type))
 
 GNISIM_THREE_FORMS(dmapp_ixput,
                    (GNISIM_PUT_PARAMETERS, void* source_addr, ptrdiff_t* tidx, uint64_t nelems,
                     dmapp_type_t type),
-                   move(call, Way::put, target_addr, target_seg, target_pe, source_addr, indexed(tidx),
+                   move(call, Direction::put, target_addr, target_seg, target_pe, source_addr, indexed(tidx),
                         nelems, type))
 
 GNISIM_THREE_FORMS(dmapp_ixget, (GNISIM_GET_PARAMETERS, ptrdiff_t* sidx, uint64_t nelems, dmapp_type_t type),
-                   move(call, Way::get, source_addr, source_seg, source_pe, target_addr, indexed(sidx),
+                   move(call, Direction::get, source_addr, source_seg, source_pe, target_addr, indexed(sidx),
                         nelems, type))

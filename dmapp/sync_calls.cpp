@@ -6,29 +6,29 @@ using namespace gnisim::dmapp;
 namespace {
 
 dmapp_return_t complete_implicit(Runtime& runtime) {
-  // For the puts that completed within their calls.
+  // An _nbi put that completed within its call has left its memory fence to this point.
   std::atomic_thread_fence(std::memory_order_seq_cst);
   runtime.unsynced.sync(runtime.implicit);
   return runtime.implicit.take_result();
 }
 
-// With `flag` it looks once; without, it waits.
+// Completes the request of a syncid. With `flag` it tests once, and without it waits.
 dmapp_return_t complete(const char* call, Runtime& runtime, dmapp_syncid_handle_t& handle, int* flag) {
   dmapp_return_t result = DMAPP_RC_SUCCESS;
   if (handle != nullptr) {
-    Tracker* tracker = runtime.syncids.find(handle);
-    if (tracker == nullptr)
+    CompletionCounter* counter = runtime.syncids.find(handle);
+    if (counter == nullptr)
       return reject(call, DMAPP_RC_INVALID_PARAM,
                     "the syncid %p was never issued, or has been retired through a copy",
                     static_cast<void*>(handle));
     if (flag == nullptr) {
-      runtime.progress.wait_until([&] { return tracker->is_finished(); });
-    } else if (!runtime.progress.poll([&] { return tracker->is_finished(); })) {
+      runtime.progress.wait_until([&] { return counter->is_finished(); });
+    } else if (!runtime.progress.poll([&] { return counter->is_finished(); })) {
       *flag = 0;
       return DMAPP_RC_SUCCESS;
     }
-    result = tracker->take_result();
-    runtime.unsynced.sync(*tracker);
+    result = counter->take_result();
+    runtime.unsynced.sync(*counter);
     runtime.syncids.retire(std::exchange(handle, nullptr));
   }
   if (flag != nullptr) *flag = 1;
@@ -61,7 +61,7 @@ dmapp_return_t dmapp_gsync_test(int* flag) {
 
 dmapp_return_t dmapp_gsync_wait() {
   return with_runtime(__func__, [](const char* /*call*/, Runtime& runtime) {
-    // Not for what other threads post meanwhile, which might never end.
+    // Posts that other threads make meanwhile are not waited for, since they might never end.
     const uint64_t last = runtime.transport.last_number();
     runtime.progress.wait_until([&] {
       return runtime.implicit.is_finished() || !runtime.transport.has_post_up_to(runtime.implicit, last);

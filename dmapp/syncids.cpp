@@ -23,10 +23,10 @@ dmapp_syncid_handle_t Syncids::open() {
   return reinterpret_cast<dmapp_syncid_handle_t>(handle);
 }
 
-Tracker* Syncids::find(dmapp_syncid_handle_t handle) {
+CompletionCounter* Syncids::find(dmapp_syncid_handle_t handle) {
   const uint64_t index = address_of(handle) % index_range;
   return index < slots_.size() && slots_[index].handle.load(std::memory_order_relaxed) == address_of(handle)
-             ? &slots_[index].tracker
+             ? &slots_[index].counter
              : nullptr;
 }
 
@@ -39,7 +39,7 @@ void Syncids::retire(dmapp_syncid_handle_t handle) {
 
 bool Syncids::has_failure() const {
   return std::any_of(slots_.begin(), slots_.end(),
-                     [](const Slot& slot) { return slot.handle != 0 && slot.tracker.failed; });
+                     [](const Slot& slot) { return slot.handle != 0 && slot.counter.failed; });
 }
 
 bool Syncids::all_retired() {

@@ -10,19 +10,19 @@ class Syncids {
  public:
   explicit Syncids(uint32_t capacity);
 
-  // Null if all are unretired.
+  // Gives a new handle, or null if every slot has an unretired request.
   dmapp_syncid_handle_t open();
-  // Null for a stale handle, or garbage.
-  Tracker* find(dmapp_syncid_handle_t handle);
+  // Gives the request's counter, or null if the handle is stale or garbage.
+  CompletionCounter* find(dmapp_syncid_handle_t handle);
   void retire(dmapp_syncid_handle_t handle);
   bool all_retired();
-  // Among the unretired requests.
+  // Tells whether any unretired request has failed.
   bool has_failure() const;
 
  private:
   struct Slot {
-    Tracker tracker;
-    // Its current handle; 0 while it is free.
+    CompletionCounter counter;
+    // The slot's current handle, which is 0 while the slot is free.
     std::atomic<uint64_t> handle{0};
   };
 

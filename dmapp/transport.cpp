@@ -7,7 +7,8 @@ namespace {
 
 constexpr size_t posts_before_reaping = 512;
 
-// For counts that change only under the transport's lock, and are read without.
+// Adds to a count that changes only under the transport's lock but is read without it, and so needs no atomic
+// add.
 template <class Count>
 Count add_locked(std::atomic<Count>& count, int amount) {
   const Count sum = count.load(std::memory_order_relaxed) + amount;
@@ -18,9 +19,10 @@ Count add_locked(std::atomic<Count>& count, int amount) {
 }  // namespace
 
 gni_return_t Transport::post(gni_ep_handle_t endpoint, const gni_post_descriptor_t& descriptor,
-                             Tracker& tracker, std::shared_ptr<Operation> operation) {
+                             CompletionCounter& counter, std::shared_ptr<Operation> operation) {
   std::unique_lock lock(mutex_);
-  // Early, so that a stream's posts stay in the cache. To --check it would look as if the program waited.
+  // Reaping early keeps a stream's posts in the cache. It is left out under --check, where it would look as
+  // if the program waited.
   if (outstanding_.size() == posts_before_reaping && gnisim_checking() == 0)
     reap_locked(posts_before_reaping / 2);
   while (outstanding_.size() == posts_max) {
@@ -48,14 +50,14 @@ gni_return_t Transport::post(gni_ep_handle_t endpoint, const gni_post_descriptor
     }
   }
   post.endpoint = endpoint;
-  post.tracker = &tracker;
+  post.counter = &counter;
   post.operation = std::move(operation);
   post.number = add_locked(last_number_, 1);
   post.place = spare_.begin();
   outstanding_.splice(outstanding_.end(), spare_, post.place);
   add_locked(outstanding_count_, 1);
   ++by_engine_[is_rdma(descriptor) ? 1 : 0];
-  add_locked(tracker.pending, 1);
+  add_locked(counter.pending, 1);
   gnisim_operation_begin(&post.operation->mark);
   const gni_return_t result = post_to(endpoint, post.descriptor);
   gnisim_operation_end();
@@ -82,7 +84,7 @@ void Transport::reap_locked(size_t left) {
       reject(post.operation->call, DMAPP_RC_TRANSACTION_ERROR,
              "%" PRIu64 " bytes at %#" PRIx64 " of PE %" PRIu64 " failed with %s", descriptor->length,
              descriptor->remote_addr, GNI_CQ_GET_INST_ID(entry), text.data());
-      post.tracker->failed = true;
+      post.counter->failed = true;
     }
     recycle(post);
   }
@@ -93,8 +95,8 @@ void Transport::recycle(Post& post) {
   spare_.splice(spare_.begin(), outstanding_, post.place);
   add_locked(outstanding_count_, -1);
   --by_engine_[is_rdma(post.descriptor) ? 1 : 0];
-  // Last: a blocking call's tracker is gone as soon as its thread sees this.
-  add_locked(post.tracker->pending, -1);
+  // The counter comes last, because that of a blocking call is gone as soon as its thread sees it reach 0.
+  add_locked(post.counter->pending, -1);
 }
 
 bool Transport::has_in_order_post(gni_ep_handle_t endpoint, bool on_bte) {
@@ -106,10 +108,10 @@ bool Transport::has_in_order_post(gni_ep_handle_t endpoint, bool on_bte) {
          });
 }
 
-bool Transport::has_post_up_to(const Tracker& tracker, uint64_t number) {
+bool Transport::has_post_up_to(const CompletionCounter& counter, uint64_t number) {
   const std::lock_guard lock(mutex_);
   const auto oldest = std::find_if(outstanding_.begin(), outstanding_.end(),
-                                   [&](const Post& post) { return post.tracker == &tracker; });
+                                   [&](const Post& post) { return post.counter == &counter; });
   return oldest != outstanding_.end() && oldest->number <= number;
 }
 

@@ -1,4 +1,6 @@
-// The posts that did not complete within their call: keeps their descriptors, and reaps their completions.
+// The Transport takes the posts that uGNI did not complete within their call. It keeps a copy of each
+// descriptor, posts it with a global event, and counts it on its request's counter until the completion is
+// reaped. Any thread may reap any post, under one lock.
 #pragma once
 
 #include <list>
@@ -9,7 +11,7 @@
 namespace gnisim::dmapp {
 
 // Counts the unfinished posts of a request, or of all implicit ones.
-struct Tracker {
+struct CompletionCounter {
   std::atomic<uint32_t> pending{0};
   std::atomic<bool> failed{false};
 
@@ -35,9 +37,9 @@ struct Operation {
   gnisim_operation_t mark;
 };
 
-// Fills in only what the type needs, as uGNI reads no more.
+// Fills in only the fields of a descriptor that its type needs, as uGNI reads no more.
 [[gnu::always_inline]] inline void describe_post(gni_post_descriptor_t& descriptor, gni_post_type_t type,
-                                                 uint16_t delivery_mode, const Remote& remote,
+                                                 uint16_t delivery_mode, const RemoteAddress& remote,
                                                  const void* local, uint64_t length) {
   descriptor.type = type;
   descriptor.cq_mode = GNISIM_CQMODE_NOW | GNISIM_CQMODE_ANY_ALIGNMENT;
@@ -64,17 +66,17 @@ class Transport {
   explicit Transport(gni_cq_handle_t completions) : completions_(completions) {}
 
   // Copies the descriptor and its pieces. Waits for room if there is none.
-  gni_return_t post(gni_ep_handle_t endpoint, const gni_post_descriptor_t& descriptor, Tracker& tracker,
-                    std::shared_ptr<Operation> operation);
+  gni_return_t post(gni_ep_handle_t endpoint, const gni_post_descriptor_t& descriptor,
+                    CompletionCounter& counter, std::shared_ptr<Operation> operation);
 
   // Takes the completions that have arrived.
   void reap();
   bool is_idle() const { return outstanding_count_.load() == 0; }
 
-  // Numbers the posts in order.
+  // Posts are numbered in order, and this gives the number of the latest.
   uint64_t last_number() const { return last_number_.load(); }
   bool has_in_order_post(gni_ep_handle_t endpoint, bool on_bte);
-  bool has_post_up_to(const Tracker& tracker, uint64_t number);
+  bool has_post_up_to(const CompletionCounter& counter, uint64_t number);
 
  private:
   struct Post {
@@ -82,22 +84,22 @@ class Transport {
     gnisim_pieces_t pieces{};
     std::vector<uint64_t> offsets;
     gni_ep_handle_t endpoint = nullptr;
-    Tracker* tracker = nullptr;
+    CompletionCounter* counter = nullptr;
     std::shared_ptr<Operation> operation;
     uint64_t number = 0;
     std::list<Post>::iterator place;
   };
 
-  // Until so many posts are outstanding, or no more have completed.
+  // Reaps until only `left` posts are outstanding, or no more have completed.
   void reap_locked(size_t left = 0);
   void recycle(Post& post);
 
   gni_cq_handle_t completions_;
   std::mutex mutex_;
-  // Oldest first.
+  // The outstanding posts stand oldest first.
   std::list<Post> outstanding_;
   std::list<Post> spare_;
-  // Of those outstanding: how many use FMA, and how many the BTE.
+  // This counts the outstanding posts that use FMA, and those that use the BTE.
   std::array<uint32_t, 2> by_engine_{};
   std::atomic<uint32_t> outstanding_count_{0};
   std::atomic<uint64_t> last_number_{0};

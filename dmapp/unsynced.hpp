@@ -1,5 +1,5 @@
-// Under --check: the non-blocking operations that the program has yet to sync. Keeping them from retiring
-// keeps their buffers watched.
+// Under --check this keeps the non-blocking operations that the program has yet to sync. That stops them from
+// retiring, so their buffers stay watched.
 #pragma once
 
 #include <deque>
@@ -9,21 +9,21 @@
 
 namespace gnisim::dmapp {
 
-class Unsynced {
+class UnsyncedOperations {
  public:
-  void add(const Tracker& tracker, const std::shared_ptr<Operation>& operation);
-  void sync(const Tracker& tracker) {
-    if (is_checking_) release(tracker);
+  void add(const CompletionCounter& counter, const std::shared_ptr<Operation>& operation);
+  void sync(const CompletionCounter& counter) {
+    if (is_checking_) release(counter);
   }
-  // At finalize. Reports the requests of any other tracker than `implicit`.
-  void close(const Tracker& implicit);
+  // dmapp_finalize calls this to report the unsynced requests of any other counter than `implicit`.
+  void close(const CompletionCounter& implicit);
 
  private:
-  void release(const Tracker& tracker);
+  void release(const CompletionCounter& counter);
 
   bool is_checking_ = gnisim_checking() != 0;
   std::mutex mutex_;
-  std::map<const Tracker*, std::deque<std::shared_ptr<Operation>>> by_tracker_;
+  std::map<const CompletionCounter*, std::deque<std::shared_ptr<Operation>>> by_counter_;
 };
 
 }  // namespace gnisim::dmapp

@@ -8,7 +8,7 @@ using namespace gnisim::ugni;
 
 namespace {
 
-// Also what ends the walk along a chain that loops.
+// This limit also ends the walk along a chain that loops.
 constexpr size_t links_max = size_t{1} << 20;
 
 template <class Link, class Translate>

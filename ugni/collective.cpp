@@ -28,9 +28,9 @@ Rounding rounding_of(uint32_t modes) {
 
 gni_return_t check_seated(const char* call, const gni_ep* endpoint) {
   if (!can_post(endpoint)) return reject_endpoint(call, endpoint);
-  return endpoint->seat ? GNI_RC_SUCCESS
-                        : reject(call, GNI_RC_INVALID_PARAM,
-                                 "an endpoint has no place in the tree; call GNI_EpSetCeAttr first");
+  return endpoint->ce_membership ? GNI_RC_SUCCESS
+                                 : reject(call, GNI_RC_INVALID_PARAM,
+                                          "an endpoint has no place in the tree; call GNI_EpSetCeAttr first");
 }
 
 uint64_t control_of(gni_ce_result_t* result) {
@@ -54,8 +54,8 @@ gni_return_t ugni::post_reduction(const char* call, gni_ep& endpoint, gni_post_d
   Transaction transaction = begin_transaction(context, endpoint, Action::reduce);
   // A ce_mode has the two-operand bit, then the four exceptions, just as the command carries them.
   transaction.command = command | (descriptor.ce_mode & 0x1F) << 8;
-  transaction.remote_region = static_cast<RegionSlot>(endpoint.seat->channel);
-  transaction.remote_offset = endpoint.seat->child;
+  transaction.remote_region = static_cast<RegionSlot>(endpoint.ce_membership->channel);
+  transaction.remote_offset = endpoint.ce_membership->child;
   transaction.length = sizeof(gni_ce_result_t);
   transaction.first = descriptor.first_operand;
   transaction.second = descriptor.second_operand;
@@ -63,7 +63,7 @@ gni_return_t ugni::post_reduction(const char* call, gni_ep& endpoint, gni_post_d
   if (const gni_return_t result = locate_local(context, descriptor, transaction.length, transaction);
       result != GNI_RC_SUCCESS)
     return result;
-  // Programs reuse one result without clearing it.
+  // The result's status is reset here, because programs reuse one result without clearing it.
   const std::atomic_ref control(
       reinterpret_cast<gni_ce_result_t*>(pointer_to(Address{descriptor.local_addr}))->control);
   const uint64_t previous = control.exchange(0);
@@ -102,7 +102,7 @@ gni_return_t GNI_EpSetCeAttr(gni_ep_handle_t ep_hndl, uint32_t ce_id, uint32_t c
   GNISIM_REQUIRE_HANDLE(ep_hndl);
   if (child_id >= GNI_CE_MAX_CHILDREN || child_type > GNI_CE_CHILD_PE)
     return reject(__func__, GNI_RC_INVALID_PARAM, "there is no child %u of kind %d", child_id, child_type);
-  ep_hndl->seat = gni_ep::Seat{ce_id, child_id};
+  ep_hndl->ce_membership = gni_ep::CeMembership{ce_id, child_id};
   return GNI_RC_SUCCESS;
 }
 
@@ -129,7 +129,8 @@ gni_return_t GNI_CeConfigure(gni_ce_handle_t ce_hndl, gni_ep_handle_t* child_eps
   if (parent_ep != nullptr) {
     if (const gni_return_t result = check_seated(__func__, parent_ep); result != GNI_RC_SUCCESS)
       return result;
-    request.parent = protocol::CeSeat{parent_ep->target, parent_ep->seat->channel, parent_ep->seat->child};
+    request.parent = protocol::CeSeat{parent_ep->target, parent_ep->ce_membership->channel,
+                                      parent_ep->ce_membership->child};
   }
   return guarded(__func__, [&] { ce_hndl->nic->port->ask(request); });
 }

@@ -15,7 +15,7 @@ struct gni_comp_chan : Handle<Tag::comp_chan> {
   std::mutex mutex;
   std::map<QueueId, gni_cq*> queues;
 
-  // Null if the queue has since been destroyed, or moved to another channel.
+  // Gives the queue, or null if it has since been destroyed or moved to another channel.
   gni_cq* find(QueueId id) {
     const std::lock_guard lock(mutex);
     const auto found = queues.find(id);

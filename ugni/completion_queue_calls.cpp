@@ -1,5 +1,5 @@
-// Completion queues, and taking their entries. The polls and waits have no destructors or try blocks: see
-// port/wait.hpp.
+// The entry points that create completion queues and take their entries. The polls and waits have no
+// destructors or try blocks, because a thread may be cancelled anywhere in them, as port/wait.hpp explains.
 #include <cinttypes>
 #include <cstdio>
 
@@ -71,7 +71,7 @@ const char* type_name(const gni_post_descriptor_t& post) {
          text.data());
 }
 
-[[gnu::cold, gnu::noinline]] void settle(const gni_cq& queue, uint64_t entry) {
+[[gnu::cold, gnu::noinline]] void retire_checked_post(const gni_cq& queue, uint64_t entry) {
   if (cq_entry::kind_of(entry) != cq_entry::Kind::post || cq_entry::is_arrival(entry)) return;
   const Request* request = queue.requests.find(cq_entry::Tid::get(entry));
   if (request != nullptr && request->operation != 0) queue.port->retire_operation(request->operation);
@@ -83,7 +83,8 @@ const char* awaited_on(const gni_cq& queue) {
 }
 
 gni_return_t get_event(gni_cq& queue, gni_cq_entry_t* event) {
-  // Once for each time that the program drains the queue: libfabric allows nothing else.
+  // An overrun is reported once for each time that the program drains the queue, since libfabric allows
+  // nothing else.
   if (queue.ring.has_overrun() && !queue.draining.load(std::memory_order_relaxed)) [[unlikely]] {
     queue.ring.clear_overrun();
     queue.draining.store(true, std::memory_order_relaxed);
@@ -106,13 +107,13 @@ gni_return_t get_event(gni_cq& queue, gni_cq_entry_t* event) {
     }
   }
   if (queue.port->is_checking()) [[unlikely]]
-    port::without_cancel([&] { settle(queue, entry); });
+    port::without_cancel([&] { retire_checked_post(queue, entry); });
   if (queue.handler != nullptr) queue.handler(&entry, queue.context);
   *event = entry;
   return failed ? GNI_RC_TRANSACTION_ERROR : GNI_RC_SUCCESS;
 }
 
-// Waits until one of the queues has news, and says which.
+// Waits until one of the queues has an entry or an overrun, and says which.
 gni_return_t monitor(const char* call, gni_cq_handle_t* queues, uint32_t count, Clock::time_point deadline,
                      uint32_t* which) {
   if (queues == nullptr || count == 0) return reject(call, GNI_RC_INVALID_PARAM, "no queues are given");
@@ -157,7 +158,8 @@ gni_return_t wait_event(const char* call, gni_cq_handle_t* queues, uint32_t coun
   }
 }
 
-// With its interrupts masked a queue could never end the wait.
+// Tells whether a wait would sleep on a queue whose interrupts are masked, and which could therefore never
+// end it.
 bool would_sleep_masked(gni_cq_handle_t* queues, uint32_t count) {
   bool masked = false;
   for (uint32_t index = 0; queues != nullptr && index < count; ++index) {
@@ -183,7 +185,7 @@ gni_return_t GNI_CqCreate(gni_nic_handle_t nic_hndl, uint32_t entry_count, uint3
     auto queue = Pool<gni_cq>::create();
     const uint32_t slots = nic_hndl->has_mode(GNI_CDM_MODE_DUAL_EVENTS) ? (entry_count + 1) / 2 : entry_count;
     queue->requests.reserve(slots);
-    // Rounded so that dual events fill an even number.
+    // The ring has at least two entries, so that both events of one post fit. An unmanaged queue keeps none.
     const uint32_t entries = (mode & GNI_CQ_UNMANAGED) != 0 ? 0 : std::max(entry_count, 2U);
     const auto created =
         port.ask(protocol::CreateQueue{nic_hndl->domain, entries, port::this_thread.operation.library != 0});

@@ -1,4 +1,5 @@
-// Datagrams. The daemon matches them; a poll asks it again only after it has announced mail.
+// The daemon matches datagrams. It moves the process's mail counter whenever it has news, and a poll asks it
+// again only after that.
 #include <cinttypes>
 
 #include "nic_sim/port/wait.hpp"
@@ -112,18 +113,19 @@ struct Found {
   });
 }
 
-// A thread may be cancelled anywhere in here: see port/wait.hpp.
+// A thread may be cancelled anywhere in a probe, so it has no destructors or try blocks, as port/wait.hpp
+// explains.
 gni_return_t probe(const char* call, gni_nic* nic, Probe kind, Found& found) {
   if (!is_live(nic)) return reject_handle(call, "nic_hndl", nic);
   const uint64_t mail = uint64_t{nic->port->page().mail.load()} + 1;
-  auto& fruitless = nic->fruitless_probe[raw(kind)];
-  if (fruitless.load() == mail) {
+  auto& last_empty = nic->last_empty_probe[raw(kind)];
+  if (last_empty.load() == mail) {
     port::relax(*nic->port, {"a datagram"});
     return GNI_RC_NO_MATCH;
   }
   gni_return_t result = GNI_RC_SUCCESS;
   port::without_cancel([&] { result = ask_for_finished(call, *nic, kind, found); });
-  if (result == GNI_RC_NO_MATCH) fruitless = mail;
+  if (result == GNI_RC_NO_MATCH) last_empty = mail;
   return result;
 }
 

@@ -1,3 +1,4 @@
+// A communication domain, and its attachment to the NIC, which owns every other object of the domain.
 #pragma once
 
 #include <map>
@@ -13,13 +14,13 @@ struct gni_cdm : gnisim::ugni::Handle<gnisim::ugni::Tag::cdm> {
 
 // A domain's attachment to the NIC.
 struct gni_nic : gnisim::ugni::Handle<gnisim::ugni::Tag::nic> {
-  // What GNI_GetNicStat reports.
+  // GNI_GetNicStat reports these counters.
   struct Statistics {
     std::atomic<uint32_t> buffer_stalls{0};
     std::atomic<uint32_t> credit_stalls{0};
     std::atomic<uint32_t> request_stalls{0};
     std::atomic<uint32_t> fma_launches{0};
-    // The daemon's count at the last reset.
+    // The daemon counts retransmits, and this is its count at the program's last reset.
     uint64_t retransmits_base = 0;
   };
 
@@ -27,12 +28,12 @@ struct gni_nic : gnisim::ugni::Handle<gnisim::ugni::Tag::nic> {
 
   // Makes the object last until destroy(), or until the domain ends.
   template <class Object>
-  Object* keep(std::unique_ptr<Object, typename gnisim::ugni::Pool<Object>::Return> draft) {
+  Object* keep(std::unique_ptr<Object, typename gnisim::ugni::Pool<Object>::Return> owned) {
     const std::lock_guard lock(children_mutex);
-    children[draft.get()] = [](void* child) {
+    children[owned.get()] = [](void* child) {
       gnisim::ugni::Pool<Object>::destroy(static_cast<Object*>(child));
     };
-    return draft.release();
+    return owned.release();
   }
 
   template <class Object>
@@ -52,8 +53,9 @@ struct gni_nic : gnisim::ugni::Handle<gnisim::ugni::Tag::nic> {
   bool checkpointed = false;
   uint16_t smsg_retransmits = FMA_SMSG_MAX_RETRANS_DEFAULT;
   Statistics statistics;
-  // For each kind of datagram probe: 1 + the count of mail at which it last found nothing.
-  std::array<std::atomic<uint64_t>, 3> fruitless_probe{};
+  // For each kind of datagram probe, this is 1 + the process's mail counter when it last found nothing. The
+  // daemon is not asked again until that counter moves.
+  std::array<std::atomic<uint64_t>, 3> last_empty_probe{};
 
   std::mutex children_mutex;
   std::map<void*, void (*)(void*)> children;
@@ -61,7 +63,8 @@ struct gni_nic : gnisim::ugni::Handle<gnisim::ugni::Tag::nic> {
 
 namespace gnisim::ugni {
 
-// Cheaper than an atomic add, and exact as long as the program serialises its calls on a NIC handle.
+// Adds to a counter without an atomic add. That is cheaper, and exact as long as the program serialises its
+// calls on a NIC handle.
 inline void count(std::atomic<uint32_t>& counter, uint32_t amount = 1) {
   counter.store(counter.load(std::memory_order_relaxed) + amount, std::memory_order_release);
 }

@@ -85,7 +85,7 @@ gni_return_t GNI_CdmDestroy(gni_cdm_handle_t cdm_hndl) {
   GNISIM_REQUIRE_HANDLE(cdm_hndl);
   return guarded(__func__, [&] {
     if (gni_nic* nic = cdm_hndl->nic) {
-      // The child of a fork may clear up its copies.
+      // The child of a fork may destroy its copy of a domain, which must not close the parent's.
       if (nic->port == Port::if_open()) {
         nic->port->ask(protocol::CloseDomain{nic->domain, nic->port->current_site()});
         await_quiet_regions(*nic->port);

@@ -1,3 +1,4 @@
+// An endpoint: where its posts go, which queue takes their source events, and its mailboxes and datagram.
 #pragma once
 
 #include "ugni/completion_queue.hpp"
@@ -9,11 +10,12 @@ struct gni_ep : gnisim::ugni::Handle<gnisim::ugni::Tag::ep> {
     std::optional<uint64_t> id;
     void* reply = nullptr;
     uint16_t reply_capacity = 0;
-    // 1 + the count of mail at which it was last found pending.
+    // This is 1 + the process's mail counter when the datagram was last found pending. The daemon is not
+    // asked again until that counter moves.
     uint64_t seen_pending = 0;
   };
 
-  struct Seat {
+  struct CeMembership {
     uint32_t channel = 0;
     uint32_t child = 0;
   };
@@ -45,21 +47,21 @@ struct gni_ep : gnisim::ugni::Handle<gnisim::ugni::Tag::ep> {
   uint32_t remote_event = 0;
   gni_nic* nic = nullptr;
   gni_cq* cq = nullptr;
-  // Tells `cq` from a later queue in the same memory.
+  // The id tells `cq` from a later queue in the same memory.
   gnisim::QueueId cq_id{};
   uint64_t serial = 0;
-  // Requests that it has opened, and those of them that are closed.
+  // These count the requests that the endpoint has opened, and those of them that are closed.
   std::atomic<uint32_t> posted{0};
   std::atomic<uint32_t> retired{0};
 
   std::unique_ptr<Mailboxes> mailboxes;
   std::optional<Datagram> datagram;
-  std::optional<Seat> seat;
+  std::optional<CeMembership> ce_membership;
 };
 
 namespace gnisim::ugni {
 
-// For a call whose arguments have not been checked yet.
+// Gives the target and size by which a rule selects a call. The call's arguments have not been checked yet.
 inline port::CallAim aim_of(const gni_ep* endpoint, uint64_t bytes) {
   return is_live(endpoint) && endpoint->bound
              ? port::CallAim{Pe{endpoint->remote_id}, endpoint->target, bytes}

@@ -18,14 +18,14 @@ namespace {
 
 static_assert(raw(Code::no_memory) == GNI_RC_ERROR_NOMEM && raw(Code::no_match) == GNI_RC_NO_MATCH);
 
-// In a static program too, it runs before the program's own constructors.
+// With this priority it runs before the program's own constructors, in a static program too.
 [[gnu::constructor(101)]] void on_load() {
   port::make_static_data_mappable();
   port::prepare_environment();
 }
 
-void tell(std::optional<Misuse> misuse, const char* call, gni_return_t code, const char* format,
-          va_list values) {
+void explain_and_report(std::optional<Misuse> misuse, const char* call, gni_return_t code, const char* format,
+                        va_list values) {
   Port* port = Port::if_open();
   const bool is_finding = misuse && port != nullptr && port->is_checking();
   if (!is_finding && !port::explaining()) return;
@@ -40,7 +40,7 @@ void tell(std::optional<Misuse> misuse, const char* call, gni_return_t code, con
 gni_return_t reject(const char* call, gni_return_t code, const char* format, ...) {
   va_list values;
   va_start(values, format);
-  tell({}, call, code, format, values);
+  explain_and_report({}, call, code, format, values);
   va_end(values);
   return code;
 }
@@ -48,7 +48,7 @@ gni_return_t reject(const char* call, gni_return_t code, const char* format, ...
 gni_return_t reject_misuse(Misuse misuse, const char* call, gni_return_t code, const char* format, ...) {
   va_list values;
   va_start(values, format);
-  tell(misuse, call, code, format, values);
+  explain_and_report(misuse, call, code, format, values);
   va_end(values);
   return code;
 }
@@ -76,7 +76,7 @@ gni_return_t reject_exception(const char* call, const std::exception& error) {
         "%s", error.what());
   }
   const auto code = static_cast<gni_return_t>(std::min(refusal->code, Code::no_memory));
-  // Not an error: the caller polls.
+  // NOT_DONE is not explained, because it only tells the caller to poll again.
   return code == GNI_RC_NOT_DONE ? code : reject(call, code, "%s", error.what());
 }
 

@@ -16,7 +16,7 @@ using port::Port;
 [[gnu::cold, gnu::format(printf, 3, 4)]] gni_return_t reject(const char* call, gni_return_t code,
                                                              const char* format, ...);
 
-// The same for a post that --check reports too.
+// Rejects a post as reject does, and under --check also reports the misuse.
 [[gnu::cold, gnu::format(printf, 4, 5)]] gni_return_t reject_misuse(Misuse misuse, const char* call,
                                                                     gni_return_t code, const char* format,
                                                                     ...);
@@ -47,10 +47,11 @@ gni_return_t reject_device(const char* call, gni_return_t code, uint32_t device)
 
 }  // namespace gnisim::ugni
 
-// Its return address tells the library's own calls from the program's.
+// An entry point that the library also calls is never inlined, because its return address tells the library's
+// calls from the program's.
 #define GNISIM_ALSO_CALLED_WITHIN [[gnu::noinline]]
 
-// These return from the calling entry point.
+// These macros return from the calling entry point if a rule refuses it, or if the pointer is null.
 #define GNISIM_MAY_REFUSE_CALL(call, caller, ...)                               \
   if (gnisim::port::may_be_refused()) [[unlikely]]                              \
     if (const uint32_t code = gnisim::port::refusal(call, caller, __VA_ARGS__)) \

@@ -10,7 +10,7 @@
 
 namespace gnisim::ugni {
 
-// Odd values, so that other memory is unlikely to pass for a handle.
+// The tags have unusual values, so that other memory is unlikely to pass for a handle.
 enum class Tag : uint32_t { dead = 0, cdm = 0x676E'6901, nic, ep, cq, err, msgq, ce, comp_chan, dqueue };
 
 template <Tag Kind>
@@ -30,10 +30,10 @@ class Pool {
   struct Return {
     void operator()(Object* object) const { destroy(object); }
   };
-  // Destroys the object again unless it is released.
-  using Draft = std::unique_ptr<Object, Return>;
+  // This pointer returns the object to the pool unless it is released, so a call that fails leaks nothing.
+  using Owned = std::unique_ptr<Object, Return>;
 
-  static Draft create() {
+  static Owned create() {
     Pool& pool = instance();
     const std::lock_guard lock(pool.mutex_);
     Object* object = nullptr;
@@ -44,7 +44,7 @@ class Pool {
       object = &pool.objects_.emplace_back();
     }
     object->tag = Object::live_tag;
-    return Draft(object);
+    return Owned(object);
   }
 
   static void destroy(Object* object) {
@@ -58,7 +58,7 @@ class Pool {
  private:
   static constexpr size_t quarantine = 64;
 
-  // Never destroyed: other threads may still be making calls while the process exits.
+  // The pool is never destroyed, because other threads may still be making calls while the process exits.
   static Pool& instance() {
     static auto* pool = new Pool;
     return *pool;

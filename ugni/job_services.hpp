@@ -14,23 +14,23 @@ struct gnisim_job {
   int first_pe_here;
   int pes_here;
   int commands;
-  // These last as long as the process.
+  // The arrays that these point at last as long as the process.
   const int* node_of_pe;
   const int* command_sizes;
   uint32_t credential_set;
   bool on_aries;
-  // In routers.
+  // The shape of the network is counted in routers.
   uint32_t shape[3];
-  // gnisim started the PEs itself, and not through another launcher.
+  // This is true if gnisim started the PEs itself, and not through another launcher.
   bool is_own;
 };
 
-// Those that return bool have said why when they give false.
+// Each function that returns bool has told the user why when it gives false.
 bool gnisim_job_join(gnisim_job* job);
 bool gnisim_job_note_pmi(bool open);
-// From now on another process of this PE may count in its barriers.
+// After this call, another process of this PE may count in its barriers.
 void gnisim_job_leave_barriers();
-// `call` is named if a PE has ended that the call waits for.
+// Waits for all PEs. If one of them has ended, the message names `call`.
 bool gnisim_job_barrier(const char* call);
 // `all` gets the contributions in the order of the PEs; they must add up to `all_bytes`.
 bool gnisim_job_gather(const char* call, bool node_only, const void* own, size_t own_bytes, void* all,
@@ -38,11 +38,11 @@ bool gnisim_job_gather(const char* call, bool node_only, const void* own, size_t
 bool gnisim_job_put_value(const char* key, const char* value);
 // Copies as much as fits, with a final NUL. Returns the value's length, or -1 if there is no such key.
 long gnisim_job_get_value(const char* key, char* value, size_t capacity);
-// For a cache of registrations. After this, an unmapping of the range counts, where the system lets us notice
-// it.
+// Watches a range for a cache of registrations. From now on its unmapping is recorded, where the system lets
+// gnisim notice it.
 void gnisim_job_watch_memory(uint64_t start, uint64_t length);
 
-// How far a cache has been told. All zero at first.
+// A cursor says which unmappings a cache has been told of. It is all zero at first.
 struct gnisim_unmap_cursor {
   uint32_t news;
   uint64_t count;

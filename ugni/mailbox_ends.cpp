@@ -24,7 +24,7 @@ std::optional<MailboxReader::Message> MailboxReader::peek() {
 
 bool MailboxReader::release() {
   if (header_ == 0) return false;
-  // The one word that a later connection would take for its own.
+  // The first header is cleared, because a later connection would take that one word for its own.
   if (header_offset_ == mailbox::first_header_offset)
     word(header_offset_).store(0, std::memory_order_relaxed);
   header_offset_ = body_offset() + round_up(mailbox::Length::get(header_), word_bytes);
@@ -37,7 +37,7 @@ bool MailboxReader::release() {
 
 void MailboxReader::leave(const Port& port) const {
   if (header_offset_ != mailbox::first_header_offset || !port.holds_region(region_)) return;
-  // By system call, because the program may have unmapped the mailbox already.
+  // The word is cleared by a system call, because the program may have unmapped the mailbox already.
   uint64_t zero = 0;
   ProcessMemory{getpid()}.transfer(Direction::write, address_of(mailbox_) + header_offset_, sizeof zero,
                                    reinterpret_cast<std::byte*>(&zero));
@@ -48,7 +48,7 @@ MailboxWriter::MailboxWriter(const Transaction& to_mailbox, uint32_t credits, ui
       credits_(credits),
       length_max_(length_max),
       ring_bytes_(mailbox::bytes_needed(credits, length_max) - ring_offset),
-      // It need only differ from that of the last connection to this mailbox.
+      // The nonce need only differ from that of the last connection to this mailbox.
       nonce_(static_cast<uint32_t>(Clock::now().time_since_epoch().count())),
       ends_(std::bit_ceil(credits)) {}
 

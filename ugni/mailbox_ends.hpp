@@ -17,9 +17,9 @@ class MailboxReader {
 
   MailboxReader(std::byte* mailbox, RegionSlot region) : mailbox_(mailbox), region_(region) {}
 
-  // The same message until it is released.
+  // Gives the next message, and the same one again until it is released.
   std::optional<Message> peek();
-  // False if there is no current message.
+  // Releases the current message, or gives false if there is none.
   bool release();
   // Empties a mailbox that holds only unread messages, since programs reuse mailboxes without zeroing them.
   void leave(const Port& port) const;
@@ -35,7 +35,7 @@ class MailboxReader {
   std::byte* mailbox_;
   RegionSlot region_;
   uint64_t header_offset_ = mailbox::first_header_offset;
-  // Of the current message; 0 if there is none.
+  // This is the header of the current message, or 0 if there is none.
   uint64_t header_ = 0;
   uint32_t released_ = 0;
 };
@@ -48,13 +48,13 @@ class MailboxWriter {
   MailboxWriter(const Transaction& to_mailbox, uint32_t credits, uint32_t length_max);
 
   uint32_t length_max() const { return length_max_; }
-  // What still fits wherever the ring stands, which is a little more.
+  // Gives the longest message that fits wherever the ring stands, which is a little more than length_max().
   uint64_t length_that_fits() const;
 
-  // Asks the receiver what it has released, if it must.
+  // Tells whether the message fits. It asks the receiver what it has released only if it must.
   Room find_room(Port& port, uint64_t length);
 
-  // Takes the room. The transaction's source is valid until the next call.
+  // Takes the room for a message, and gives its put. The put's source is valid until the next call.
   Transaction pack(std::span<const std::byte> header, std::span<const std::byte> data, uint8_t tag);
 
  private:
@@ -75,7 +75,7 @@ class MailboxWriter {
   uint64_t oldest_needed_ = 0;
   uint64_t sent_ = 0;
   uint64_t released_ = 0;
-  // Where each unreleased message ends, by its number modulo a power of two.
+  // This holds where each unreleased message ends, by the message's number modulo a power of two.
   std::vector<uint64_t> ends_;
   std::vector<std::byte> packed_;
 };

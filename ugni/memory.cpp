@@ -40,7 +40,8 @@ protocol::Range whole_pages(const gni_mem_segment_t& range) {
   return {Address{start}, round_up(range.address + range.length, nic_page_bytes) - start};
 }
 
-// Valgrind cannot see them. It would take minutes over a heap of gigabytes, which is defined anyway.
+// Valgrind cannot see remote writes, so writable regions are marked as defined. Very large ones are left out:
+// that would take minutes over a heap of gigabytes, which is defined anyway.
 void note_remote_writes(const gni_mem_segment_t& range) {
   constexpr uint64_t marked_bytes_max = uint64_t{256} << 20;
   if (range.length <= marked_bytes_max)

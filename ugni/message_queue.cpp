@@ -15,7 +15,8 @@ using Step = protocol::StepConnection::Step;
 struct Inbox {
   gni_nic* nic = nullptr;
   InboxKind kind{};
-  // 1 + the count of mail at which it was last found empty.
+  // This is 1 + the process's mail counter when the inbox was last found empty. The daemon is not asked again
+  // until that counter moves.
   uint64_t seen_empty = 0;
 
   void open(gni_nic& its_nic, InboxKind its_kind, protocol::InboxShape shape) {
@@ -36,7 +37,7 @@ struct Inbox {
     auto letter =
         seen_empty != mail ? nic->port->ask(protocol::FetchLetter{nic->domain, kind}) : std::nullopt;
     if (!letter) seen_empty = mail;
-    // Onto the heap, where it is aligned for any type.
+    // Reserving moves a short string's bytes onto the heap, where they are aligned for any type.
     if (letter) letter->data.reserve(sizeof(std::string));
     return letter;
   }
@@ -198,7 +199,7 @@ gni_return_t GNI_MsgqProgress(gni_msgq_handle_t msgq_hndl, uint32_t timeout) {
   });
 }
 
-// What a Cray would map for the node: a mailbox for each connection, and each instance's pool.
+// The size is what a Cray would map for the node: a mailbox for each connection, and each instance's pool.
 gni_return_t GNI_MsgqSize(gni_msgq_attr_t* attrs, uint32_t* size) {
   GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE(attrs);

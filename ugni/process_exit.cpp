@@ -1,5 +1,5 @@
-// The ways to end a process that run no exit handlers. Where no launcher judges the run, its findings must
-// not be lost by them.
+// This hooks the ways to end a process that run no exit handlers. Where no launcher judges the run, they
+// would otherwise lose its findings.
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -28,7 +28,7 @@ int judged(int status) {
   for (;;) syscall(SYS_exit_group, status);
 }
 
-// Its status is not known, so a failure of the program's own may give way to gnisim's.
+// The status of a quick_exit is not known here, so a failure of the program's own may give way to gnisim's.
 [[gnu::constructor]] void hook_quick_exit() {
   at_quick_exit([] {
     if (const int status = judged(0); status != 0) end_process(status);

@@ -13,11 +13,12 @@
 
 namespace gnisim::ugni {
 
-// From one thread to another. The caller never has more than `capacity` items inside.
+// A ring from one producing thread to one consuming thread. The caller never has more than `capacity` items
+// inside.
 template <class Item>
-class Handover {
+class SpscRing {
  public:
-  Handover() = default;
+  SpscRing() = default;
 
   void reserve(uint32_t capacity) {
     mask_ = std::bit_ceil(capacity) - 1;
@@ -34,7 +35,7 @@ class Handover {
     tail_.store(tail + 1, std::memory_order_release);
   }
 
-  // Only if size() is above 0.
+  // Takes the oldest item. The caller has seen that size() is above 0.
   Item pop() {
     const uint32_t head = head_.load(std::memory_order_relaxed);
     const Item item = items_[head & mask_];
@@ -50,19 +51,19 @@ class Handover {
 };
 
 struct Request {
-  // Null for a message.
+  // The descriptor is null for a message, which has none.
   gni_post_descriptor_t* descriptor;
   gni_ep* endpoint;
-  // Tells the endpoint from a later one in the same memory.
+  // The serial number tells the endpoint from a later one in the same memory.
   uint64_t endpoint_serial;
-  // Of LOCAL and GLOBAL: those asked for, and those not yet completed.
+  // These hold the LOCAL and GLOBAL event bits that the post asked for, and those that are not yet completed.
   uint16_t events;
   uint16_t events_left;
   // The daemon completes a chain without knowing that a link which the posting thread drove has overrun a
   // remote queue. This then counts down to the chain's last entry, which must report the overrun. It is 0
   // otherwise.
   uint8_t entries_until_overrun;
-  // Under --check, for a post of the program's own; else 0.
+  // Under --check this is the operation id of a post that the program itself has made. It is 0 otherwise.
   uint64_t operation;
 };
 
@@ -87,7 +88,7 @@ class Requests {
     });
   }
 
-  // Only if has_room(). Returns the transaction id.
+  // Takes a slot, and gives its transaction id. The caller has seen has_room().
   uint32_t open(const Request& request) {
     const uint32_t used = used_.load(std::memory_order_relaxed);
     const uint32_t tid = freed_.size() != 0 ? freed_.pop() : used;
@@ -96,7 +97,7 @@ class Requests {
     return tid;
   }
 
-  // Null unless the request is open.
+  // Gives the request, or null unless it is open.
   Request* find(uint64_t tid) const {
     return tid < used_.load(std::memory_order_acquire) && requests_[tid].events_left != 0 ? &requests_[tid]
                                                                                           : nullptr;
@@ -112,7 +113,7 @@ class Requests {
   uint32_t slots_ = 0;
   // Slots beyond this have never been touched, and so cost no memory.
   std::atomic<uint32_t> used_{0};
-  Handover<uint16_t> freed_;
+  SpscRing<uint16_t> freed_;
 };
 
 }  // namespace gnisim::ugni

@@ -29,7 +29,8 @@ static_assert(std::size(gni_statistic_str) == GNI_NUM_STATS);
 
 namespace {
 
-// What a query names, on which chips, and the resource that limits it here, if any does.
+// A Kind is a resource that a query can name, with the chips that have it and the simulator's resource that
+// limits it, if any does.
 struct Kind {
   const char* name;
   std::optional<Chip> only_on;
@@ -66,7 +67,7 @@ constexpr std::array<Kind, GNI_JOB_RES_LAST> job_kinds = {{
     {"NONVMDH", {}, Resource::mdd},
 }};
 
-// Null for FIRST, LAST and beyond.
+// Gives null for the FIRST and LAST markers of the enum, and for values beyond them.
 const Kind* find(std::span<const Kind> kinds, uint32_t value) {
   return value != 0 && value < kinds.size() ? &kinds[value] : nullptr;
 }
@@ -79,7 +80,7 @@ bool exists_here(const Kind* kind) {
 
 const char* name_of(const Kind* kind) { return kind != nullptr ? kind->name : "INVALID"; }
 
-// What nothing limits has the greatest limit.
+// A resource that the simulator does not limit is reported with the greatest limit.
 gni_return_t query(const char* call, uint32_t device, const Kind* kind, gni_job_res_desc_t& use) {
   if (device != only_device) return reject_device(call, GNI_RC_INVALID_PARAM, device);
   if (kind == nullptr) return reject(call, GNI_RC_INVALID_PARAM, "there is no such resource");
@@ -92,7 +93,7 @@ gni_return_t query(const char* call, uint32_t device, const Kind* kind, gni_job_
   });
 }
 
-// Null for what never happens here.
+// Gives the statistic's counter, or null for an event that never happens in the simulator.
 std::atomic<uint32_t>* counter_for(gni_nic& nic, gni_statistic_t statistic) {
   switch (statistic) {
     case GNI_STAT_SMSG_BUFF_CREDITS_STALL: return &nic.statistics.buffer_stalls;

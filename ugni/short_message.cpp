@@ -50,10 +50,11 @@ gni_return_t stall(const gni_ep& endpoint, const char* what, std::atomic<uint32_
   return GNI_RC_NOT_DONE;
 }
 
-// With a copy of the engine of its own, cut down to a message.
+// Drives a message, with a copy of the engine that is cut down to messages. It gives false if the daemon
+// must.
 [[gnu::flatten]] bool deliver(Port& port, const Transaction& put, bool& overrun) {
   Transaction message = put;
-  // As they are already, but the compiler cannot tell.
+  // The fields have these values already. Setting them lets the compiler drop the code for all others.
   message.action = Action::put;
   message.unit = Unit::fma;
   message.order = Order::per_mailbox;
@@ -95,7 +96,7 @@ gni_return_t send(const char* call, gni_ep* endpoint, std::span<const std::byte>
     }
     Transaction put = writer.pack(header, data, tag.value_or(0));
     put.event = cq_entry::body(cq_entry::Kind::smsg, endpoint->remote_event);
-    // First, since the receiver may be waiting.
+    // The message goes out before the bookkeeping, since the receiver may be waiting.
     bool overrun = false;
     const bool has_landed = deliver(port, put, overrun);
     const uint64_t body =

@@ -14,7 +14,8 @@ bool is_for_daemon(const Transaction& transaction) {
          (transaction.unit == Unit::bte && transaction.length >= overlap_bytes_min);
 }
 
-// Under --check. Gives the id of the operation, which ends when the program takes the post's first entry.
+// Under --check this reports a descriptor that is posted again too early. It gives the id of the operation,
+// which ends when the program takes the post's first entry.
 [[gnu::cold]] uint64_t watch_post(gni_cq& queue, uint32_t tid, const gni_post_descriptor_t& descriptor) {
   struct Posted {
     gni_cq* queue;

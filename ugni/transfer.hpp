@@ -1,5 +1,7 @@
-// Turns what a descriptor or a link of a chain says into a transaction, checking all that the library can,
-// and launches it.
+// A post goes through two steps. The translate functions turn a descriptor, or a link of a chain, into a
+// transaction, and check all that the library can; they are inline, so that each kind of post compiles to
+// just its own checks. Then launch takes a request slot and lets the posting thread drive each transaction.
+// From the first that it cannot complete, the rest go to the daemon, which then also adds the source entries.
 #pragma once
 
 #include <gnisim.h>
@@ -20,7 +22,7 @@ struct PostContext {
   Unit unit;
   uint16_t cq_mode;
   uint16_t delivery_mode;
-  // How far pieces reach at each end.
+  // For a post of pieces, these are the bytes from its address to the end of the farthest piece at each end.
   uint64_t local_span = 0;
   uint64_t remote_span = 0;
 
@@ -62,7 +64,7 @@ inline bool can_post(const gni_ep* endpoint) {
                                                   const gni_mem_handle_t& given, uint64_t address,
                                                   uint64_t bytes, RegionSlot& region, uint64_t& offset) {
   const MemoryHandle handle = handle_of(given);
-  // A put of nothing has no address to speak of.
+  // A put of no bytes may have any address, so the handle's base is checked instead.
   const Address start = bytes != 0 ? Address{address} : handle.base();
   if (!handle.covers(start, bytes) || (context.unit == Unit::bte && !handle.crc_holds()))
     return reject_range(context.call, end, handle, address, bytes);
@@ -175,7 +177,7 @@ template <class Link>
                 transaction.remote_offset);
 }
 
-// The descriptor's type, as a number: a program may have put anything there.
+// Reads the descriptor's type as a number, because a program may have put anything there.
 inline uint32_t type_of(const gni_post_descriptor_t& descriptor) {
   uint32_t type = 0;
   std::memcpy(&type, &descriptor.type, sizeof type);
@@ -186,7 +188,7 @@ inline uint32_t type_of(const gni_post_descriptor_t& descriptor) {
 gni_return_t launch(const char* call, gni_ep& endpoint, gni_cq* queue, gni_post_descriptor_t& descriptor,
                     std::span<const Transaction> transactions, const uint64_t* offsets = nullptr);
 
-// In collective.cpp.
+// Posts a GNI_POST_CE descriptor to the collective engine.
 gni_return_t post_reduction(const char* call, gni_ep& endpoint, gni_post_descriptor_t& descriptor);
 
 }  // namespace gnisim::ugni

@@ -32,7 +32,8 @@ struct Response {
 };
 
 std::mutex exchange_mutex;
-// Programs unlock twice, or not at all, on their error paths.
+// Each thread remembers whether it holds the lock, because programs unlock twice, or not at all, on their
+// error paths.
 thread_local bool holds_lock = false;
 thread_local Response response;
 

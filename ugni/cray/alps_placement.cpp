@@ -11,7 +11,7 @@ using gnisim::cray::Ranks;
 
 namespace {
 
-// An array that the caller frees.
+// Hands out an array that the caller frees.
 template <class Element, class Make>
 void hand_out(Element** array, size_t count, Make make) {
   if (array == nullptr) return;

@@ -13,10 +13,10 @@
 
 namespace {
 
-// One of the sizes that a Cray offers. Programs size their staging buffers by it, and ComEx, which frees
-// larger ones twice, needs this much for its own tests.
+// The default is one of the page sizes that a Cray offers. Programs size their staging buffers by it, and
+// ComEx, which frees larger ones twice, needs this much for its own tests.
 constexpr long default_page_bytes = 8 << 20;
-// Any mapping fits, and only what is touched costs memory.
+// The file is so large that any mapping fits. Only what is touched costs memory.
 constexpr off_t unsized_file_bytes = off_t{1} << 44;
 
 }  // namespace

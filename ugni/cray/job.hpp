@@ -9,7 +9,7 @@
 
 namespace gnisim::cray {
 
-// Consecutive ranks.
+// A range of consecutive ranks.
 struct Ranks {
   int first = 0;
   int count = 0;

@@ -8,7 +8,7 @@ using namespace gnisim::cray;
 
 namespace {
 
-// DMAPP and the program may each initialise PMI.
+// Users are counted, because DMAPP and the program may each initialise PMI.
 std::atomic<int> users{0};
 
 int gather(const char* call, bool node_only, void* in, void* out, int length) {
@@ -70,7 +70,7 @@ int PMI_Get_app_size(int appnum, int* size) {
 
 int PMI_Get_version_info(int* major, int* minor, int* revision) {
   if (major == nullptr || minor == nullptr || revision == nullptr) return PMI_ERR_INVALID_ARG;
-  // The series of Cray's PMI that has these calls.
+  // The version is that of the series of Cray's PMI that has these calls.
   *major = 5;
   *minor = 0;
   *revision = 0;
@@ -136,7 +136,7 @@ int PMI_KVS_Put(const char name[], const char key[], const char value[]) {
   return name != nullptr ? PMI2_KVS_Put(key, value) : PMI_ERR_INVALID_ARG;
 }
 
-// A put has reached the daemon when it returns.
+// There is nothing to commit, because a put has reached the daemon when it returns.
 int PMI_KVS_Commit(const char name[]) { return name != nullptr ? PMI_SUCCESS : PMI_ERR_INVALID_ARG; }
 
 int PMI_KVS_Get(const char name[], const char key[], char value[], int capacity) {

@@ -6,7 +6,7 @@ using namespace gnisim::cray;
 
 namespace {
 
-// Runs of nodes with equally many ranks: (vector,(first node,nodes,ranks on each),...).
+// Describes the runs of nodes with equally many ranks, as (vector,(first node,nodes,ranks on each),...).
 std::string process_mapping(const Job& job) {
   const std::vector<Ranks> nodes = job.nodes();
   std::string mapping = "(vector";

@@ -18,9 +18,9 @@
 struct udreg_cache {
   struct Entry : udreg_entry_t {
     uint32_t references = 0;
-    // Its memory was unmapped, so it is never given out again.
+    // A stale entry's memory was unmapped, so the entry is never given out again.
     bool is_stale = false;
-    // Its place among the idle ones, while it is one.
+    // While the entry is idle, this is its place in the cache's idle list.
     std::list<Entry*>::iterator idle_place;
   };
 
@@ -112,12 +112,13 @@ struct udreg_cache {
       entry.is_stale = true;
       if (entry.references != 0) continue;
       drop_idle(entry);
-      // The callback may have evicted others.
+      // The search starts again, because the callback may have evicted other entries.
       next = first();
     }
   }
 
-  // For a system that does not let us notice an unmapping.
+  // Asks the kernel whether the entry is still mapped, for a system that does not let gnisim notice an
+  // unmapping.
   static bool is_mapped(const Entry& entry) {
     return msync(gnisim::pointer_to(gnisim::Address{entry.addr}), entry.len, MS_ASYNC) == 0;
   }
@@ -134,9 +135,9 @@ struct udreg_cache {
   }
 
   Entries entries;
-  // Longest idle first.
+  // The entry that has been idle longest stands first.
   std::list<Entry*> idle;
-  // Bounds the search for an entry that covers a range.
+  // The length of the longest entry bounds the search for one that covers a range.
   uint64_t longest = 0;
   gnisim_unmap_cursor unmappings{};
 };
@@ -144,12 +145,12 @@ struct udreg_cache {
 namespace {
 
 struct Caches {
-  // Recursive, because a callback may evict.
+  // The mutex is recursive, because a callback may evict.
   std::recursive_mutex mutex;
   std::map<std::string, std::unique_ptr<udreg_cache>> by_name;
 };
 
-// Never destroyed: programs release their caches in exit handlers.
+// The caches are never destroyed, because programs release them in exit handlers.
 Caches& all_caches() {
   static auto* caches = new Caches;
   return *caches;
