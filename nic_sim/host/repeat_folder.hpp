@@ -31,6 +31,15 @@ class RepeatFolder {
     return lines;
   }
 
+  // The same without allocating or freeing, for a signal handler.
+  template <class Visit>
+  void take_counts(Visit visit) {
+    for (auto& [line, count] : counts_) {
+      if (count > times_shown) visit(line, count);
+      count = 0;
+    }
+  }
+
  private:
   static constexpr uint64_t times_shown = 3;
   static constexpr size_t lines_kept_max = 4096;
