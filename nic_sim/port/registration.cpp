@@ -2,6 +2,9 @@
 
 #include <sys/mman.h>
 
+#include <cerrno>
+#include <cstring>
+
 #include "nic_sim/host/unmap_events.hpp"
 #include "nic_sim/port/mappable_memory.hpp"
 #include "nic_sim/port/port.hpp"
@@ -15,6 +18,12 @@ PageAccess visit_areas(protocol::Range range, Visit visit) {
   PageAccess least = PageAccess::write;
   uint64_t covered = raw(range.address);
   AreaReader areas(covered, range.length);
+  if (!areas.is_readable()) {
+    throw protocol::Refusal(Code::no_resource,
+                            errno == EMFILE
+                                ? "this process has too many open files; raise the limit with ulimit -n"
+                                : std::string("cannot read /proc/self/maps: ") + std::strerror(errno));
+  }
   for (std::optional<MemoryArea> area; (area = areas.next()) && area->start <= covered; covered = area->end) {
     if ((area->protection & PROT_WRITE) == 0)
       least = std::min(least, (area->protection & PROT_READ) != 0 ? PageAccess::read : PageAccess::none);
