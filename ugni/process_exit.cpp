@@ -1,11 +1,13 @@
-// This hooks the ways to end a process that run no exit handlers. Where no launcher judges the run, they
-// would otherwise lose its findings.
+// The ways to end a process that run no exit handlers. They must not lose the counts of repeated
+// explanations, nor the run's findings where no launcher judges it.
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <cstdlib>
 
+#include "nic_sim/port/diagnostics.hpp"
+#include "nic_sim/port/leak_check.hpp"
 #include "nic_sim/port/port.hpp"
 
 namespace {
@@ -24,7 +26,14 @@ int judged(int status) {
   return Port::take_judgement();
 }
 
+// After the program's own destructors, also in a static program.
+[[gnu::destructor(101)]] void finish_process() {
+  gnisim::port::tell_of_repeats();
+  gnisim::port::hide_untouched_memory_from_valgrind();
+}
+
 [[noreturn]] void end_process(int status) {
+  finish_process();
   for (;;) syscall(SYS_exit_group, status);
 }
 
@@ -32,6 +41,7 @@ int judged(int status) {
 [[gnu::constructor]] void hook_quick_exit() {
   at_quick_exit([] {
     if (const int status = judged(0); status != 0) end_process(status);
+    finish_process();
   });
 }
 

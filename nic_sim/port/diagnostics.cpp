@@ -1,10 +1,12 @@
 #include "nic_sim/port/diagnostics.hpp"
 
+#include <poll.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <cinttypes>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -57,11 +59,17 @@ void say_folded(const std::string& line) {
   for (const std::string& shown : repeats.folder.add(line)) say("%s", shown.c_str());
 }
 
-[[gnu::destructor]] void tell_of_repeats() {
-  if (known_repeats == nullptr) return;
-  Repeats& repeats = own_repeats();
-  const std::lock_guard lock(repeats.mutex);
-  for (const std::string& line : repeats.folder.take_counts()) say("%s", line.c_str());
+void tell_of_repeats() {
+  Repeats* repeats = known_repeats;
+  if (repeats == nullptr || repeats->process != getpid()) return;
+  // The caller may be a signal handler that has interrupted the lock's owner.
+  for (int tries_left = 1000; !repeats->mutex.try_lock(); poll(nullptr, 0, 1)) {
+    if (--tries_left == 0) return;
+  }
+  const std::lock_guard lock(repeats->mutex, std::adopt_lock);
+  repeats->folder.take_counts([](const std::string& line, uint64_t count) {
+    say("%s (%" PRIu64 " times in all)", line.c_str(), count);
+  });
 }
 
 void say(const char* format, ...) {

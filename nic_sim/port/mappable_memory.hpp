@@ -12,6 +12,8 @@
 
 #include "nic_sim/host/kept_fd.hpp"
 #include "nic_sim/host/signal_block.hpp"
+#include "nic_sim/port/child_copy.hpp"
+#include "nic_sim/port/thread_records.hpp"
 #include "nic_sim/protocol/nic_messages.hpp"
 #include "nic_sim/state/shared_memory.hpp"
 
@@ -35,10 +37,13 @@ class MappableMemory {
   // it.
   bool offer(Port& port, const MemoryArea& area);
 
-  // In this order. The second is for the child.
-  void copy_for_child();
-  void take_copies();
-  void drop_copies();
+  // What map() gave to an ancestor, and is now a private copy. Empty if it cannot be known at once.
+  std::vector<protocol::Range> inherited_heaps();
+
+  // Calls the C library's fork, on another stack if the caller's is mappable.
+  pid_t fork_by(pid_t (*fork)());
+  // The same for its _Fork in a static program, where the handlers have already run.
+  pid_t fork_wrapped();
 
  private:
   struct Piece {
@@ -50,30 +55,37 @@ class MappableMemory {
     // Null until the daemon has it, and in the child of a fork.
     Port* shared_with = nullptr;
     bool is_offered = false;
-    // During a fork. Null if there was no room.
-    std::byte* copy = nullptr;
+    // One for each range, and empty except during a fork.
+    std::vector<ChildCopy> copies;
 
-    uint64_t bytes() const;
-    // Calls `visit` with each area that still maps the file, and its offset there. The program may have
-    // replaced some.
+    // Calls `visit` with each area of that range that still maps the file. The program may have replaced
+    // some.
     template <class Visit>
-    void for_each_area(Visit visit) const;
-    void fill_copy() const;
+    void for_each_area(protocol::Range range, Visit visit) const;
+    void fill_copies();
+    void take_copies();
   };
 
   MappableMemory();
+
+  bool holds(const void* address) const;
+  void begin_fork();
+  void end_fork();
+  // First the former, and after the fork one of the latter two.
+  void copy_for_child();
+  void take_copies();
+  void leave_copies();
 
   std::mutex mutex_;
   std::list<Piece> pieces_;
   // During a fork, since a handler in the child would write to the parent's static data.
   std::optional<SignalBlock> no_signals_;
+  int cancel_state_ = 0;
+  ThreadRecords thread_records_;
 };
 
 // Whether this is a static program that was linked with --wrap=_Fork, as our compiler drivers do it. Its
 // child then has its copies before the C library resets its own variables, which lie among the static data.
 bool is_fork_wrapped();
-
-// It reads past the sanitizers.
-bool is_all_zero(const std::byte* start, uint64_t bytes);
 
 }  // namespace gnisim::port

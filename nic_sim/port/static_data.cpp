@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
-#include <link.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/single_threaded.h>
@@ -12,53 +12,66 @@
 
 #include "nic_sim/host/memory_tools.hpp"
 #include "nic_sim/host/signal_block.hpp"
+#include "nic_sim/port/executable.hpp"
 #include "nic_sim/port/mappable_memory.hpp"
+#include "nic_sim/port/static_advice.hpp"
 
 namespace gnisim::port {
 namespace {
 
-struct Executable {
-  uint64_t bias = 0;
-  std::span<const ElfW(Phdr)> headers;
-
-  const ElfW(Phdr) * find(uint32_t type) const {
-    const auto found = std::find_if(headers.begin(), headers.end(),
-                                    [=](const auto& header) { return header.p_type == type; });
-    return found != headers.end() ? &*found : nullptr;
-  }
-  // Whether the page gets its first contents from the file, and so may hold data although it was never
-  // touched.
-  bool is_loaded(uint64_t page, uint64_t page_bytes) const {
-    return std::any_of(headers.begin(), headers.end(), [&](const auto& header) {
-      return header.p_type == PT_LOAD && page + page_bytes > bias + header.p_vaddr &&
-             page < bias + header.p_vaddr + header.p_filesz;
-    });
-  }
-};
-
-Executable own_executable() {
-  Executable executable;
-  dl_iterate_phdr(
-      [](dl_phdr_info* module, size_t /*size*/, void* found) {
-        *static_cast<Executable*>(found) = {module->dlpi_addr, {module->dlpi_phdr, module->dlpi_phnum}};
-        // The executable comes first.
-        return 1;
-      },
-      &executable);
-  return executable;
-}
-
-// The child of a fork gets its copy in a handler. Code that runs before that must not write to static data,
-// as the C library of a static program would, or an allocator or a sanitizer that is linked in.
-bool is_safe_across_fork(const Executable& executable) {
-  if (executable.find(PT_INTERP) == nullptr) return is_fork_wrapped();
+// An allocator or a sanitizer that is linked in would write to static data in the child of a fork, before a
+// handler has given the child its copy.
+bool has_own_allocator(const Executable& executable) {
   Dl_info allocator{};
   Dl_info program{};
   ElfW(Sym)* symbol = nullptr;
   return dladdr1(dlsym(RTLD_DEFAULT, "malloc"), &allocator, reinterpret_cast<void**>(&symbol),
-                 RTLD_DL_SYMENT) == 0 ||
-         dladdr(executable.headers.data(), &program) == 0 || allocator.dli_fbase != program.dli_fbase ||
-         symbol == nullptr || symbol->st_shndx == SHN_UNDEF;
+                 RTLD_DL_SYMENT) != 0 &&
+         dladdr(executable.headers.data(), &program) != 0 && allocator.dli_fbase == program.dli_fbase &&
+         symbol != nullptr && symbol->st_shndx != SHN_UNDEF;
+}
+
+// Whether the program gets that function from this library. It gets none from a library that dlopen is
+// loading.
+bool is_provided_here(const char* function) {
+  Dl_info found{};
+  Dl_info own{};
+  void* program = dlopen(nullptr, RTLD_LAZY);
+  void* address = dlsym(program, function);
+  dlclose(program);
+  return address != nullptr && dladdr(address, &found) != 0 &&
+         dladdr(reinterpret_cast<void*>(&static_data), &own) != 0 && found.dli_fbase == own.dli_fbase;
+}
+
+// Whether fork and madvise can be made to treat shared static data as they treat private data.
+bool can_hide_the_move(const Executable& executable) {
+  if (executable.is_static()) return is_fork_wrapped();
+  // A program that is already running may have fork handlers, which would come before ours in the child.
+  if (!is_provided_here("gnisim_static_data") || has_own_allocator(executable)) return false;
+  // Where the loader was run as a command, /proc/self/exe does not have the data's first contents.
+  if (executable.may_import("madvise") && (!is_provided_here("madvise") || getauxval(AT_BASE) == 0))
+    return false;
+  const bool forks_past_us = executable.may_import("daemon") || executable.may_import("forkpty") ||
+                             (executable.may_import("fork") && !is_provided_here("fork"));
+  if (forks_past_us && (executable.may_import("makecontext") || executable.may_import("sigaltstack")))
+    return false;
+  // See ThreadRecords for what a fork does to the stacks of threads.
+  return !(forks_past_us || executable.may_import("fork")) ||
+         !(executable.may_import("pthread_attr_setstack") ||
+           executable.may_import("pthread_attr_setstackaddr"));
+}
+
+// Code that ran earlier may have protected some of the pages, or mapped something else there.
+bool is_as_loaded(protocol::Range pages, const Executable& executable) {
+  const auto headers = AreaReader(raw(address_of(executable.headers.data())), 1).next();
+  uint64_t covered = raw(pages.address);
+  AreaReader areas(covered, pages.length);
+  for (std::optional<MemoryArea> area; headers && (area = areas.next()); covered = area->end) {
+    if (area->start > covered || area->is_shared || area->protection != (PROT_READ | PROT_WRITE) ||
+        (area->inode != 0 && area->inode != headers->inode))
+      return false;
+  }
+  return covered - raw(pages.address) >= pages.length;
 }
 
 // Copies the pages that hold anything. Reading an untouched one would cost a fault, so the kernel is asked
@@ -108,7 +121,7 @@ bool move_into(int file, std::span<const protocol::Range> ranges, const Executab
 
 std::vector<protocol::Range> static_data() {
   const auto page_bytes = static_cast<uint64_t>(getpagesize());
-  const Executable executable = own_executable();
+  const Executable executable = Executable::own();
   const auto* relro = executable.find(PT_GNU_RELRO);
   std::vector<protocol::Range> ranges;
   for (const auto& header : executable.headers) {
@@ -126,9 +139,9 @@ std::vector<protocol::Range> static_data() {
 }
 
 void make_static_data_mappable() try {
-  const Executable executable = own_executable();
+  const Executable executable = Executable::own();
   // Another thread could write between the copy and the new mapping.
-  if (__libc_single_threaded == 0 || !is_safe_across_fork(executable)) return;
+  if (__libc_single_threaded == 0 || !can_hide_the_move(executable)) return;
   const auto page_bytes = static_cast<uint64_t>(getpagesize());
   std::vector<protocol::Range> ranges = static_data();
   uint64_t bytes = 0;
@@ -136,6 +149,7 @@ void make_static_data_mappable() try {
     const uint64_t start = round_down(raw(range.address), page_bytes);
     range = {Address{start}, round_up(raw(range.address) + range.length, page_bytes) - start};
     bytes += range.length;
+    if (!is_as_loaded(range, executable)) return;
   }
   // A file that grows past the limit raises a signal.
   if (rlimit file_size{};
@@ -143,7 +157,11 @@ void make_static_data_mappable() try {
     return;
   KeptFd file(create_shared_memory("gnisim-static-data", bytes));
   MappableMemory& memory = MappableMemory::of_process();
-  if (move_into(file.get(), ranges, executable)) memory.add_static_data(std::move(file), std::move(ranges));
+  if (!move_into(file.get(), ranges, executable)) return;
+  take_over_advice(
+      executable, file.inode(),
+      {ranges.front().address, ranges.back().address - ranges.front().address + ranges.back().length});
+  memory.add_static_data(std::move(file), std::move(ranges));
 } catch (const std::system_error&) {
   // Without a memfd the data stays private.
 }
