@@ -25,6 +25,7 @@ ugni_lib = shared_library(
   'process_exit.cpp',
   'resources.cpp',
   'short_message.cpp',
+  'stand_ins.cpp',
   'transfer.cpp',
   include_directories: ugni_include,
   dependencies: port_dep,
