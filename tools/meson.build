@@ -1,8 +1,8 @@
 # Preloaded under --timing.
-clock_lib = shared_library('gnisim_clock', 'clock/clock.c', dependencies: dl_dep, soversion: '0', install: true)
+clock_lib = shared_library('gnisim_clock', 'preload/clock.c', dependencies: dl_dep, soversion: '0', install: true)
 
 report_page = custom_target(
-  input: ['report/page.html', 'report/page.css', 'report/page.js'],
+  input: ['gnisim/report/page.html', 'gnisim/report/page.css', 'gnisim/report/page.js'],
   output: 'report_page.inc',
   command: [find_program('scripts/embed'), '@INPUT@'],
   capture: true,
@@ -14,33 +14,33 @@ static_fork_flag = '-Wl,--wrap=_Fork,-u,_Fork'
 command_deps = [daemon_dep, dl_dep, dependency('CLI11', include_type: 'system'), dependency('tomlplusplus', include_type: 'system')]
 command_lib = static_library(
   'command',
-  'command/adopt_command.cpp',
-  'command/aprun.cpp',
-  'command/attach_command.cpp',
-  'command/compiler.cpp',
-  'command/daemon_commands.cpp',
-  'command/daemons.cpp',
-  'command/doctor_command.cpp',
-  'command/explore_command.cpp',
-  'command/fault_command.cpp',
-  'command/launcher.cpp',
-  'command/login_environment.cpp',
-  'command/metronome.cpp',
-  'command/model_command.cpp',
-  'command/mpi.cpp',
-  'command/option_table.cpp',
-  'command/options.cpp',
-  'command/outlet.cpp',
-  'command/output_relay.cpp',
-  'command/programs.cpp',
-  'command/report_command.cpp',
-  'command/reproducer.cpp',
-  'command/scenario.cpp',
-  'command/sdk.cpp',
-  'command/shrink.cpp',
-  'command/supervisor.cpp',
-  'command/top_command.cpp',
-  'command/trial.cpp',
+  'gnisim/programs.cpp',
+  'gnisim/options/model_command.cpp',
+  'gnisim/options/option_table.cpp',
+  'gnisim/options/options.cpp',
+  'gnisim/options/scenario.cpp',
+  'gnisim/sdk/compiler.cpp',
+  'gnisim/sdk/login_environment.cpp',
+  'gnisim/sdk/mpi.cpp',
+  'gnisim/sdk/sdk.cpp',
+  'gnisim/daemon/adopt_command.cpp',
+  'gnisim/daemon/attach_command.cpp',
+  'gnisim/daemon/daemon_commands.cpp',
+  'gnisim/daemon/daemons.cpp',
+  'gnisim/daemon/fault_command.cpp',
+  'gnisim/daemon/top_command.cpp',
+  'gnisim/run/aprun.cpp',
+  'gnisim/run/doctor_command.cpp',
+  'gnisim/run/launcher.cpp',
+  'gnisim/run/output_relay.cpp',
+  'gnisim/run/preemption_threads.cpp',
+  'gnisim/run/stream_writer.cpp',
+  'gnisim/run/supervisor.cpp',
+  'gnisim/explore/explore_command.cpp',
+  'gnisim/explore/reproducer.cpp',
+  'gnisim/explore/shrink.cpp',
+  'gnisim/explore/trial.cpp',
+  'gnisim/report/report_command.cpp',
   report_page,
   cpp_args: path_defines + [
     '-DGNISIM_SANITIZERS="@0@"'.format(get_option('b_sanitize')),
@@ -50,7 +50,7 @@ command_lib = static_library(
   dependencies: command_deps,
 )
 command_dep = declare_dependency(link_with: command_lib, dependencies: command_deps)
-gnisim_exe = executable('gnisim', 'command/main.cpp', dependencies: command_dep, install: true)
+gnisim_exe = executable('gnisim', 'gnisim/main.cpp', dependencies: command_dep, install: true)
 
 # The command acts by the name that it is called by.
 drivers_dir = get_option('libdir') / 'gnisim' / 'bin'

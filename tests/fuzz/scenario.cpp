@@ -1,5 +1,5 @@
 // The scenario reader. What it accepts must survive being saved and read again.
-#include "tools/command/scenario.hpp"
+#include "tools/gnisim/options/scenario.hpp"
 
 #include "nic_sim/faults/values.hpp"
 #include "tests/fuzz/input.hpp"

@@ -1,0 +1,207 @@
+#include "tools/gnisim/options/option_table.hpp"
+
+#include <unistd.h>
+
+#include <array>
+#include <cstring>
+#include <filesystem>
+
+#include "nic_sim/faults/rule.hpp"
+#include "nic_sim/observe/output_files.hpp"
+
+namespace gnisim::command {
+namespace {
+
+using faults::BadInput;
+
+// Gives the row of `table` that NAME=VALUE names, and the value.
+template <class Table>
+std::pair<size_t, std::string_view> parse_setting(std::string_view text, const Table& table, const char* what,
+                                                  const char* example) {
+  std::vector<std::string_view> names;
+  names.reserve(table.size());
+  for (const auto& row : table) names.push_back(row.name);
+  const auto parts = faults::split(text, '=');
+  const size_t row = faults::parse_choice(parts[0], names, what);
+  if (parts.size() != 2)
+    throw BadInput(fmt::format("{} is not NAME=VALUE, as in {}", faults::in_quotes(text), example));
+  return {row, parts[1]};
+}
+
+void read_limit(RunOptions& run, const Given& given) {
+  const auto [row, value] = parse_setting(given.text, resources, "limit", "mdd=64");
+  run.job.limits.push_back({static_cast<Resource>(row), faults::parse_size(value), given.origin});
+}
+
+void read_parameter(RunOptions& run, const Given& given) {
+  const auto [row, text] = parse_setting(given.text, timing_parameters, "parameter", "hop=50ns");
+  double value = 0;
+  switch (timing_parameters.at(row).kind) {
+    case ParameterInfo::Kind::time: value = faults::parse_exact_time(text).count(); break;
+    case ParameterInfo::Kind::rate: value = faults::parse_rate(text); break;
+    case ParameterInfo::Kind::count:
+      value = static_cast<double>(faults::parse_count(text));
+      if (value < 1) throw BadInput("it must be at least 1");
+  }
+  run.job.overrides.push_back({static_cast<Parameter>(row), value});
+  run.job.timing = true;
+}
+
+void read_time_scale(RunOptions& run, const Given& given) {
+  run.job.timing = true;
+  run.job.time_scale.reset();
+  if (faults::lower_case(given.text) == "auto") return;
+  run.job.time_scale = faults::parse_real(given.text);
+  if (run.job.time_scale < 1 || run.job.time_scale > protocol::time_scale_max)
+    throw BadInput(fmt::format("{} is not from 1 to {:.0f} real seconds for a modelled one",
+                               faults::in_quotes(given.text), protocol::time_scale_max));
+}
+
+void read_shape(RunOptions& run, const Given& given) {
+  const std::string lower = faults::lower_case(given.text);
+  const auto parts = faults::split(lower, 'x');
+  if (parts.size() != 3)
+    throw BadInput(faults::in_quotes(given.text) + " is not three numbers of routers, as in 4x4x8");
+  const auto routers = [&](size_t axis) {
+    const uint64_t count = faults::parse_count(parts[axis]);
+    if (count == 0 || count > dimension_max)
+      throw BadInput(fmt::format("a machine is 1 to {} routers wide, not {}", dimension_max, count));
+    return static_cast<uint32_t>(count);
+  };
+  run.job.shape = {routers(0), routers(1), routers(2)};
+}
+
+void read_chip(RunOptions& run, const Given& given) {
+  constexpr std::array names = {name_of(Chip::gemini), name_of(Chip::aries)};
+  run.job.chip = static_cast<Chip>(faults::parse_choice(given.text, names, "chip"));
+}
+
+void read_on_hang(RunOptions& run, const Given& given) {
+  constexpr std::array<std::string_view, 2> choices = {"end", "hold"};
+  run.job.holds_on_hang = faults::parse_choice(given.text, choices, "choice") != 0;
+}
+
+void read_link_timeout(RunOptions& run, const Given& given) {
+  const Duration timeout = faults::parse_duration(given.text);
+  if (timeout < std::chrono::milliseconds(100)) throw BadInput("it must be at least 100ms");
+  run.job.link_timeout_ns = timeout.count();
+}
+
+void read_runs(RunOptions& run, const Given& given) {
+  run.runs = faults::parse_count(given.text);
+  if (run.runs == 0) throw BadInput("it must be at least 1");
+}
+
+// Checked now, and not after a long run. Absolute, because the daemon has a folder of its own.
+std::string output_path(const std::string& text, observe::FileKind kind) {
+  if (text.empty()) throw BadInput("it needs a file's name");
+  const std::filesystem::path path = std::filesystem::absolute(text);
+  const bool exists = access(path.c_str(), F_OK) == 0;
+  if (exists && is_directory(path))
+    throw BadInput(faults::in_quotes(text) + " is a folder; name a file in it");
+  if (access((exists ? path : path.parent_path()).c_str(), W_OK) != 0)
+    throw BadInput(fmt::format("cannot write {}: {}", faults::in_quotes(text), std::strerror(errno)));
+  try {
+    observe::require_replaceable(text, kind);
+  } catch (const std::runtime_error& error) {
+    throw BadInput(error.what());
+  }
+  return path;
+}
+
+template <bool protocol::JobOptions::*Field>
+void read_switch(RunOptions& run, const Given& given) {
+  run.job.*Field = faults::parse_switch(given.text);
+}
+
+using Scope = Option::Scope;
+using protocol::JobOptions;
+
+constexpr auto all_options = std::to_array<Option>({
+    {"pes", "n", "PES", Scope::run,
+     "How many PEs. Without it the command runs once, and may be an MPI launcher",
+     [](RunOptions& to, const Given& given) { to.pes = parse_pe_count(given.text); }},
+    {"pes-per-node", "N", "PES", Scope::job, "PEs on each simulated node; 1 unless given",
+     [](RunOptions& to, const Given& given) { to.job.pes_per_node = parse_pe_count(given.text); }},
+    {"chip", "", "aries|gemini", Scope::job, "The NIC to model; aries unless given", read_chip},
+    {"fault", "", "RULE", Scope::job, "Inject a fault; may be repeated",
+     [](RunOptions& to, const Given& given) {
+       to.job.rules.push_back({faults::parse_rule(given.text).text, given.origin});
+     }},
+    {"seed", "", "NUMBER", Scope::job, "For all that is random; printed when it matters and is not given",
+     [](RunOptions& to, const Given& given) { to.job.seed = faults::parse_count(given.text); }},
+    {"limit", "", "NAME=VALUE", Scope::job,
+     "Shrink the NIC's mdd, fma, cq, ce or registered; may be repeated", read_limit},
+    {"model", "", "NAME=VALUE", Scope::job,
+     "Override a parameter of --timing, as gnisim model lists them; may be repeated", read_parameter},
+    {"time-scale", "", "K", Scope::job,
+     "Real seconds for each modelled one under --timing; automatic unless given", read_time_scale},
+    {"timing", "", "", Scope::job, "Model the chip's latency, bandwidth and contention",
+     read_switch<&JobOptions::timing>},
+    {"shape", "", "XxYxZ", Scope::job, "Routers along Gemini's torus, or Aries' groups, chassis and blades",
+     read_shape},
+    {"chaos", "", "", Scope::job, "Delay and reorder as far as the interfaces allow",
+     read_switch<&JobOptions::chaos>},
+    {"findings", "", "FILE.json", Scope::job, "Write what --check finds to a file too; implies --check",
+     [](RunOptions& to, const Given& given) {
+       to.job.findings = output_path(given.text, observe::FileKind::findings), to.job.check = true;
+     }},
+    {"check", "", "", Scope::job, "Report misuse, with source lines; status 66 if there are errors",
+     read_switch<&JobOptions::check>},
+    {"trace", "", "FILE.json", Scope::job,
+     "Write a trace, for Perfetto and gnisim report; %j is the job's id",
+     [](RunOptions& to, const Given& given) {
+       to.job.trace = output_path(given.text, observe::FileKind::trace);
+     }},
+    {"stats", "", "", Scope::job, "Sum the traffic up at the end", read_switch<&JobOptions::stats>},
+    {"protection-domain", "", "NAME", Scope::job,
+     "Share credentials with the daemon's other jobs that give this name",
+     [](RunOptions& to, const Given& given) { to.job.protection_domain = given.text; }},
+    {"no-bypass", "", "", Scope::job, "Send every transaction through the daemon",
+     read_switch<&JobOptions::no_bypass>},
+    {"explain", "", "", Scope::job, "Say why each refused call or failed transfer went wrong",
+     read_switch<&JobOptions::explain>},
+    {"interface", "", "NAME|SUBNET", Scope::run,
+     "Link the hosts of a job over this network, as in eth1 or 10.1.0.0/16",
+     [](RunOptions& to, const Given& given) { to.job.interface = given.text; }},
+    {"link-timeout", "", "TIME", Scope::run, "A host that is silent for this long is lost; 10s unless given",
+     read_link_timeout},
+    {"daemon", "", "NAME", Scope::run, "Run on that standing daemon",
+     [](RunOptions& to, const Given& given) { to.daemon = given.text; }},
+    {"mpi", "", "openmpi|mpich|none", Scope::run,
+     "Whose launcher starts the PEs, where the program does not show it",
+     [](RunOptions& to, const Given& given) { to.mpi = parse_mpi_kind(given.text); }},
+    {"timeout", "", "TIME", Scope::run,
+     "After this long, say who waits on what and end the job with status 124",
+     [](RunOptions& to, const Given& given) { to.timeout = faults::parse_duration(given.text); }},
+    {"on-hang", "", "end|hold", Scope::run,
+     "At a timeout or a deadlock, end the job or keep it for gnisim attach", read_on_hang},
+    {"gdb", "", "PE", Scope::run, "Run that PE under gdb",
+     [](RunOptions& to, const Given& given) { to.debugged_pe = Pe{parse_id(given.text)}; }},
+    {"runs", "", "K", Scope::explore, "How many seeds to try; 50 unless given", read_runs},
+    {"save", "", "FILE.toml", Scope::explore,
+     "The scenario that repeats the failure; gnisim-failure.toml, or a free name like it, unless given",
+     [](RunOptions& to, const Given& given) {
+       to.save = given.text, output_path(given.text, observe::FileKind::scenario);
+     }},
+    {"tag-output", "", "", Scope::run, "Start each line of output with its PE",
+     [](RunOptions& to, const Given& given) { to.tag_output = faults::parse_switch(given.text); }},
+});
+
+}  // namespace
+
+std::span<const Option> option_table() { return all_options; }
+
+uint32_t parse_pe_count(std::string_view text) {
+  const uint64_t count = faults::parse_count(text);
+  if (count == 0 || count > pes_max)
+    throw BadInput(fmt::format("{} is not a number of PEs from 1 to {}", count, pes_max));
+  return static_cast<uint32_t>(count);
+}
+
+MpiKind parse_mpi_kind(std::string_view text) {
+  constexpr std::array<std::string_view, 3> names = {"none", "openmpi", "mpich"};
+  return static_cast<MpiKind>(faults::parse_choice(text, names, "MPI"));
+}
+
+}  // namespace gnisim::command

@@ -1,0 +1,39 @@
+// The options of a run. The command line, GNISIM_OPTIONS and scenario files all go by this one table.
+#pragma once
+
+#include <span>
+
+#include "tools/gnisim/options/options.hpp"
+
+namespace gnisim::command {
+
+struct Given {
+  // "true" or "false" for a switch.
+  std::string text;
+  // A scenario's file and line; empty for the command line.
+  std::string origin;
+};
+
+struct Option {
+  // A daemon takes only the first kind, and only explore the last.
+  enum class Scope { job, run, explore };
+
+  bool is_switch() const { return value.empty(); }
+  // Throws faults::BadInput.
+  void give(RunOptions& options, const Given& given) const {
+    read(options, given);
+    options.given.emplace_back(name, given.text);
+  }
+
+  // Its key in a scenario, and with two dashes its flag.
+  std::string_view name;
+  std::string_view letter;
+  std::string_view value;
+  Scope scope;
+  std::string_view help;
+  void (*read)(RunOptions&, const Given&);
+};
+
+std::span<const Option> option_table();
+
+}  // namespace gnisim::command

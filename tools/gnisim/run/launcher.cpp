@@ -1,0 +1,218 @@
+#include "tools/gnisim/run/launcher.hpp"
+
+#include <sys/wait.h>
+
+#include "nic_sim/faults/values.hpp"
+#include "nic_sim/host/proc.hpp"
+#include "tools/gnisim/daemon/daemons.hpp"
+#include "tools/gnisim/programs.hpp"
+#include "tools/gnisim/run/supervisor.hpp"
+#include "tools/gnisim/sdk/mpi.hpp"
+#include "tools/gnisim/sdk/sdk.hpp"
+
+namespace gnisim::command {
+namespace {
+
+// A daemon of the job's own, which does not outlast it.
+class OwnDaemon {
+ public:
+  OwnDaemon() {
+    // Another process with our id may live in another container.
+    for (int tries = 0; pid_ == 0; ++tries) {
+      name_ = fmt::format("run-{}{}", getpid(), std::string(static_cast<size_t>(tries), '_'));
+      pid_ = start_private_daemon(name_).value_or(0);
+    }
+    socket_ = socket_of(name_);
+  }
+
+  OwnDaemon(const OwnDaemon&) = delete;
+
+  ~OwnDaemon() {
+    // It may have died, and been reaped, already.
+    if (waitpid(pid_, nullptr, WNOHANG) == 0) {
+      kill(pid_, SIGKILL);
+      waitpid(pid_, nullptr, 0);
+    }
+    unlink(socket_.c_str());
+  }
+
+  const std::string& name() const { return name_; }
+
+ private:
+  std::string name_;
+  std::filesystem::path socket_;
+  pid_t pid_ = 0;
+};
+
+void set_all(const protocol::Variables& variables, bool overwrite = true) {
+  for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), overwrite ? 1 : 0);
+}
+
+// Gives that rank a command of its own.
+std::vector<Plan::Command> with_debugger(const std::vector<Plan::Command>& commands, uint32_t rank) {
+  std::vector<Plan::Command> split;
+  for (const Plan::Command& command : commands) {
+    const uint32_t pes = command.shape.pes;
+    const auto add = [&](uint32_t count, Words words) {
+      if (count != 0) split.push_back({std::move(words), {count, {}}, command.variables});
+    };
+    add(std::min(rank, pes), command.words);
+    if (rank < pes) {
+      add(1, under_gdb(command.words));
+      add(pes - rank - 1, command.words);
+    }
+    rank -= pes;
+  }
+  return split;
+}
+
+// Turns the plan into one command: the launcher of the MPI that the program uses, if it uses one.
+void hand_to_mpi(Plan& plan) {
+  MpiLibrary library;
+  for (const Plan::Command& command : plan.commands) {
+    if (library.kind == MpiKind::none && plan.options.mpi != MpiKind::none)
+      library = mpi_used_by(command.words);
+  }
+  if (plan.options.mpi.value_or(library.kind) != library.kind) library = {*plan.options.mpi, ""};
+  if (plan.options.mpi == MpiKind::none) set_all({{protocol::no_mpi_variable, "1"}});
+  if (library.kind == MpiKind::none) return;
+
+  Words words = mpi_launcher(library, std::exchange(plan.options.tag_output, false));
+  if (const auto debugged = plan.options.debugged_pe) {
+    if (library.kind == MpiKind::mpich && debugged != Pe{0})
+      fail("MPICH gives the terminal only to rank 0; use --gdb 0, or --on-hang hold and gnisim attach");
+    if (library.kind == MpiKind::openmpi)
+      words.insert(words.end(), {"--stdin", std::to_string(raw(*debugged))});
+    plan.commands = with_debugger(plan.commands, raw(*debugged));
+  }
+  for (const Plan::Command& command : plan.commands) {
+    if (&command != &plan.commands.front()) words.emplace_back(":");
+    words.insert(words.end(), {"-n", std::to_string(command.shape.pes)});
+    if (!command.variables.empty()) words.emplace_back("env");
+    for (const auto& [name, value] : command.variables) words.push_back(fmt::format("{}={}", name, value));
+    words.insert(words.end(), command.words.begin(), command.words.end());
+  }
+  set_all(mpi_permissions(), false);
+  // All ranks are on this host, so they need no TCP, and the launcher need offer only loopback. It still
+  // binds a port on every interface: neither MPI has a setting against that.
+  set_all({{"OMPI_MCA_btl", "self,vader"},
+           {"UCX_TLS", "^tcp"},
+           {"FI_TCP_IFACE", "lo"},
+           {"FI_SOCKETS_IFACE", "lo"},
+           {"OMPI_MCA_oob_tcp_if_include", "lo"},
+           {"OMPI_MCA_btl_tcp_if_include", "lo"},
+           {"PMIX_MCA_ptl_base_if_include", "lo"}},
+          false);
+  plan.commands = {{words, {}, {}}};
+}
+
+// For programs that were linked without a run path.
+void offer_libraries() {
+  const char* libraries = getenv("LD_LIBRARY_PATH");
+  set_all(
+      {{"LD_LIBRARY_PATH", (libraries != nullptr && *libraries != '\0' ? std::string(libraries) + ':' : "") +
+                               Sdk::find().lib.string()}});
+}
+
+protocol::OpenLaunch request_for(const Plan& plan) {
+  protocol::OpenLaunch request{
+      plan.options.job, plan.commands.front().words.front(), {}, plan.allowed_nodes, plan.excluded_nodes, ""};
+  for (const Plan::Command& command : plan.commands) {
+    if (command.shape.pes != 0) request.commands.push_back(command.shape);
+  }
+  return request;
+}
+
+void prepend(const char* variable, const std::string& entry) {
+  const char* rest = getenv(variable);
+  set_all({{variable, rest != nullptr && *rest != '\0' ? entry + ':' + rest : entry}});
+}
+
+void preload_clock(const protocol::Stretch& stretch) {
+  // LD_PRELOAD cannot hold a path with a blank. Then the name must do, and LD_LIBRARY_PATH find it.
+  const std::filesystem::path library = Sdk::find().lib / "libgnisim_clock.so.0";
+  prepend("LD_PRELOAD", library.string().find(' ') == std::string::npos ? library : library.filename());
+  // AddressSanitizer would refuse to come second.
+  prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
+  set_all({{protocol::clock_variable, fmt::format("{} {:.0f}", stretch.origin_ns, stretch.scale * 1000)}});
+}
+
+void offer_terms(const RunOptions& options, bool has_standing_daemon) {
+  // A variable holds 128 KiB.
+  constexpr size_t letters_max = 120'000;
+  protocol::RunTerms terms{
+      host_name(), options.job, {}, std::string(has_standing_daemon ? no_standing_daemon : "")};
+  if (options.timeout)
+    terms.deadline_ns =
+        Duration(std::chrono::system_clock::now().time_since_epoch() + *options.timeout).count();
+  if (protocol::to_text(protocol::encoded(terms)).size() > letters_max)
+    terms = {terms.host,
+             {},
+             {},
+             "the rules are too long to travel to other hosts; give the ranks GNISIM_OPTIONS='--scenario "
+             "FILE' instead"};
+  set_all({{protocol::terms_variable, protocol::to_text(protocol::encoded(terms))}});
+}
+
+void prepare_environment(const Plan& plan, const std::string& socket, const protocol::LaunchOpened& opened) {
+  // What an outer job left here would make our PEs part of that one.
+  for (const char* name : {protocol::pe_variable, protocol::group_variable, protocol::clock_variable,
+                           protocol::terms_variable, protocol::ranks_variable})
+    unsetenv(name);
+  for (const auto& launcher : protocol::other_launchers) unsetenv(launcher.rank);
+  for (const auto& [name, value] : protocol::pe_variables({}, {}, {})) unsetenv(name.c_str());
+  set_all(
+      {{protocol::socket_variable, socket}, {protocol::launch_variable, std::to_string(raw(opened.launch))}});
+  set_all(protocol::credential_variables(opened.credential_set));
+  set_all({{"ALPS_APP_DEPTH", "1"}}, false);
+  if (opened.stretch) preload_clock(*opened.stretch);
+  if (plan.options.job.explain) set_all({{protocol::explain_variable, "1"}});
+}
+
+}  // namespace
+
+Verdict launch(Plan plan) {
+  uint64_t& pes = plan.pes;
+  for (const Plan::Command& command : plan.commands) {
+    require_program(command.words.front());
+    pes += command.shape.pes;
+  }
+  if (pes > pes_max) fail("a job has at most {} PEs, not {}", pes_max, pes);
+  if (const auto debugged = plan.options.debugged_pe) {
+    gdb_command();
+    if (raw(*debugged) >= pes)
+      fail("--gdb {}: {}", raw(*debugged),
+           pes == 0 ? "it needs -n" : fmt::format("the job has only PEs 0 to {}", pes - 1));
+  }
+  if (const std::string& first = plan.commands[0].words[0]; pes > 1 && is_launcher(first))
+    say("warning: each of the {} PEs runs {} by itself; for one job, leave gnisim's -n out", pes,
+        faults::in_quotes(first));
+  protocol::OpenLaunch request = request_for(plan);
+  request.may_run_elsewhere =
+      pes == 0 && std::any_of(plan.commands[0].words.begin(), plan.commands[0].words.end(), is_launcher);
+  offer_libraries();
+  if (pes != 0) hand_to_mpi(plan);
+  request.for_other_launcher = plan.commands.front().shape.pes == 0;
+
+  std::optional<OwnDaemon> own_daemon;
+  std::string& name = plan.options.daemon;
+  if (name.empty()) name = own_daemon.emplace().name();
+  protocol::Client daemon = connect_patiently(name);
+  protocol::Fds daemon_pipe;
+  const protocol::LaunchOpened opened = daemon.ask(request, -1, &daemon_pipe);
+  prepare_environment(plan, socket_of(name), opened);
+  if (opened.told_seed) plan.options.job.seed = opened.told_seed;
+  if (pes == 0) offer_terms(plan.options, !own_daemon);
+
+  return Supervisor(plan, opened, daemon, std::move(daemon_pipe.at(0))).run();
+}
+
+Plan plan_for(RunOptions options) {
+  Plan plan{std::move(options)};
+  plan.commands = {{plan.options.program, {plan.options.pes.value_or(0), {}}, {}}};
+  return plan;
+}
+
+int run(const Words& words) { return launch(plan_for(parse_run_options(words))).status; }
+
+}  // namespace gnisim::command

@@ -1,0 +1,103 @@
+#include "tools/gnisim/sdk/compiler.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+
+#include "tools/gnisim/programs.hpp"
+#include "tools/gnisim/sdk/mpi.hpp"
+#include "tools/gnisim/sdk/sdk.hpp"
+
+namespace gnisim::command {
+namespace {
+
+struct Compiler {
+  const char* variable;
+  // Not "cc", which may well be this very driver.
+  const char* usual;
+};
+
+constexpr std::array<Compiler, 3> compilers = {
+    {{"GNISIM_CC", "gcc"}, {"GNISIM_CXX", "g++"}, {"GNISIM_FC", "gfortran"}}};
+constexpr std::array<std::string_view, 6> stops_before_linking = {"-c", "-S",  "-E",
+                                                                  "-M", "-MM", "-fsyntax-only"};
+constexpr std::array<std::string_view, 7> chooses_position = {"-pie",     "--pie", "-static-pie", "-shared",
+                                                              "--shared", "-r",    "-no-pie"};
+constexpr std::array<std::string_view, 9> sdk_libraries = {
+    "dmapp", "pmi", "alpslli", "alpsutil", "udreg", "rca", "wlm_detect", "hugetlbfs", "ugni"};
+
+constexpr const char* driver_help =
+    R"(This driver adds the headers and libraries of gnisim and MPI to a compiler's command.
+  -static           Link gnisim's static libraries, and no MPI
+  -craype-verbose   Print the whole command
+GNISIM_CC, GNISIM_CXX and GNISIM_FC name the compiler; GNISIM_MPI is openmpi, mpich or none. The compiler's own help:
+
+)";
+
+Words compiler_for(Language language) {
+  const Compiler& compiler = compilers.at(static_cast<size_t>(language));
+  const char* chosen = getenv(compiler.variable);
+  Words words = split_at_blanks(chosen != nullptr ? chosen : "");
+  if (words.empty()) words = {compiler.usual};
+  const auto found = find_program(words[0]);
+  if (!found)
+    throw Failure(fmt::format("there is no compiler '{}'; install it, or name another in {}", words[0],
+                              compiler.variable),
+                  not_found_status);
+  if (std::filesystem::equivalent(*found, "/proc/self/exe"))
+    fail("{} names gnisim's own driver; name the real compiler, such as {}", compiler.variable,
+         compiler.usual);
+  return words;
+}
+
+}  // namespace
+
+int compile(Language language, const Words& words) {
+  Words command = compiler_for(language);
+  const bool is_mpi_wrapper = std::filesystem::path(command[0]).filename().string().starts_with("mpi");
+  bool links = true;
+  bool has_input = false;
+  bool is_verbose = false;
+  for (const std::string& word : words) {
+    links &= std::find(stops_before_linking.begin(), stops_before_linking.end(), word) ==
+             stops_before_linking.end();
+    has_input |= !word.starts_with('-') || word == "-";
+    // Cray's own options.
+    is_verbose |= word == "-craype-verbose";
+    if (word != "-dynamic" && word != "-craype-verbose") command.push_back(word == "-V" ? "--version" : word);
+  }
+  if (words == Words{"--help"}) fmt::print("{}", driver_help);
+  std::fflush(stdout);
+  if (!has_input) become(command);
+
+  const Sdk sdk = Sdk::find();
+  // The system's MPIs come as shared libraries.
+  const bool is_static = std::any_of(words.begin(), words.end(), [](const std::string& word) {
+    return word == "-static" || word == "-static-pie";
+  });
+  const MpiFlags mpi = is_mpi_wrapper ? MpiFlags{} : mpi_flags(language);
+  command.insert(command.end(), {"-D__CRAYXE", "-I" + sdk.include.string()});
+  command.insert(command.end(), mpi.compile.begin(), mpi.compile.end());
+  if (links) {
+    // Libraries that were built with a sanitizer need it in the program.
+    if (std::string_view(GNISIM_SANITIZERS) != "none") command.emplace_back("-fsanitize=" GNISIM_SANITIZERS);
+    // As on a Cray, so that a static address means the same in every PE.
+    if (std::find_first_of(command.begin(), command.end(), chooses_position.begin(),
+                           chooses_position.end()) == command.end())
+      command.emplace_back("-no-pie");
+    command.insert(command.end(), {"-L" + sdk.lib.string(), "-Wl,--push-state,--as-needed"});
+    if (!is_static) command.insert(command.end(), {"-Xlinker", "-rpath", "-Xlinker", sdk.lib});
+    for (const std::string_view library : sdk_libraries) command.push_back("-l" + std::string(library));
+    // Stacks are taken by the table of frames, which a static program lacks unless asked.
+    const Words more =
+        is_static ? Words{"-lstdc++", "-Wl,--eh-frame-hdr", GNISIM_STATIC_FORK_FLAG} : mpi.link;
+    command.insert(command.end(), more.begin(), more.end());
+    command.insert(command.end(), {"-lpthread", "-lm", "-Wl,--pop-state"});
+  }
+  if (is_verbose) fmt::print(stderr, "{}\n", fmt::join(command, " "));
+  become(command);
+}
+
+}  // namespace gnisim::command

@@ -1,0 +1,34 @@
+// What gnisim knows of the MPI libraries on this machine.
+#pragma once
+
+#include "nic_sim/protocol/environment.hpp"
+#include "tools/gnisim/options/options.hpp"
+#include "tools/gnisim/sdk/sdk.hpp"
+
+namespace gnisim::command {
+
+struct MpiFlags {
+  Words compile;
+  Words link;
+};
+
+// Those of the MPI that GNISIM_MPI names, or else of the one on the path. Empty if there is none.
+MpiFlags mpi_flags(Language language);
+
+struct MpiLibrary {
+  MpiKind kind = MpiKind::none;
+  std::string path;
+};
+
+// The MPI that a command uses. Its arguments count too, for wrappers such as env and valgrind.
+MpiLibrary mpi_used_by(const Words& command);
+
+// The start of a command line that runs ranks on this host.
+Words mpi_launcher(const MpiLibrary& library, bool tag_output);
+
+// What lets Open MPI run as root, and with more ranks than cores.
+protocol::Variables mpi_permissions();
+
+bool is_launcher(const std::string& word);
+
+}  // namespace gnisim::command
