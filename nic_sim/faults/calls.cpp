@@ -5,7 +5,7 @@
 namespace gnisim::faults {
 namespace {
 
-// The build takes these from the installed headers.
+// The build lists failing_calls, gni_codes and dmapp_codes from the installed headers.
 #include "interface_names.inc"
 
 bool is_of_dmapp(std::string_view call) { return call.starts_with("dmapp_"); }

@@ -5,9 +5,9 @@
 
 namespace gnisim::faults {
 
-// As the header spells it. Throws BadInput.
+// Gives the function's name as its header spells it. Throws BadInput.
 std::string_view parse_call(std::string_view text);
-// With or without the GNI_RC_ or DMAPP_RC_. Throws BadInput.
+// Reads a return code of `call`, with or without its prefix GNI_RC_ or DMAPP_RC_. Throws BadInput.
 uint32_t parse_code(std::string_view call, std::string_view text);
 std::string_view name_of_code(std::string_view call, uint32_t code);
 // What the call gives when it has run out of something.

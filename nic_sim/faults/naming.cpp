@@ -1,17 +1,38 @@
 #include "nic_sim/faults/naming.hpp"
 
-#include "nic_sim/faults/calls.hpp"
 #include "nic_sim/model/dice.hpp"
 
 namespace gnisim::faults {
+namespace {
 
-std::string Name::keys() const {
-  std::string text = " from=" + std::to_string(raw(from));
-  if (to != no_pe) text += " to=" + std::to_string(raw(to));
-  if (traffic) text += " op=" + std::string(traffic_names.at(raw(*traffic)));
-  if (site != nullptr && !site->chain.empty()) text += " at=" + site->chain;
-  return text + " nth=" + std::to_string(number);
+std::optional<Place> place_of_site(const Site* site) try {
+  if (site == nullptr || site->chain.empty()) return std::nullopt;
+  return Place(site->chain);
+} catch (const BadInput&) {
+  // Debug information may name a file that no rule can spell, and that must not end the daemon.
+  return std::nullopt;
 }
+
+// Keeps the rule's effect, and replaces its selection with one that picks just the named operation.
+Rule aimed_at(const Name& name, Rule rule) {
+  rule.from = NumberSet::of(raw(name.from));
+  rule.to = name.to != no_pe ? NumberSet::of(raw(name.to)) : NumberSet();
+  if (name.traffic) rule.traffic = mask_of(*name.traffic);
+  rule.place = place_of_site(name.site);
+  rule.nth = NumberSet::of(name.number);
+  rule.unit.reset();
+  rule.size = NumberSet();
+  rule.after = {};
+  rule.lasts.reset();
+  rule.every = 1;
+  rule.probability.reset();
+  rule.expected_hits.reset();
+  return rule;
+}
+
+}  // namespace
+
+std::string Name::keys() const { return format_selection(aimed_at(*this, {})); }
 
 Name Naming::count(Name name, std::string_view call) {
   if (name.site != nullptr) {
@@ -42,22 +63,15 @@ Name Naming::name_call(std::string_view call, const Subject& subject) {
 }
 
 std::string pin(const Name& name, const Fate::Hold& hold) {
-  const std::string part = hold.part ? " holds=" + std::string(part_names.at(raw(*hold.part))) : "";
-  return "delay " + format_time(hold.time) + part + name.keys();
+  return format_rule(
+      aimed_at(name, {.action = Rule::Action::delay, .time = rounded_time(hold.time), .part = hold.part}));
 }
 
 std::string pin(const Name& name, const Rule& rule, const Fate& fate, uint32_t attempts) {
-  std::string text(action_names.at(raw(rule.action)));
-  if (!rule.status.empty()) text += " status=" + rule.status;
-  if (rule.loses_response) text += " lost=response";
-  if (rule.action == Rule::Action::corrupt) text += " bit=" + std::to_string(fate.flipped_bit.value_or(0));
-  if (!rule.call.empty())
-    text += " call=" + rule.call + " code=" + std::string(name_of_code(rule.call, rule.code));
-  text += name.keys();
-  // Last, so that a later try's rule can take this one's place.
-  return attempts > 1 || rule.action == Rule::Action::partition
-             ? text + " attempts=" + std::to_string(attempts)
-             : text;
+  Rule pinned = aimed_at(name, rule);
+  if (rule.action == Rule::Action::corrupt) pinned.bit = fate.flipped_bit.value_or(0);
+  pinned.attempts = attempts;
+  return format_rule(pinned);
 }
 
 }  // namespace gnisim::faults

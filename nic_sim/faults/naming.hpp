@@ -9,15 +9,15 @@
 namespace gnisim::faults {
 
 struct Name {
-  // The keys of a rule that hits this operation alone.
+  // The keys of a rule that hits this operation alone, each after a blank.
   std::string keys() const;
 
   Pe from{};
   Pe to{};
-  // Empty for a call that is refused.
+  // A call that a rule may refuse has no kind of traffic.
   std::optional<Traffic> traffic;
   const Site* site = nullptr;
-  // Of the site alone, and of all four.
+  // The first hash covers the site alone, and the second the PE, the target, the kind and the site.
   uint64_t site_hash = 0;
   uint64_t hash = 0;
   uint64_t number = 0;
@@ -38,7 +38,7 @@ class Naming {
   std::unordered_map<uint64_t, std::unordered_map<Pe, Name>> operations_;
 };
 
-// Rules that would do just this to just this operation.
+// Each gives the text of a rule that repeats one hold, or one hit of `rule`, on just the named operation.
 std::string pin(const Name& name, const Fate::Hold& hold);
 std::string pin(const Name& name, const Rule& rule, const Fate& fate, uint32_t attempts);
 

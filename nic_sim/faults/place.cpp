@@ -48,7 +48,7 @@ bool Place::Link::is(const SourceFrame& frame) const {
                       : ends_in(frame.file, file, "/") && lines.contains(frame.line);
 }
 
-Place::Place(std::string_view text) {
+Place::Place(std::string_view text) : text_(text) {
   const bool is_template = text.find('>') != std::string_view::npos;
   for (const std::string_view link : is_template ? std::vector{text} : split(text, '<'))
     links_.emplace_back(link);

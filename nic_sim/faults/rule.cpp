@@ -27,6 +27,16 @@ void read_operations(Rule& rule, std::string_view value) {
     rule.traffic |= 1U << parse_choice(name, traffic_names, "operation");
 }
 
+std::string write_operations(const Rule& rule) {
+  if (rule.traffic == Rule::default_traffic) return "";
+  std::string names;
+  for (size_t index = 0; index < traffic_names.size(); ++index) {
+    if ((rule.traffic >> index & 1U) != 0)
+      names.append(names.empty() ? "" : ",").append(traffic_names.at(index));
+  }
+  return names;
+}
+
 void read_nth(Rule& rule, std::string_view value) {
   rule.nth = parse_numbers(value);
   if (rule.nth.lowest() == 0) throw BadInput("operations are counted from 1");
@@ -37,59 +47,95 @@ void read_status(Rule& rule, std::string_view value) {
   rule.status = value;
 }
 
-struct Key {
-  using Value = std::string_view;
+void read_attempts(Rule& rule, std::string_view value) {
+  rule.attempts = lower_case(value) == "all" ? unlimited : parse_positive(value);
+}
 
+std::string write_attempts(const Rule& rule) {
+  if (rule.attempts == rule.default_attempts()) return "";
+  return rule.attempts == unlimited ? "all" : std::to_string(rule.attempts);
+}
+
+std::string format_count(uint64_t count) { return std::to_string(count); }
+Place parse_place(std::string_view text) { return Place(text); }
+std::string format_place(const Place& place) { return place.text(); }
+NumberSet parse_counts(std::string_view text) { return parse_numbers(text); }
+Unit parse_unit(std::string_view text) { return static_cast<Unit>(parse_choice(text, unit_names, "engine")); }
+std::string format_unit(Unit unit) { return std::string(unit_names.at(raw(unit))); }
+Part parse_part(std::string_view text) { return static_cast<Part>(parse_choice(text, part_names, "part")); }
+std::string format_part(Part part) { return std::string(part_names.at(raw(part))); }
+bool parse_loss(std::string_view text) { return parse_choice(text, loss_names, "packet") != 0; }
+std::string format_loss(bool of_response) { return std::string(loss_names.at(of_response ? 1 : 0)); }
+
+// How a key's value gets into a rule, and out of it.
+struct Codec {
+  void (*read)(Rule&, std::string_view);
+  // Gives no text where the rule has the default, and the key is then left out.
+  std::string (*write)(const Rule&);
+};
+
+// The codec of a key that stands for just one field, which may be a std::optional.
+template <auto Field, auto Parse, auto Format>
+constexpr Codec field_codec = {[](Rule& rule, std::string_view value) { rule.*Field = Parse(value); },
+                               [](const Rule& rule) -> std::string {
+                                 static const Rule defaults{};
+                                 if (rule.*Field == defaults.*Field) return "";
+                                 return Format(*std::optional(rule.*Field));
+                               }};
+
+struct Key {
   std::string_view name;
-  void (*read)(Rule&, Value);
+  Codec codec;
   std::optional<Rule::Action> only_for;
   bool is_for_traffic = false;
 };
 
-// In the order of reading: code= needs call=.
+// Keys are read and written in this order. It matters in one place: reading code= needs the rule's call.
 constexpr auto keys = std::to_array<Key>({
-    {"from", [](Rule& rule, Key::Value value) { rule.from = parse_numbers(value); }},
-    {"to", [](Rule& rule, Key::Value value) { rule.to = parse_numbers(value); }},
-    {"op", read_operations, {}, true},
-    {"engine",
-     [](Rule& rule, Key::Value value) {
-       rule.unit = static_cast<Unit>(parse_choice(value, unit_names, "engine"));
-     },
-     {},
-     true},
-    {"size", [](Rule& rule, Key::Value value) { rule.size = parse_sizes(value); }},
-    {"nth", read_nth},
-    {"every", [](Rule& rule, Key::Value value) { rule.every = parse_positive(value); }},
-    {"p", [](Rule& rule, Key::Value value) { rule.probability = parse_probability(value); }},
-    {"at", [](Rule& rule, Key::Value value) { rule.place = Place(value); }},
-    {"after", [](Rule& rule, Key::Value value) { rule.after = parse_duration(value); }},
-    {"for", [](Rule& rule, Key::Value value) { rule.lasts = parse_duration(value); }},
-    {"attempts",
-     [](Rule& rule,
-        Key::Value value) { rule.attempts = lower_case(value) == "all" ? unlimited : parse_positive(value); },
-     {},
-     true},
-    {"expect", [](Rule& rule, Key::Value value) { rule.expected_hits = parse_numbers(value); }},
-    {"jitter", [](Rule& rule, Key::Value value) { rule.jitter = parse_duration(value); }, delay},
-    {"holds",
-     [](Rule& rule,
-        Key::Value value) { rule.part = static_cast<Part>(parse_choice(value, part_names, "part")); },
-     delay},
-    {"bit", [](Rule& rule, Key::Value value) { rule.bit = parse_count(value); }, corrupt},
-    {"status", read_status, error},
-    {"lost",
-     [](Rule& rule,
-        Key::Value value) { rule.loses_response = parse_choice(value, loss_names, "packet") != 0; },
-     drop},
-    {"call", [](Rule& rule, Key::Value value) { rule.call = parse_call(value); }, refuse},
-    {"code", [](Rule& rule, Key::Value value) { rule.code = parse_code(rule.call, value); }, refuse},
+    {"from", field_codec<&Rule::from, parse_counts, format_numbers>},
+    {"to", field_codec<&Rule::to, parse_counts, format_numbers>},
+    {"op", {read_operations, write_operations}, {}, true},
+    {"engine", field_codec<&Rule::unit, parse_unit, format_unit>, {}, true},
+    {"size", field_codec<&Rule::size, parse_sizes, format_sizes>},
+    {"at", field_codec<&Rule::place, parse_place, format_place>},
+    {"nth", {read_nth, field_codec<&Rule::nth, parse_counts, format_numbers>.write}},
+    {"every", field_codec<&Rule::every, parse_positive, format_count>},
+    {"p", field_codec<&Rule::probability, parse_probability, format_real>},
+    {"after", field_codec<&Rule::after, parse_duration, format_duration>},
+    {"for", field_codec<&Rule::lasts, parse_duration, format_duration>},
+    {"attempts", {read_attempts, write_attempts}, {}, true},
+    {"expect", field_codec<&Rule::expected_hits, parse_counts, format_numbers>},
+    {"jitter", field_codec<&Rule::jitter, parse_duration, format_duration>, delay},
+    {"holds", field_codec<&Rule::part, parse_part, format_part>, delay},
+    {"bit", field_codec<&Rule::bit, parse_count, format_count>, corrupt},
+    {"status", {read_status, [](const Rule& rule) { return rule.status; }}, error},
+    {"lost", field_codec<&Rule::loses_response, parse_loss, format_loss>, drop},
+    {"call",
+     {[](Rule& rule, std::string_view value) { rule.call = parse_call(value); },
+      [](const Rule& rule) { return rule.call; }},
+     refuse},
+    {"code",
+     {[](Rule& rule, std::string_view value) { rule.code = parse_code(rule.call, value); },
+      [](const Rule& rule) { return std::string(name_of_code(rule.call, rule.code)); }},
+     refuse},
 });
 
-size_t parse_key(std::string_view word) {
-  std::array<std::string_view, keys.size()> names;
-  std::transform(keys.begin(), keys.end(), names.begin(), [](const Key& key) { return key.name; });
-  return parse_choice(word, names, "key");
+const Rule::ActionInfo& info_of(Rule::Action action) {
+  for (const Rule::ActionInfo& info : Rule::actions) {
+    if (info.action == action) return info;
+  }
+  throw std::logic_error("an action has no row in Rule::actions");
 }
+
+// The index of the row of `table` whose name is `word`.
+template <class Row, size_t Rows>
+size_t parse_row(std::string_view word, const std::array<Row, Rows>& table, std::string_view what) {
+  std::array<std::string_view, Rows> names;
+  std::transform(table.begin(), table.end(), names.begin(), [](const Row& row) { return row.name; });
+  return parse_choice(word, names, what);
+}
+
+size_t parse_key(std::string_view word) { return parse_row(word, keys, "key"); }
 
 // Text that is copied from a document has no-break spaces, and dashes for hyphens.
 std::string typed_plainly(std::string_view text) {
@@ -127,13 +173,15 @@ std::vector<std::string> clauses_of(std::string_view text) {
 void read_action(Rule& rule, std::string_view clause) {
   const size_t blank = std::min(clause.find(' '), clause.size());
   const std::string_view value = trimmed(clause.substr(blank));
-  rule.action = static_cast<Rule::Action>(parse_choice(clause.substr(0, blank), action_names, "action"));
-  const std::string name(action_names.at(raw(rule.action)));
-  if (rule.action == delay || rule.action == stall) {
+  const Rule::ActionInfo& info =
+      Rule::actions.at(parse_row(clause.substr(0, blank), Rule::actions, "action"));
+  rule.action = info.action;
+  const std::string name(info.name);
+  if (info.value == Rule::Value::time) {
     if (value.empty()) throw BadInput(name + " needs a time, as in '" + name + " 5ms'");
     rule.time = parse_duration(value);
-  } else if (rule.action == bandwidth) {
-    if (value.empty()) throw BadInput("bandwidth needs a rate, as in 'bandwidth 100MB/s'");
+  } else if (info.value == Rule::Value::rate) {
+    if (value.empty()) throw BadInput(name + " needs a rate, as in '" + name + " 100MB/s'");
     rule.bytes_per_second = parse_rate(value);
   } else if (!value.empty()) {
     throw BadInput(in_quotes(value) + " is not KEY=VALUE, and this action takes no value");
@@ -154,18 +202,33 @@ void read_keys(Rule& rule, std::span<const std::string> clauses) {
     const Key& key = keys.at(given.first);
     within(std::string(key.name), [&] {
       if (key.only_for.value_or(rule.action) != rule.action)
-        throw BadInput("only the action " + std::string(action_names.at(raw(*key.only_for))) + " takes it");
+        throw BadInput("only the action " + std::string(info_of(*key.only_for).name) + " takes it");
       if (key.is_for_traffic && rule.action == refuse)
         throw BadInput("refuse does not take it; call= says what is refused");
-      key.read(rule, given.second);
+      key.codec.read(rule, given.second);
     });
   }
-  // These three are states of the network, which no retry escapes.
-  const bool is_lasting = rule.action == bandwidth || rule.action == stall || rule.action == partition;
-  if (!values.contains(parse_key("attempts")) && (is_lasting || rule.probability)) rule.attempts = unlimited;
+  if (!values.contains(parse_key("attempts"))) rule.attempts = rule.default_attempts();
+}
+
+// Writes the keys that only the action `owner` takes, or without an owner the keys that all actions share.
+std::string write_keys(const Rule& rule, std::optional<Rule::Action> owner) {
+  std::string text;
+  for (const Key& key : keys) {
+    if (key.only_for != owner || (key.is_for_traffic && rule.action == refuse)) continue;
+    if (const std::string value = key.codec.write(rule); !value.empty())
+      text.append(" ").append(key.name).append("=").append(value);
+  }
+  return text;
 }
 
 }  // namespace
+
+const Rule::ActionInfo& Rule::action_info() const { return info_of(action); }
+
+uint64_t Rule::default_attempts() const {
+  return action_info().kind == Kind::state || probability ? unlimited : 1;
+}
 
 Rule parse_rule(std::string_view text) {
   Rule rule;
@@ -196,5 +259,17 @@ void check_rule(const Rule& rule, Chip chip, uint32_t pes) {
     }
   });
 }
+
+std::string format_effect(const Rule& rule) {
+  const Rule::ActionInfo& info = rule.action_info();
+  std::string text(info.name);
+  if (info.value == Rule::Value::time) text += ' ' + format_duration(rule.time);
+  if (info.value == Rule::Value::rate) text += ' ' + format_exact_rate(rule.bytes_per_second);
+  return text + write_keys(rule, rule.action);
+}
+
+std::string format_selection(const Rule& rule) { return write_keys(rule, std::nullopt); }
+
+std::string format_rule(const Rule& rule) { return format_effect(rule) + format_selection(rule); }
 
 }  // namespace gnisim::faults

@@ -32,7 +32,7 @@ constexpr std::array<Suffix, 14> size_units = {{{"", 1},
                                                 {"t", 0x1p40},
                                                 {"tb", 0x1p40},
                                                 {"tib", 0x1p40}}};
-// Both the micro sign and the Greek letter.
+// Microseconds may be written with the micro sign or with the Greek letter mu.
 constexpr std::array<Suffix, 9> time_units = {{{"ns", 1},
                                                {"us", 1e3},
                                                {"\u00b5s", 1e3},
@@ -52,7 +52,8 @@ constexpr std::array<Suffix, 22> rate_units = {
 constexpr std::array<Suffix, 2> share_units = {{{"", 1}, {"%", 0.01}}};
 constexpr std::array<Suffix, 1> no_unit = {{{"", 1}}};
 
-// `tail` may follow the unit.
+// Reads a number with one of `units`, which `tail` may follow. `expected` describes a right value, for the
+// message.
 double parse_with_unit(std::string_view text, std::span<const Suffix> units, std::string_view expected,
                        std::string_view tail = "") {
   const std::string_view whole = trimmed(text);
@@ -62,7 +63,7 @@ double parse_with_unit(std::string_view text, std::span<const Suffix> units, std
   if (unit.ends_with(tail)) unit.resize(unit.size() - tail.size());
   const auto found =
       std::find_if(units.begin(), units.end(), [&](const Suffix& suffix) { return suffix.name == unit; });
-  // Far enough below the type's limit that adding it to a clock cannot overflow.
+  // Values stay far enough below 2^63 that adding one to a clock cannot overflow.
   constexpr double value_max = 0x1p61;
   if (error != std::errc() || found == units.end() || !(number >= 0 && number * found->factor <= value_max)) {
     throw BadInput(in_quotes(text) + " is not " + std::string(expected));
@@ -70,7 +71,7 @@ double parse_with_unit(std::string_view text, std::span<const Suffix> units, std
   return number * found->factor;
 }
 
-// As in Mb/s, Gib/s or kbps. Someone who types all in small letters, as in mb/s, makes no such distinction.
+// Whether a rate is in bits, as Mb/s, Gib/s and kbps are. One in small letters only, as in mb/s, is in bytes.
 bool counts_bits(std::string_view rate) {
   if (rate.ends_with("bps")) return true;
   if (rate.ends_with("/s")) rate.remove_suffix(2);
@@ -106,7 +107,7 @@ std::string without_thousands_commas(std::string_view text) {
   return joined;
 }
 
-// With the largest of the units, which are in rising order, that leaves a number of at least 1.
+// Takes the largest unit that leaves a number of at least 1. `units` are in rising order.
 std::string format_with_unit(double value, std::initializer_list<Suffix> units) {
   const Suffix* chosen = units.begin();
   for (const Suffix& unit : units) chosen = value >= unit.factor ? &unit : chosen;
@@ -241,6 +242,39 @@ std::string format_time(ExactTime time) {
 std::string format_rate(double bytes_per_second) {
   return format_with_unit(bytes_per_second, {{"B/s", 1}, {"kB/s", 1e3}, {"MB/s", 1e6}, {"GB/s", 1e9}});
 }
+
+Duration rounded_time(ExactTime time) {
+  // Rounding up must not carry a time beyond what the parser accepts.
+  constexpr std::chrono::seconds roundable_max(1'000'000'000);
+  return parse_duration(format_time(std::min<ExactTime>(time, roundable_max)));
+}
+
+std::string format_duration(Duration time) {
+  return rounded_time(time) == time ? format_time(time) : std::to_string(time.count()) + "ns";
+}
+
+std::string format_exact_rate(double bytes_per_second) {
+  // Rounding up must not carry a rate beyond what the parser accepts.
+  constexpr double roundable_max = 1e18;
+  const std::string rounded = format_rate(std::clamp(bytes_per_second, 1.0, roundable_max));
+  return parse_rate(rounded) == bytes_per_second ? rounded : format_real(bytes_per_second) + "B/s";
+}
+
+std::string format_real(double number) {
+  std::array<char, 32> digits{};
+  return {digits.begin(), std::to_chars(digits.begin(), digits.end(), number).ptr};
+}
+
+std::string format_numbers(const NumberSet& numbers) {
+  std::string text;
+  for (const auto& [first, last] : numbers.spans()) {
+    text += (text.empty() ? "" : ",") + std::to_string(first);
+    if (last != first) text += last == ~uint64_t{0} ? "-" : '-' + std::to_string(last);
+  }
+  return text;
+}
+
+std::string format_sizes(const NumberSet& sizes) { return as_list_of_sizes(format_numbers(sizes)); }
 
 NumberSet parse_numbers(std::string_view text, uint64_t (*parse_one)(std::string_view)) {
   std::vector<NumberSet::Span> spans;

@@ -1,4 +1,5 @@
 // Rules as users give them: on the command line, in scenarios and to a running job.
+#include "nic_sim/faults/rule.hpp"
 #include "tests/command/expect.hpp"
 
 using test::expect;
@@ -14,7 +15,8 @@ TEST_CASE("one seed hits the same operations in 20 runs of 20, also beside busy 
     run --seed 1 >one; run --seed 2 >two
     ! cmp -s one two || exit 1
     wc -l <one)");
-  CHECK((std::stoi(ran.out) > 10 && std::stoi(ran.out) < 45));
+  CHECK(std::stoi(ran.out) > 10);
+  CHECK(std::stoi(ran.out) < 45);
 }
 
 TEST_CASE("at= aims at a function or a line, through inlining and tail calls") {
@@ -147,4 +149,17 @@ TEST_CASE("a mistake in a scenario gets its file, its line and the nearest word"
          "no key has over");
   expect("gnisim run -n 1 --scenario none.toml true", 125,
          "cannot read the scenario 'none.toml': No such file");
+}
+
+TEST_CASE("the manual and the shell's completion know every action") {
+  const std::string rows = expect("grep -o '^| `[a-z]*' $SOURCE/docs/faults.md").out;
+  const std::string completed = expect(R"(bash -c '. $SOURCE/tools/scripts/completion.bash
+    COMP_WORDS=(gnisim run --fault "") COMP_CWORD=3; _gnisim gnisim; printf "<%s>" "${COMPREPLY[@]}"')")
+                                    .out;
+  for (const auto& action : gnisim::faults::Rule::actions) {
+    const std::string name(action.name);
+    INFO(name << " needs a row in the table of actions in docs/faults.md, and must be among " << completed);
+    CHECK(rows.find("| `" + name + '\n') != std::string::npos);
+    CHECK(completed.find('<' + name + '>') != std::string::npos);
+  }
 }

@@ -16,6 +16,9 @@ int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     return 0;
   }
   fuzz::require(faults::parse_rule(rule->text).text == rule->text);
+  faults::Rule reread = faults::parse_rule(faults::format_rule(*rule));
+  reread.text = rule->text;
+  fuzz::require(reread == *rule);
   faults::Injector injector(chip, size);
   injector.add(std::make_shared<faults::Tally>(faults::Tally{RuleId{1}, rule}), {});
   for (uint32_t step = 0; step < 32; ++step) {

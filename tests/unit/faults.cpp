@@ -2,9 +2,11 @@
 
 #include <filesystem>
 #include <fstream>
+#include <random>
 
 #include "nic_sim/faults/chaos.hpp"
 #include "nic_sim/faults/injector.hpp"
+#include "nic_sim/faults/naming.hpp"
 #include "nic_sim/host/scheduling.hpp"
 #include "tests/support/catch.hpp"
 
@@ -28,6 +30,72 @@ Injector injector_for(const std::string& text) {
   injector.add(std::make_shared<Tally>(Tally{RuleId{1}, std::make_shared<Rule>(parse_rule(text))}), {});
   return injector;
 }
+
+// Makes valid rules in which each key is set about half of the time.
+class RandomRules {
+ public:
+  explicit RandomRules(uint64_t seed) : random_(seed) {}
+
+  Rule next() {
+    const Rule::ActionInfo& info = Rule::actions.at(below(Rule::actions.size()));
+    Rule rule{.action = info.action};
+    if (info.value == Rule::Value::time) rule.time = time();
+    if (info.value == Rule::Value::rate)
+      rule.bytes_per_second = 1 + static_cast<double>(number()) / (flip() ? 1 : 8);
+    choose_selection(rule);
+    choose_own_keys(rule);
+    return rule;
+  }
+
+ private:
+  uint64_t below(uint64_t bound) { return random_() % bound; }
+  bool flip() { return below(2) == 0; }
+  // Short numbers matter as much as long ones, since commas before three digits may separate thousands.
+  uint64_t number() { return below(uint64_t{1} << (flip() ? 10 : below(50))); }
+  Duration time() { return flip() ? Duration(number()) : 1us * static_cast<int64_t>(below(10'000)); }
+
+  NumberSet numbers() {
+    std::vector<NumberSet::Span> spans(1 + below(3));
+    for (auto& [first, last] : spans) {
+      first = 1 + number();
+      last = flip() ? first : (flip() ? first + number() : ~uint64_t{0});
+    }
+    return NumberSet(spans);
+  }
+
+  void choose_selection(Rule& rule) {
+    constexpr std::array places = {"exchange", "halo.c:4-9", "a.c:1<app+0x11f3", "ns::step<int, 2>"};
+    for (NumberSet* set : {&rule.from, &rule.to, &rule.size, &rule.nth}) {
+      if (flip()) *set = numbers();
+    }
+    if (flip()) rule.place = Place(places.at(below(places.size())));
+    if (flip()) rule.after = time();
+    if (flip()) rule.lasts = time();
+    if (flip()) rule.every = 1 + number();
+    if (flip()) rule.probability = static_cast<double>(below(1000)) / 999;
+    if (flip()) rule.expected_hits = flip() ? numbers() : NumberSet();
+    rule.attempts = rule.default_attempts();
+    if (rule.action == Rule::Action::refuse) return;
+    if (flip()) rule.traffic = static_cast<TrafficMask>(1 + below(all_traffic));
+    if (flip()) rule.unit = flip() ? Unit::fma : Unit::bte;
+    if (flip()) rule.attempts = flip() ? unlimited : 1 + below(3);
+  }
+
+  void choose_own_keys(Rule& rule) {
+    using enum Rule::Action;
+    if (rule.action == delay && flip()) rule.jitter = time();
+    if (rule.action == delay && flip()) rule.part = static_cast<Part>(below(part_names.size()));
+    if (rule.action == corrupt && flip()) rule.bit = number();
+    if (rule.action == error && flip()) rule.status = "AT_MDD_INV";
+    if (rule.action == drop) rule.loses_response = flip();
+    if (rule.action != refuse) return;
+    rule.traffic = 0;
+    rule.call = flip() ? "GNI_MemRegister" : "dmapp_put";
+    rule.code = static_cast<uint32_t>(1 + below(5));
+  }
+
+  std::mt19937_64 random_;
+};
 
 }  // namespace
 
@@ -83,9 +151,11 @@ TEST_CASE("values read as people write them") {
   CHECK(parse_rule("drop p = 25 % from=0, 2").probability == 0.25);
   const Rule rule = parse_rule("error op=PUT,get size=4k-1MiB from=1,4-6 nth=3-");
   CHECK(rule.traffic == (mask_of(Traffic::put) | mask_of(Traffic::get)));
-  CHECK((rule.size.contains(4096) && !rule.size.contains(4095) && !rule.size.contains(1048577)));
-  CHECK(
-      (rule.from.contains(5) && !rule.from.contains(2) && rule.nth.contains(1000) && !rule.nth.contains(2)));
+  CHECK(format_sizes(rule.size) == "4096-1048576");
+  CHECK(rule.from.contains(5));
+  CHECK_FALSE(rule.from.contains(2));
+  CHECK(rule.nth.contains(1000));
+  CHECK_FALSE(rule.nth.contains(2));
 }
 
 TEST_CASE("a wrong rule is refused with its cause and cure") {
@@ -118,6 +188,32 @@ TEST_CASE("a wrong rule is refused with its cause and cure") {
     INFO(complaint_about(text));
     CHECK(complaint_about(text).find(expected) != std::string::npos);
   }
+}
+
+TEST_CASE("a rule that is written reads back as the same rule") {
+  RandomRules rules(1);
+  for (int round = 0; round < 300; ++round) {
+    Rule rule = rules.next();
+    rule.text = format_rule(rule);
+    INFO(rule.text);
+    const Rule read = parse_rule(rule.text);
+    REQUIRE(format_rule(read) == rule.text);
+    REQUIRE(read == rule);
+  }
+}
+
+TEST_CASE("a pinned rule keeps the effect, and selects one operation") {
+  const Site site({{"main", "/src/halo.c", 42, "/home/app"}});
+  const Name put{.from = Pe{0}, .to = Pe{1}, .traffic = Traffic::put, .site = &site, .number = 3};
+  const std::string keys = " from=0 to=1 op=put at=halo.c:42 nth=3";
+  CHECK(put.keys() == keys);
+  CHECK(pin(put, {{}, 1'234'567ns, Part::tail}) == "delay 1.235ms holds=tail" + keys);
+  CHECK(pin(put, parse_rule("drop lost=response p=1% size=8 for=1s expect=1"), {}, 2) ==
+        "drop lost=response" + keys + " attempts=2");
+  CHECK(pin(put, parse_rule("partition every=2"), {}, 1) == "partition" + keys + " attempts=1");
+  CHECK(pin(put, parse_rule("corrupt"), {.flipped_bit = 9}, 1) == "corrupt bit=9" + keys);
+  CHECK(pin({.from = Pe{2}, .to = no_pe, .number = 1}, parse_rule("refuse call=dmapp_put p=1"), {}, 1) ==
+        "refuse call=dmapp_put code=RESOURCE_ERROR from=2 nth=1");
 }
 
 TEST_CASE("nth counts each initiator's matching operations, however many posts they take") {
@@ -155,11 +251,14 @@ TEST_CASE("p= picks its share, anew for each try, whatever other PEs do") {
     return failed;
   };
   const std::vector<int> first = failures("drop p=1%", 0, false);
-  CHECK((first.size() > 70 && first.size() < 130));
+  CHECK(first.size() > 70);
+  CHECK(first.size() < 130);
   CHECK(failures("drop p=0.01 expect=1-", 0, true) == first);
-  CHECK((failures("drop p=1%", 1, false) != first && failures("drop p=1%", 1, false).size() > 70));
+  const std::vector<int> second = failures("drop p=1%", 1, false);
+  CHECK(second != first);
+  CHECK(second.size() > 70);
   CHECK(failures("drop p=1% attempts=1", 1, false).empty());
-  // Saved seeds depend on this.
+  // The draws must never change, because users' saved seeds depend on them.
   CHECK(first.front() == 4);
 }
 
@@ -167,8 +266,10 @@ TEST_CASE("jitter spreads a delay upwards") {
   Injector injector = injector_for("delay 5ms jitter=1ms");
   std::set<Duration> delays;
   for (int number = 0; number < 1000; ++number) delays.insert(injector.decide({}).delay());
-  CHECK((*delays.begin() >= 5ms && *delays.begin() < 5020us && *delays.rbegin() > 5980us &&
-         *delays.rbegin() <= 6ms));
+  CHECK(*delays.begin() >= 5ms);
+  CHECK(*delays.begin() < 5020us);
+  CHECK(*delays.rbegin() > 5980us);
+  CHECK(*delays.rbegin() <= 6ms);
 }
 
 TEST_CASE("with more patience chaos makes the same holds, and only the long ones longer") {

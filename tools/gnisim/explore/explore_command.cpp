@@ -1,6 +1,7 @@
 #include "tools/gnisim/explore/explore_command.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cstring>
@@ -48,12 +49,11 @@ void write_file(const std::string& path, const std::string& text) {
     fail("cannot write {}: {}", faults::in_quotes(path), std::strerror(errno));
 }
 
-// As in "halo.c:42: PE 0's put number 1 to PE 1 is held for 500ms".
-std::string explain(const std::string& text) {
-  const faults::Rule rule = faults::parse_rule(text);
-  const size_t at = text.find(" at=");
-  std::string chain = at == std::string::npos ? "" : text.substr(at + 4, text.find(' ', at + 1) - at - 4);
-  for (size_t link = 0; (link = chain.find('<')) != std::string::npos;) chain.replace(link, 1, " from ");
+// Puts a pinned rule in words, as in "halo.c:42: PE 0's put number 1 to PE 1 is held for 500ms".
+std::string explain(const faults::Rule& rule) {
+  const std::string place =
+      rule.place ? fmt::format("{}", fmt::join(faults::split(rule.place->text(), '<'), " from "))
+                 : "in a library";
   constexpr std::array held_parts = {"is held",
                                      "is held",
                                      "is held behind its local event",
@@ -66,10 +66,8 @@ std::string explain(const std::string& text) {
       rule.action == faults::Rule::Action::delay
           ? fmt::format("{} for {}", held_parts.at(raw(rule.part.value_or(faults::Part::all))),
                         faults::format_time(rule.time))
-          : "gets '" +
-                text.substr(0, std::min({text.find(" from="), text.find(" op="), at, text.find(" nth=")})) +
-                "'";
-  return fmt::format("{}: {}'s {} number {}{} {}", chain.empty() ? "in a library" : chain,
+          : fmt::format("gets '{}'", faults::format_effect(rule));
+  return fmt::format("{}: {}'s {} number {}{} {}", place,
                      rule.from.is_all() ? "each PE" : fmt::format("PE {}", rule.from.lowest()),
                      rule.call.empty() ? traffic_names.at(std::countr_zero(rule.traffic)) : rule.call,
                      rule.nth.lowest(), rule.to.is_all() ? "" : fmt::format(" to PE {}", rule.to.lowest()),
@@ -177,7 +175,7 @@ class Explorer {
 
   void save(const Reproducer& reproducer, const Recipe& recipe) const {
     const FailedRun& failed = reproducer.failed();
-    const std::optional<Words>& rules = recipe.rules;
+    const std::optional<Rules>& rules = recipe.rules;
     bar_.clear();
     if (!rules) {
       say("its disturbances alone do not bring the failure back, so the scenario keeps the chaos and the "
@@ -186,7 +184,7 @@ class Explorer {
       say("it needs no disturbance at all");
     } else {
       say("of {}, it needs {}:", counted(failed.trial.disturbances.size(), "disturbance"), rules->size());
-      for (const std::string& rule : std::span(*rules).first(std::min(rules->size(), rules_shown)))
+      for (const faults::Rule& rule : std::span(*rules).first(std::min(rules->size(), rules_shown)))
         say("  {}", explain(rule));
     }
     auto settings = options_.given;
@@ -203,7 +201,8 @@ class Explorer {
       settings.emplace_back(
           "timeout",
           faults::format_time(rules && !rules->empty() ? reproducer.timeout_with(*rules) : timeout_));
-    for (const std::string& rule : rules.value_or(Words())) settings.emplace_back("fault", rule);
+    for (const std::string& rule : format_rules(rules.value_or(Rules())))
+      settings.emplace_back("fault", rule);
     const std::string path =
         options_.save.empty() ? observe::claim_free_name(default_scenario).string() : options_.save;
     const std::string command = "gnisim run" + shell_words({"--scenario", path}) +

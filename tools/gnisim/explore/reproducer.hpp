@@ -1,4 +1,7 @@
-// Turns a run that failed under chaos into a few rules that make it fail every time.
+// Turns a run that failed under chaos into a few rules that make it fail every time. The daemon has recorded
+// each disturbance of that run as a rule that hits one operation. find_suspects replays those rules without
+// chaos, and shrinks them to the few that the failure needs. make_sure then lengthens their holds until they
+// outlast the host's own delays, tries some forms of them, and counts how often the best form fails.
 #pragma once
 
 #include <optional>
@@ -24,14 +27,14 @@ struct Repeats {
 };
 
 struct Recipe {
-  // Without them, the recipe is the chaos of the failed run.
-  std::optional<Words> rules;
+  // Without rules, the recipe is the chaos and the seed of the failed run.
+  std::optional<Rules> rules;
   Repeats repeats;
 };
 
 struct Suspects {
-  Words rules;
-  // Otherwise they may fail only by luck.
+  Rules rules;
+  // Rules that are not confirmed may have made the run fail only by luck.
   bool is_confirmed = false;
 };
 
@@ -44,12 +47,12 @@ class Reproducer {
 
   const FailedRun& failed() const { return failed_; }
   bool is_same_failure(int status) const;
-  Duration timeout_with(const Words& rules) const;
+  Duration timeout_with(const Rules& rules) const;
 
-  // Nothing if the failure does not come back without chaos.
+  // Gives nothing if the failure does not come back without chaos.
   std::optional<Suspects> find_suspects();
   // Looks for a form of the rules that fails every time.
-  Recipe make_sure(const Words& suspects);
+  Recipe make_sure(const Rules& suspects);
   Recipe keep_chaos() const;
 
  private:
@@ -60,18 +63,18 @@ class Reproducer {
 
   Duration sure_hold() const;
   int64_t time_scale() const;
-  Words strengthened(const Words& rules, Duration least) const;
-  RunOptions with_rules(const Words& rules, Pace pace) const;
-  bool fails_with(const Words& rules, Pace pace, int tries = 1);
-  std::optional<Words> shrink_first_failing(std::initializer_list<Words> candidates, Pace pace);
-  Words shrink_with_sure_holds(const Words& rules);
+  Rules strengthened(const Rules& rules, Duration least) const;
+  RunOptions with_rules(const Rules& rules, Pace pace) const;
+  bool fails_with(const Rules& rules, Pace pace, int tries = 1);
+  std::optional<Rules> shrink_first_failing(std::initializer_list<Rules> candidates, Pace pace);
+  Rules shrink_with_sure_holds(const Rules& rules);
   Repeats count_repeats(const RunOptions& options, Counting counting) const;
 
   RunOptions options_;
   Duration timeout_;
   FailedRun failed_;
   int crowding_;
-  // Of a run that nothing disturbs.
+  // How long a run takes when nothing disturbs it.
   Duration calm_time_{};
   ProgressBar bar_;
 };

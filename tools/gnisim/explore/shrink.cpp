@@ -1,46 +1,37 @@
 #include "tools/gnisim/explore/shrink.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <optional>
 #include <set>
 
-#include "nic_sim/faults/rule.hpp"
-#include "nic_sim/faults/values.hpp"
-
 namespace gnisim::command {
 namespace {
 
-constexpr std::string_view delay = "delay ";
+bool is_delay(const faults::Rule& rule) { return rule.action == faults::Rule::Action::delay; }
 
-size_t end_of_time(const std::string& rule) { return rule.find(' ', delay.size()); }
-
-Words with_holds(Words rules, const auto& change) {
-  for (std::string& rule : rules) {
-    if (rule.starts_with(delay))
-      rule.replace(delay.size(), end_of_time(rule) - delay.size(),
-                   faults::format_time(change(hold_of(rule))));
+Rules with_holds(Rules rules, const auto& change) {
+  for (faults::Rule& rule : rules) {
+    if (is_delay(rule)) rule.time = faults::rounded_time(change(rule.time));
   }
   return rules;
 }
 
 }  // namespace
 
-Words shrink(Words rules, const Fails& fails, Clock::time_point deadline) {
+Rules shrink(Rules rules, const Fails& fails, Clock::time_point deadline) {
   const auto may_go_on = [=] { return Clock::now() < deadline; };
   for (size_t parts = 2; rules.size() > 1 && may_go_on();) {
     const auto bound = [&](size_t part) {
       return rules.begin() + static_cast<ptrdiff_t>(rules.size() * part / parts);
     };
-    std::optional<Words> smaller;
+    std::optional<Rules> smaller;
     size_t next_parts = 2;
     for (size_t part = 0; !smaller && part < parts && may_go_on(); ++part) {
-      if (Words alone(bound(part), bound(part + 1)); fails(alone)) smaller = std::move(alone);
+      if (Rules alone(bound(part), bound(part + 1)); fails(alone)) smaller = std::move(alone);
     }
-    // With two parts, each is the other's rest.
+    // With two parts, leaving one out is the same as trying the other alone, which has been done.
     for (size_t part = 0; !smaller && parts > 2 && part < parts && may_go_on(); ++part) {
-      Words rest(rules.begin(), bound(part));
+      Rules rest(rules.begin(), bound(part));
       rest.insert(rest.end(), bound(part + 1), rules.end());
       if (fails(rest)) std::tie(smaller, next_parts) = std::pair(std::move(rest), parts - 1);
     }
@@ -51,42 +42,43 @@ Words shrink(Words rules, const Fails& fails, Clock::time_point deadline) {
   return rules;
 }
 
-Duration hold_of(const std::string& rule) {
-  return rule.starts_with(delay)
-             ? faults::parse_duration(rule.substr(delay.size(), end_of_time(rule) - delay.size()))
-             : Duration{};
+Words format_rules(const Rules& rules) {
+  Words texts(rules.size());
+  std::transform(rules.begin(), rules.end(), texts.begin(), faults::format_rule);
+  return texts;
 }
 
-Words with_holds_from(const Words& rules, Duration least) {
-  Words kept;
-  std::copy_if(rules.begin(), rules.end(), std::back_inserter(kept),
-               [=](const std::string& rule) { return !rule.starts_with(delay) || hold_of(rule) >= least; });
-  return kept;
-}
+Duration hold_of(const faults::Rule& rule) { return is_delay(rule) ? rule.time : Duration{}; }
 
-Words without_key(Words rules, const std::string& key) {
-  for (std::string& rule : rules) {
-    if (const size_t at = rule.find(' ' + key + '='); at != std::string::npos)
-      rule.erase(at, rule.find(' ', at + 1) - at);
-  }
+Rules with_holds_from(Rules rules, Duration least) {
+  std::erase_if(rules, [=](const faults::Rule& rule) { return is_delay(rule) && rule.time < least; });
   return rules;
 }
 
-Words with_holds_times(Words rules, double factor) {
+Rules with_holds_times(Rules rules, double factor) {
   return with_holds(std::move(rules), [=](Duration hold) { return hold * factor; });
 }
 
-Words with_holds_at_least(Words rules, Duration least) {
+Rules with_holds_at_least(Rules rules, Duration least) {
   return with_holds(std::move(rules), [=](Duration hold) { return std::max(hold, least); });
 }
 
-Words with_late_starts(Words rules, Duration lateness) {
+Rules for_all_pes(Rules rules) {
+  for (faults::Rule& rule : rules) rule.from = rule.to = faults::NumberSet();
+  return rules;
+}
+
+Rules with_late_starts(Rules rules, Duration lateness) {
   std::set<uint64_t> pes;
-  for (const std::string& rule : rules) {
-    if (const auto from = faults::parse_rule(rule).from; !from.is_all()) pes.insert(from.lowest());
+  for (const faults::Rule& rule : rules) {
+    if (!rule.from.is_all()) pes.insert(rule.from.lowest());
   }
-  for (const uint64_t pe : pes)
-    rules.push_back(fmt::format("{}{} from={} nth=1", delay, faults::format_time(lateness), pe));
+  for (const uint64_t pe : pes) {
+    rules.push_back({.action = faults::Rule::Action::delay,
+                     .time = faults::rounded_time(lateness),
+                     .from = faults::NumberSet::of(pe),
+                     .nth = faults::NumberSet::of(1)});
+  }
   return rules;
 }
 

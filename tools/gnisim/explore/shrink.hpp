@@ -3,27 +3,30 @@
 
 #include <functional>
 
+#include "nic_sim/faults/rule.hpp"
 #include "nic_sim/host/clock.hpp"
-#include "nic_sim/model/types.hpp"
 #include "tools/gnisim/failure.hpp"
 
 namespace gnisim::command {
 
-using Fails = std::function<bool(const Words& rules)>;
+using Rules = std::vector<faults::Rule>;
+using Fails = std::function<bool(const Rules& rules)>;
 
-// Delta debugging. `rules` fail, and no rules at all do not. Without any one of those that it gives, the run
-// passes, unless the deadline has come first.
-Words shrink(Words rules, const Fails& fails, Clock::time_point deadline);
+// Delta debugging. The run must fail with `rules`, and pass with none. It then passes without any one of the
+// rules that are returned, unless the deadline has come first.
+Rules shrink(Rules rules, const Fails& fails, Clock::time_point deadline);
 
-// Of a delay; 0 for any other rule.
-Duration hold_of(const std::string& rule);
-// Without the delays that are shorter.
-Words with_holds_from(const Words& rules, Duration least);
-// Without that key, so that each rule hits more.
-Words without_key(Words rules, const std::string& key);
-Words with_holds_times(Words rules, double factor);
-Words with_holds_at_least(Words rules, Duration least);
-// With further rules that hold the first operation of each PE that these name.
-Words with_late_starts(Words rules, Duration lateness);
+Words format_rules(const Rules& rules);
+
+// A hold is the time of a delay. Any other rule has a hold of 0.
+Duration hold_of(const faults::Rule& rule);
+// Leaves out the delays that are shorter than `least`.
+Rules with_holds_from(Rules rules, Duration least);
+Rules with_holds_times(Rules rules, double factor);
+Rules with_holds_at_least(Rules rules, Duration least);
+// Makes each rule hit its operation whatever the initiator and the target are.
+Rules for_all_pes(Rules rules);
+// Adds rules that hold the first operation of each initiator that these name.
+Rules with_late_starts(Rules rules, Duration lateness);
 
 }  // namespace gnisim::command

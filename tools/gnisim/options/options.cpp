@@ -12,18 +12,7 @@
 namespace gnisim::command {
 namespace {
 
-constexpr const char* rule_help = R"(A rule is ACTION [VALUE] [KEY=VALUE ...]:
-  delay TIME [jitter=TIME]    the transfer lands and completes that much later; holds=PART delays a part
-  bandwidth RATE              matching traffic shares that rate
-  stall TIME                  matching traffic is held, then released
-  error [status=NAME]         it fails, and moves no data
-  drop [lost=response]        it times out, which a retry can mend
-  partition                   it fails as unreachable
-  corrupt [bit=NUMBER]        one bit of it flips, silently
-  overrun                     the target's queue loses its event
-  refuse call=NAME [code=]    that GNI_ or dmapp_ call fails at once
-  kill                        the initiator gets SIGKILL
-  from=, to=                  PEs, as in 2, 0-3 or 1,4-6
+constexpr const char* key_help = R"(  from=, to=                  PEs, as in 2, 0-3 or 1,4-6
   op=                         put, get, amo, smsg, datagram, cqwrite, ce or internal
   engine=, size=              fma or bte; bytes, as in 8 or 4KiB-1MiB
   at=                         under FUNCTION, or from FILE:LINE
@@ -32,6 +21,17 @@ constexpr const char* rule_help = R"(A rule is ACTION [VALUE] [KEY=VALUE ...]:
   attempts=                   how many of a library's tries are hit, or all
   expect=                     the hits, as in 1 or 1-, without which the run fails
 For example:  'error op=put from=0 nth=3')";
+
+std::string rule_help() {
+  constexpr std::array value_names = {"", " TIME", " RATE"};
+  std::string help = "A rule is ACTION [VALUE] [KEY=VALUE ...]:\n";
+  for (const faults::Rule::ActionInfo& action : faults::Rule::actions) {
+    const std::string usage =
+        fmt::format("{}{} {}", action.name, value_names.at(raw(action.value)), action.own_keys);
+    help += fmt::format("  {:27} {}\n", usage, action.help);
+  }
+  return help + key_help;
+}
 
 // Calls `read` for each use of the option, and names the option in what it throws.
 template <class Read>
@@ -67,7 +67,7 @@ void add_options(CLI::App& app, Option::Scope scope, RunOptions& run) {
                  [&](const std::string& text) { option.give(run, {text}); });
     }
   }
-  app.footer(rule_help);
+  app.footer(rule_help());
 }
 
 bool is_rest_of_rule(const std::string& word) {
@@ -114,7 +114,7 @@ void parse_options_only(CLI::App& app, const Words& words) {
          app.get_name());
 }
 
-// As a shell would, but without running or expanding anything.
+// Splits text into words as a shell would, but without running or expanding anything.
 Words split_words(std::string_view text) {
   Words words;
   bool in_word = false;
@@ -229,7 +229,7 @@ ControlOptions parse_control_options(const std::string& command, const std::stri
     add_option(app, "--count", "K", "End after this many views",
                [&](const std::string& text) { options.count = faults::parse_count(text); });
   }
-  if (command == "fault") app.footer(rule_help);
+  if (command == "fault") app.footer(rule_help());
   if ((takes & takes_words) == 0) parse_options_only(app, std::exchange(words, {}));
   for (; !(words = parse(app, words)).empty(); words.erase(words.begin()))
     options.words.push_back(words.front());
