@@ -52,7 +52,7 @@ TEST_CASE("common slips get their cure") {
 TEST_CASE("no output is written over a program") {
   for (const std::string command : {"run --trace", "run --findings", "explore --save"})
     expect("cp /bin/true app; gnisim " + command + " ./app true || cmp app /bin/true", 0,
-           "is a program, which would be overwritten");
+           "is a program, and would be overwritten");
 }
 
 TEST_CASE("the program's words, input and output stay its own") {
@@ -87,6 +87,17 @@ TEST_CASE("signals reach every PE") {
     until_true '[ -e 0 -a -e 1 ]'; kill -USR1 $!; wait $!)");
   CHECK(ran.out == "got\ngot\n");
   expect("gnisim run -n 2 $programs/spinner & pids_of 2; kill -TERM $!; wait $!", 143);
+}
+
+TEST_CASE("a PE inherits the signals and descriptors that the launcher was given, and no others") {
+  expect(R"(trap '' HUP
+    for probe in 'grep ^Sig[BI] /proc/self/status' 'ls /proc/self/fd' 'grep ^flags /proc/self/fdinfo/1'; do
+      $probe | cat >alone
+      gnisim run -n 1 $probe | diff alone - >&2
+      { gnisim run -n 1 --tag-output true; $probe; } | diff alone - >&2
+    done
+    ls /proc/self/fd | sed 's/^/[0] /' >alone
+    gnisim run -n 1 --tag-output ls /proc/self/fd | diff alone - >&2)");
 }
 
 TEST_CASE("a rule that matched nothing gets a warning") {

@@ -28,7 +28,7 @@ class OwnDaemon {
   OwnDaemon(const OwnDaemon&) = delete;
 
   ~OwnDaemon() {
-    // It may have died, and been reaped, already.
+    // The daemon may have died and been reaped already, and its id may then be another process's.
     if (waitpid(pid_, nullptr, WNOHANG) == 0) {
       kill(pid_, SIGKILL);
       waitpid(pid_, nullptr, 0);
@@ -106,7 +106,7 @@ void hand_to_mpi(Plan& plan) {
   plan.commands = {{words, {}, {}}};
 }
 
-// For programs that were linked without a run path.
+// Adds the SDK to LD_LIBRARY_PATH, for programs that were linked without a run path.
 void offer_libraries() {
   const char* libraries = getenv("LD_LIBRARY_PATH");
   set_all(
@@ -132,13 +132,13 @@ void preload_clock(const protocol::Stretch& stretch) {
   // LD_PRELOAD cannot hold a path with a blank. Then the name must do, and LD_LIBRARY_PATH find it.
   const std::filesystem::path library = Sdk::find().lib / "libgnisim_clock.so.0";
   prepend("LD_PRELOAD", library.string().find(' ') == std::string::npos ? library : library.filename());
-  // AddressSanitizer would refuse to come second.
+  // AddressSanitizer would otherwise refuse to be loaded after the clock.
   prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
   set_all({{protocol::clock_variable, fmt::format("{} {:.0f}", stretch.origin_ns, stretch.scale * 1000)}});
 }
 
 void offer_terms(const RunOptions& options, bool has_standing_daemon) {
-  // A variable holds 128 KiB.
+  // Linux limits an environment variable to 128 KiB.
   constexpr size_t letters_max = 120'000;
   protocol::RunTerms terms{
       host_name(), options.job, {}, std::string(has_standing_daemon ? no_standing_daemon : "")};
@@ -204,7 +204,7 @@ Verdict launch(Plan plan) {
   if (opened.told_seed) plan.options.job.seed = opened.told_seed;
   if (pes == 0) offer_terms(plan.options, !own_daemon);
 
-  return Supervisor(plan, opened, daemon, std::move(daemon_pipe.at(0))).run();
+  return supervise(plan, opened, daemon, std::move(daemon_pipe.at(0)));
 }
 
 Plan plan_for(RunOptions options) {

@@ -16,9 +16,9 @@
 namespace gnisim::command {
 
 struct StreamWriter::State {
-  State(int its_fd, int its_news) : fd(its_fd), news(fcntl(its_news, F_DUPFD_CLOEXEC, 0)) {}
+  State(int its_fd, int its_progress) : fd(its_fd), progress(fcntl(its_progress, F_DUPFD_CLOEXEC, 0)) {}
 
-  // In small steps, so that a slow reader is told from a stalled one.
+  // Writes in small steps, so that a slow reader is told from a stalled one.
   void write_out(std::string_view text) {
     constexpr size_t step_bytes = 4 * PIPE_BUF;
     for (int failure = 0; !text.empty() && failure == 0;) {
@@ -33,7 +33,7 @@ struct StreamWriter::State {
       error = failure;
       backlog = failure == 0 ? backlog - count : 0;
       last_progress = Clock::now();
-      eventfd_write(news.get(), 1);
+      eventfd_write(progress.get(), 1);
     }
   }
 
@@ -48,7 +48,7 @@ struct StreamWriter::State {
   }
 
   int fd;
-  UniqueFd news;
+  UniqueFd progress;
   std::mutex mutex;
   std::condition_variable has_work;
   std::string queued;
@@ -58,7 +58,7 @@ struct StreamWriter::State {
   bool is_closed = false;
 };
 
-StreamWriter::StreamWriter(int fd, int news) : state_(std::make_shared<State>(fd, news)) {}
+StreamWriter::StreamWriter(int fd, int progress) : state_(std::make_shared<State>(fd, progress)) {}
 
 StreamWriter::~StreamWriter() {
   const std::lock_guard lock(state_->mutex);
@@ -76,7 +76,8 @@ void StreamWriter::write(std::string_view text) {
     state_->has_work.notify_one();
   }
   if (has_thread_) return;
-  // So that a broken pipe or a limit on files is an error, and not a signal.
+  // The thread inherits a full mask, so that a broken pipe or a limit on file size gives an error and no
+  // signal.
   const SignalBlock no_signals;
   try {
     std::thread([state = state_] { state->serve(); }).detach();

@@ -1,5 +1,5 @@
 // Writes to one of the launcher's standard streams from a thread of its own. A reader that stalls must not
-// keep the launcher from its clocks, and the stream cannot be made non-blocking, because other processes
+// keep the launcher from its timers, and the stream cannot be made non-blocking, because other processes
 // share it.
 #pragma once
 
@@ -12,16 +12,16 @@ namespace gnisim::command {
 
 class StreamWriter {
  public:
-  // `news` is an eventfd, which is raised whenever something has been written, or has failed.
-  StreamWriter(int fd, int news);
+  // `progress` is an eventfd, which is raised whenever a write has succeeded or failed.
+  StreamWriter(int fd, int progress);
   StreamWriter(const StreamWriter&) = delete;
-  // Leaves the thread behind if it is stuck.
+  // The thread is not joined, since it may be stuck in a write.
   ~StreamWriter();
 
   void write(std::string_view text);
   // The bytes that have yet to be written.
   size_t backlog() const;
-  // When bytes were last written, or came after a pause.
+  // When bytes were last written, or when the present backlog began if that is later.
   Clock::time_point last_progress() const;
   // The errno of the write that failed, or 0. Nothing is written after that.
   int error() const;

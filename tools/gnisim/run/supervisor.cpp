@@ -1,23 +1,22 @@
 #include "tools/gnisim/run/supervisor.hpp"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/signalfd.h>
 #include <sys/wait.h>
 
 #include <algorithm>
+#include <boost/asio/steady_timer.hpp>
 #include <cstring>
+#include <functional>
 
-#include "nic_sim/host/proc.hpp"
+#include "nic_sim/host/clock.hpp"
 #include "nic_sim/host/socket_file.hpp"
-#include "nic_sim/host/system_error.hpp"
 #include "nic_sim/observe/json.hpp"
 #include "nic_sim/observe/status_text.hpp"
 #include "nic_sim/protocol/verdicts.hpp"
 #include "tools/gnisim/daemon/daemons.hpp"
-#include "tools/gnisim/programs.hpp"
+#include "tools/gnisim/run/job_processes.hpp"
+#include "tools/gnisim/run/output_relay.hpp"
 #include "tools/gnisim/run/preemption_threads.hpp"
+#include "tools/gnisim/run/signal_queue.hpp"
 #include "tools/gnisim/sdk/mpi.hpp"
 
 namespace gnisim::command {
@@ -25,35 +24,29 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::array passed_on = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGABRT,
-                                  SIGUSR1, SIGUSR2, SIGURG,  SIGWINCH};
+// All but the last three are passed on to the job. SIGPIPE and SIGTTIN are taken only so that they cannot end
+// or stop the launcher.
+constexpr std::array handled_signals = {SIGHUP,  SIGINT, SIGQUIT,  SIGTERM, SIGABRT, SIGUSR1,
+                                        SIGUSR2, SIGURG, SIGWINCH, SIGCHLD, SIGPIPE, SIGTTIN};
 constexpr std::array interruptions = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 // A crash makes its peers fail, and they may be reaped first. This long after a failure, a crash is still the
 // cause.
 constexpr Duration blame_window = 30ms;
 constexpr Duration kill_grace = 1s;
-// Another launcher has its ranks to end first.
+// Another launcher gets longer between SIGTERM and SIGKILL, because it has its ranks to end first.
 constexpr Duration launcher_kill_grace = 2s;
-// Programs that never finalize often end together, and lose nothing by it.
+// PEs that never finalize often end together, so the others get this long before one such exit ends the job.
 constexpr Duration unfinalized_grace = 3s;
-// Ranks on other hosts keep the time themselves, and know who waits on what.
-constexpr Duration far_timeout_grace = 5s;
-// For a filter that a PE has left behind, as in `exec > >(tee log)`. What comes later is passed on in the
-// background.
+// Ranks on other hosts time out by themselves and can say who waits on what, so they get this long to do it.
+constexpr Duration other_hosts_timeout_grace = 5s;
+// A filter that a PE has left behind, as in `exec > >(tee log)`, gets this long to finish. What it writes
+// later is passed on in the background.
 constexpr Duration late_output_grace = 1s;
 constexpr Duration stalled_reader_patience = 300ms;
 constexpr int signal_status = 128;
 
-// An abort is often only a peer's failed assertion.
+// SIGABRT is not counted as a crash, since it is often an assertion that failed because a peer had died.
 bool is_crash(int status) { return WIFSIGNALED(status) && WTERMSIG(status) != SIGABRT; }
-
-std::set<pid_t> children_of(pid_t parent) {
-  std::set<pid_t> children;
-  for (const auto& [its_parent, child] : process_tree()) {
-    if (its_parent == parent) children.insert(child);
-  }
-  return children;
-}
 
 std::string name_of_signal(int signal) {
   const char* abbreviation = sigabbrev_np(signal);
@@ -61,91 +54,138 @@ std::string name_of_signal(int signal) {
                      abbreviation != nullptr ? fmt::format("SIG{}, ", abbreviation) : "", strsignal(signal));
 }
 
-}  // namespace
+class Supervisor {
+ public:
+  Supervisor(const Plan& plan, const protocol::LaunchOpened& opened, protocol::Client& daemon,
+             UniqueFd daemon_pipe);
+
+  Verdict run();
+
+ private:
+  using Timer = boost::asio::steady_timer;
+
+  // Our own lines go through the relay too, since standard error may be a pipe that nobody reads.
+  template <class... Values>
+  void say(fmt::format_string<Values...> text, Values&&... values) {
+    relay_.say("gnisim: " + fmt::format(text, std::forward<Values>(values)...) + '\n');
+  }
+
+  bool is_running() const { return processes_.running() != 0; }
+  const char* ending_remark() const { return is_running() ? "; ending the job" : ""; }
+  void start_all();
+  void close_launch();
+
+  void watch_signals();
+  void watch_daemon();
+  // Replaces what the timer was set for. The action is left out if the job's processes have ended by then.
+  void set_timer(Timer& timer, Clock::time_point when, std::function<void()> action);
+  void take_events();
+
+  void take_signals();
+  void reap(pid_t pid = -1);
+  void note_clean_exit(Pe pe);
+  void hear_daemon();
+  void show_notices();
+  // Called while a request to the daemon has no answer, and the loop does not run. Gives whether to wait on.
+  bool waits_for_daemon();
+
+  void check_output();
+  // Waits until the output is written, and for up to `grace` for processes that the PEs have left behind.
+  void finish_output(Duration grace);
+
+  void time_out();
+  bool may_run_elsewhere();
+  void explain_waits();
+  void give_up(const std::string& why);
+  void blame(PeExit exit);
+  void fail_by_own_error();
+  void end_job(int status);
+
+  const Plan& plan_;
+  const protocol::LaunchOpened& opened_;
+  protocol::Client& daemon_;
+  JobProcesses processes_;
+
+  boost::asio::io_context io_{1};
+  SignalQueue signals_{io_, handled_signals};
+  DescriptorWatch daemon_pipe_;
+  OutputRelay relay_{io_};
+  Timer timeout_timer_{io_, never};
+  Timer blame_timer_{io_};
+  Timer unfinalized_timer_{io_};
+  Timer kill_timer_{io_};
+  // After this time a reader that stalls is not waited for.
+  Clock::time_point output_deadline_ = never;
+
+  Verdict verdict_;
+  std::optional<PeExit> first_failure_;
+  // The signal that has asked the job to end, or 0.
+  int interruption_ = 0;
+  bool is_ending_ = false;
+  bool is_giving_up_ = false;
+  bool has_unfinalized_exit_ = false;
+  bool has_waited_for_other_hosts_ = false;
+  bool has_told_of_loss_ = false;
+  bool has_warned_of_daemon_ = false;
+};
 
 Supervisor::Supervisor(const Plan& plan, const protocol::LaunchOpened& opened, protocol::Client& daemon,
                        UniqueFd daemon_pipe)
     : plan_(plan),
       opened_(opened),
       daemon_(daemon),
-      daemon_pipe_(std::move(daemon_pipe)),
-      earlier_children_(children_of(getpid())),
-      told_(checked(memfd_create(protocol::told_file_name, MFD_CLOEXEC), "cannot make a file in memory")),
+      processes_(plan, opened, daemon.daemon_pid()),
+      daemon_pipe_(io_, std::move(daemon_pipe)),
       verdict_{0, 0, opened.job} {
-  sigset_t watched;
-  sigemptyset(&watched);
-  for (const int signal : passed_on) sigaddset(&watched, signal);
-  for (const int signal : {SIGCHLD, SIGPIPE, SIGTTIN}) sigaddset(&watched, signal);
-  signal(SIGCHLD, SIG_DFL);
-  sigprocmask(SIG_BLOCK, &watched, &original_mask_);
-  signals_ = UniqueFd(checked(signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK), "cannot watch signals"));
-  // So that what a PE leaves behind is ours to end.
-  prctl(PR_SET_CHILD_SUBREAPER, 1);
-  getrlimit(RLIMIT_NOFILE, &original_files_);
-  const rlimit raised{original_files_.rlim_max, original_files_.rlim_max};
-  setrlimit(RLIMIT_NOFILE, &raised);
   daemon_.ask_while_waiting([this] { return waits_for_daemon(); });
-  if (plan.options.timeout) timeout_at_ = Clock::now() + *plan.options.timeout;
-  if (!plan.options.job.holds_on_hang) output_deadline_ = timeout_at_;
-  fcntl(told_.get(), F_SETFL, O_APPEND);
+  // The time counts from here, though the timer gets its action only when the processes run.
+  if (plan.options.timeout) timeout_timer_.expires_after(*plan.options.timeout);
+  if (!plan.options.job.holds_on_hang) output_deadline_ = timeout_timer_.expiry();
 }
 
 Verdict Supervisor::run() {
+  watch_signals();
   show_notices();
   finish_output({});
-  start_all();
+  if (!is_ending_) start_all();
+  watch_daemon();
+  set_timer(timeout_timer_, timeout_timer_.expiry(), [this] { time_out(); });
   {
-    // After the last fork.
+    // These threads start only after the last fork, so that no child inherits a lock that one of them holds.
     const PreemptionThreads preemption(plan_.pes);
-    while (!running_.empty()) {
-      wait_for_news(std::min({blame_at_, kill_at_, unfinalized_at_, timeout_at_}), true);
-      relay_.pass_on();
+    while (is_running()) {
+      io_.run_one();
       check_output();
-      hear_daemon();
-      take_signals();
-      check_clocks();
     }
   }
   hear_daemon();
-  relay_.take_all();
+  relay_.drain();
   if (first_failure_) blame(*first_failure_);
-  if (verdict_.status != 0) kill_orphans();
+  if (verdict_.status != 0) processes_.kill_orphans();
   close_launch();
   finish_output(late_output_grace);
-  if (!verdict_.is_output_stalled) relay_.leave_behind();
+  if (!verdict_.is_output_stalled) relay_.continue_in_background();
   return verdict_;
 }
 
-void Supervisor::check_output() {
-  if (relay_.loss() == 0 || std::exchange(has_told_of_loss_, true)) return;
-  say("cannot write the job's output: {}{}", std::strerror(relay_.loss()),
-      running_.empty() ? "" : "; ending the job");
-  if (verdict_.status == 0) fail_by_ourselves();
-}
-
-void Supervisor::finish_output(Duration grace) {
-  for (const auto grace_end = Clock::now() + grace;; take_signals()) {
-    const bool is_in_grace = Clock::now() < grace_end && interruption_ == 0;
-    if (is_in_grace) relay_.pass_on();
-    check_output();
-    const auto waiting_since = relay_.waiting_since();
-    auto next_look = is_in_grace && relay_.has_writers() ? grace_end : never;
-    if (waiting_since == never && next_look == never) return check_output();
-    if (waiting_since != never) {
-      const auto given_up = std::max(waiting_since + stalled_reader_patience,
-                                     interruption_ != 0 ? waiting_since : output_deadline_);
-      if (Clock::now() >= given_up) break;
-      next_look = std::min(next_look, given_up);
+void Supervisor::start_all() try {
+  const bool is_relayed = plan_.options.tag_output || plan_.whole_lines;
+  uint32_t next_pe = 0;
+  for (const Plan::Command& command : plan_.commands) {
+    for (uint32_t count = 0; count < std::max(command.shape.pes, 1U); ++count) {
+      const Pe pe{next_pe++};
+      JobProcesses::Outputs outputs;
+      if (is_relayed && !processes_.is_debugged(pe)) {
+        const std::string tag = plan_.options.tag_output ? fmt::format("[{}] ", raw(pe)) : "";
+        outputs = {relay_.add(STDOUT_FILENO, tag), relay_.add(STDERR_FILENO, tag)};
+      }
+      processes_.start(command, pe, outputs, signals_.original_mask());
     }
-    wait_for_news(next_look, is_in_grace);
   }
-  if (std::exchange(verdict_.is_output_stalled, true) || verdict_.status != 0) return;
-  verdict_.status = interruption_ != 0 ? signal_status + interruption_ : protocol::hang_status;
-}
-
-void Supervisor::fail_by_ourselves() {
-  verdict_.is_own_error = true;
-  end_job(own_error_status);
+} catch (const std::system_error& error) {
+  say("{}, with {} PEs running; use fewer, or raise the limits of ulimit", error.what(),
+      processes_.running());
+  fail_by_own_error();
 }
 
 void Supervisor::close_launch() try {
@@ -157,174 +197,170 @@ void Supervisor::close_launch() try {
   remove_once_deserted(socket_of(plan_.options.daemon).c_str());
   if (is_ending_) return;
   say("the daemon has ended before it could judge the run");
-  fail_by_ourselves();
+  fail_by_own_error();
+}
+
+void Supervisor::watch_signals() {
+  signals_.watch().when_readable([this] {
+    take_events();
+    watch_signals();
+  });
+}
+
+void Supervisor::watch_daemon() {
+  if (!is_running() || !daemon_pipe_.is_open()) return;
+  daemon_pipe_.when_readable([this] {
+    take_events();
+    watch_daemon();
+  });
+}
+
+void Supervisor::set_timer(Timer& timer, Clock::time_point when, std::function<void()> action) {
+  timer.expires_at(when);
+  timer.async_wait([this, &timer, action = std::move(action)](const boost::system::error_code& error) {
+    if (error || !is_running()) return;
+    relay_.read_now();
+    take_events();
+    // Setting a timer anew does not cancel a handler that is queued already.
+    if (timer.expiry() > Clock::now()) return;
+    timer.expires_at(never);
+    action();
+  });
+}
+
+void Supervisor::take_events() {
+  if (is_running()) hear_daemon();
+  take_signals();
+}
+
+void Supervisor::take_signals() {
+  while (const auto signal = signals_.take()) {
+    const auto number = static_cast<int>(signal->ssi_signo);
+    if (std::count(interruptions.begin(), interruptions.end(), number) != 0) interruption_ = number;
+    // A key at the terminal signals the whole process group, so the PEs have that signal already.
+    const bool is_from_keyboard = signal->ssi_code == SI_KERNEL && number != SIGHUP;
+    if (number == SIGCHLD) {
+      // The signal names the child that ended first, while waitpid(-1) gives the one that started first.
+      reap(static_cast<pid_t>(signal->ssi_pid));
+      reap();
+    } else if (number != SIGPIPE && number != SIGTTIN && !is_from_keyboard) {
+      processes_.signal_all(number);
+    }
+  }
+}
+
+void Supervisor::reap(pid_t pid) {
+  while (const auto exit = processes_.reap(pid)) {
+    if (is_ending_) continue;
+    if (exit->status == 0) {
+      note_clean_exit(exit->pe);
+    } else if (!first_failure_) {
+      first_failure_ = exit;
+      set_timer(blame_timer_, Clock::now() + blame_window, [this] { blame(*first_failure_); });
+    } else if (is_crash(exit->status) && !is_crash(first_failure_->status)) {
+      first_failure_ = exit;
+    }
+  }
+}
+
+void Supervisor::note_clean_exit(Pe pe) try {
+  const bool left_pmi_open = processes_.are_pes() && daemon_.ask(protocol::NoteExit{pe}).left_pmi_open;
+  if (!left_pmi_open || !plan_.requires_finalize || std::exchange(has_unfinalized_exit_, true)) return;
+  set_timer(unfinalized_timer_, Clock::now() + unfinalized_grace, [this, pe] {
+    if (is_ending_) return;
+    say("PE {} exited without PMI_Finalize or dmapp_finalize; ending the job", raw(pe));
+    end_job(EXIT_FAILURE);
+  });
+} catch (const protocol::DaemonGone&) {
+  // hear_daemon() reports the daemon's end, when it finds the pipe closed.
+}
+
+void Supervisor::hear_daemon() {
+  while (daemon_pipe_.is_open()) {
+    int32_t status = 0;
+    const ssize_t count = read(daemon_pipe_.fd(), &status, sizeof status);
+    if (count < 0) return;
+    relay_.read_now();
+    if (count == 0) {
+      daemon_pipe_.close();
+      if (is_ending_) return;
+      say("the daemon has ended, so the job cannot go on");
+      return fail_by_own_error();
+    }
+    if (status == protocol::notices_wait) {
+      show_notices();
+      continue;
+    }
+    if (is_ending_) return;
+    if (status == protocol::deadlock_found) return give_up("the job is deadlocked");
+    // A PE that aborts has said why, but a PE that failed before it may be the real cause.
+    reap();
+    return first_failure_ ? blame(*first_failure_) : end_job(status);
+  }
+}
+
+void Supervisor::show_notices() try {
+  for (const std::string& line : daemon_.ask(protocol::FetchNotices{}).lines) say("{}", line);
+} catch (const protocol::DaemonGone&) {
+  // hear_daemon() reports the daemon's end, when it finds the pipe closed.
 }
 
 bool Supervisor::waits_for_daemon() {
   if (!warn_if_stopped(daemon_.daemon_pid(), has_warned_of_daemon_)) return true;
-  sigset_t pending;
-  sigpending(&pending);
   for (const int signal : interruptions) {
-    if (!is_ending_ && sigismember(&pending, signal) != 0) end_job(signal_status + signal);
+    if (!is_ending_ && SignalQueue::is_pending(signal)) end_job(signal_status + signal);
   }
-  if (!is_ending_ && Clock::now() >= timeout_at_) {
+  if (!is_ending_ && Clock::now() >= timeout_timer_.expiry()) {
     say("the job has run out of time; ending it");
     end_job(protocol::hang_status);
   }
   return !is_ending_ && !is_giving_up_;
 }
 
-void Supervisor::start_all() try {
-  uint32_t pe = 0;
-  for (const Plan::Command& command : plan_.commands) {
-    for (uint32_t count = 0; count < std::max(command.shape.pes, 1U); ++count) start(command, Pe{pe++});
-  }
-} catch (const std::system_error& error) {
-  say("{}, with {} PEs running; use fewer, or raise the limits of ulimit", error.what(), running_.size());
-  fail_by_ourselves();
+void Supervisor::check_output() {
+  if (relay_.loss() == 0 || std::exchange(has_told_of_loss_, true)) return;
+  say("cannot write the job's output: {}{}", std::strerror(relay_.loss()), ending_remark());
+  if (verdict_.status == 0) fail_by_own_error();
 }
 
-void Supervisor::start(const Plan::Command& command, Pe pe) {
-  std::array<UniqueFd, 2> outputs;
-  const bool is_debugged = has_own_pes() && plan_.options.debugged_pe == pe;
-  if ((plan_.options.tag_output || plan_.whole_lines) && !is_debugged) {
-    const std::string tag = plan_.options.tag_output ? fmt::format("[{}] ", raw(pe)) : "";
-    outputs = {relay_.add(STDOUT_FILENO, tag), relay_.add(STDERR_FILENO, tag)};
-  }
-  const pid_t launcher = getpid();
-  const pid_t child = checked(fork(), "cannot start a process");
-  if (child != 0) {
-    running_[child] = pe;
-    return;
-  }
-  // Another launcher gets the chance to end its ranks.
-  prctl(PR_SET_PDEATHSIG, has_own_pes() ? SIGKILL : SIGTERM);
-  if (getppid() != launcher) _exit(own_error_status);
-  if (outputs[0]) {
-    dup2(outputs[0].get(), STDOUT_FILENO);
-    dup2(outputs[1].get(), STDERR_FILENO);
-  }
-  // Ctrl-C is for the debugger.
-  if (plan_.options.debugged_pe && !is_debugged) signal(SIGINT, SIG_IGN);
-  // Under Yama this lets the daemon take the stacks of a PE that has yet to join. It admits descendants too.
-  prctl(PR_SET_PTRACER, earlier_children_.contains(daemon_.daemon_pid()) ? launcher : daemon_.daemon_pid());
-  if (has_own_pes() && pe != plan_.options.debugged_pe.value_or(Pe{0}))
-    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-  protocol::Variables variables = has_own_pes()
-                                      ? protocol::pe_variables(opened_.job, pe, opened_.node_of_pe[raw(pe)])
-                                      : protocol::Variables();
-  if (has_own_pes()) variables.emplace_back(protocol::pe_variable, std::to_string(raw(pe)));
-  variables.insert(variables.end(), command.variables.begin(), command.variables.end());
-  for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), 1);
-  write_all(told_.get(), protocol::told_record());
-  if (plan_.cpu_seconds) {
-    const rlimit cpu{*plan_.cpu_seconds, *plan_.cpu_seconds + 1};
-    setrlimit(RLIMIT_CPU, &cpu);
-  }
-  setrlimit(RLIMIT_NOFILE, &original_files_);
-  sigprocmask(SIG_SETMASK, &original_mask_, nullptr);
-  become(is_debugged ? under_gdb(command.words) : command.words);
-}
-
-void Supervisor::wait_for_news(Clock::time_point until, bool with_pes) {
-  std::vector<pollfd> watches = {{signals_.get(), POLLIN, 0}};
-  if (!running_.empty()) watches.push_back({daemon_pipe_.get(), POLLIN, 0});
-  relay_.add_watches(watches, with_pes);
-  const auto left =
-      std::chrono::ceil<std::chrono::milliseconds>(std::clamp<Duration>(until - Clock::now(), 0s, 1h));
-  poll(watches.data(), watches.size(), static_cast<int>(left.count()));
-  relay_.take_news();
-}
-
-void Supervisor::take_signals() {
-  for (signalfd_siginfo signal{}; read(signals_.get(), &signal, sizeof signal) == sizeof signal;) {
-    const auto number = static_cast<int>(signal.ssi_signo);
-    if (std::count(interruptions.begin(), interruptions.end(), number) != 0) interruption_ = number;
-    if (number == SIGCHLD) {
-      // It names the one that ended first, which waitpid would not.
-      reap(static_cast<pid_t>(signal.ssi_pid));
-      reap();
-    } else if (number != SIGPIPE && number != SIGTTIN && (signal.ssi_code != SI_KERNEL || number == SIGHUP)) {
-      // The terminal's keys have reached the PEs by themselves.
-      signal_all(number);
+void Supervisor::finish_output(Duration grace) {
+  for (const auto grace_end = Clock::now() + grace;;) {
+    const bool is_in_grace = Clock::now() < grace_end && interruption_ == 0;
+    if (!is_in_grace) relay_.stop_reading();
+    check_output();
+    const auto waiting_since = relay_.waiting_since();
+    auto next_look = is_in_grace && relay_.has_open_pipes() ? grace_end : never;
+    // The last write may have failed since the check above.
+    if (waiting_since == never && next_look == never) return check_output();
+    if (waiting_since != never) {
+      const auto given_up = std::max(waiting_since + stalled_reader_patience,
+                                     interruption_ != 0 ? waiting_since : output_deadline_);
+      if (Clock::now() >= given_up) break;
+      next_look = std::min(next_look, given_up);
     }
+    io_.run_one_until(next_look);
   }
+  if (std::exchange(verdict_.is_output_stalled, true) || verdict_.status != 0) return;
+  verdict_.status = interruption_ != 0 ? signal_status + interruption_ : protocol::hang_status;
 }
 
-void Supervisor::reap(pid_t which) {
-  int status = 0;
-  for (pid_t pid = 0; (pid = waitpid(which, &status, WNOHANG)) > 0;) {
-    const auto ended = running_.extract(pid);
-    if (!ended || is_ending_) continue;
-    if (status == 0) {
-      note_clean_exit(ended.mapped());
-    } else if (!first_failure_ || (is_crash(status) && !is_crash(first_failure_->status))) {
-      first_failure_ = {ended.mapped(), status};
-      blame_at_ = std::min(blame_at_, Clock::now() + blame_window);
-    }
-  }
-}
-
-void Supervisor::note_clean_exit(Pe pe) try {
-  if (has_own_pes() && daemon_.ask(protocol::NoteExit{pe}).left_pmi_open && plan_.requires_finalize &&
-      !unfinalized_) {
-    unfinalized_ = pe;
-    unfinalized_at_ = Clock::now() + unfinalized_grace;
-  }
-} catch (const protocol::DaemonGone&) {
-  // hear_daemon() reports it.
-}
-
-void Supervisor::show_notices() try {
-  for (const std::string& line : daemon_.ask(protocol::FetchNotices{}).lines) say("{}", line);
-} catch (const protocol::DaemonGone&) {
-  // hear_daemon() reports it.
-}
-
-void Supervisor::hear_daemon() {
-  int32_t status = 0;
-  ssize_t count = -1;
-  while (daemon_pipe_ && (count = read(daemon_pipe_.get(), &status, sizeof status)) > 0 &&
-         status == protocol::notices_wait)
-    show_notices();
-  if (count < 0) return;
-  if (count == 0) daemon_pipe_.reset();
+void Supervisor::time_out() {
   if (is_ending_) return;
-  if (count != 0 && status == protocol::deadlock_found) return give_up("the job is deadlocked");
-  if (count == 0) say("the daemon has ended, so the job cannot go on");
-  // A PE that aborts has said why. A PE that failed before it may be the reason.
-  if (count != 0) reap();
-  if (count != 0 && first_failure_) return blame(*first_failure_);
-  count == 0 ? fail_by_ourselves() : end_job(status);
+  if (std::exchange(has_waited_for_other_hosts_, true) || !may_run_elsewhere())
+    return give_up("the job has run out of time");
+  set_timer(timeout_timer_, Clock::now() + other_hosts_timeout_grace, [this] { time_out(); });
 }
 
-void Supervisor::check_clocks() {
-  const auto now = Clock::now();
-  const auto is_due = [now](Clock::time_point& time) { return time <= now && (time = never, true); };
-  if (is_due(blame_at_) && first_failure_) blame(*first_failure_);
-  if (is_due(kill_at_)) signal_all(SIGKILL);
-  if (is_due(unfinalized_at_) && !is_ending_ && unfinalized_) {
-    say("PE {} exited without PMI_Finalize or dmapp_finalize; ending the job", raw(*unfinalized_));
-    end_job(EXIT_FAILURE);
-  }
-  if (!is_due(timeout_at_) || is_ending_) return;
-  if (may_run_elsewhere()) {
-    timeout_at_ = now + far_timeout_grace;
-  } else {
-    give_up("the job has run out of time");
-  }
-}
-
+// Whether the command is a launcher whose ranks have not come to our daemon, and so may be on other hosts.
 bool Supervisor::may_run_elsewhere() try {
   const Words& words = plan_.commands.front().words;
-  return plan_.pes == 0 && std::any_of(words.begin(), words.end(), is_launcher) &&
-         !std::exchange(has_waited_for_others_, true) && has_no_job(daemon_);
+  return plan_.pes == 0 && std::any_of(words.begin(), words.end(), is_launcher) && has_no_job(daemon_);
 } catch (const protocol::DaemonGone&) {
   return false;
 }
 
 void Supervisor::explain_waits() try {
-  relay_.pass_on();
+  relay_.read_now();
   for (const std::string& line : observe::describe_hang(observe::Json::parse(fetch_diagnosis(daemon_))))
     say("{}", line);
 } catch (const std::exception& error) {
@@ -332,7 +368,7 @@ void Supervisor::explain_waits() try {
 }
 
 void Supervisor::give_up(const std::string& why) {
-  timeout_at_ = never;
+  timeout_timer_.expires_at(never);
   const bool holds = plan_.options.job.holds_on_hang;
   say("{}; {}", why, holds ? "it is kept" : "ending it");
   is_giving_up_ = !holds;
@@ -343,39 +379,39 @@ void Supervisor::give_up(const std::string& why) {
   end_job(protocol::hang_status);
 }
 
-void Supervisor::blame(Exit exit) {
+void Supervisor::blame(PeExit exit) {
   if (is_ending_) return;
   verdict_.signal = WIFSIGNALED(exit.status) ? WTERMSIG(exit.status) : 0;
-  if (has_own_pes()) {
+  if (processes_.are_pes()) {
     verdict_.node = opened_.node_of_pe[raw(exit.pe)];
     say("PE {} {}{}", raw(exit.pe),
         verdict_.signal != 0 ? "was killed by " + name_of_signal(verdict_.signal)
                              : fmt::format("exited with status {}", WEXITSTATUS(exit.status)),
-        running_.empty() ? "" : "; ending the job");
+        ending_remark());
   }
-  if (plan_.options.job.is_explored && has_own_pes() && !running_.empty()) explain_waits();
+  if (plan_.options.job.is_explored && processes_.are_pes() && is_running()) explain_waits();
   end_job(verdict_.signal != 0 ? signal_status + verdict_.signal : WEXITSTATUS(exit.status));
+}
+
+void Supervisor::fail_by_own_error() {
+  verdict_.is_own_error = true;
+  end_job(own_error_status);
 }
 
 void Supervisor::end_job(int status) {
   is_ending_ = true;
   verdict_.status = status;
-  signal_all(SIGTERM);
-  signal_all(SIGCONT);
-  kill_at_ = Clock::now() + (has_own_pes() ? kill_grace : launcher_kill_grace);
+  processes_.signal_all(SIGTERM);
+  processes_.signal_all(SIGCONT);
+  set_timer(kill_timer_, Clock::now() + (processes_.are_pes() ? kill_grace : launcher_kill_grace),
+            [this] { processes_.signal_all(SIGKILL); });
 }
 
-void Supervisor::signal_all(int signal) const {
-  for (const auto& [pid, pe] : running_) kill(pid, signal);
-}
+}  // namespace
 
-void Supervisor::kill_orphans() const {
-  // Each one's own children become ours in turn.
-  for (bool found = true; std::exchange(found, false);) {
-    for (const pid_t pid : children_of(getpid())) {
-      found |= !earlier_children_.contains(pid) && kill(pid, SIGKILL) == 0 && waitpid(pid, nullptr, 0) == pid;
-    }
-  }
+Verdict supervise(const Plan& plan, const protocol::LaunchOpened& opened, protocol::Client& daemon,
+                  UniqueFd daemon_pipe) {
+  return Supervisor(plan, opened, daemon, std::move(daemon_pipe)).run();
 }
 
 }  // namespace gnisim::command
