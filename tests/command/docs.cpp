@@ -1,6 +1,5 @@
 // Runs each "console" block of the manual, in a folder that holds the examples' sources. A line that begins
-// with
-// "$ " is a command; each other line must be among what the block prints, with "..." for any text.
+// with "$ " is a command; each other line must be among what the block prints, with "..." for any text.
 #include <fnmatch.h>
 
 #include <algorithm>

@@ -13,7 +13,10 @@ TEST_CASE("explore passes a correct program, and shrinks the rules that it is gi
     grep -c from= 'my run.toml'; grep -c 'the halo exchange failed' 'my run.log' >/dev/null
     gnisim run --scenario 'my run.toml' --explain $examples/stencil)",
       1, "MISROUTED_PKT");
-  CHECK((ran.out == "1\n1\n" && ran.says("gets 'error'") && ran.says("--scenario 'my run.toml'")));
+  CHECK(ran.out == "1\n1\n");
+  INFO(ran.err);
+  CHECK(ran.says("gets 'error'"));
+  CHECK(ran.says("--scenario 'my run.toml'"));
   expect("gnisim explore -n 2 false", 1, "it needs no disturbance at all");
   expect("gnisim explore -n 2 ./none", 127);
 }

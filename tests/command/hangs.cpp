@@ -69,14 +69,18 @@ TEST_CASE("a job that is kept can be looked at, watched and debugged") {
     ! gnisim attach 3 || exit 1
     kill $job)sh",
              0, "there is no PE 3");
-  CHECK((ran.prints("PE 0: waiting for the barrier, which lacks PEs 1-2") && ran.prints("PE 1 is busy") &&
-         ran.prints("in solver::take_lock")));
+  INFO(ran.out);
+  CHECK(ran.prints("PE 0: waiting for the barrier, which lacks PEs 1-2"));
+  CHECK(ran.prints("PE 1 is busy"));
+  CHECK(ran.prints("in solver::take_lock"));
 }
 
 TEST_CASE("--gdb runs one PE in the debugger") {
   const std::string commands =
       "printf 'set breakpoint pending on\\nbreak PMI_Barrier\\nrun\\nbt\\ndelete\\ncontinue\\n' | ";
   const auto ran = expect(commands + "gnisim run -n 3 --gdb 1 $examples/stencil");
-  CHECK((ran.prints("in main (") && ran.prints("match the serial answer")));
+  INFO(ran.out);
+  CHECK(ran.prints("in main ("));
+  CHECK(ran.prints("match the serial answer"));
   expect("gnisim run -n 2 --gdb 2 true", 125, "only PEs 0 to 1");
 }

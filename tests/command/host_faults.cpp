@@ -40,14 +40,14 @@ TEST_CASE("a PE that execs, or exits without finalize and with a child, is out o
 }
 
 TEST_CASE("a PE that scribbles over its shared memory ends its own job with a message, and no other") {
-  const auto ran = expect_beside_bystander(R"(for memory in channel fabric board; do for seed in 0 1; do
+  const auto ran = expect_beside_bystander(R"(for memory in page fabric board; do for seed in 0 1; do
       $run -n 2 $programs/unruly scribble $memory rw-s $seed 2>$memory$seed & jobs="$jobs $!"
     done; done
     for job in $jobs; do ! wait $job || exit 1; done
-    grep -l 'PE 1 of job .* has overwritten the memory' channel?; grep -l 'a PE of job .* has overwritten' board? fabric?
+    grep -l 'PE 1 of job .* has overwritten the memory' page?; grep -l 'a PE of job .* has overwritten' board? fabric?
     ASAN_OPTIONS=handle_segv=0 $run -n 2 $programs/unruly scribble fabric r--s 1 || :)",
                                            "PE 1 was killed by signal 11");
-  CHECK(ran.out == "channel0\nchannel1\nboard0\nboard1\nfabric0\nfabric1\n");
+  CHECK(ran.out == "page0\npage1\nboard0\nboard1\nfabric0\nfabric1\n");
 }
 
 TEST_CASE("garbage, half a message or another version on the socket harms nobody") {

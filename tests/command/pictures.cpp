@@ -86,7 +86,9 @@ TEST_CASE("report reads a trace of version 1, in any layout and cut short, and r
 TEST_CASE("--stats sums a job up") {
   const auto ran = expect("gnisim run -n 4 --stats --fault 'drop nth=1' $programs/stream 30", 0,
                           "120 transfers by dmapp_put_nbi at stream.c:");
-  CHECK((ran.says("put             120       960 B       0") && ran.says("4 hits of 'drop nth=1'")));
+  INFO(ran.err);
+  CHECK(ran.says("put             120       960 B       0"));
+  CHECK(ran.says("4 hits of 'drop nth=1'"));
   CHECK(test::shell(test::prelude() +
                     std::string("gnisim run -n 2 --stats --fault 'error from=0 nth=1' $programs/stream 1"))
             .says("put               2        16 B       1"));

@@ -12,9 +12,13 @@ TEST_CASE("a PE's clocks run slow, and its sleeps and deadlines take real time")
   std::string kind;
   double milliseconds = 0;
   int clocks = 0;
-  for (double ratio = 0; lines >> kind >> milliseconds && kind == "clock" && lines >> ratio; ++clocks)
-    CHECK((milliseconds > 0.39 && ratio > 49.5));
-  CHECK((clocks == 4 && kind == "wait" && milliseconds >= 20));
+  for (double ratio = 0; lines >> kind >> milliseconds && kind == "clock" && lines >> ratio; ++clocks) {
+    CHECK(milliseconds > 0.39);
+    CHECK(ratio > 49.5);
+  }
+  CHECK(clocks == 4);
+  CHECK(kind == "wait");
+  CHECK(milliseconds >= 20);
 }
 
 TEST_CASE("no transfer is faster than the model, which a scenario can change") {
