@@ -28,7 +28,7 @@ template <class... Values>
   throw Failure(fmt::format(text, std::forward<Values>(values)...));
 }
 
-// One line on standard error, which is where all of gnisim's own words go.
+// Prints one line on standard error, where all of gnisim's own messages go.
 template <class... Values>
 void say(fmt::format_string<Values...> text, Values&&... values) {
   std::fputs(("gnisim: " + fmt::format(text, std::forward<Values>(values)...) + '\n').c_str(), stderr);

@@ -24,14 +24,15 @@ void unbind() {
   sched_setaffinity(0, sizeof all, &all);
 }
 
-// Or it would take the rules for unused.
+// Tells the gnisim run that started this rank that the job has a daemon of its own. It would otherwise warn
+// that the rules matched nothing.
 void tell_starting_run() try {
   const char* socket = getenv(protocol::socket_variable);
   const char* launch = getenv(protocol::launch_variable);
   if (socket != nullptr && launch != nullptr)
     protocol::Client(socket).ask(protocol::NoteElsewhere{LaunchId{parse_id(launch)}});
 } catch (const std::exception&) {
-  // It is on another host.
+  // That gnisim run is on another host, where we cannot reach it.
 }
 
 RunOptions options_of_rank() {
@@ -47,13 +48,13 @@ RunOptions options_of_rank() {
 }
 
 struct Adoptee {
-  // Of a job that spans hosts.
+  // Only a process of a job that spans hosts has a rank.
   struct Rank {
     Pe pe;
     uint32_t job_size;
     std::string program;
     bool links_hosts;
-    // Where its MPI will speak PMI, or -1.
+    // The socket on which the rank's MPI will speak PMI, or -1.
     int relayed_fd;
   };
 
@@ -108,7 +109,7 @@ int adopt(const Words& words) {
     say("warning: GNISIM_OPTIONS has -n, --gdb or --tag-output, which only gnisim run can follow");
   if (rank && !options.daemon.empty()) fail("{}", no_standing_daemon);
   protocol::OpenLaunch request{options.job, rank ? rank->program : "", {}, {}, {}, group};
-  // Not the parent, which is another by now if the process has been killed.
+  // The process gives its own id, because our parent is another one by now if it has been killed.
   request.bare_process = process;
   if (options.timeout) request.bare_timeout_ns = options.timeout->count();
   std::string name = options.daemon.empty() ? group : options.daemon;

@@ -1,6 +1,7 @@
-// gnisim adopt GROUP PROCESS [RANK SIZE PROGRAM open|link [RELAYED_FD]], which the library of a program runs
-// that no gnisim run has a daemon for. It finds or starts one, and prints the launch and the socket. The rest
-// is for a job that spans hosts. With the one word "size", it prints how many ranks the launcher has.
+// gnisim adopt GROUP PROCESS [RANK SIZE PROGRAM open|link [RELAYED_FD]]. The library runs this command in a
+// program for which no gnisim run has a daemon. It finds or starts a daemon, and prints the launch and the
+// socket. The words in brackets are for a job that spans hosts. With the one word "size", it prints how many
+// ranks the launcher has.
 #pragma once
 
 #include "tools/gnisim/failure.hpp"

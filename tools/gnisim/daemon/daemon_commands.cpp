@@ -41,7 +41,7 @@ int stop(const Words& words) {
   protocol::Client daemon = connect_to_daemon(options.daemon);
   if (daemon.sees_daemon()) kill(daemon.daemon_pid(), SIGCONT);
   daemon.ask(protocol::Stop{});
-  // It hangs up once its name is free again.
+  // The daemon hangs up once its name is free again, so a script can start another right after this command.
   pollfd connection{daemon.fd(), POLLIN, 0};
   TEMP_FAILURE_RETRY(poll(&connection, 1, -1));
   return 0;

@@ -12,18 +12,18 @@ namespace gnisim::command {
 inline constexpr std::string_view no_standing_daemon =
     "--daemon cannot span hosts, because each host starts a daemon for the job; leave it out";
 
-// In a folder that only this user can enter.
+// The path of a daemon's socket, in a folder that only this user can enter.
 std::filesystem::path socket_of(const std::string& name);
 
 Words running_daemons();
 
-// Without a name, the user's only daemon. Gives the name that it took.
+// An empty name means the user's only daemon, and is replaced by that daemon's name.
 protocol::Client connect_to_daemon(std::string& name);
 
-// The same for a job, which waits for a daemon that is stopped.
+// Connects in the same way, but its requests wait for a daemon that is stopped, as a job must.
 protocol::Client connect_patiently(std::string& name);
 
-// Gives whether it is.
+// Gives whether the daemon is stopped, and warns of that the first time.
 bool warn_if_stopped(pid_t daemon, bool& has_warned);
 
 bool has_no_job(protocol::Client& daemon);
@@ -34,7 +34,8 @@ std::string fetch_diagnosis(protocol::Client& daemon);
 // Serves in this process until the daemon is stopped.
 void serve_standing(const std::string& name, const protocol::JobOptions& defaults);
 
-// In a new process, which ends with its last launch. Nothing if a daemon of that name is running.
+// Starts a daemon in a new process, which ends with its last launch. Gives nothing if one of that name is
+// running.
 std::optional<pid_t> start_private_daemon(const std::string& name);
 
 }  // namespace gnisim::command

@@ -17,7 +17,7 @@ namespace {
 using namespace std::chrono_literals;
 using observe::Json;
 
-// The PEs stop counting if nobody asks for longer.
+// The PEs stop counting if the daemon is not asked for longer than this.
 constexpr Duration interval_max = 10s;
 
 struct Row {
@@ -52,7 +52,7 @@ Row describe_pe(const Json& pe, const Json& before, double seconds) {
                   pe["in_flight"].dump(), doing(pe, before))};
 }
 
-// With more PEs than `rows_max`, the busiest.
+// If the job has more PEs than `rows_max`, only the busiest are shown.
 void describe_job(Words& lines, const Json& job, const Json& before, double seconds, size_t rows_max) {
   std::vector<Row> rows;
   for (size_t pe = 0; pe < job["pes"].size(); ++pe)

@@ -9,7 +9,7 @@
 
 namespace gnisim::command {
 
-// One line that is drawn anew, on a terminal only.
+// A line of progress that is redrawn in place. It shows only on a terminal.
 class ProgressBar {
  public:
   void show(const std::string& label, uint64_t done, uint64_t all) const {

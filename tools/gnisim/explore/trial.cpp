@@ -18,13 +18,13 @@
 namespace gnisim::command {
 namespace {
 
-// Of a program that prints without end, the last of it.
+// A program may print without end, so only this much of the end of its output is kept.
 constexpr off_t output_bytes_max = off_t{16} << 20;
 
 struct Result {
   int32_t status = 0;
   Words disturbances;
-  // Set if the job could not be run.
+  // The message of the failure, if the job could not be run.
   std::optional<std::string> failure;
   bool is_own_error = false;
 };

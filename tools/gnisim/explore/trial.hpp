@@ -7,7 +7,7 @@ namespace gnisim::command {
 
 struct Trial {
   int status = 0;
-  // Standard output and error together.
+  // The run's standard output and error, mixed as they were written.
   std::string output;
   Words disturbances;
   Duration time{};

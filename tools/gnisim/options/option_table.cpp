@@ -92,7 +92,8 @@ void read_runs(RunOptions& run, const Given& given) {
   if (run.runs == 0) throw BadInput("it must be at least 1");
 }
 
-// Checked now, and not after a long run. Absolute, because the daemon has a folder of its own.
+// The path is checked now, and not after a long run. It is made absolute, because the daemon works in another
+// folder.
 std::string output_path(const std::string& text, observe::FileKind kind) {
   if (text.empty()) throw BadInput("it needs a file's name");
   const std::filesystem::path path = std::filesystem::absolute(text);

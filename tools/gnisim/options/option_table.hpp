@@ -10,7 +10,7 @@ namespace gnisim::command {
 struct Given {
   // "true" or "false" for a switch.
   std::string text;
-  // A scenario's file and line; empty for the command line.
+  // The origin is a scenario's file and line, or empty for the command line.
   std::string origin;
 };
 
@@ -25,7 +25,7 @@ struct Option {
     options.given.emplace_back(name, given.text);
   }
 
-  // Its key in a scenario, and with two dashes its flag.
+  // The name is the option's key in a scenario, and after two dashes its flag.
   std::string_view name;
   std::string_view letter;
   std::string_view value;

@@ -13,14 +13,14 @@ enum class MpiKind { none, openmpi, mpich };
 struct RunOptions {
   protocol::JobOptions job;
   std::optional<uint32_t> pes;
-  // Empty for a daemon of the job's own.
+  // The name of a standing daemon. If it is empty, the job gets a daemon of its own.
   std::string daemon;
-  // Found from the program unless given.
+  // Without --mpi, the kind is found from the libraries that the program links.
   std::optional<MpiKind> mpi;
   std::optional<Duration> timeout;
   bool tag_output = false;
   std::optional<Pe> debugged_pe;
-  // For explore.
+  // Only explore takes these two.
   std::optional<uint64_t> runs;
   std::string save;
   // Each option as it was given, by its name.
@@ -34,7 +34,7 @@ struct DaemonOptions {
 };
 
 struct ControlOptions {
-  // Empty for the user's only one.
+  // The daemon's name may be empty if the user has only one daemon.
   std::string daemon;
   bool json = false;
   bool is_brief = false;
@@ -43,12 +43,12 @@ struct ControlOptions {
   std::string output;
   Duration interval = std::chrono::seconds(1);
   std::optional<uint64_t> count;
-  // Those that are no options.
+  // The words of the command line that are not options.
   Words words;
 };
 
 RunOptions options_from_environment();
-// Over those of the environment.
+// In these two, the command line overrides GNISIM_OPTIONS.
 RunOptions parse_run_options(const Words& words);
 RunOptions parse_explore_options(const Words& words);
 DaemonOptions parse_daemon_options(const Words& words);

@@ -21,7 +21,7 @@ using faults::BadInput;
 
 constexpr size_t scenario_bytes_max = size_t{1} << 20;
 
-// What a list or a table of an option is naturally called.
+// A scenario may call these options by a plural, which reads better before a list.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 3> plurals = {
     {{"rules", "fault"}, {"faults", "fault"}, {"limits", "limit"}}};
 
@@ -47,7 +47,8 @@ class Reader {
 
   void read(std::string_view text) {
     const toml::table root = parse(text);
-    // First, because the keys of a later version would be unknown, which is not the news.
+    // The version is checked first, so that a later scenario is refused for its version and not for an
+    // unknown key.
     const auto version = std::find_if(root.begin(), root.end(), [](const auto& entry) {
       return faults::lower_case(entry.first.str()) == "version";
     });
@@ -61,7 +62,8 @@ class Reader {
     if (version == root.end())
       throw BadInput(
           fmt::format("{}:1: a scenario begins with the line: version = {}", path_, scenario_version));
-    // As the table has them, where a switch follows the options that imply it.
+    // Settings are read in the table's order, in which a switch follows, and so overrides, the options that
+    // imply it.
     std::stable_sort(settings.begin(), settings.end(),
                      [](const auto& left, const auto& right) { return left.first < right.first; });
     for (const auto& [option, value] : settings) read_setting(*option, *value);
@@ -108,7 +110,7 @@ class Reader {
     });
   }
 
-  // Null for the version.
+  // Gives null for the key "version", which is no option.
   const Option* find_option(std::string_view key) const {
     std::vector<std::string_view> names = {"version"};
     for (const auto& [plural, name] : plurals) names.push_back(plural);

@@ -15,7 +15,7 @@ namespace {
 // The build turns page.html, page.css and page.js, beside this file, into strings.
 #include "report_page.inc"
 
-// Nothing in it can end the script element, or begin a comment there.
+// Writes JSON so that nothing in it can end the script element, or begin a comment there.
 std::string as_script_data(const observe::Json& value) {
   std::string text;
   for (const char letter : observe::dump(value))
@@ -48,7 +48,7 @@ int report(const Words& words) {
   if (summary["is_cut"] == true) say("warning: the trace breaks off, so the page shows only its beginning");
 
   std::string page(page_html);
-  // The user's text last, so that nothing in it is taken for a mark.
+  // The user's text goes in last, so that nothing in it is taken for a mark.
   for (const auto& [mark, text] : {std::pair{"@STYLE@", std::string(page_css)},
                                    {"@SCRIPT@", std::string(page_js)},
                                    {"@DATA@", as_script_data(summary)}})

@@ -140,7 +140,7 @@ class Parser {
     do {
       read_command();
     } while (next_ != end_ && (++next_, true));
-    // For ranks that an MPI launcher starts.
+    // Ranks that an MPI launcher starts are placed by the job's option, and not by the command's shape.
     plan.options.job.pes_per_node = plan.commands.front().shape.pes_per_node;
   }
 
@@ -226,7 +226,7 @@ class Parser {
   uint32_t depth_ = 1;
 };
 
-// In the words of ALPS, which scripts look for.
+// Reports the end of the job in the words of ALPS, which scripts look for.
 void report(const Verdict& verdict) {
   const uint32_t id = verdict.job != JobId{} ? raw(verdict.job) : static_cast<uint32_t>(getpid());
   if (verdict.status != 0) {

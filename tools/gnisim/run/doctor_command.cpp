@@ -63,7 +63,8 @@ Opinion try_shared_memory() try {
                                        error.what())};
 }
 
-// As one PE reaches another that is not its child, and has named their launcher.
+// Tries what one PE does to another: it reaches the memory of a process that is not its child, but has named
+// their launcher as its tracer.
 Opinion try_reaching_memory() {
   prctl(PR_SET_PTRACER, getpid());
   const pid_t child = fork();
@@ -94,7 +95,7 @@ Opinion try_reaching_memory() {
 Opinion try_noticing_unmaps() {
   const UniqueFd events = unmap_events::open();
   const auto page_bytes = static_cast<size_t>(getpagesize());
-  // It stays mapped, since nobody would read the event.
+  // The page stays mapped, since unmapping it would wait for a reader of the event.
   const Address page =
       address_of(mmap(nullptr, page_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
   if (events && unmap_events::watch(events.get(), raw(page), raw(page) + page_bytes))

@@ -16,7 +16,7 @@ struct Plan {
   RunOptions options;
   // A single command of 0 PEs runs once, as it is.
   std::vector<Command> commands;
-  // Of all commands, as they were given.
+  // The PEs of all commands together, counted before they are handed to an MPI's launcher.
   uint64_t pes = 0;
   std::vector<NicAddress> allowed_nodes;
   std::vector<NicAddress> excluded_nodes;
@@ -28,12 +28,12 @@ struct Plan {
 
 struct Verdict {
   int status = 0;
-  // What killed the first PE to fail, if a signal did.
+  // The signal that killed the first PE to fail, or 0.
   int signal = 0;
   JobId job{};
-  // Of that PE.
+  // The node of the first PE to fail.
   NicAddress node{};
-  // Under explore.
+  // Under explore, a rule for each thing that chaos and the rules did to the run.
   Words disturbances;
   // The status is gnisim's, and says nothing of the program.
   bool is_own_error = false;

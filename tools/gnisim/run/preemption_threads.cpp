@@ -10,10 +10,10 @@
 namespace gnisim::command {
 namespace {
 
-constexpr std::chrono::microseconds beat{250};
-constexpr std::chrono::milliseconds rest{50};
+constexpr std::chrono::microseconds wake_up_period{250};
+constexpr std::chrono::milliseconds load_check_period{50};
 
-void keep_time(const std::stop_token& stop, int core, int cores) {
+void wake_up_while_crowded(const std::stop_token& stop, int core, int cores) {
   cpu_set_t own;
   CPU_ZERO(&own);
   CPU_SET(core, &own);
@@ -23,8 +23,8 @@ void keep_time(const std::stop_token& stop, int core, int cores) {
   std::unique_lock lock(mutex);
   std::condition_variable_any stopped;
   for (bool is_crowded = false; !stop.stop_requested(); is_crowded = runnable_threads() - 1 > cores) {
-    for (int beats = is_crowded ? rest / beat : 1; beats != 0; --beats)
-      stopped.wait_for(lock, stop, is_crowded ? beat : rest, [] { return false; });
+    for (int waits = is_crowded ? load_check_period / wake_up_period : 1; waits != 0; --waits)
+      stopped.wait_for(lock, stop, is_crowded ? wake_up_period : load_check_period, [] { return false; });
   }
 }
 
@@ -36,10 +36,10 @@ PreemptionThreads::PreemptionThreads(size_t pes) {
     return;
   try {
     for (int core = 0; core < CPU_SETSIZE; ++core) {
-      if (CPU_ISSET(core, &cores)) threads_.emplace_back(keep_time, core, CPU_COUNT(&cores));
+      if (CPU_ISSET(core, &cores)) threads_.emplace_back(wake_up_while_crowded, core, CPU_COUNT(&cores));
     }
   } catch (const std::system_error&) {
-    // The job runs without, too.
+    // The threads only shorten waits, so the job can run without them.
   }
 }
 

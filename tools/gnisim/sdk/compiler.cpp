@@ -15,7 +15,7 @@ namespace {
 
 struct Compiler {
   const char* variable;
-  // Not "cc", which may well be this very driver.
+  // The default is never "cc", which may well be this very driver.
   const char* usual;
 };
 
@@ -64,7 +64,7 @@ int compile(Language language, const Words& words) {
     links &= std::find(stops_before_linking.begin(), stops_before_linking.end(), word) ==
              stops_before_linking.end();
     has_input |= !word.starts_with('-') || word == "-";
-    // Cray's own options.
+    // Cray's own options are handled here, since the real compiler does not know them.
     is_verbose |= word == "-craype-verbose";
     if (word != "-dynamic" && word != "-craype-verbose") command.push_back(word == "-V" ? "--version" : word);
   }
@@ -83,7 +83,8 @@ int compile(Language language, const Words& words) {
   if (links) {
     // Libraries that were built with a sanitizer need it in the program.
     if (std::string_view(GNISIM_SANITIZERS) != "none") command.emplace_back("-fsanitize=" GNISIM_SANITIZERS);
-    // As on a Cray, so that a static address means the same in every PE.
+    // Programs are not position-independent, as on a Cray, so that a static address means the same in every
+    // PE.
     if (std::find_first_of(command.begin(), command.end(), chooses_position.begin(),
                            chooses_position.end()) == command.end())
       command.emplace_back("-no-pie");

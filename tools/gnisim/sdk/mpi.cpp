@@ -18,7 +18,7 @@ namespace {
 // Debian installs each MPI's programs under a name with one of these.
 std::string suffix_of(MpiKind kind) { return kind == MpiKind::mpich ? ".mpich" : ".openmpi"; }
 
-// Empty unless the file is a dynamically linked program.
+// Gives the path of a dynamically linked program's loader, and nothing for any other file.
 std::string loader_of(const std::string& path) {
   const UniqueFd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   const auto read_at = [&](void* into, size_t bytes, uint64_t offset) {
@@ -40,7 +40,7 @@ std::string loader_of(const std::string& path) {
 
 MpiLibrary mpi_linked_into(const std::string& program) {
   if (loader_of(program).empty()) return {};
-  // By our own loader: a word may name a file that was never meant to be run.
+  // Our own loader lists the libraries, because a word may name a file that was never meant to be run.
   for (const std::string& word : split_at_blanks(
            output_of({loader_of("/proc/self/exe"), "--list", std::filesystem::canonical(program)}))) {
     const std::string name = std::filesystem::path(word).filename();

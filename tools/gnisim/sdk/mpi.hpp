@@ -12,7 +12,8 @@ struct MpiFlags {
   Words link;
 };
 
-// Those of the MPI that GNISIM_MPI names, or else of the one on the path. Empty if there is none.
+// The compiler flags of the MPI that GNISIM_MPI names, or else of the one on the path. Without an MPI there
+// are none.
 MpiFlags mpi_flags(Language language);
 
 struct MpiLibrary {
@@ -26,7 +27,7 @@ MpiLibrary mpi_used_by(const Words& command);
 // The start of a command line that runs ranks on this host.
 Words mpi_launcher(const MpiLibrary& library, bool tag_output);
 
-// What lets Open MPI run as root, and with more ranks than cores.
+// The variables that let Open MPI run as root, and with more ranks than cores.
 protocol::Variables mpi_permissions();
 
 bool is_launcher(const std::string& word);

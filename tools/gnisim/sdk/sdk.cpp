@@ -6,7 +6,7 @@ namespace gnisim::command {
 
 Sdk Sdk::find() {
   const auto own = std::filesystem::canonical("/proc/self/exe").parent_path();
-  // An installation, or the links that stand for one in a build folder.
+  // The SDK is an installation, or the links that stand for one in a build folder.
   for (const auto& bin : {own, own.parent_path() / "sdk" / "bin"}) {
     Sdk sdk{bin, (bin / GNISIM_BINDIR_TO_LIBDIR).lexically_normal(),
             (bin / GNISIM_BINDIR_TO_INCLUDEDIR).lexically_normal()};
