@@ -18,6 +18,7 @@ command_lib = static_library(
   'gnisim/options/model_command.cpp',
   'gnisim/options/option_table.cpp',
   'gnisim/options/options.cpp',
+  'gnisim/options/run_options.cpp',
   'gnisim/options/scenario.cpp',
   'gnisim/sdk/compiler.cpp',
   'gnisim/sdk/login_environment.cpp',

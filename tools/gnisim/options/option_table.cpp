@@ -193,16 +193,4 @@ constexpr auto all_options = std::to_array<Option>({
 
 std::span<const Option> option_table() { return all_options; }
 
-uint32_t parse_pe_count(std::string_view text) {
-  const uint64_t count = faults::parse_count(text);
-  if (count == 0 || count > pes_max)
-    throw BadInput(fmt::format("{} is not a number of PEs from 1 to {}", count, pes_max));
-  return static_cast<uint32_t>(count);
-}
-
-MpiKind parse_mpi_kind(std::string_view text) {
-  constexpr std::array<std::string_view, 3> names = {"none", "openmpi", "mpich"};
-  return static_cast<MpiKind>(faults::parse_choice(text, names, "MPI"));
-}
-
 }  // namespace gnisim::command

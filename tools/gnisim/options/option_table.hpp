@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "tools/gnisim/options/options.hpp"
+#include "tools/gnisim/options/run_options.hpp"
 
 namespace gnisim::command {
 

@@ -236,10 +236,4 @@ ControlOptions parse_control_options(const std::string& command, const std::stri
   return options;
 }
 
-uint32_t parse_id(std::string_view text) {
-  const uint64_t id = faults::parse_count(text);
-  if (id > UINT32_MAX) throw faults::BadInput(faults::in_quotes(text) + " is larger than any id");
-  return static_cast<uint32_t>(id);
-}
-
 }  // namespace gnisim::command

@@ -1,0 +1,36 @@
+// The options of a run, whether they came from a command line, from GNISIM_OPTIONS or from a scenario.
+#pragma once
+
+#include <optional>
+
+#include "nic_sim/protocol/messages.hpp"
+#include "tools/gnisim/failure.hpp"
+
+namespace gnisim::command {
+
+enum class MpiKind { none, openmpi, mpich };
+
+struct RunOptions {
+  protocol::JobOptions job;
+  std::optional<uint32_t> pes;
+  // The name of a standing daemon. If it is empty, the job gets a daemon of its own.
+  std::string daemon;
+  // Without --mpi, the kind is found from the libraries that the program links.
+  std::optional<MpiKind> mpi;
+  std::optional<Duration> timeout;
+  bool tag_output = false;
+  std::optional<Pe> debugged_pe;
+  // Only explore takes these two.
+  std::optional<uint64_t> runs;
+  std::string save;
+  // Each option as it was given, by its name.
+  std::vector<std::pair<std::string, std::string>> given;
+  Words program;
+};
+
+// These throw faults::BadInput.
+uint32_t parse_pe_count(std::string_view text);
+uint32_t parse_id(std::string_view text);
+MpiKind parse_mpi_kind(std::string_view text);
+
+}  // namespace gnisim::command
