@@ -40,7 +40,7 @@ foreach suite, names : {
     if not only_threads or threaded.has_key(suite / name)
       test(name, program, args: only_threads ? threaded[suite / name] : [], suite: suite, protocol: 'tap', depends: sdk_target, timeout: 900)
     endif
-    if get_option('b_sanitize') != 'thread'
+    if not only_threads and name != 'drivers'
       test(name + ' across hosts', hosts, args: [program, '--across-hosts'], suite: 'hosts', depends: sdk_target, timeout: 900)
     endif
   endforeach
@@ -59,6 +59,7 @@ programs += [
   executable('stream', 'programs/stream.c', dependencies: dmapp_dep),
   executable('stuck', 'programs/stuck.cpp', dependencies: job_deps),
   executable('no_credit', 'programs/no_credit.c', dependencies: job_deps, include_directories: root_include),
+  executable('late_window', 'programs/late_window.c', dependencies: dmapp_dep),
   executable('greets_once', 'programs/greets_once.c'),
   executable('clocks', 'programs/clocks.c', dependencies: threads_dep),
   executable('visitor', 'programs/visitor.cpp', link_with: [rigs['ugni'], job_lib], dependencies: job_deps, kwargs: test_settings),

@@ -5,26 +5,13 @@
 
 #include "nic_sim/port/diagnostics.hpp"
 #include "nic_sim/port/job_control.hpp"
-#include "nic_sim/port/registration.hpp"
 #include "ugni/entry.hpp"
+#include "ugni/with_port.hpp"
 
 using namespace gnisim;
 using namespace gnisim::ugni;
 
-namespace {
-
-template <class Body>
-bool with_port(Body body) {
-  try {
-    body(Port::open());
-    return true;
-  } catch (const std::exception& error) {
-    if (Port::if_open() != nullptr) port::say("%s", error.what());
-    return false;
-  }
-}
-
-}  // namespace
+namespace {}  // namespace
 
 bool gnisim_job_join(gnisim_job* job) {
   return with_port([&](const Port& port) {
@@ -88,26 +75,6 @@ long gnisim_job_get_value(const char* key, char* value, size_t capacity) {
     length = snprintf(value, capacity, "%s", Port::open().ask(protocol::GetValue{key}).text.c_str());
   });
   return length;
-}
-
-void gnisim_job_watch_memory(uint64_t start, uint64_t length) {
-  with_port([&](Port& port) {
-    protocol::WatchMemory request;
-    port::survey_pages(port, {Address{start}, length}, request.private_areas);
-    if (!request.private_areas.empty()) port.ask(request);
-  });
-}
-
-void gnisim_job_take_unmappings(gnisim_unmap_cursor* cursor, void (*forget)(void*, uint64_t, uint64_t),
-                                void* context) {
-  if (Port::if_open() == nullptr) return;
-  with_port([&](Port& port) {
-    const uint32_t news = port.page().unmap_news.load();
-    if (std::exchange(cursor->news, news) == news) return;
-    const protocol::Unmappings unmapped = port.ask(protocol::FetchUnmappings{cursor->count});
-    cursor->count = unmapped.count;
-    for (const protocol::Range& range : unmapped.ranges) forget(context, raw(range.address), range.length);
-  });
 }
 
 void gnisim_job_abort(int code, const char* message) {

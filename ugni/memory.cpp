@@ -86,7 +86,8 @@ gni_return_t register_ranges(const char* call, gni_nic& nic, std::span<const gni
   request.use_virtual = (flags & GNI_MEM_USE_VMDH) != 0;
   // Any negative index leaves the choice to us: libfabric passes an error code when it is out of keys.
   if (request.use_virtual && static_cast<int32_t>(vmdh_index) >= 0) request.virtual_index = vmdh_index;
-  handle = make_handle(nic.port->chip(), nic.port->ask(request).slot, covered, request.read_only);
+  handle = make_handle(nic.port->chip(), port::ask_between_unmappings(*nic.port, request).slot, covered,
+                       request.read_only);
   for (const gni_mem_segment_t& range : ranges) {
     if (!request.read_only && !request.reserve_only) note_remote_writes(range);
   }
@@ -100,7 +101,7 @@ gni_return_t update_region(const char* call, gni_nic& nic, const gni_mem_segment
   if (const gni_return_t result = check_range(call, *nic.port, range, flags, request.private_areas);
       result != GNI_RC_SUCCESS)
     return result;
-  nic.port->ask(request);
+  port::ask_between_unmappings(*nic.port, request);
   return GNI_RC_SUCCESS;
 }
 

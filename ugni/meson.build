@@ -27,6 +27,7 @@ ugni_lib = shared_library(
   'short_message.cpp',
   'stand_ins.cpp',
   'transfer.cpp',
+  'unmappings.cpp',
   include_directories: ugni_include,
   dependencies: port_dep,
   kwargs: sdk_library_settings,

@@ -1,6 +1,5 @@
 // GNI_PostFma, GNI_PostRdma and GNI_PostCqWrite.
 #include "nic_sim/port/drive.hpp"
-#include "nic_sim/port/shortcuts.hpp"
 #include "ugni/transfer.hpp"
 
 using namespace gnisim;
@@ -131,9 +130,6 @@ gni_return_t post_fma(const char* call, gni_ep& endpoint, gni_post_descriptor_t&
 
 constexpr uint16_t plain_mode = GNISIM_CQMODE_NOW | GNISIM_CQMODE_ANY_ALIGNMENT;
 
-// A prime, so that each target of a stream has its turn.
-constexpr uint32_t words_per_shortcut = 61;
-
 bool is_plain(const gni_post_descriptor_t& descriptor) {
   return (descriptor.cq_mode & ~GNISIM_CQMODE_LATE_FENCE) == plain_mode;
 }
@@ -160,13 +156,8 @@ template <Unit Engine, Action Kind, bool IsStreamedWord = false>
                          ? port::Fence::by_caller
                          : port::Fence::now;
   const port::Driven driven = endpoint.nic->port->drive<port::Effort::lean>(transaction, nullptr, fence);
-  if (driven == port::Driven::done) [[likely]] {
-    // Seldom, since a stream may never come the same way again.
-    if (IsStreamedWord && ++port::this_thread.words_without_shortcut % words_per_shortcut == 0)
-      endpoint.nic->port->learn_shortcut(endpoint.target, endpoint.nic->credential,
-                                         handle_of(descriptor.remote_mem_hndl));
+  if (driven == port::Driven::done) [[likely]]
     return GNI_RC_SUCCESS;
-  }
   return driven == port::Driven::for_daemon ? GNI_RC_NOT_DONE : post_any(call, endpoint, descriptor);
 }
 
@@ -175,24 +166,12 @@ template <Unit Engine, Action Kind, bool IsStreamedWord = false>
          type_of(descriptor) == GNI_POST_FMA_PUT && descriptor.length == sizeof(uint64_t);
 }
 
-[[gnu::always_inline]] inline bool put_by_shortcut(const gni_ep* endpoint,
-                                                   const gni_post_descriptor_t* descriptor) {
-  if (descriptor == nullptr || !is_streamed_word(*descriptor) || port::may_be_refused() ||
-      !can_post(endpoint) || descriptor->local_addr == 0 || order_of(descriptor->dlvr_mode) == Order::strict)
-    return false;
-  const gni_nic& nic = *endpoint->nic;
-  return nic.port->put_by_shortcut(endpoint->target, nic.credential, handle_of(descriptor->remote_mem_hndl),
-                                   Address{descriptor->remote_addr}, Address{descriptor->local_addr});
-}
+}  // namespace
 
-// Apart from the entry point, so that a put by shortcut saves no registers.
-[[gnu::flatten, gnu::noinline]] gni_return_t post_fma_in_full(gni_ep* ep_hndl,
-                                                              gni_post_descriptor_t* post_descr,
-                                                              const void* caller) {
-  const char* call = "GNI_PostFma";
-  GNISIM_MAY_REFUSE_CALL(call, caller, aim_of(ep_hndl, post_descr));
-  if (!can_post(ep_hndl)) return reject_endpoint(call, ep_hndl);
-  if (post_descr == nullptr) return reject_null(call, "post_descr");
+[[gnu::flatten]] gni_return_t GNI_PostFma(gni_ep_handle_t ep_hndl, gni_post_descriptor_t* post_descr) {
+  GNISIM_MAY_REFUSE_AIMED(aim_of(ep_hndl, post_descr));
+  if (!can_post(ep_hndl)) return reject_endpoint(__func__, ep_hndl);
+  if (post_descr == nullptr) return reject_null(__func__, "post_descr");
   if (is_streamed_word(*post_descr)) return post_now<Unit::fma, Action::put, true>(*ep_hndl, *post_descr);
   if (is_plain(*post_descr)) [[likely]] {
     const uint32_t type = type_of(*post_descr);
@@ -200,14 +179,7 @@ template <Unit Engine, Action Kind, bool IsStreamedWord = false>
     if (type == GNI_POST_FMA_GET) return post_now<Unit::fma, Action::get>(*ep_hndl, *post_descr);
     if (type == GNI_POST_AMO) return post_now<Unit::fma, Action::amo>(*ep_hndl, *post_descr);
   }
-  return post_any_fma(call, *ep_hndl, *post_descr);
-}
-
-}  // namespace
-
-[[gnu::flatten]] gni_return_t GNI_PostFma(gni_ep_handle_t ep_hndl, gni_post_descriptor_t* post_descr) {
-  if (put_by_shortcut(ep_hndl, post_descr)) return GNI_RC_SUCCESS;
-  return post_fma_in_full(ep_hndl, post_descr, __builtin_return_address(0));
+  return post_any_fma(__func__, *ep_hndl, *post_descr);
 }
 
 [[gnu::flatten]] gni_return_t GNI_PostRdma(gni_ep_handle_t ep_hndl, gni_post_descriptor_t* post_descr) {

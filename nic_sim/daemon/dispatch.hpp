@@ -1,13 +1,38 @@
-// Calls the handler's `on` for the message that a number and a body stand for, and responds with what it
-// returns.
+// Takes a request, as a number and a body, to the function that answers it.
 #pragma once
 
-#include "nic_sim/daemon/links/hosts.hpp"
+#include <fmt/format.h>
+
+#include <array>
+#include <functional>
+#include <string_view>
+#include <variant>
+
 #include "nic_sim/daemon/refuse.hpp"
+#include "nic_sim/protocol/codec.hpp"
 
 namespace gnisim::daemon {
 
-// What an `on` returns that has seen to the response itself. One that returns nothing answers Done.
+struct Reply {
+  bool is_success() const { return code == Code::success; }
+
+  Code code = Code::success;
+  // For a refusal, its text.
+  std::string_view body;
+};
+// It is called once, perhaps before the request's handler returns.
+using Respond = std::function<void(Reply)>;
+
+template <class Result>
+void respond_with(const Respond& respond, const Result& result) {
+  respond({Code::success, protocol::encoded(result)});
+}
+
+// Responds with the refusal that the current exception stands for. It throws protocol::Malformed on, since
+// that ends the connection.
+void respond_to_exception(const Respond& respond);
+
+// What a handler returns if it sees to the response itself. One that returns nothing answers Done.
 struct PassedOn {};
 
 template <class Message, class Handler>
@@ -19,12 +44,13 @@ void handle(Handler& handler, std::string_view body, const Respond& respond) {
     call();
     respond({});
   } else {
-    respond({Code::success, protocol::encoded<typename Message::Reply>(call())});
+    respond_with<typename Message::Reply>(respond, call());
   }
 }
 
+// Calls the handler's `on` for the message at that place in the family.
 template <class Handler, class... Messages>
-void dispatch(Handler& handler, std::type_identity<std::variant<Messages...>> /*all*/, uint16_t number,
+void dispatch(Handler handler, std::type_identity<std::variant<Messages...>> /*family*/, size_t number,
               std::string_view body, const Respond& respond) {
   static constexpr std::array handlers = {handle<Messages, Handler>...};
   if (number >= handlers.size())

@@ -1,6 +1,7 @@
 #include "nic_sim/daemon/notices.hpp"
 
 #include <tuple>
+#include <utility>
 
 #include "nic_sim/daemon/log.hpp"
 #include "nic_sim/host/pipe.hpp"
@@ -9,7 +10,7 @@
 namespace gnisim::daemon {
 namespace {
 
-// For a launcher that is stopped, or whose output is.
+// Lines pile up while the launcher is stopped, or its output is.
 constexpr size_t lines_kept_max = 100'000;
 
 }  // namespace
@@ -22,7 +23,7 @@ Notices::Notices(bool has_launcher) {
 }
 
 void Notices::say(std::string line) {
-  if (!own_end_) return log_warning(line);
+  if (!own_end_) return log_line(LogLevel::warning, line);
   if (lines_.empty())
     std::ignore = write(own_end_.get(), &protocol::notices_wait, sizeof protocol::notices_wait);
   if (lines_.size() < lines_kept_max) {

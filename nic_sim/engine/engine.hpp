@@ -19,8 +19,8 @@ namespace gnisim::engine {
   const Cause cause = translate(local, transaction.credential, transaction.local_offset,
                                 transaction.local_reach(), transaction.writes_local());
   return cause == Cause::none ? Outcome{}
-                              : Outcome::failure(cause, transaction.writes_local() ? Stage::source_response
-                                                                                   : Stage::source_request);
+                              : Outcome::failure(cause, transaction.writes_local() ? Phase::source_response
+                                                                                   : Phase::source_request);
 }
 
 // Touches no memory.
@@ -36,7 +36,7 @@ namespace gnisim::engine {
       !transaction.has(Transaction::message) && route.queue->id == QueueId{}) {
     cause = Cause::no_remote_queue;
   }
-  return cause == Cause::none ? Outcome{} : Outcome::failure(cause, Stage::target_request);
+  return cause == Cause::none ? Outcome{} : Outcome::failure(cause, Phase::target_request);
 }
 
 [[gnu::always_inline]] inline Outcome carry_out(const Transaction& transaction, const Route& route) {

@@ -24,7 +24,7 @@ constexpr bool kernel_writes_pieces_in_order = false;
 // One end of a transaction.
 struct End {
   const Window& window;
-  Stage stage;
+  Phase phase;
   uint64_t offset;
   uint64_t stride;
   const uint64_t* offsets;
@@ -34,7 +34,7 @@ struct End {
   }
 
   Outcome access(Direction direction, uint64_t at, uint64_t bytes, std::byte* buffer) const {
-    return engine::access(window, stage, direction, at, bytes, buffer);
+    return engine::access(window, phase, direction, at, bytes, buffer);
   }
 };
 
@@ -80,7 +80,7 @@ Outcome access_pieces(const End& end, Direction direction, size_t count, uint64_
       pieces.push_back({piece, bytes});
     }
   }
-  return outcome_of(end.window.process.transfer(direction, pieces, packed), end.stage);
+  return outcome_of(end.window.process.transfer(direction, pieces, packed), end.phase);
 }
 
 Outcome copy_pieces(const End& from, const End& to, size_t count, uint64_t bytes) {
@@ -101,7 +101,7 @@ Outcome put_with_flag(const Transaction& transaction, const Route& route, const 
   if (!transaction.has(Transaction::message) && needs_mapping(route.remote, transaction.first, flag_bytes))
     return {Outcome::Kind::not_mapped};
   if (has_hole(route.remote, transaction.first, flag_bytes))
-    return Outcome::failure(Cause::no_page, remote.stage);
+    return Outcome::failure(Cause::no_page, remote.phase);
 
   // A small put and its flag take one system call, not two.
   std::array<std::byte, 1024> both;
@@ -111,7 +111,7 @@ Outcome put_with_flag(const Transaction& transaction, const Route& route, const 
     std::memcpy(&both[transaction.length], &transaction.second, flag_bytes);
     std::array<iovec, 2> pieces{{{route.remote.at(remote.offset), transaction.length},
                                  {route.remote.at(transaction.first), flag_bytes}}};
-    return outcome_of(route.remote.process.transfer(Direction::write, pieces, both.data()), remote.stage);
+    return outcome_of(route.remote.process.transfer(Direction::write, pieces, both.data()), remote.phase);
   }
   if (const Outcome outcome = copy(local, remote, transaction.length); !outcome.done()) return outcome;
   std::atomic_thread_fence(std::memory_order_seq_cst);
@@ -150,17 +150,17 @@ Run Window::from(uint64_t offset) const {
   return {run.address + (offset - start), run.length - (offset - start), run.kind};
 }
 
-Outcome access(const Window& window, Stage stage, Direction direction, uint64_t offset, uint64_t bytes,
+Outcome access(const Window& window, Phase phase, Direction direction, uint64_t offset, uint64_t bytes,
                std::byte* buffer) {
   while (bytes != 0) {
     const Run run = window.from(offset);
     const uint64_t step = std::min(bytes, run.length);
-    if (step == 0) return Outcome::failure(Cause::no_page, stage);
+    if (step == 0) return Outcome::failure(Cause::no_page, phase);
     if (run.kind == Run::Kind::direct) {
       move_directly(direction == Direction::write, buffer, pointer_to(run.address), step);
     } else if (const Reach reach = window.process.transfer(direction, run.address, step, buffer);
                reach != Reach::ok) {
-      return outcome_of(reach, stage);
+      return outcome_of(reach, phase);
     }
     offset += step;
     buffer += step;
@@ -171,7 +171,7 @@ Outcome access(const Window& window, Stage stage, Direction direction, uint64_t 
 
 Outcome access_local(const Transaction& transaction, const Window& local, Direction direction,
                      std::byte* packed) {
-  const End end{local, direction == Direction::read ? Stage::source_request : Stage::source_response,
+  const End end{local, direction == Direction::read ? Phase::source_request : Phase::source_response,
                 transaction.local_offset, transaction.local_stride(), nullptr};
   return transaction.pieces != 0
              ? access_pieces(end, direction, transaction.pieces, transaction.length, packed)
@@ -197,7 +197,7 @@ uint64_t digest_local(Transaction transaction, const Window& local) {
 Outcome raise_response_flag(Window local, uint64_t offset) {
   uint32_t flag = 1;
   std::atomic_thread_fence(std::memory_order_release);
-  return access(local, Stage::source_response, Direction::write, offset, sizeof flag,
+  return access(local, Phase::source_response, Direction::write, offset, sizeof flag,
                 reinterpret_cast<std::byte*>(&flag));
 }
 
@@ -214,9 +214,9 @@ void move_pieces_directly(Transaction transaction, std::byte* local, std::byte* 
 
 Outcome move_indirectly(Transaction transaction, Route route) {
   const bool is_put = transaction.action == Action::put;
-  const End local{route.local, is_put ? Stage::source_request : Stage::source_response,
+  const End local{route.local, is_put ? Phase::source_request : Phase::source_response,
                   transaction.local_offset, transaction.local_stride(), nullptr};
-  const End remote{route.remote, Stage::target_request, transaction.remote_offset,
+  const End remote{route.remote, Phase::target_request, transaction.remote_offset,
                    transaction.remote_stride(), route.offsets};
   const End& from = is_put ? local : remote;
   const End& to = is_put ? remote : local;
@@ -224,7 +224,7 @@ Outcome move_indirectly(Transaction transaction, Route route) {
 
   for (const End* end : {&local, &remote}) {
     if (has_hole(end->window, end->offset, transaction.length))
-      return Outcome::failure(Cause::no_page, end->stage);
+      return Outcome::failure(Cause::no_page, end->phase);
   }
   if (transaction.has(Transaction::sync_flag)) return put_with_flag(transaction, route, local, remote);
   if (needs_mapping(route.remote, remote.offset, transaction.length)) return {Outcome::Kind::not_mapped};

@@ -9,8 +9,8 @@
 
 namespace gnisim::engine {
 
-// Copies between a window and a buffer of this process. A hole or a missing page fails at `stage`.
-Outcome access(const Window& window, Stage stage, Direction direction, uint64_t offset, uint64_t bytes,
+// Copies between a window and a buffer of this process. A hole or a missing page fails at `phase`.
+Outcome access(const Window& window, Phase phase, Direction direction, uint64_t offset, uint64_t bytes,
                std::byte* buffer);
 
 // Windows, routes and transactions come by value so that the inline callers can keep theirs in registers.
@@ -48,9 +48,9 @@ template <class Word>
   }
 }
 
-inline Outcome outcome_of(Reach reach, Stage stage) {
+inline Outcome outcome_of(Reach reach, Phase phase) {
   if (reach == Reach::ok) return {};
-  return reach == Reach::refused ? Outcome{Outcome::Kind::refused} : Outcome::failure(Cause::no_page, stage);
+  return reach == Reach::refused ? Outcome{Outcome::Kind::refused} : Outcome::failure(Cause::no_page, phase);
 }
 
 // One run, between this process and private memory.
@@ -60,7 +60,7 @@ inline Outcome outcome_of(Reach reach, Stage stage) {
   return outcome_of(
       route.remote.process.transfer(transaction.action == Action::put ? Direction::write : Direction::read,
                                     remote, transaction.length, route.local.at(transaction.local_offset)),
-      Stage::target_request);
+      Phase::target_request);
 }
 
 // A put or a get, with its pieces or its sync flag.

@@ -79,13 +79,13 @@ struct Outcome {
 
   Kind kind = Kind::done;
   Cause cause = Cause::none;
-  Stage stage = Stage::target_request;
+  Phase phase = Phase::target_request;
   bool remote_overrun = false;
   bool fired_channel = false;
 
   bool done() const { return kind == Kind::done; }
 
-  static Outcome failure(Cause cause, Stage stage) { return {Kind::failed, cause, stage}; }
+  static Outcome failure(Cause cause, Phase phase) { return {Kind::failed, cause, phase}; }
 };
 
 }  // namespace gnisim::engine

@@ -3,23 +3,15 @@
 #include <algorithm>
 
 namespace gnisim::faults {
-namespace {
-
-bool is_late(const Fate::Hold& hold) { return hold.part >= Part::head; }
-
-Duration total(const std::vector<Fate::Hold>& holds, bool of_late) {
+Duration Fate::delay() const {
   Duration time{};
-  for (const Fate::Hold& hold : holds) time = sum(time, is_late(hold) == of_late ? hold.time : Duration{});
+  for (const Hold& hold : holds) time = sum(time, hold.is_late() ? Duration{} : hold.time);
   return time;
 }
 
-}  // namespace
-
-Duration Fate::delay() const { return total(holds, false); }
-Duration Fate::late_delay() const { return total(holds, true); }
-
 std::optional<Part> Fate::late_part() const {
-  const auto found = std::find_if(holds.begin(), holds.end(), is_late);
+  const auto found =
+      std::find_if(holds.begin(), holds.end(), [](const Hold& hold) { return hold.is_late(); });
   return found != holds.end() ? found->part : std::nullopt;
 }
 

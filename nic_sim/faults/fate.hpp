@@ -33,15 +33,17 @@ struct Subject {
 
 struct Fate {
   struct Hold {
+    // A late hold lets a part of the transfer go ahead.
+    bool is_late() const { return part >= Part::head; }
+
     // 0 for chaos and the checker.
     RuleId rule{};
     Duration time{};
     std::optional<Part> part;
   };
 
-  // Before anything lands, and before the part that late_part() names does.
+  // How long the holds last that keep all of it back.
   Duration delay() const;
-  Duration late_delay() const;
   std::optional<Part> late_part() const;
   bool holds_part(Part part) const;
   // Whether it takes all the freedom that the interface leaves, beyond what the chip would.

@@ -53,6 +53,13 @@ bool Injector::has(RuleId id) const {
                      [=](const Standing& standing) { return standing.tally->id == id; });
 }
 
+std::vector<RuleId> Injector::ids() const {
+  std::vector<RuleId> all;
+  all.reserve(rules_.size());
+  for (const Standing& standing : rules_) all.push_back(standing.tally->id);
+  return all;
+}
+
 bool Injector::is_spent(const Standing& standing, Pe from, Duration now) {
   const Rule& rule = standing.rule();
   if (rule.action == stall && standing.busy_until) {
@@ -63,34 +70,38 @@ bool Injector::is_spent(const Standing& standing, Pe from, Duration now) {
          (count_of(standing.counts, from) >= rule.nth.highest() && count_of(standing.open_picks, from) == 0);
 }
 
-Arming Injector::arming(Pe from, uint32_t pes, Duration now, Duration soon) const {
-  Arming arming;
-  arming.targets.resize(pes);
-  for (const Standing& standing : rules_) {
-    const Rule& rule = standing.rule();
-    if (!rule.from.contains(raw(from)) || soon < standing.opens || is_spent(standing, from, now)) continue;
-    arming.needs_stacks |= rule.place.has_value();
-    arming.may_kill |= rule.action == kill;
-    if (rule.action == refuse) {
-      arming.calls.push_back(rule.call);
-      continue;
-    }
-    arming.traffic |= rule.traffic;
+Coverage Injector::coverage(Pe from, uint32_t pes, Duration now) const {
+  Coverage coverage{{.targets = std::vector<bool>(pes)}, {.targets = std::vector<bool>(pes)}};
+  const auto add = [=](Coverage::Hits& hits, const Rule& rule) {
+    if (rule.action == refuse) return hits.calls.push_back(rule.call);
+    hits.traffic |= rule.traffic;
     for (const auto& [first, last] : rule.to.spans()) {
       if (first < pes)
-        std::fill_n(arming.targets.begin() + static_cast<ptrdiff_t>(first),
+        std::fill_n(hits.targets.begin() + static_cast<ptrdiff_t>(first),
                     std::min<uint64_t>(last, pes - 1) - first + 1, true);
     }
+  };
+  for (const Standing& standing : rules_) {
+    const Rule& rule = standing.rule();
+    if (!rule.from.contains(raw(from)) || is_spent(standing, from, now)) continue;
+    coverage.needs_stacks |= rule.place.has_value();
+    coverage.may_kill |= rule.action == kill;
+    add(coverage.all, rule);
+    if (standing.opens <= now) {
+      add(coverage.open, rule);
+    } else {
+      coverage.next_opening = std::min(coverage.next_opening.value_or(time_max), standing.opens);
+    }
   }
-  return arming;
+  return coverage;
 }
 
-std::optional<Duration> Injector::next_change(Duration now, Duration lead) const {
+std::optional<Duration> Injector::next_change(Duration now) const {
   Duration next = time_max;
   for (const Standing& standing : rules_) {
     const Duration pause_ends =
         standing.rule().action == stall ? standing.busy_until.value_or(time_max) : time_max;
-    for (const Duration change : {standing.opens - lead, standing.closes, pause_ends}) {
+    for (const Duration change : {standing.opens, standing.closes, pause_ends}) {
       if (change > now) next = std::min(next, change);
     }
   }
@@ -168,7 +179,7 @@ void Injector::fail(const Rule& rule, Fate& fate) const {
   fate.is_lost = rule.action != error;
   fate.error =
       status_named(chip_, rule.status)
-          .value_or(status_for(chip_, cause, fate.is_lost ? Stage::source_response : Stage::target_request));
+          .value_or(status_for(chip_, cause, fate.is_lost ? Phase::source_response : Phase::target_request));
   fate.reaches_target |= rule.loses_response;
 }
 

@@ -23,11 +23,20 @@ struct Tally {
   uint64_t hits = 0;
 };
 
-// What the daemon must see of one PE.
-struct Arming {
-  TrafficMask traffic = 0;
-  std::vector<bool> targets;
-  std::vector<std::string_view> calls;
+// What the rules can hit of one PE's operations, and so what the daemon must see.
+struct Coverage {
+  struct Hits {
+    TrafficMask traffic = 0;
+    // By PE.
+    std::vector<bool> targets;
+    std::vector<std::string_view> calls;
+  };
+
+  // Of the rules that can still hit, and of those among them whose windows are open.
+  Hits all;
+  Hits open;
+  // When the first of the other windows opens.
+  std::optional<Duration> next_opening;
   bool needs_stacks = false;
   bool may_kill = false;
 };
@@ -42,10 +51,11 @@ class Injector {
   bool has(RuleId id) const;
   bool empty() const { return rules_.empty(); }
 
-  // Rules whose windows open by `soon` count as open, so that none opens before it is armed.
-  Arming arming(Pe from, uint32_t pes, Duration now, Duration soon) const;
-  // The first time after `now` at which a window closes, or opens within `lead`.
-  std::optional<Duration> next_change(Duration now, Duration lead) const;
+  std::vector<RuleId> ids() const;
+
+  Coverage coverage(Pe from, uint32_t pes, Duration now) const;
+  // The first time after `now` at which a window opens or closes, or a pause ends.
+  std::optional<Duration> next_change(Duration now) const;
   // PEs whose arming has changed through their own operations; no_pe stands for all.
   std::set<Pe> take_changes() { return std::exchange(changes_, {}); }
 

@@ -5,6 +5,8 @@
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 
+#include <cerrno>
+
 #include "nic_sim/host/memory_tools.hpp"
 
 namespace gnisim::unmap_events {
@@ -33,6 +35,12 @@ std::optional<Event> take(int events) {
   if (read(events, &message, sizeof message) != sizeof message || message.event != UFFD_EVENT_UNMAP)
     return std::nullopt;
   return Event{message.arg.remove.start, message.arg.remove.end};
+}
+
+bool is_under_way(int events) {
+  // The kernel turns a request away for this reason before it finds that the range is empty.
+  uffdio_writeprotect nothing{};
+  return ioctl(events, UFFDIO_WRITEPROTECT, &nothing) != 0 && errno == EAGAIN;
 }
 
 }  // namespace gnisim::unmap_events

@@ -24,4 +24,8 @@ struct Event {
 // Never waits.
 std::optional<Event> take(int events);
 
+// True from the moment at which watched memory is unmapped until the call that did it goes on. The event may
+// not be readable yet.
+bool is_under_way(int events);
+
 }  // namespace gnisim::unmap_events

@@ -174,15 +174,15 @@ std::vector<std::string_view> alternatives_in(std::string_view name) {
 
 }  // namespace
 
-Status status_for(Chip chip, Cause cause, Stage stage) {
+Status status_for(Chip chip, Cause cause, Phase phase) {
   const Codes codes = codes_for(cause);
-  return initiator_status(chip, chip == Chip::aries ? codes.aries : codes.gemini, stage);
+  return initiator_status(chip, chip == Chip::aries ? codes.aries : codes.gemini, phase);
 }
 
 std::optional<Status> status_named(Chip chip, std::string_view name) {
-  for (const Stage stage : {Stage::target_request, Stage::source_response, Stage::source_request}) {
+  for (const Phase phase : {Phase::target_request, Phase::source_response, Phase::source_request}) {
     for (size_t code = 1; code < aries_statuses.size(); ++code) {
-      const Status status = initiator_status(chip, static_cast<uint8_t>(code), stage);
+      const Status status = initiator_status(chip, static_cast<uint8_t>(code), phase);
       for (const std::string_view known : alternatives_in(name_of(chip, status))) {
         if (!name.empty() && same_word(known, name)) return status;
       }

@@ -34,8 +34,8 @@ enum class Cause : uint8_t {
 constexpr Cause last_of(Cause /*any*/) { return Cause::ce_id_mismatch; }
 
 // Where the NIC noticed.
-enum class Stage : uint8_t { source_request = 1, target_request, source_response };
-constexpr Stage last_of(Stage /*any*/) { return Stage::source_response; }
+enum class Phase : uint8_t { source_request = 1, target_request, source_response };
+constexpr Phase last_of(Phase /*any*/) { return Phase::source_response; }
 
 // The three fields of a completion that the chip's logs print as source:status:info.
 struct Status {
@@ -46,20 +46,20 @@ struct Status {
   bool ok() const { return code == 0; }
 };
 
-constexpr Status initiator_status(Chip chip, uint8_t code, Stage stage) {
+constexpr Status initiator_status(Chip chip, uint8_t code, Phase phase) {
   constexpr uint8_t aries_ssid = 2;
-  return chip == Chip::aries ? Status{aries_ssid, code, raw(stage)} : Status{raw(stage), code, 0};
+  return chip == Chip::aries ? Status{aries_ssid, code, raw(phase)} : Status{raw(phase), code, 0};
 }
 
 // Of a source entry for a transaction that worked.
-constexpr Status success_status(Chip chip) { return initiator_status(chip, 0, Stage::source_response); }
+constexpr Status success_status(Chip chip) { return initiator_status(chip, 0, Phase::source_response); }
 
 // Of an entry on the target's queue.
 constexpr Status arrival_status(Chip chip) {
   return {static_cast<uint8_t>(chip == Chip::aries ? 3 : 6), 0, 0};
 }
 
-Status status_for(Chip chip, Cause cause, Stage stage);
+Status status_for(Chip chip, Cause cause, Phase phase);
 
 // The status with this name, such as AT_MDD_INV, in any case.
 std::optional<Status> status_named(Chip chip, std::string_view name);

@@ -1,4 +1,4 @@
-// One unit of work for the NIC, and the order that holds between two of them.
+// One unit of work for the NIC.
 #pragma once
 
 #include <array>
@@ -105,6 +105,7 @@ struct Transaction {
   }
 
   constexpr bool writes_remote() const { return action == Action::put || action == Action::amo; }
+  constexpr uint64_t response_bytes() const { return writes_local() ? payload_bytes() : 0; }
   constexpr bool writes_local() const {
     return action == Action::get || (action == Action::amo && AmoCommand(command).fetches());
   }
@@ -132,21 +133,5 @@ struct Operation {
     return library != 0 ? Traffic::internal : transaction.traffic();
   }
 };
-
-// Whether `later` may land only after `earlier`, an ordered transaction of the same process, NIC and unit.
-constexpr bool must_follow(const Transaction& later, const Transaction& earlier) {
-  const bool same_region = later.remote_region == earlier.remote_region;
-  if (later.order == Order::per_mailbox || earlier.order == Order::per_mailbox) {
-    return later.order == earlier.order && same_region && later.command == earlier.command;
-  }
-  if (later.order == Order::strict && earlier.order == Order::strict) return true;
-  if (!same_region) return false;
-  // Pieces and flags lie outside the one range, so take them to overlap.
-  if (later.pieces != 0 || earlier.pieces != 0 ||
-      ((later.flags | earlier.flags) & Transaction::sync_flag) != 0)
-    return true;
-  return later.remote_offset < earlier.remote_offset + earlier.length &&
-         earlier.remote_offset < later.remote_offset + later.length;
-}
 
 }  // namespace gnisim

@@ -25,27 +25,13 @@ Finding::Side Watched::side() const {
           transaction.action == Action::amo ? " on " + there : fmt::format(" to PE {}", raw(target))};
 }
 
-bool Checker::is_in_order(const Watched& later, const Watched& earlier) {
-  const Transaction& first = earlier.transaction;
-  const Transaction& second = later.transaction;
-  if (first.unit == Unit::bte && second.unit == Unit::bte &&
-      processes_[later.process].fence_at >= earlier.posted_at)
-    return true;
-  if (later.order == Order::none || earlier.order == Order::none || first.target != second.target)
-    return false;
-  // Between the engines, a runtime keeps order by waiting.
-  return first.unit == second.unit
-             ? must_follow(second, first)
-             : earlier.landed_at != 0 && earlier.order == Order::strict && later.order == Order::strict;
-}
-
 void Checker::judge_clash(Watched& later, const Extent& extent, const Extents::Entry& other) {
   Watched& earlier = *other.operation;
   if (earlier.process != later.process) {
     if (earlier.landed_at != 0) return;
   } else if ((later.operation != 0 && earlier.operation == later.operation) || may_know_of(earlier)) {
     return;
-  } else if (is_in_order(later, earlier)) {
+  } else if (relation(later.ordering, earlier.ordering) != Relation::free) {
     later.has_clashed |= extent.is_local && other.extent->writes;
     earlier.has_clashed |= other.extent->is_local && extent.writes;
     return;
@@ -73,7 +59,7 @@ void Checker::judge_clash(Watched& later, const Extent& extent, const Extents::E
 void Checker::post(const std::shared_ptr<Watched>& posted) {
   Process& process = processes_[posted->process];
   posted->posted_at = ++now_;
-  if (posted->transaction.has(Transaction::fence)) process.fence_at = now_;
+
   for (const Extent& extent : posted->extents)
     extents_.for_each_clash(extent,
                             [&](const Extents::Entry& other) { judge_clash(*posted, extent, other); });

@@ -8,7 +8,7 @@
 #include <deque>
 #include <unordered_map>
 
-#include "nic_sim/model/transaction.hpp"
+#include "nic_sim/model/order.hpp"
 #include "nic_sim/observe/extents.hpp"
 #include "nic_sim/observe/findings.hpp"
 
@@ -26,8 +26,8 @@ struct Watched {
   uint64_t operation = 0;
   SharedSite site;
   Transaction transaction;
-  // The order that its interface promises.
-  Order order{};
+  // With the order that its interface promises. It points at `transaction`.
+  Ordering ordering;
   Address local{};
   Address remote{};
   std::vector<Extent> extents;
@@ -67,7 +67,6 @@ class Checker {
   struct Process {
     std::unordered_map<uint64_t, std::shared_ptr<Watched>> unsettled;
     uint64_t news_at = 0;
-    uint64_t fence_at = 0;
   };
 
   struct SymmetricCall {
@@ -79,7 +78,7 @@ class Checker {
   bool may_know_of(const Watched& landed) {
     return landed.landed_at != 0 && processes_[landed.process].news_at > landed.landed_at;
   }
-  bool is_in_order(const Watched& later, const Watched& earlier);
+
   void judge_clash(Watched& later, const Extent& extent, const Extents::Entry& other);
   void close(Watched& watched, const SharedSite& site);
 

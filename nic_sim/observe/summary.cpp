@@ -40,7 +40,7 @@ size_t Summary::column_of(double time) {
   return static_cast<size_t>(std::max(0.0, time - *start_) / column_time_);
 }
 
-void Summary::add(const Transfer& transfer) {
+void Summary::add(const TransferRecord& transfer) {
   Kind& kind = kinds_.at(raw(transfer.traffic));
   kind.add(transfer.bytes);
   kind.failed += transfer.status.empty() ? 0 : 1;

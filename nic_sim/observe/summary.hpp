@@ -5,7 +5,7 @@
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
 
-#include "nic_sim/model/events.hpp"
+#include "nic_sim/model/records.hpp"
 #include "nic_sim/observe/words.hpp"
 
 namespace gnisim::observe {
@@ -14,7 +14,7 @@ class Summary {
  public:
   explicit Summary(JobTitle title);
 
-  void add(const Transfer& transfer);
+  void add(const TransferRecord& transfer);
   void add(const Hit& hit);
 
   // The short form, and all of it.

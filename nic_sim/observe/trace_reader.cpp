@@ -59,17 +59,17 @@ class Reader {
     if (category == "fault") {
       summary_->add(Hit{from, time, name, place});
     } else {
-      summary_->add(Transfer{from,
-                             static_cast<Pe>(int64_t{details["to"]}),
-                             static_cast<Traffic>(traffic - traffic_names.begin()),
-                             {},
-                             uint64_t{details["bytes"]},
-                             time,
-                             0,
-                             time + std::clamp(double{details["latency"]}, 0.0, time_max),
-                             std::string(text_in(details["status"])),
-                             name,
-                             place});
+      summary_->add(TransferRecord{from,
+                                   static_cast<Pe>(int64_t{details["to"]}),
+                                   static_cast<Traffic>(traffic - traffic_names.begin()),
+                                   {},
+                                   uint64_t{details["bytes"]},
+                                   time,
+                                   0,
+                                   time + std::clamp(double{details["latency"]}, 0.0, time_max),
+                                   std::string(text_in(details["status"])),
+                                   name,
+                                   place});
     }
     return true;
   }

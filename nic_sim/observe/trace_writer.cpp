@@ -94,7 +94,7 @@ uint32_t TraceWriter::take_lane(Pe from, double now) {
   return lane + 1;
 }
 
-void TraceWriter::write(const Transfer& transfer, uint32_t lane) {
+void TraceWriter::write(const TransferRecord& transfer, uint32_t lane) {
   // Slices of one track must not overlap, so those without a lane are drawn as instants.
   constexpr double instant = 0.001;
   const double latency = std::max(transfer.completed - transfer.posted, instant);

@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "nic_sim/host/unique_fd.hpp"
-#include "nic_sim/model/events.hpp"
+#include "nic_sim/model/records.hpp"
 #include "nic_sim/observe/findings.hpp"
 
 namespace gnisim::observe {
@@ -19,7 +19,7 @@ class TraceWriter {
 
   // A track on which the transfer will overlap no other. It is the transfer's until that is written.
   uint32_t take_lane(Pe from, double now);
-  void write(const Transfer& transfer, uint32_t lane);
+  void write(const TransferRecord& transfer, uint32_t lane);
   void write(const Hit& hit);
   void write(const Finding& finding, double time);
 

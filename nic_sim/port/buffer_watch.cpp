@@ -53,10 +53,13 @@ void BufferWatch::open(Descriptor& descriptor, Address buffer, bool may_poison) 
   // A flagged response is there to be watched.
   if (!has_buffer || local.has(Transaction::response_flag)) local.length = 0;
   // A post that a fence or its delivery mode puts behind another may rightly share that one's buffer.
-  const bool may_follow =
-      local.order == Order::strict ||
-      (!descriptor.has(Descriptor::marked) && (local.order != Order::none || local.unit == Unit::bte));
-  if (may_poison && may_follow && local.writes_local()) {
+  Transaction promised = local;
+  promised.order = descriptor.promised_order();
+  // Any earlier post may still be in flight, but a runtime makes no fences.
+  const auto may_be_busy = [&](size_t lane) {
+    return lane != fence_lane || !descriptor.has(Descriptor::marked);
+  };
+  if (may_poison && may_follow(promised, may_be_busy) && local.writes_local()) {
     const std::lock_guard lock(mutex_);
     may_poison = by_operation_.size() <= entries_searched_max &&
                  std::none_of(by_operation_.begin(), by_operation_.end(),

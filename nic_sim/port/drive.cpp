@@ -1,6 +1,13 @@
 #include "nic_sim/port/drive.hpp"
 
+#include "nic_sim/host/clock.hpp"
+
 namespace gnisim::port {
+
+bool Port::is_opening_due() const {
+  const int64_t next_opening = page_->next_opening_ns.load(std::memory_order_acquire);
+  return next_opening != INT64_MAX && Duration(Clock::now().time_since_epoch()).count() >= next_opening;
+}
 
 void Port::count(Traffic traffic, uint64_t bytes, uint64_t word, uint64_t offset) const {
   Activity& activity = page_->activity;

@@ -14,17 +14,10 @@ namespace gnisim::port {
         transaction.remote_offset);
 }
 
-[[gnu::always_inline]] inline bool Port::must_use_daemon(const Transaction& transaction,
-                                                         TrafficMask armed) const {
-  const uint32_t target = raw(transaction.target);
-  if (armed != 0 && (armed & mask_of(this_thread.operation.traffic(transaction))) != 0 &&
-      (page_->armed_targets[target / 64].load(std::memory_order_relaxed) >> target % 64 & 1) != 0)
-      [[unlikely]]
-    return true;
-  if (transaction.unit == Unit::bte &&
-      (transaction.has(Transaction::fence) || page_->is_in_flight(fence_lane)))
-    return true;
-  return transaction.order != Order::none && page_->is_in_flight(lane_to(transaction.target));
+[[gnu::always_inline]] inline bool is_armed_for(const Transaction& transaction, const Armed& armed,
+                                                TrafficMask its_traffic) {
+  return its_traffic != 0 && (its_traffic & mask_of(this_thread.operation.traffic(transaction))) != 0 &&
+         armed.has_target(transaction.target);
 }
 
 template <Effort How>
@@ -89,8 +82,14 @@ template <Effort How>
 [[gnu::always_inline]] inline Driven Port::drive(const Transaction& transaction, const uint64_t* offsets,
                                                  Fence fence) {
   constexpr Driven undone{How == Effort::lean ? Driven::needs_effort : Driven::for_daemon};
-  const TrafficMask armed = page_->armed_traffic.load(std::memory_order_acquire);
-  if (raw(transaction.target) >= nic_addresses_max || must_use_daemon(transaction, armed))
+  const TrafficMask armed = page_->armed.traffic.load(std::memory_order_acquire);
+  if (raw(transaction.target) >= nic_addresses_max) return Driven::for_daemon;
+  if (is_armed_for(transaction, page_->armed, armed)) [[unlikely]] {
+    if (How == Effort::lean || is_opening_due() ||
+        is_armed_for(transaction, page_->open, page_->open.traffic))
+      return undone;
+  }
+  if (may_follow(transaction, [this](size_t lane) { return page_->is_in_flight(lane); }))
     return Driven::for_daemon;
   Hazard* hazard = this_thread.hazard;
   // After a fork the thread's hazard belongs to another port.

@@ -4,8 +4,6 @@
 #include <fcntl.h>
 #include <sys/prctl.h>
 
-#include <thread>
-
 #include "nic_sim/host/clock.hpp"
 #include "nic_sim/host/proc.hpp"
 #include "nic_sim/host/remote_fence.hpp"
@@ -15,7 +13,6 @@
 #include "nic_sim/port/lifeline.hpp"
 #include "nic_sim/port/refusal.hpp"
 #include "nic_sim/port/rendezvous.hpp"
-#include "nic_sim/port/shortcuts.hpp"
 #include "nic_sim/protocol/environment.hpp"
 
 namespace gnisim::port {
@@ -79,7 +76,7 @@ Port::Port(protocol::Client client, const Invitation& invitation, protocol::Atta
     _exit(own_error_status);
   }
   if (job_.time_scale) follow_time_scale(*job_.time_scale, pe_);
-  refusal_word = &page_->refusals;
+  refusal_word = &page_->armed.refusals;
 }
 
 Port* Port::attach() {
@@ -123,7 +120,6 @@ Port& Port::open() {
 // The child of a fork is a new process to the daemon. It opens a port of its own if it makes a call.
 void Port::leave_to_parent() {
   open_mutex.unlock();
-  delete this_thread.shortcuts;
   this_thread = {};
   forget_refusal_word();
   pthread_setspecific(hazard_key, nullptr);
@@ -132,32 +128,6 @@ void Port::leave_to_parent() {
   inherited->client_.reset();
   inherited->doorbell_.reset();
   drop_lifeline();
-}
-
-bool Port::awaits_judgement() {
-  const Port* port = if_open();
-  return port != nullptr && port->page().wants(ProcessPage::farewell) && !port->has_left_ &&
-         port->pid_ == getpid();
-}
-
-int Port::take_judgement() try {
-  Port& port = *if_open();
-  if (port.has_left_.exchange(true)) return 0;
-  std::optional<protocol::Judgement> judgement;
-  while (!(judgement = port.ask(protocol::Leave{})))
-    std::this_thread::sleep_for(std::chrono::milliseconds(5));
-  for (const std::string& line : judgement->lines) write_all(STDERR_FILENO, "gnisim: " + line + '\n');
-  return judgement->status;
-} catch (const std::exception& error) {
-  say("the run cannot be judged: %s", error.what());
-  return own_error_status;
-}
-
-void Port::take_leave(int status, void* /*unused*/) {
-  if ((status & 0xFF) != 0 || !awaits_judgement()) return;
-  std::fflush(nullptr);
-  // The C library goes on with the handlers that are left.
-  if (const int verdict = take_judgement(); verdict != 0) std::exit(verdict);
 }
 
 void Port::check_process() const {
@@ -197,7 +167,6 @@ void Port::leave_thread(void* hazard) {
   auto* returned = static_cast<Hazard*>(hazard);
   returned->regions = 0;
   this_thread.hazard = nullptr;
-  delete std::exchange(this_thread.shortcuts, nullptr);
   WaitSlot& wait = *std::exchange(this_thread.wait, nullptr);
   wait.state = WaitSlot::running;
   wait.thread = 0;

@@ -16,7 +16,6 @@
 namespace gnisim::port {
 
 struct Invitation;
-struct Shortcuts;
 
 struct ThreadState {
   // Null until the thread first drives the engine.
@@ -30,9 +29,6 @@ struct ThreadState {
   // Where a message is likely to land next. An empty poll of a queue fetches it, so that the two arrive
   // together.
   const void* next_message;
-  // Owned. Null unless the thread has a hazard, and has streamed words.
-  Shortcuts* shortcuts;
-  uint32_t words_without_shortcut;
 };
 
 extern constinit thread_local ThreadState this_thread [[gnu::tls_model("initial-exec")]];
@@ -139,12 +135,6 @@ class Port {
   template <Effort How>
   Driven drive(const Transaction& transaction, const uint64_t* offsets = nullptr, Fence fence = Fence::now);
 
-  // Puts one word, which the caller fences, if this thread has learned the way. Defined in shortcuts.hpp.
-  bool put_by_shortcut(NicAddress target, uint8_t credential, MemoryHandle handle, Address address,
-                       Address source) const;
-  // Only after such a put has been driven.
-  void learn_shortcut(NicAddress target, uint8_t credential, MemoryHandle handle);
-
   // Hands posts to the daemon; several make a chain. An FMA source has been read when this returns. If they
   // come with an operation's id, the caller retires it.
   void submit(std::span<Descriptor> descriptors, const uint64_t* offsets = nullptr);
@@ -162,11 +152,16 @@ class Port {
   void report(Misuse misuse, const char* text, SiteId other = {});
   SiteId site_of(uint64_t operation) { return buffers_.site_of(operation); }
 
+  // Whether a rule's window has opened that the page's `open` part lacks. Ask this before reading that part.
+  bool is_opening_due() const;
+
   // Null if the process has too many threads.
   Hazard* claim_hazard();
 
   // Before private memory is registered.
   void expose(Address start, uint64_t length);
+  // It stays true once there has been one.
+  bool has_private_regions() const { return exposed_.overlaps(Address{0}, unlimited); }
   // Whether the region is this process's, and still registered as one run.
   bool holds_region(RegionSlot region) const;
 
@@ -195,7 +190,7 @@ class Port {
   uint32_t node_index_of(NicAddress address) const {
     return fabric_.header().node_numbers[raw(address)].load(std::memory_order_relaxed) - 1U;
   }
-  bool must_use_daemon(const Transaction& transaction, TrafficMask armed) const;
+
   template <Effort How>
   engine::Outcome reach(const Transaction& transaction, const Target& target, const uint64_t* offsets);
   [[gnu::cold]] void count(Traffic traffic, uint64_t bytes, uint64_t word, uint64_t offset) const;

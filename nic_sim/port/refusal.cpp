@@ -25,7 +25,8 @@ void forget_refusal_word() { refusal_word = &unknown; }
 
 uint32_t refusal(const char* call, const void* caller, const CallAim& aim) try {
   Port* port = port_with_rules();
-  if (port == nullptr || (port->page().refusals.load() & refusal_bit(call)) == 0) return 0;
+  if (port == nullptr || (port->page().armed.refusals.load() & refusal_bit(call)) == 0) return 0;
+  if (!port->is_opening_due() && (port->page().open.refusals & refusal_bit(call)) == 0) return 0;
   if (caller != nullptr && is_own_code(caller)) return 0;
   const auto refused =
       port->ask(protocol::AskRefusal{call, aim.target, aim.node, aim.bytes, port->current_site()});

@@ -3,11 +3,10 @@
 
 #include <vector>
 
+#include "nic_sim/port/wait.hpp"
 #include "nic_sim/protocol/nic_messages.hpp"
 
 namespace gnisim::port {
-
-class Port;
 
 // In rising order.
 enum class PageAccess : uint8_t { unmapped, none, read, write };
@@ -16,5 +15,17 @@ enum class PageAccess : uint8_t { unmapped, none, read, write };
 PageAccess page_access(protocol::Range range);
 // The same before a registration. It also adds the range's mappings that peers cannot map.
 PageAccess survey_pages(Port& port, protocol::Range range, std::vector<MemoryArea>& private_areas);
+
+// For a request that the daemon refuses while another thread is unmapping watched memory.
+template <class Message>
+typename Message::Reply ask_between_unmappings(Port& port, const Message& message) {
+  for (uint32_t round = 0;; back_off(round++)) {
+    try {
+      return port.ask(message);
+    } catch (const protocol::Refusal& refusal) {
+      if (refusal.code != Code::not_done) throw;
+    }
+  }
+}
 
 }  // namespace gnisim::port

@@ -139,7 +139,9 @@ void adopt(Invitation& invitation) {
   const protocol::Attach& request = invitation.request;
   // A launcher takes one connection from a rank at a time, so this process must share the one that its MPI
   // has.
-  const bool links_hosts = is_spanning(request.group) && is_mpi_running();
+  const bool links_hosts =
+      is_spanning(request.group) &&
+      (is_mpi_running() || (awaits_mpi_init() && protocol::needs_first_pmix_connection()));
   // An MPI that starts later finds the launcher's PMI greeted already, so its lines go by way of the command.
   const auto pmi = is_spanning(request.group) && awaits_mpi_init() ? number_in("PMI_FD") : std::nullopt;
   std::array<int, 2> ends = {-1, -1};

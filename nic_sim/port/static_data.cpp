@@ -36,7 +36,8 @@ bool has_own_allocator(const Executable& executable) {
 bool is_provided_here(const char* function) {
   Dl_info found{};
   Dl_info own{};
-  void* program = dlopen(nullptr, RTLD_LAZY);
+  // dlopen is not called by its name, against which a static link would warn.
+  void* program = reinterpret_cast<decltype(&dlopen)>(dlsym(RTLD_DEFAULT, "dlopen"))(nullptr, RTLD_LAZY);
   void* address = dlsym(program, function);
   dlclose(program);
   return address != nullptr && dladdr(address, &found) != 0 &&

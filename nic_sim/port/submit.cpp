@@ -54,7 +54,7 @@ void Port::prepare(Descriptor& descriptor, bool is_settled) {
   const Transaction& transaction = descriptor.transaction;
   descriptor.payload_bytes =
       travels_in_ring(transaction) ? static_cast<uint32_t>(transaction.payload_bytes()) : 0;
-  if ((page_->armed_traffic.load(std::memory_order_relaxed) & counted_traffic) != 0) count(transaction);
+  if ((page_->armed.traffic.load(std::memory_order_relaxed) & counted_traffic) != 0) count(transaction);
   if (!is_settled && !transaction.writes_local()) return;
 
   Address buffer{transaction.local_offset};

@@ -208,7 +208,24 @@ std::unique_ptr<Store> open_store() {
       "or --mpi=pmi2");
 }
 
+void finish_at_exit(std::unique_ptr<Store> store) {
+  static const pid_t owner = getpid();
+  on_exit(
+      [](int /*status*/, void* kept) {
+        try {
+          if (getpid() == owner) static_cast<Store*>(kept)->finish();
+        } catch (const std::runtime_error&) {
+          // The launcher is gone, and has no need of it.
+        }
+      },
+      store.release());
+}
+
 }  // namespace
+
+bool needs_first_pmix_connection() {
+  return dlsym(RTLD_DEFAULT, "orte_init") != nullptr && getenv("PMI_FD") == nullptr;
+}
 
 JobSize ask_job_size() {
   // A second connection would take the place of the one that MPI has.
@@ -253,7 +270,11 @@ LaunchId link_hosts(Client& daemon, Pe pe, uint32_t pes, bool keeps_pmi) {
   JoinHosts join;
   for (uint32_t rank = 0; own.is_collector && rank < pes; ++rank)
     join.cards.push_back(store->fetch(Pe{rank}));
-  if (!keeps_pmi) store->finish();
+  if (awaits_mpi_init() && needs_first_pmix_connection()) {
+    finish_at_exit(std::move(store));
+  } else if (!keeps_pmi) {
+    store->finish();
+  }
   for (;; join = {}) {
     if (const auto launch = daemon.ask(join)) return *launch;
     std::this_thread::sleep_for(std::chrono::milliseconds(5));

@@ -7,6 +7,10 @@ namespace gnisim::protocol {
 
 // All of these throw std::runtime_error.
 
+// Open MPI 4 cannot start on a rank's second connection to PMIx, so it must share ours, which then stays
+// open. Open MPI 5 is the other way round: it cannot start on one that is open already.
+bool needs_first_pmix_connection();
+
 // Collective over all ranks, each with its own host's daemon. Gives the launch to attach to. With
 // `keeps_pmi`, the caller goes on to relay_pmi().
 LaunchId link_hosts(Client& daemon, Pe pe, uint32_t pes, bool keeps_pmi = false);

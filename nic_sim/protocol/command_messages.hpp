@@ -2,9 +2,11 @@
 #pragma once
 
 #include <optional>
+#include <variant>
 
 #include "nic_sim/model/timing_parameters.hpp"
 #include "nic_sim/model/topology.hpp"
+#include "nic_sim/protocol/log_level.hpp"
 #include "nic_sim/protocol/replies.hpp"
 
 namespace gnisim::protocol {
@@ -57,6 +59,7 @@ struct JobOptions {
   std::optional<int64_t> link_timeout_ns;
   // For explore: a post that no rule holds has landed when its call returns.
   bool is_in_lockstep = false;
+  std::optional<LogLevel> log_level;
 };
 
 // One program of an MPMD job.
@@ -149,6 +152,8 @@ struct JoinHosts {
   std::vector<std::string> cards;
 };
 
+// ---- The life of a launch ----
+
 struct ExitNoted {
   bool left_pmi_open = false;
 };
@@ -166,6 +171,15 @@ struct FetchNotices {
 struct CloseLaunch {
   using Reply = Judgement;
 };
+
+struct Stop {
+  using Reply = Done;
+};
+
+using LaunchRequests = std::variant<OpenLaunch, NoteElsewhere, OpenHost, AskCard, JoinHosts, NoteExit,
+                                    FetchNotices, CloseLaunch, Stop>;
+
+// ---- Status ----
 
 // The reply is JSON.
 struct AskStatus {
@@ -188,9 +202,7 @@ struct LetTrace {
   std::optional<int32_t> tracer;
 };
 
-struct Stop {
-  using Reply = Done;
-};
+using StatusRequests = std::variant<AskStatus, Diagnose, LetTrace>;
 
 // ---- Rules. A process may add and remove those of its own job too. ----
 
@@ -224,5 +236,28 @@ struct ListRules {
   using Reply = std::vector<RuleListed>;
   std::optional<JobId> job;
 };
+
+struct Refused {
+  uint32_t code = 0;
+  std::string rule;
+};
+
+struct AskRefusal {
+  using Reply = std::optional<Refused>;
+  std::string call;
+  // A PE, or an instance on a node.
+  Pe target = no_pe;
+  std::optional<NicAddress> target_node;
+  uint64_t bytes = 0;
+  SiteId site{};
+};
+
+// In the run of the process that asks.
+struct AskHits {
+  using Reply = Count;
+  RuleId rule{};
+};
+
+using RuleRequests = std::variant<AddRule, RemoveRule, ClearRules, ListRules, AskRefusal, AskHits>;
 
 }  // namespace gnisim::protocol

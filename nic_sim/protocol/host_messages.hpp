@@ -2,7 +2,7 @@
 // ticket, which its reply repeats; 0 asks for none.
 #pragma once
 
-#include "nic_sim/model/events.hpp"
+#include "nic_sim/model/records.hpp"
 #include "nic_sim/protocol/messages.hpp"
 
 namespace gnisim::protocol {
@@ -62,7 +62,7 @@ struct Carry {
 
 struct Carried {
   Cause cause = Cause::none;
-  Stage stage = Stage::target_request;
+  Phase phase = Phase::target_request;
   bool remote_overrun = false;
 };
 
@@ -114,9 +114,13 @@ struct ShareRules {
 
 // ---- Datagrams, which the head host matches ----
 
+// An instance, as datagrams name it.
 struct Station {
   uint8_t credential = 0;
   Instance instance;
+
+  // NOLINTNEXTLINE(modernize-use-nullptr): the 0 is in code that the compiler writes
+  auto operator<=>(const Station&) const = default;
 };
 
 // What the rules have made of a datagram, on its own host.
@@ -127,8 +131,8 @@ struct DatagramFate {
   };
   std::vector<Hold> holds;
   std::optional<DatagramState> failure;
-  // The observers' ticket.
-  uint64_t observed = 0;
+  // Its number in the events of its own host.
+  uint64_t transfer_id = 0;
 };
 
 struct AdmitDatagram {
@@ -142,6 +146,7 @@ struct AdmitDatagram {
 template <class Message>
 struct OfProcess {
   using Reply = typename Message::Reply;
+  NicAddress node{};
   uint32_t token = 0;
   Message request;
 };
@@ -159,8 +164,9 @@ struct CloseStation {
 
 struct DatagramNews {
   using Reply = Done;
+  NicAddress node{};
   uint32_t token = 0;
-  uint64_t observed = 0;
+  uint64_t transfer_id = 0;
   DatagramState state{};
 };
 
@@ -214,7 +220,7 @@ struct EndJob {
 
 struct NoteTransfer {
   using Reply = Done;
-  Transfer transfer;
+  TransferRecord transfer;
 };
 
 struct NoteHit {
@@ -247,12 +253,15 @@ struct DescribeHost {
   bool takes_stacks = false;
 };
 
-// A frame's kind is its place here.
-using HostRequest =
-    std::variant<Welcome, Start, Rise, DeliverResult, DeliverLetter, NoteHolder, ShareRules, AdmitDatagram,
+// The requests before the job runs, and those while it does.
+using LinkingRequests = std::variant<Welcome, Start>;
+using RunningRequests =
+    std::variant<Rise, DeliverResult, DeliverLetter, NoteHolder, ShareRules, AdmitDatagram,
                  OfProcess<TestDatagram>, OfProcess<CancelDatagram>, ProbeStation, CloseStation, DatagramNews,
                  Relayed, Everywhere, PassBarrier, PeEnded, HostDone, EndJob, NoteTransfer, NoteHit, AskStuck,
                  AskPresence, DescribeHost>;
+// A frame's kind is its place here.
+using HostRequest = boost::mp11::mp_append<LinkingRequests, RunningRequests>;
 inline constexpr uint16_t carry_kind = std::variant_size_v<HostRequest>;
 inline constexpr uint16_t heartbeat_kind = carry_kind + 1;
 

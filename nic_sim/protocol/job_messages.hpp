@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <variant>
 
 #include "nic_sim/host/modules.hpp"
 #include "nic_sim/model/finding.hpp"
@@ -105,36 +106,16 @@ struct GetValue {
   std::string key;
 };
 
-// ---- Faults ----
+using MemberRequests = std::variant<Introduce, Attach, AbortJob, Leave, NotePmi, Arrive, Contribute, Collect,
+                                    PutValue, GetValue>;
+
+// ---- What a process reports of itself ----
 
 // Return addresses, innermost first. The reply is the SiteId.
 struct NoteSite {
   using Reply = Count;
   std::vector<CodePlace> returns;
 };
-
-struct Refused {
-  uint32_t code = 0;
-  std::string rule;
-};
-
-struct AskRefusal {
-  using Reply = std::optional<Refused>;
-  std::string call;
-  // A PE, or an instance on a node.
-  Pe target = no_pe;
-  std::optional<NicAddress> target_node;
-  uint64_t bytes = 0;
-  SiteId site{};
-};
-
-// In the run of the process that asks.
-struct AskHits {
-  using Reply = Count;
-  RuleId rule{};
-};
-
-// ---- Checking ----
 
 struct NoteMisuse {
   using Reply = Done;
@@ -158,5 +139,7 @@ struct NoteCrash {
   int32_t thread = 0;
   int32_t signal = 0;
 };
+
+using ReportRequests = std::variant<NoteSite, NoteMisuse, NoteSymmetric, NoteCrash>;
 
 }  // namespace gnisim::protocol

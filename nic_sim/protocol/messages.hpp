@@ -1,6 +1,8 @@
 // The requests on the control socket. Each gets its Reply, or a Refusal, at once: nobody waits in the daemon.
 #pragma once
 
+#include <boost/mp11/algorithm.hpp>
+#include <tuple>
 #include <variant>
 
 #include "nic_sim/protocol/command_messages.hpp"
@@ -9,26 +11,16 @@
 
 namespace gnisim::protocol {
 
+// Each family is listed beside its messages, and has a file of handlers in nic_sim/daemon/server.
+using RequestFamilies = std::tuple<LaunchRequests, StatusRequests, RuleRequests, MemberRequests,
+                                   ReportRequests, DomainRequests, MemoryRequests, ServiceRequests>;
 // A request's number on the wire is its place here.
-using Request =
-    std::variant<OpenLaunch, NoteExit, CloseLaunch, AskStatus, Stop, Attach, AbortJob, NotePmi, Contribute,
-                 Collect, PutValue, GetValue, OpenDomain, CloseDomain, SuspendDomain, CreateQueue,
-                 DestroyQueue, AttachCompletionChannel, FireCompletionChannel, AskResources, AskRetransmits,
-                 Register, UpdateRegion, Deregister, AskQuiet, SetVirtualBlock, FindRegion, ShareSegment,
-                 DropSegment, OpenSegment, AskDropped, PeekWord, PostDatagram, TestDatagram, ProbeDatagrams,
-                 CancelDatagram, CreateCeChannel, ConfigureCeChannel, DestroyCeChannel, OpenInbox, CloseInbox,
-                 StepConnection, SendLetter, FetchLetter, Subscribe, FetchError, FetchNotices, AddRule,
-                 RemoveRule, ClearRules, ListRules, AskHits, NoteSite, AskRefusal, Leave, NoteMisuse,
-                 NoteSymmetric, NoteCrash, Diagnose, LetTrace, OpenHost, AskCard, JoinHosts, Arrive,
-                 NoteElsewhere, WatchMemory, FetchUnmappings, Introduce>;
+using Request = boost::mp11::mp_apply<boost::mp11::mp_append, RequestFamilies>;
 
-template <class Message, class All = Request, size_t Number = 0>
+template <class Message, class All = Request>
 constexpr uint16_t number_of() {
-  if constexpr (std::is_same_v<Message, std::variant_alternative_t<Number, All>>) {
-    return Number;
-  } else {
-    return number_of<Message, All, Number + 1>();
-  }
+  static_assert(boost::mp11::mp_contains<All, Message>::value, "add the message to its family");
+  return boost::mp11::mp_find<All, Message>::value;
 }
 
 }  // namespace gnisim::protocol

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <variant>
 
 #include "nic_sim/host/address_space.hpp"
 #include "nic_sim/model/reduction.hpp"
@@ -85,6 +86,10 @@ struct AskRetransmits {
   DomainId domain{};
 };
 
+using DomainRequests =
+    std::variant<OpenDomain, CloseDomain, SuspendDomain, CreateQueue, DestroyQueue, AttachCompletionChannel,
+                 FireCompletionChannel, AskResources, AskRetransmits>;
+
 // ---- Memory ----
 
 struct Range {
@@ -96,7 +101,9 @@ struct Registered {
   RegionSlot slot{};
 };
 
-// `private_areas` are the mappings under the ranges that peers cannot map. The daemon watches them.
+// `private_areas` are the mappings under the ranges that peers cannot map. The daemon watches them. This and
+// the next three are refused with not_done while another thread unmaps watched memory, and must be asked
+// again.
 struct Register {
   using Reply = Registered;
   DomainId domain{};
@@ -207,6 +214,10 @@ struct PeekWord {
   RegionSlot slot{};
   uint64_t offset = 0;
 };
+
+using MemoryRequests =
+    std::variant<Register, UpdateRegion, WatchMemory, FetchUnmappings, Deregister, AskQuiet, SetVirtualBlock,
+                 FindRegion, ShareSegment, DropSegment, OpenSegment, AskDropped, PeekWord>;
 
 // ---- Datagrams ----
 
@@ -372,5 +383,10 @@ struct FetchError {
   using Reply = std::optional<ErrorEvent>;
   uint64_t id = 0;
 };
+
+using ServiceRequests =
+    std::variant<PostDatagram, TestDatagram, ProbeDatagrams, CancelDatagram, CreateCeChannel,
+                 ConfigureCeChannel, DestroyCeChannel, OpenInbox, CloseInbox, StepConnection, SendLetter,
+                 FetchLetter, Subscribe, FetchError>;
 
 }  // namespace gnisim::protocol

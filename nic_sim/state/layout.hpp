@@ -8,7 +8,7 @@
 
 #include "nic_sim/host/futex.hpp"
 #include "nic_sim/model/dice.hpp"
-#include "nic_sim/model/transaction.hpp"
+#include "nic_sim/model/order.hpp"
 
 namespace gnisim {
 
@@ -39,9 +39,6 @@ struct FabricHeader {
   alignas(cache_line) std::atomic<int32_t> spare_cores;
   // Daemon only. Counts segments that are gone, so that a process knows when to tidy its mappings.
   std::atomic<uint32_t> dropped_segments;
-  // Daemon only. Counts the regions that have ceased to be usable, after that and before it looks for
-  // hazards.
-  alignas(cache_line) std::atomic<uint64_t> withdrawals;
   // Set by the daemon before it sleeps; cleared by the poster that rings the doorbell.
   alignas(cache_line) std::atomic<uint32_t> daemon_asleep;
   // A bit for each process. It sets the bit after filling its ring; the daemon clears it before reading.
@@ -148,6 +145,11 @@ struct Descriptor {
   };
 
   bool has(Trait trait) const { return (traits & trait) != 0; }
+  // The chip keeps a hashed route's order for each address, but DMAPP does not promise that to the program.
+  bool is_order_optional() const {
+    return has(marked) && operation.library == 0 && transaction.order == Order::per_address;
+  }
+  Order promised_order() const { return is_order_optional() ? Order::none : transaction.order; }
 
   Kind kind = Kind::post;
   uint8_t traits = 0;
@@ -221,25 +223,31 @@ struct Activity {
   using Length = BitField<56, 8>;
 };
 
-// In a process page's armed_traffic: count, whoever drives.
+// In a process page's armed traffic: count, whoever drives.
 inline constexpr TrafficMask counted_traffic = 1U << 31;
 
 // Many calls share a bit; the daemon tells them apart.
 constexpr uint32_t refusal_bit(std::string_view call) { return 1U << Dice(0).about(call).below(32); }
 
-// Ordered traffic to a NIC shares a lane, and so does all BTE traffic behind a fence.
-inline constexpr size_t fence_lane = 64;
-constexpr size_t lane_to(NicAddress target) { return raw(target) % fence_lane; }
-
 struct LaneCounts : std::array<std::atomic<uint32_t>, fence_lane + 1> {
   // For one writer at a time.
   void count(const Transaction& transaction) {
-    const auto raise = [this](size_t lane) {
+    for_each_lane(transaction, [this](size_t lane) {
       (*this)[lane].store((*this)[lane].load(std::memory_order_relaxed) + 1, std::memory_order_release);
-    };
-    if (transaction.order != Order::none) raise(lane_to(transaction.target));
-    if (transaction.has(Transaction::fence)) raise(fence_lane);
+    });
   }
+};
+
+// Traffic of these kinds to these NICs, and these calls.
+struct Armed {
+  bool has_target(NicAddress node) const {
+    return (targets[raw(node) / 64].load(std::memory_order_relaxed) >> raw(node) % 64 & 1) != 0;
+  }
+
+  std::atomic<TrafficMask> traffic;
+  // The refusal_bit of each call.
+  std::atomic<uint32_t> refusals;
+  std::array<std::atomic<uint64_t>, nic_addresses_max / 64> targets;
 };
 
 struct ProcessPage {
@@ -256,19 +264,21 @@ struct ProcessPage {
   bool wants(Want want) const { return (wanted.load(std::memory_order_relaxed) & want) != 0; }
 
   Guard guard;
-  // Daemon only. Traffic of these kinds to these NICs must go through the ring.
-  alignas(cache_line) std::atomic<TrafficMask> armed_traffic;
+  // Daemon only. What must go through the ring or ask first. It includes the rules whose windows have yet to
+  // open, so that a late daemon misses none.
+  alignas(cache_line) Armed armed;
+  // Daemon only. Until `next_opening_ns` only this part of it counts. Release: whoever sees that time sees
+  // the part.
+  Armed open;
+  std::atomic<int64_t> next_opening_ns;
   // Daemon only. A set of Want.
   std::atomic<uint32_t> wanted;
-  // Daemon only. The refusal_bit of each call that must ask before it acts.
-  std::atomic<uint32_t> refusals;
   // Daemon only. Counts datagrams, messages and error events that it holds for this process.
   std::atomic<uint32_t> mail;
   // Daemon only. Changes before a call that has unmapped watched memory returns.
   std::atomic<uint32_t> unmap_news;
   // Daemon only. A completion is about to come, so a waiting thread should stay awake until this time.
   std::atomic<int64_t> awake_until_ns;
-  std::array<std::atomic<uint64_t>, nic_addresses_max / 64> armed_targets;
 
   // By lane: the process counts its posts, and the daemon their completions. While the two differ, that
   // lane's traffic keeps its place by going through the ring too.

@@ -34,3 +34,20 @@ TEST_CASE("jobs reach each other only with shared credentials") {
   CHECK(expect(script("")).out == "guest: SOURCE_SSID:AT_PROTECTION_ERR:CPLTN_DREQ\nhost: 0\n");
   CHECK(expect(script("--protection-domain pair")).out == "guest: SOURCE_SSID:OKAY:CPLTN_SRSP\nhost: 42\n");
 }
+
+TEST_CASE("the debug log follows a job and each of its transfers") {
+  const auto ran = expect(test::with_daemon("--log-level debug 2>log", R"sh(
+    gnisim run --daemon default -n 2 --fault 'delay 1ms from=1 op=put nth=1' $examples/stencil 2 >/dev/null; gnisim stop; wait $daemon
+    transfer=$(grep -o 'transfer [0-9]*:.*hit by rule 1' log | head -1 | cut -d: -f1)
+    grep "$transfer:" log | sed 's/.*transfer [0-9]*: //; s/ by PE.*//'; grep -c 'PE . attaches as process' log)sh"));
+  CHECK(ran.prints("posted, waits at the gate 'rule'\nlanded\ncompleted\n2\n"));
+  expect("gnisim run --log-level trace -n 1 $examples/stencil 1", 0, "asks Attach");
+  expect(test::with_daemon("", "gnisim run --daemon default --log-level debug -n 1 true"), 125,
+         "give --log-level to gnisim daemon");
+}
+
+TEST_CASE("a rule's window opens on time while the daemon is stopped") {
+  const auto ran = expect(test::with_daemon("", R"sh(
+    gnisim run --daemon default -n 1 $programs/late_window $daemon)sh"));
+  CHECK(ran.out == "the put has failed\n");
+}

@@ -122,3 +122,27 @@ int main(void) {
        "all' said");
   CHECK(ran.out == "16\n4\n");
 }
+
+TEST_CASE("a signal that the job outlives costs none of its output") {
+  const auto [starter, signal] = GENERATE(table<std::string, std::string>({{"nohup", "HUP"}, {"", "TERM"}}));
+  const auto ran = expect("signal=" + signal + "; starter=" + starter + R"sh(
+    mkfifo pipe; { until_true '[ -e done ]'; sleep 0.6; wc -l; } <pipe & reader=$!
+    $starter gnisim run -n 1 --tag-output sh -c 'trap "touch told" TERM; touch started
+      until [ -e told ]; do sleep 0.02; done; seq 10000; touch done' >pipe </dev/null & job=$!
+    until_started 1; kill -$signal $job; [ $signal = TERM ] || touch told; wait $job; wait $reader)sh");
+  CHECK(ran.out == "10000\n");
+}
+
+TEST_CASE("aprun does not wait for a stalled reader with its last line") {
+  expect("mkfifo pipe; exec 3<>pipe; GNISIM_OPTIONS='--timeout 300ms' aprun -n 1 yes >pipe", 124,
+         "run out of time");
+}
+
+TEST_CASE("a command whose own output is lost says so") {
+  const std::string command = GENERATE("gnisim env", "gnisim model", "aprun -n 1 true");
+  expect(command + " >/dev/full", 125, "No space left");
+}
+
+TEST_CASE("the trace and the findings cannot share a file") {
+  expect("gnisim run -n 1 --trace t.json --findings t.json true", 125, "give each a file of its own");
+}

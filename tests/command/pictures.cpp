@@ -79,8 +79,10 @@ TEST_CASE("report reads a trace of version 1, in any layout and cut short, and r
       "t.json",
       125, "version 9");
   expect("echo '[1]' >t.json; gnisim report t.json", 125, "it is not a trace");
-  expect("cp $SOURCE/tests/traces/version-1.json t.html; gnisim report t.html", 125,
-         "would overwrite the trace");
+  expect(
+      "cp $SOURCE/tests/traces/version-1.json t.html; gnisim report t.html; cmp t.html "
+      "$SOURCE/tests/traces/version-1.json",
+      0, "wrote t-2.html");
 }
 
 TEST_CASE("--stats sums a job up") {

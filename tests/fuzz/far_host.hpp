@@ -41,7 +41,7 @@ class FarHost : public gnisim::daemon::Mesh {
     daemon_.on_complete();
   }
   void send(gnisim::HostId /*to*/, uint16_t kind, std::string_view body,
-            gnisim::daemon::Cargo /*cargo*/) override {
+            gnisim::daemon::Payload /*payload*/) override {
     uint64_t ticket = 0;
     gnisim::protocol::decode(body, ticket);
     if (kind < gnisim::protocol::reply_kind && ticket != 0) awaited_.push_back(ticket);

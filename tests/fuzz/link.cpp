@@ -20,7 +20,7 @@ std::string take_carry(fuzz::Input& input, NicAddress target) {
 void post(fuzz::Input& input, const daemon::Process& poster, RingWriter& ring, NicAddress target) {
   ring.append(fuzz::valid_descriptor(input.take<uint8_t>(), target));
   ring.publish();
-  poster.partition().fabric().header().pending[0] = ~uint64_t{0};
+  poster.protection_domain().fabric().header().pending[0] = ~uint64_t{0};
 }
 
 }  // namespace
@@ -34,7 +34,7 @@ int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   fuzz::Stage stage(variant, own == Pe{0} ? Placement::first_of_two_hosts : Placement::second_of_two_hosts);
   fuzz::FarHost& far = *stage.far_host();
   const daemon::Process& poster = *stage.process(own);
-  const std::vector<NicAddress> nodes = poster.job->info().node_of_pe;
+  const std::vector<NicAddress> nodes = stage.nodes();
   RingWriter ring(poster.page());
   try {
     for (int count = 0; count < 64 && !input.rest.empty() && stage.process(own) != nullptr; ++count) {

@@ -10,15 +10,19 @@ namespace fuzz {
 template <class Message>
 void confine(Message& message) {
   using namespace gnisim::protocol;
-  if constexpr (std::is_same_v<Message, OpenLaunch>) message.options.trace = message.options.findings = "";
+  if constexpr (std::is_same_v<Message, OpenLaunch>) confine(message.options);
+  if constexpr (std::is_same_v<Message, OpenHost>) confine(message.launch);
+  if constexpr (std::is_same_v<Message, JobOptions>) {
+ message.trace = message.findings = "";
+ message.log_level.reset();
+ }
   if constexpr (std::is_same_v<Message, NoteSite>) {
     for (gnisim::CodePlace& place : message.returns) place.module.clear();
   }
-  if constexpr (std::is_same_v<Message, DescribeHost>) message.takes_stacks = false;
   if constexpr (std::is_same_v<Message, Everywhere>) confine(message.request);
   if constexpr (std::is_same_v<Message, Relayed>) {
     message.number %= std::variant_size_v<Request>;
-    for (const uint16_t number : {number_of<OpenLaunch>(), number_of<NoteSite>(), number_of<Diagnose>()}) {
+    for (const uint16_t number : {number_of<OpenLaunch>(), number_of<NoteSite>(), number_of<OpenHost>()}) {
       if (message.number == number) message.number = number_of<ListRules>();
     }
   }

@@ -36,8 +36,7 @@ int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     const size_t role = input.take<uint8_t>() % fuzz::Stage::other_launcher;
     const auto number = static_cast<uint16_t>(input.take<uint8_t>() % (takers.size() + 1));
     try {
-      // Diagnose forks.
-      if (number == takers.size() || number == number_of<Diagnose>()) {
+      if (number == takers.size()) {
         stage.hang_up(role);
       } else {
         stage.send(role, number, takers.at(number)(input.rest));

@@ -24,7 +24,7 @@ int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   fuzz::Input input(data, size);
   fuzz::Stage stage(input.take<uint8_t>());
   const daemon::Process& poster = *stage.process(Pe{0});
-  const Fabric& fabric = poster.partition().fabric();
+  const Fabric& fabric = poster.protection_domain().fabric();
   RingWriter ring(poster.page());
   for (int count = 0; count < 64 && !input.rest.empty(); ++count) {
     switch (input.take<uint8_t>()) {
@@ -38,7 +38,7 @@ int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
         reinterpret_cast<uint8_t*>(&fabric.queue(0))[input.take<uint16_t>() % 512] = input.take<uint8_t>();
         break;
       case 252: stage.hang_up(fuzz::Stage::second_pe); break;
-      default: post(input, ring, NicAddress{raw(poster.nic.address()) + 1});
+      default: post(input, ring, NicAddress{raw(poster.nic().address()) + 1});
     }
     fabric.header().pending[0] = ~uint64_t{0};
     stage.pump();

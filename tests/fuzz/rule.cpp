@@ -32,9 +32,9 @@ int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
                                   .posted = now};
     const faults::Fate fate = injector.decide(subject);
     fuzz::require(fate.delay() >= Duration{} && fate.flipped_bit.value_or(0) < 8 * subject.payload_bytes);
-    for (const std::string_view call : injector.arming(subject.from, pes, now, now).calls)
+    for (const std::string_view call : injector.coverage(subject.from, pes, now).all.calls)
       injector.refusal(call, subject);
-    fuzz::require(injector.next_change(now, {}).value_or(now) >= now);
+    fuzz::require(injector.next_change(now).value_or(now) >= now);
   }
   return 0;
 }

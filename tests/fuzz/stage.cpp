@@ -61,13 +61,11 @@ typename Message::Reply Stage::ask(size_t role, const Message& message, UniqueFd
 Stage::Stage(uint8_t variant, Placement placement)
     : doorbell_(eventfd(0, 0)),
       world_(
-          "fuzz", {},
-          [this](Duration /*delay*/, std::function<void()> work) { due_.push_back(std::move(work)); },
-          doorbell_.get(), placement == Placement::one_host ? daemon::MeshMaker() : [this](daemon::Mesh::Listener& daemon) {
+          "fuzz", {}, false, {loop_, background_, doorbell_.get(), placement == Placement::one_host ? daemon::MeshMaker() : [this](daemon::Mesh::Listener& daemon) {
             auto host = std::make_unique<FarHost>(daemon);
             far_host_ = host.get();
             return host;
-          }) {
+          }}, daemon::serve_without_files) {
   [[maybe_unused]] static const bool is_prepared = (daemon::start_log(false), signal(SIGPIPE, SIG_IGN), true);
   for (size_t role = 0; role < roles; ++role) connect(role);
   const protocol::JobOptions options = options_of(variant);
@@ -75,6 +73,7 @@ Stage::Stage(uint8_t variant, Placement placement)
                           ? ask(launcher, protocol::OpenLaunch{options, "fuzz", {{2}}})
                           : link_hosts(options, Pe{placement == Placement::first_of_two_hosts ? 0U : 1U});
   launch_ = opened.launch;
+  nodes_ = world_.machine.jobs(launch_).at(0)->info().node_of_pe;
   if (placement != Placement::second_of_two_hosts) join(first_pe, opened, Pe{0});
   if (placement != Placement::first_of_two_hosts) join(second_pe, opened, Pe{1});
   other_memory_ = join(other_pe, ask(other_launcher, protocol::OpenLaunch{{}, "other", {{1}}}), Pe{0});
@@ -99,7 +98,7 @@ protocol::LaunchOpened Stage::link_hosts(const protocol::JobOptions& options, Pe
                        protocol::encoded(protocol::Start{}));
   }
   return {
-      ask(launcher, protocol::JoinHosts{}).value(), {}, world_.spanning_job->job()->info().credential_set};
+      ask(launcher, protocol::JoinHosts{}).value(), {}, world_.machine.jobs().at(0)->info().credential_set};
 }
 
 Mapping Stage::join(size_t role, const protocol::LaunchOpened& opened, Pe pe) {
@@ -119,17 +118,15 @@ Mapping Stage::join(size_t role, const protocol::LaunchOpened& opened, Pe pe) {
 }
 
 Stage::~Stage() {
-  world_.hangs.status(true);
+  world_.examiner.status({}, true);
   require(std::all_of(other_memory_.data(), other_memory_.data() + region_bytes,
                       [](std::byte byte) { return byte == std::byte{}; }));
   require(ask(other_pe, protocol::AskResources{}).used[raw(Resource::mdd)] == 2);
   for (size_t role = 0; role < roles; ++role) hang_up(role);
   while (!world_.machine.launches().empty())
     world_.machine.close_launch(world_.machine.launches().begin()->first);
-  for (const auto& work : std::exchange(due_, {})) work();
   // What is still held must go with its job, or it shows as a leak.
-  for (int idle = 0; idle < 1000 && world_.scheduler.wake_time({}) != never; ++idle) pump();
-  while (world_.pump()) continue;
+  for (int events = 0; events < 10'000 && loop_.step(); ++events) continue;
 }
 
 std::optional<std::string> Stage::send(size_t role, uint16_t number, std::string body, protocol::Fds fds) {
@@ -156,13 +153,17 @@ void Stage::connect(size_t role) {
 }
 
 void Stage::pump() {
-  for (int turn = 0; turn < 16 && world_.pump(); ++turn) continue;
+  for (int turn = 0; turn < 16 && world_.machine.rings().poll(); ++turn) continue;
+  const auto limit = loop_.now() + std::chrono::milliseconds(1);
+  for (int events = 0; events < 256 && loop_.step(limit); ++events) continue;
+  loop_.at(limit, [] {}).detach();
+  world_.linking.pump();
 }
 
 daemon::Process* Stage::process(Pe pe) {
   if (!world_.machine.launches().contains(launch_)) return nullptr;
   const auto& processes =
-      world_.machine.launch(launch_).jobs.at(far_host_ != nullptr ? ranks : "")->member(pe).processes;
+      world_.machine.launch(launch_).jobs.at(far_host_ != nullptr ? ranks : "")->roster.member(pe).processes;
   return processes.empty() ? nullptr : processes.front();
 }
 

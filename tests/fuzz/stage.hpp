@@ -2,7 +2,8 @@
 // harm.
 #pragma once
 
-#include "nic_sim/daemon/session.hpp"
+#include "nic_sim/daemon/server/session.hpp"
+#include "nic_sim/daemon/time/simulated_loop.hpp"
 #include "nic_sim/protocol/client.hpp"
 #include "tests/fuzz/far_host.hpp"
 
@@ -10,6 +11,19 @@ namespace fuzz {
 
 // A post between the regions of a stage's PEs.
 gnisim::Descriptor valid_descriptor(uint8_t variant, gnisim::NicAddress target);
+
+// It does its work at once, and starts no process.
+class NoBackground : public gnisim::daemon::Background {
+  void run(std::function<void()> work, std::function<void()> then) override {
+    work();
+    then();
+  }
+  pid_t fork() override {
+    errno = EAGAIN;
+    return -1;
+  }
+  void read_to_end(gnisim::UniqueFd /*pipe*/, std::function<void(const std::string&)> then) override { then(""); }
+};
 
 class Stage {
  public:
@@ -35,6 +49,7 @@ class Stage {
   FarHost* far_host() { return far_host_; }
   // Lets the daemon work.
   void pump();
+  const std::vector<gnisim::NicAddress>& nodes() const { return nodes_; }
   // Null once it has gone.
   gnisim::daemon::Process* process(gnisim::Pe pe);
 
@@ -48,11 +63,13 @@ class Stage {
 
   FarHost* far_host_ = nullptr;
   std::string answer_;
-  std::vector<std::function<void()>> due_;
+  gnisim::daemon::SimulatedLoop loop_;
+  NoBackground background_;
   gnisim::UniqueFd doorbell_;
   gnisim::daemon::World world_;
   std::array<std::optional<gnisim::daemon::Session>, roles> sessions_;
   gnisim::LaunchId launch_{};
+  std::vector<gnisim::NicAddress> nodes_;
   gnisim::Mapping other_memory_;
 };
 

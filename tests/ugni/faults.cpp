@@ -411,3 +411,16 @@ JOB_TEST("posts on both sides of a fence may share a buffer",
   spin_until(rig.memory[10], 1);
   spin_until(rig.memory[11], 2);
 }
+
+JOB_TEST("completions behind a fence come once the rule that held the one before it is removed", .pes = 1) {
+  const Rig rig;
+  std::array posts = {rig.post(GNI_POST_RDMA_PUT), rig.post(GNI_POST_RDMA_PUT, 0, 1)};
+  posts[1].rdma_mode = GNI_RDMAMODE_FENCE;
+  {
+    const Fault held("delay 1h holds=completion nth=1");
+    for (auto& post : posts) OK(rig.start(post));
+    CHECK_EQ(held.hits(), 1);
+    CHECK(is_empty(rig.source));
+  }
+  for (auto& post : posts) rig.finish(post);
+}

@@ -271,3 +271,50 @@ JOB_TEST("a mapping of which a part is registered can still be moved whole", .pe
   rig.region(pages + page, page);
   CHECK(mremap(pages, 3 * page, 300 * page, MREMAP_MAYMOVE) != MAP_FAILED);
 }
+
+JOB_TEST("no event or flag tells of a large put whose first part has failed") {
+  constexpr uint64_t bytes = uint64_t{1} << 20;
+  const Rig rig;
+  auto* pages = static_cast<uint64_t*>(map_pages(2 * bytes));
+  const Region target = gather(rig.region(pages, 2 * bytes, rig.arrivals))[next_rank()];
+  munmap(pages, bytes / 8);
+  barrier();
+  const std::vector<char> source(bytes);
+  auto put = rig.post(GNI_POST_FMA_PUT_W_SYNCFLAG, 0, 0, bytes);
+  put.cq_mode |= GNI_CQMODE_REMOTE_EVENT;
+  put.local_addr = address(source.data());
+  put.remote_addr = target.start;
+  put.remote_mem_hndl = target.handle;
+  put.sync_flag_addr = target.start + bytes;
+  put.sync_flag_value = 1;
+  OK(rig.start(put));
+  CHECK(GNI_CQ_GET_STATUS(rig.finish(put)) != 0);
+  barrier();
+  CHECK_EQ(pages[bytes / 8], 0);
+  CHECK(is_empty(rig.arrivals));
+}
+
+JOB_TEST("a thread may register addresses that another thread is still unmapping", .pes = 1,
+         .spans_hosts = false) {
+  constexpr size_t bytes = 65536;
+  const Rig rig;
+  const auto churn = [&](uint32_t instance) {
+    const Domain own(instance);
+    gni_cq_handle_t queue = own.queue();
+    gni_ep_handle_t endpoint = own.endpoint(queue, own.node, instance);
+    for (int round = 0; round < 300; ++round) {
+      void* pages = map_pages(bytes);
+      Region region = own.region(pages, bytes);
+      auto put = rig.post(GNI_POST_FMA_PUT);
+      put.remote_addr = region.start;
+      put.remote_mem_hndl = region.handle;
+      OK(GNI_PostFma(endpoint, &put));
+      gni_post_descriptor_t* completed = nullptr;
+      OK(GNI_GetCompleted(queue, wait_event(queue), &completed));
+      OK(GNI_MemDeregister(own.nic, &region.handle));
+      munmap(pages, bytes);
+    }
+  };
+  std::vector<std::jthread> threads;
+  for (uint32_t instance = 100; instance < 104; ++instance) threads.emplace_back(churn, instance);
+}

@@ -234,10 +234,10 @@ TEST_CASE("nth counts each initiator's matching operations, however many posts t
 
 TEST_CASE("a rule arms only its own traffic, and never the libraries' unasked") {
   const Injector injector = injector_for("delay 1ms from=2 to=3");
-  CHECK(injector.arming(Pe{1}, 4, {}, {}).traffic == 0);
-  const Arming arming = injector.arming(Pe{2}, 4, {}, {});
-  CHECK(arming.traffic == (all_traffic & ~mask_of(Traffic::internal)));
-  CHECK(arming.targets == std::vector{false, false, false, true});
+  CHECK(injector.coverage(Pe{1}, 4, {}).all.traffic == 0);
+  const Coverage coverage = injector.coverage(Pe{2}, 4, {});
+  CHECK(coverage.all.traffic == (all_traffic & ~mask_of(Traffic::internal)));
+  CHECK(coverage.all.targets == std::vector{false, false, false, true});
 }
 
 TEST_CASE("p= picks its share, anew for each try, whatever other PEs do") {

@@ -31,8 +31,8 @@ TEST_CASE("each cause has the chip's own code, text and recoverability") {
         Row{Cause::out_of_bounds, 9, 18, "AT_BOUNDS_ERR"}, Row{Cause::wrong_ptag, 8, 20, "AT_PROTECTION_ERR"},
         Row{Cause::timeout, 11, 57, "ORB_TIMEOUT"},
         Row{Cause::unreachable, 11, 61, "ENDPOINT_UNREACHABLE"}}) {
-    const Status aries = status_for(Chip::aries, row.cause, Stage::target_request);
-    const Status gemini = status_for(Chip::gemini, row.cause, Stage::target_request);
+    const Status aries = status_for(Chip::aries, row.cause, Phase::target_request);
+    const Status gemini = status_for(Chip::gemini, row.cause, Phase::target_request);
     CHECK(aries.code == row.aries);
     CHECK(gemini.code == row.gemini);
     CHECK(name_of(Chip::aries, aries) == row.aries_name);

@@ -125,11 +125,11 @@ TEST_CASE("a message is refused if an enumeration in it has no such value") {
       return false;
     }
   };
-  CHECK(comes_back(protocol::Carried{Cause::ce_id_mismatch, Stage::source_response}));
-  CHECK_FALSE(comes_back(protocol::Carried{Cause::timeout, Stage{109}}));
+  CHECK(comes_back(protocol::Carried{Cause::ce_id_mismatch, Phase::source_response}));
+  CHECK_FALSE(comes_back(protocol::Carried{Cause::timeout, Phase{109}}));
   CHECK_FALSE(comes_back(protocol::Carried{Cause{raw(Cause::ce_id_mismatch) + 1}}));
   CHECK_FALSE(comes_back(protocol::NoteTransfer{{Pe{0}, Pe{1}, Traffic{8}}}));
-  CHECK_FALSE(comes_back(protocol::DatagramNews{1, 1, protocol::DatagramState{5}}));
+  CHECK_FALSE(comes_back(protocol::DatagramNews{{}, 1, 1, protocol::DatagramState{5}}));
 }
 
 TEST_CASE("both ways of listing the areas of a range agree") {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdio>
+#include <cstring>
 #include <filesystem>
 
 #include "nic_sim/faults/values.hpp"
@@ -111,7 +112,12 @@ int main(int count, char** arguments) {
   // A closed standard stream must not become a socket, here or in a PE.
   gnisim::StandardFdPlugs().keep();
   try {
-    return dispatch(std::filesystem::path(arguments[0]).filename(), {arguments + 1, arguments + count});
+    const int status =
+        dispatch(std::filesystem::path(arguments[0]).filename(), {arguments + 1, arguments + count});
+    // A reader that has gone, or never was, has lost nothing.
+    if (std::fflush(stdout) != 0 && status == 0 && errno != EPIPE && errno != EBADF)
+      fail("cannot write the output: {}", std::strerror(errno));
+    return status;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "gnisim: %s\n", error.what());
     const auto* failure = dynamic_cast<const Failure*>(&error);

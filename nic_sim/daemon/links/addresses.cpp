@@ -6,9 +6,12 @@
 #include <net/if.h>
 #include <netdb.h>
 
+#include <array>
 #include <boost/asio/ip/address.hpp>
 #include <boost/asio/ip/network_v4.hpp>
 #include <boost/asio/ip/network_v6.hpp>
+#include <memory>
+#include <utility>
 
 #include "nic_sim/daemon/refuse.hpp"
 #include "nic_sim/faults/values.hpp"

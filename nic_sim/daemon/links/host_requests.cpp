@@ -1,8 +1,9 @@
 #include "nic_sim/daemon/links/host_requests.hpp"
 
-#include "nic_sim/daemon/dispatch.hpp"
-#include "nic_sim/daemon/session.hpp"
-#include "nic_sim/daemon/waits.hpp"
+#include <string>
+#include <vector>
+
+#include "nic_sim/daemon/diagnose/waits.hpp"
 
 namespace gnisim::daemon {
 
@@ -10,136 +11,87 @@ using namespace protocol;  // NOLINT(google-build-using-namespace): this file is
 
 namespace {
 
-// `combine` makes one reply of all, unless this host has refused.
-template <class Combine>
-void ask_everywhere(Hosts& hosts, const Relayed& request, const Respond& respond, Combine combine) {
-  hosts.ask_all(request, [own = hosts.own(), respond, combine](const Hosts::Replies& replies) {
-    const auto& [code, body] = replies[raw(own)];
-    respond({code, code == Code::success ? combine(replies, body) : body});
-  });
-}
-
-std::string add_hits(const Hosts::Replies& replies, const std::string& /*own*/) {
-  Count all;
-  for (const Count& hits : successes_in<AskHits>(replies)) all.count += hits.count;
-  return encoded(all);
-}
-
-std::string add_listed_hits(const Hosts::Replies& replies, const std::string& own) {
-  std::map<RuleId, uint64_t> hits;
-  for (const auto& listing : successes_in<ListRules>(replies)) {
-    for (const RuleListed& rule : listing) hits[rule.id] += rule.hits;
-  }
-  auto listing = decode_whole<ListRules::Reply>(own);
-  for (RuleListed& rule : listing) rule.hits = hits[rule.id];
-  return encoded(listing);
-}
-
 struct HostHandler {
-  Job& job() const {
-    if (!known_job) refuse(Code::invalid_state, "the job has not started on this host");
-    return *known_job;
+  Datagrams& datagrams() const { return job.services().datagrams; }
+  template <class Message>
+  Datagrams::Owner owner(const OfProcess<Message>& request) const {
+    return {&job.traffic, request.node, request.token};
   }
-  SpanningJob& spanning() const { return world.spanning_job.value(); }
-  Datagrams::Owner owner(uint32_t token) const { return {(job(), known_job), from, token}; }
 
-  void on(Welcome request) const { world.linking.welcome(std::move(request)); }
-  void on(const Start& request) const { world.linking.start(request); }
-
-  void on(Rise request) const { world.collectives.rise(job().partition(), std::move(request)); }
-  void on(const DeliverResult& request) const { world.collectives.deliver(request); }
-  void on(DeliverLetter request) const { world.inboxes.deliver(job().partition(), std::move(request)); }
-  void on(const NoteHolder& request) const { job().nic_of(request.pe).note_far_holder(request); }
-
-  std::vector<int64_t> on(const ShareRules& request) const { return job().rules().share(request); }
-
-  Count on(AdmitDatagram request) const {
-    const Datagrams::Owner poster = owner(request.token);
-    return {world.datagrams.admit(poster, std::move(request))};
+  // ---- Services and rules ----
+  void on(Rise request) const { job.services().collectives.rise(std::move(request)); }
+  void on(const DeliverResult& request) const { job.services().collectives.deliver(request); }
+  void on(DeliverLetter request) const { job.services().inboxes.deliver(std::move(request)); }
+  void on(const NoteHolder& request) const {
+    Nic& nic = *job.roster.member(request.pe).nic;
+    if (nic.is_here()) return;
+    request.slot ? nic.note_holder(*request.slot, request.pe) : nic.note_holder(request.instance, request.pe);
   }
+  std::vector<int64_t> on(const ShareRules& request) const { return linked.spanning.rules.share(request); }
+
+  // ---- Datagrams ----
+  Count on(AdmitDatagram request) const { return {datagrams().admit(job.traffic, std::move(request))}; }
   DatagramSeen on(const OfProcess<TestDatagram>& test) const {
-    return world.datagrams.test(owner(test.token), test.request.ticket);
+    return datagrams().test(owner(test), test.request.ticket);
   }
   void on(const OfProcess<CancelDatagram>& cancel) const {
-    world.datagrams.cancel(owner(cancel.token), cancel.request);
+    datagrams().cancel(owner(cancel), cancel.request);
   }
-  DatagramSeen on(const ProbeStation& request) const { return world.datagrams.probe(job(), request); }
-  void on(const CloseStation& request) const { world.datagrams.close(job(), request.station); }
-  void on(const DatagramNews& request) const { Datagrams::take_news(job(), request); }
+  DatagramSeen on(const ProbeStation& request) const { return datagrams().probe(request); }
+  void on(const CloseStation& request) const { datagrams().close(request.station); }
+  void on(const DatagramNews& request) const { datagrams().take_news(job.traffic, request); }
 
+  // ---- The job ----
   PassedOn on(const Relayed& request) const {
-    Session::answer_relayed(world, known_job, request, respond);
+    Caller caller{.job = request.pe != no_pe ? linked.spanning.job : nullptr, .pe = request.pe};
+    linked.serve_locally(caller, request.number, request.body, respond);
     return {};
   }
   PassedOn on(const Everywhere& everywhere) const {
-    ask_everywhere(world.hosts, everywhere.request, respond,
-                   [](const Hosts::Replies& /*all*/, const std::string& own) { return own; });
+    hosts.ask_all(everywhere.request, [own = hosts.own(), reply = respond](const Hosts::Replies& replies) {
+      reply({replies[raw(own)].code, replies[raw(own)].body});
+    });
     return {};
   }
-  void on(const PassBarrier& /*request*/) const { spanning().pass_barrier(); }
+  void on(const PassBarrier& /*request*/) const { linked.spanning.pass_barrier(); }
   void on(const PeEnded& request) const {
-    job().mark_ended(request.pe, Board::exited);
-    if (world.hosts.is_head()) world.hosts.tell_others(request);
+    job.roster.mark_ended(request.pe, Board::exited);
+    if (hosts.is_head()) hosts.tell_others(request);
   }
-  void on(const HostDone& request) const { spanning().note_done(from, request); }
+  void on(const HostDone& request) const { linked.ending.note_done(from, request); }
   void on(const EndJob& request) const {
-    request.has_hung ? world.hangs.end(job().launch()) : world.machine.abort(spanning().job(), EXIT_FAILURE);
+    request.has_hung ? linked.hangs.end() : linked.spanning.machine.abort(linked.spanning.job, EXIT_FAILURE);
   }
 
-  void on(const NoteTransfer& request) const {
-    if (raw(request.transfer.traffic) < traffic_names.size()) job().observers().add(request.transfer);
-  }
-  void on(const NoteHit& request) const { job().observers().add(request.hit); }
-  bool on(const AskStuck& request) const { return spanning().is_stuck(request.lost); }
-  std::vector<Presence> on(const AskPresence& /*request*/) const {
-    job().far_presence.clear();
-    return Waits(world.machine, job()).presence();
-  }
+  // ---- Watching ----
+  void on(const NoteTransfer& request) const { job.monitors.sink().add(request.transfer, {}); }
+  void on(const NoteHit& request) const { job.monitors.sink().add(request.hit); }
+  bool on(const AskStuck& request) const { return linked.hangs.is_stuck(request.lost); }
+  std::vector<Presence> on(const AskPresence& /*request*/) const { return Waits(job, {}).presence(); }
   PassedOn on(DescribeHost request) const {
-    job().far_presence = std::move(request.presence);
+    const StatusQuery query{{}, std::move(request.presence)};
     const auto send = [reply = respond](const std::string& report) {
-      report.starts_with('{') ? reply({Code::success, encoded(Text{report})})
-                              : reply({Code::no_resource, report});
+      report.starts_with('{') ? respond_with(reply, Text{report}) : reply({Code::no_resource, report});
     };
-    request.takes_stacks ? world.hangs.diagnose_all(send) : send(world.hangs.status(request.counts));
+    request.takes_stacks ? linked.examiner.diagnose(query, send)
+                         : send(linked.examiner.status(query, request.counts));
     return {};
   }
 
-  World& world;
-  const std::shared_ptr<Job>& known_job;
+  LinkedJob& linked;
+  Job& job;
+  Hosts& hosts;
   HostId from;
   const Respond& respond;
 };
 
 }  // namespace
 
-void serve_host_request(World& world, const std::shared_ptr<Job>& job, HostId from, uint16_t kind,
-                        std::string_view body, const Respond& respond) {
-  if (kind == carry_kind) return world.scheduler.ferry().receive(from, body, respond);
-  HostHandler handler{world, job, from, respond};
-  dispatch(handler, std::type_identity<HostRequest>(), kind, body, respond);
-}
-
-bool relay(World& world, const Relayed& request, const Respond& respond) {
-  Hosts& hosts = world.hosts;
-  switch (request.number) {
-    case number_of<Contribute>():
-    case number_of<Collect>():
-    case number_of<PutValue>():
-    case number_of<GetValue>(): hosts.ask(head_host, request, respond); return true;
-    case number_of<AddRule>():
-    case number_of<RemoveRule>():
-    case number_of<ClearRules>(): hosts.ask(head_host, Everywhere{request}, respond); return true;
-    case number_of<AskHits>(): ask_everywhere(hosts, request, respond, add_hits); return true;
-    case number_of<ListRules>(): ask_everywhere(hosts, request, respond, add_listed_hits); return true;
-    case number_of<PeekWord>(): {
-      const Nic* nic = world.machine.nic(decode_whole<PeekWord>(request.body).target);
-      hosts.ask(nic != nullptr ? nic->far_host().value_or(hosts.own()) : hosts.own(), request, respond);
-      return true;
-    }
-    case number_of<Stop>(): hosts.tell_others(request); return false;
-    default: return false;
-  }
+void serve_host_request(LinkedJob& linked, HostId from, uint16_t kind, std::string_view body,
+                        const Respond& respond) {
+  if (kind == carry_kind) return linked.spanning.target.receive(from, body, respond);
+  dispatch(HostHandler{linked, *linked.spanning.job, linked.spanning.hosts, from, respond},
+           std::type_identity<RunningRequests>(), kind - std::variant_size_v<LinkingRequests>, body, respond);
 }
 
 }  // namespace gnisim::daemon

@@ -1,24 +1,12 @@
 #include "nic_sim/daemon/links/hosts.hpp"
 
+#include <fmt/format.h>
+
+#include <utility>
+
 #include "nic_sim/daemon/refuse.hpp"
 
 namespace gnisim::daemon {
-
-void respond_to_exception(const Respond& respond) try { throw; } catch (const protocol::Malformed&) {
-  throw;
-} catch (const protocol::Refusal& refused) {
-  respond({refused.code, refused.what()});
-} catch (const std::bad_alloc&) {
-  respond({Code::no_memory, "the daemon is out of memory"});
-} catch (const std::system_error& error) {
-  if (error.code() == std::errc::not_enough_memory)
-    return respond(
-        {Code::no_memory,
-         fmt::format("the daemon is out of memory: {}; free some, or raise its ulimit -v", error.what())});
-  respond({Code::no_resource, error.code() == std::errc::too_many_files_open ? out_of_files : error.what()});
-} catch (const std::exception& error) {
-  respond({Code::invalid_param, error.what()});
-}
 
 void Hosts::listen(const MeshMaker& make_mesh, const std::string& interface, protocol::HostCard& card,
                    Events events) {
@@ -44,7 +32,7 @@ void Hosts::serve(HostId from, uint16_t kind, std::string_view body, const Respo
   respond_to_exception(respond);
 }
 
-void Hosts::send(HostId to, uint16_t kind, std::string_view body, Cargo cargo, Respond respond) {
+void Hosts::send(HostId to, uint16_t kind, std::string_view body, Payload payload, Respond respond) {
   if (to == own_)
     return serve(
         own_, kind, body, respond ? respond : [](Reply /*unwanted*/) {});
@@ -52,7 +40,7 @@ void Hosts::send(HostId to, uint16_t kind, std::string_view body, Cargo cargo, R
   const uint64_t ticket = respond ? ++last_ticket_ : 0;
   auto& awaited = peers_[raw(to)].awaited;
   if (respond) awaited.emplace_hint(awaited.end(), ticket, std::move(respond));
-  mesh_->send(to, kind, protocol::encoded(ticket).append(body), cargo);
+  mesh_->send(to, kind, protocol::encoded(ticket).append(body), payload);
 }
 
 void Hosts::send_to_all(uint16_t kind, const std::string& body, std::function<void(Replies&)> then) {

@@ -1,25 +1,19 @@
 // Requests and replies between the daemons of a job. A request to this very host is answered like any other.
 #pragma once
 
+#include <functional>
 #include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
 
+#include "nic_sim/daemon/dispatch.hpp"
 #include "nic_sim/daemon/links/mesh.hpp"
-#include "nic_sim/protocol/codec.hpp"
 
 namespace gnisim::daemon {
-
-struct Reply {
-  bool is_success() const { return code == Code::success; }
-
-  Code code = Code::success;
-  // For a refusal, its text.
-  std::string_view body;
-};
-// Called once, perhaps at once.
-using Respond = std::function<void(Reply)>;
-
-// The refusal that an exception stands for. Only in a catch block; it throws protocol::Malformed on.
-void respond_to_exception(const Respond& respond);
 
 class Hosts : Mesh::Listener {
  public:
@@ -44,7 +38,7 @@ class Hosts : Mesh::Listener {
   bool is_backed_up(HostId host) const { return mesh_->is_backed_up(host); }
 
   // A host that is lost refuses with Code::timeout. Without `respond`, no reply is sent.
-  void send(HostId to, uint16_t kind, std::string_view body, Cargo cargo, Respond respond);
+  void send(HostId to, uint16_t kind, std::string_view body, Payload payload, Respond respond);
 
   template <class Message>
   // NOLINTNEXTLINE(performance-unnecessary-value-param): it is moved
@@ -101,6 +95,20 @@ class Hosts : Mesh::Listener {
   uint64_t last_ticket_ = 0;
   bool has_heard_ = false;
 };
+
+// Gives nothing for a refusal, or a reply that makes no sense.
+template <class Message>
+std::optional<typename Message::Reply> result_of(Reply reply) try {
+  if (!reply.is_success()) return std::nullopt;
+  return protocol::decode_whole<typename Message::Reply>(reply.body);
+} catch (const protocol::Malformed&) {
+  return std::nullopt;
+}
+
+// The body of a frame lies in its link's own buffer, so whoever takes the frame may change it.
+inline std::span<std::byte> writable_bytes(std::string_view body) {
+  return {reinterpret_cast<std::byte*>(const_cast<char*>(body.data())), body.size()};
+}
 
 // The replies that came, in the order of their hosts.
 template <class Message>

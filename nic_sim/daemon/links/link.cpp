@@ -1,5 +1,9 @@
 #include "nic_sim/daemon/links/link.hpp"
 
+#include <algorithm>
+#include <array>
+#include <utility>
+
 #include "nic_sim/protocol/codec.hpp"
 #include "nic_sim/protocol/frame.hpp"
 #include "nic_sim/state/layout.hpp"
@@ -7,7 +11,7 @@
 namespace gnisim::daemon {
 namespace {
 
-// From this size, cargo goes straight to the socket.
+// From this size, a payload goes straight to the socket.
 constexpr size_t batch_bytes = size_t{32} << 10;
 
 }  // namespace
@@ -22,8 +26,9 @@ void Link::listen(Handlers handlers) {
   if (!std::exchange(handlers_, std::make_shared<Handlers>(std::move(handlers)))) read();
 }
 
-// Cargo ends its frame, and is copied fastest from one start of a cache line to another. Some AMD processors
-// are several times slower when its new place is just a few bytes further into a page than its old one.
+// A payload ends its frame, and is copied fastest from one start of a cache line to another. Some AMD
+// processors are several times slower when its new place is just a few bytes further into a page than its old
+// one.
 size_t Link::lead_before_frame() {
   if (incoming_.size() != 0) return 0;
   const auto start = reinterpret_cast<uintptr_t>(incoming_.prepare(cache_line + large_frame_bytes_).data());
@@ -71,8 +76,8 @@ void Link::queue(boost::asio::const_buffer bytes) {
   outgoing_.commit(boost::asio::buffer_copy(outgoing_.prepare(bytes.size()), bytes));
 }
 
-void Link::begin_frame(uint16_t kind, std::string_view body, size_t cargo_bytes) {
-  queue(boost::asio::buffer(protocol::make_header(kind, body.size() + cargo_bytes)));
+void Link::begin_frame(uint16_t kind, std::string_view body, size_t payload_bytes) {
+  queue(boost::asio::buffer(protocol::make_header(kind, body.size() + payload_bytes)));
   queue({body.data(), body.size()});
 }
 
@@ -80,27 +85,27 @@ void Link::send(uint16_t kind, std::string_view body) {
   if (socket_.is_open()) begin_frame(kind, body, 0);
 }
 
-void Link::send(uint16_t kind, std::string_view body, Cargo cargo, PageLender& lender) {
+void Link::send(uint16_t kind, std::string_view body, Payload payload, PageLender& lender) {
   if (!socket_.is_open()) return;
-  begin_frame(kind, body, cargo.bytes.size());
-  const bool is_large = cargo.bytes.size() >= batch_bytes;
-  const auto rest = cargo.bytes.subspan(is_large && !awaits_room_ ? write_through(cargo, lender) : 0);
+  begin_frame(kind, body, payload.bytes.size());
+  const bool is_large = payload.bytes.size() >= batch_bytes;
+  const auto rest = payload.bytes.subspan(is_large && !awaits_room_ ? write_through(payload, lender) : 0);
   queue({rest.data(), rest.size()});
   if (is_large) flush();
 }
 
-size_t Link::write_through(Cargo cargo, PageLender& lender) {
+size_t Link::write_through(Payload payload, PageLender& lender) {
   // An error shows again when the rest is flushed.
   boost::system::error_code error;
-  if (cargo.is_lent) {
+  if (payload.is_lent) {
     outgoing_.consume(socket_.send(outgoing_.data(), MSG_MORE, error));
     if (outgoing_.size() != 0) return 0;
-    if (const size_t lent = lender.send(socket_.native_handle(), cargo.bytes)) return lent;
+    if (const size_t lent = lender.send(socket_.native_handle(), payload.bytes)) return lent;
   }
   const size_t queued = outgoing_.size();
   const size_t written = socket_.write_some(
       std::array<boost::asio::const_buffer, 2>{
-          outgoing_.data(), boost::asio::const_buffer(cargo.bytes.data(), cargo.bytes.size())},
+          outgoing_.data(), boost::asio::const_buffer(payload.bytes.data(), payload.bytes.size())},
       error);
   outgoing_.consume(written);
   return written - std::min(written, queued);

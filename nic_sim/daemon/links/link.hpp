@@ -4,6 +4,9 @@
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
 
 #include "nic_sim/daemon/links/mesh.hpp"
 #include "nic_sim/daemon/links/page_lender.hpp"
@@ -27,7 +30,7 @@ class Link : public std::enable_shared_from_this<Link> {
   // May be called from a handler, to replace them.
   void listen(Handlers handlers);
   void send(uint16_t kind, std::string_view body);
-  void send(uint16_t kind, std::string_view body, Cargo cargo, PageLender& lender);
+  void send(uint16_t kind, std::string_view body, Payload payload, PageLender& lender);
   bool is_backed_up() const { return awaits_room_; }
   void flush();
   // Calls no handler from then on.
@@ -44,9 +47,9 @@ class Link : public std::enable_shared_from_this<Link> {
   // Gives how many bytes the next frame lacks, if that is known.
   size_t take_frames();
   void queue(boost::asio::const_buffer bytes);
-  void begin_frame(uint16_t kind, std::string_view body, size_t cargo_bytes);
-  // Sends what is queued, and then the cargo. Gives how much of that the socket has taken.
-  size_t write_through(Cargo cargo, PageLender& lender);
+  void begin_frame(uint16_t kind, std::string_view body, size_t payload_bytes);
+  // Sends what is queued, and then the payload. Gives how much of that the socket has taken.
+  size_t write_through(Payload payload, PageLender& lender);
   void fail(const std::string& why);
 
   boost::asio::ip::tcp::socket socket_;

@@ -1,10 +1,16 @@
 #include "nic_sim/daemon/links/linking.hpp"
 
+#include <fmt/format.h>
 #include <sys/random.h>
 
+#include <algorithm>
+#include <chrono>
+#include <functional>
+#include <tuple>
+#include <utility>
+
 #include "nic_sim/daemon/links/host_requests.hpp"
-#include "nic_sim/daemon/refuse.hpp"
-#include "nic_sim/daemon/world.hpp"
+#include "nic_sim/daemon/links/relay.hpp"
 #include "nic_sim/host/proc.hpp"
 #include "nic_sim/host/system_error.hpp"
 
@@ -44,17 +50,13 @@ void Linking::open(protocol::OpenHost request) {
   require_spannable(request.launch.options);
   if (ranks_.empty()) {
     card_ = {host_name(), {}, 0, unguessable<uint64_t>(), unguessable<protocol::Secret>()};
-    const auto on_request = [this](HostId from, uint16_t kind, std::string_view body,
-                                   const Respond& respond) {
-      serve_host_request(world_, world_.spanning_job ? world_.spanning_job->job() : nullptr, from, kind, body,
-                         respond);
-    };
     const auto on_complete = [this] {
       is_linked_ = true;
-      if (world_.hosts.is_head()) welcome_all();
+      if (hosts_.is_head()) welcome_all();
     };
-    world_.hosts.listen(make_mesh_, request.launch.options.interface, card_,
-                        {on_request, std::bind_front(&Linking::note_loss, this), on_complete});
+    hosts_.listen(
+        make_mesh_, request.launch.options.interface, card_,
+        {std::bind_front(&Linking::serve, this), std::bind_front(&Linking::note_loss, this), on_complete});
   }
   ranks_[request.pe] = request.launch.bare_process;
   if (ranks_.begin()->first == request.pe) request_ = std::move(request.launch);
@@ -70,7 +72,7 @@ protocol::Card Linking::card_for(Pe pe) {
 std::optional<LaunchId> Linking::join(const std::vector<std::string>& cards) {
   if (!cards.empty() && host_of_pe_.empty() && has_collector_) connect(cards);
   if (!trouble_.empty()) refuse(Code::no_resource, "{}", trouble_);
-  return is_started_ && is_linked_ ? std::optional(world_.spanning_job->job()->launch()) : std::nullopt;
+  return is_started_ && is_linked_ ? std::optional(linked_->spanning.launch()) : std::nullopt;
 }
 
 void Linking::connect(const std::vector<std::string>& cards) {
@@ -86,17 +88,20 @@ void Linking::connect(const std::vector<std::string>& cards) {
   if (!hosts.front().secret || !by_greeting.contains(card_.greeting))
     return give_up("the launcher has passed on the cards of another job");
   host_of_pe_ = std::move(host_of_pe);
-  world_.hosts.connect(by_greeting[card_.greeting], std::move(hosts),
-                       Duration(request_.options.link_timeout_ns.value_or(usual_link_timeout.count())));
+  hosts_.connect(by_greeting[card_.greeting], std::move(hosts),
+                 Duration(request_.options.link_timeout_ns.value_or(usual_link_timeout.count())));
 }
 
 void Linking::open_job(protocol::OpenLaunch request, std::optional<JobId> id) {
   request.bare_key = request_.bare_key;
   request.bare_process = request_.bare_process;
-  Launch& launch = world_.machine.open_launch(std::move(request));
-  world_.spanning_job.emplace(world_,
-                              world_.machine.start_spanning_job(launch, id, world_.hosts, host_of_pe_));
-  world_.hangs.watch(launch);
+  Launch& launch = machine_.open_launch(std::move(request));
+  // NOLINTNEXTLINE(modernize-make-unique): that cannot build an aggregate whose members do not move
+  linked_.reset(new LinkedJob{examiner_,
+                              hangs_,
+                              serve_locally_,
+                              [this](Pe pe) { return has_live_rank(pe); },
+                              {machine_, hosts_, launch, id, host_of_pe_}});
 }
 
 void Linking::welcome_all() {
@@ -105,37 +110,58 @@ void Linking::welcome_all() {
   } catch (const std::exception& error) {
     return give_up(error.what());
   }
-  const Job& job = *world_.spanning_job->job();
+  const Job& job = *linked_->spanning.job;
   protocol::Welcome message{request_, job.id()};
   message.launch.options.seed = job.run().settings.seed;
-  world_.hosts.ask_all(message, [this](const Hosts::Replies& replies) {
+  hosts_.ask_all(message, [this](const Hosts::Replies& replies) {
     for (const auto& [code, text] : replies) {
       if (code != Code::success) return give_up(text);
     }
-    world_.hosts.tell_others(protocol::Start{});
+    hosts_.tell_others(protocol::Start{});
     start({});
   });
 }
 
-void Linking::welcome(protocol::Welcome request) {
-  if (!world_.spanning_job) open_job(std::move(request.launch), request.job);
+struct Linking::Handler {
+  void on(protocol::Welcome request) const {
+    if (!linking.linked_) linking.open_job(std::move(request.launch), request.job);
+  }
+  void on(const protocol::Start& request) const { linking.start(request); }
+
+  Linking& linking;
+};
+
+void Linking::serve(HostId from, uint16_t kind, std::string_view body, const Respond& respond) {
+  if (kind < std::variant_size_v<protocol::LinkingRequests>)
+    return dispatch(Handler{*this}, std::type_identity<protocol::LinkingRequests>(), kind, body, respond);
+  if (!linked_) refuse(Code::invalid_state, "the job has not started on this host");
+  serve_host_request(*linked_, from, kind, body, respond);
+}
+
+bool Linking::relay(Caller& caller, uint16_t number, std::string_view body, protocol::Fds& sent,
+                    const Respond& respond) {
+  return linked_ && daemon::relay(*linked_, caller, number, body, sent, respond);
+}
+
+void Linking::note_detached() {
+  if (linked_) linked_->ending.review();
 }
 
 void Linking::start(const protocol::Start& request) {
   if (trouble_.empty()) trouble_ = request.trouble;
-  is_started_ = world_.spanning_job.has_value();
+  is_started_ = linked_ != nullptr;
 }
 
 void Linking::give_up(const std::string& trouble) {
   if (!trouble_.empty()) return;
   trouble_ = trouble;
-  world_.hosts.tell_others(protocol::Start{trouble});
+  hosts_.tell_others(protocol::Start{trouble});
 }
 
 void Linking::note_loss(HostId host, const std::string& why) {
   if (!is_started_ || !is_linked_)
-    give_up(fmt::format("{} cannot link to the host {}: {}", card_.name, world_.hosts.name_of(host), why));
-  if (world_.spanning_job) world_.spanning_job->note_loss(host, trouble_.empty() ? why : "");
+    give_up(fmt::format("{} cannot link to the host {}: {}", card_.name, hosts_.name_of(host), why));
+  if (linked_) linked_->ending.note_loss(host, trouble_.empty() ? why : "");
 }
 
 bool Linking::has_live_rank(std::optional<Pe> pe) const {

@@ -4,13 +4,16 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <string>
+#include <string_view>
+#include <vector>
 
 #include "nic_sim/protocol/host_messages.hpp"
 
 namespace gnisim::daemon {
 
 // The data at the end of a frame.
-struct Cargo {
+struct Payload {
   std::span<const std::byte> bytes;
   // Nothing else is put in their place before the frame is answered, so they need not be copied.
   bool is_lent = false;
@@ -34,7 +37,7 @@ class Mesh {
   // `cards` are by host. A link is lost when it has been silent for `timeout`.
   virtual void connect(HostId own, std::vector<protocol::HostCard> cards, Duration timeout) = 0;
   // The body is the two parts together. Small frames wait for flush(), so that many go in one packet.
-  virtual void send(HostId to, uint16_t kind, std::string_view body, Cargo cargo) = 0;
+  virtual void send(HostId to, uint16_t kind, std::string_view body, Payload payload) = 0;
   // Whether the socket takes no more for now, so that frames pile up here.
   virtual bool is_backed_up(HostId to) const = 0;
   virtual void flush() = 0;

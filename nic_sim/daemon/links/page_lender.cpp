@@ -2,6 +2,8 @@
 
 #include <sys/uio.h>
 
+#include <system_error>
+
 namespace gnisim::daemon {
 
 namespace {

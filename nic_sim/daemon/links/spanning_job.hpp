@@ -1,52 +1,48 @@
-// The life of a job that spans hosts: its barriers, its hangs and its end. The head host stays to the last,
-// since it keeps what all share.
+// This host's part of a job that spans hosts: the job itself, and all that joins it to the other parts.
 #pragma once
 
-#include "nic_sim/daemon/deadlock.hpp"
-#include "nic_sim/daemon/links/hosts.hpp"
+#include <map>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "nic_sim/daemon/jobs/machine.hpp"
+#include "nic_sim/daemon/links/forwarding.hpp"
+#include "nic_sim/daemon/links/remote_target.hpp"
+#include "nic_sim/daemon/links/remote_transport.hpp"
+#include "nic_sim/daemon/links/shared_rules.hpp"
 
 namespace gnisim::daemon {
 
-struct World;
-
 class SpanningJob {
  public:
-  SpanningJob(World& world, std::shared_ptr<Job> job);
+  // Starts the job in the launch. Other hosts take the `id` that the head host has given it.
+  SpanningJob(Machine& its_machine, Hosts& its_hosts, Launch& launch, std::optional<JobId> id,
+              std::vector<HostId> host_of_pe);
+  SpanningJob(const SpanningJob&) = delete;
 
-  const std::shared_ptr<Job>& job() const { return job_; }
-
+  LaunchId launch() const { return job->identity().launch; }
+  bool is_running() const { return machine.launches().contains(launch()); }
+  // No step of this host is on its way, or its reply.
+  bool are_links_idle() const;
+  // On the head host, another host's PEs have all arrived. On any other, all PEs have.
   void pass_barrier();
-  void note_done(HostId host, const protocol::HostDone& done);
-  // The user hears `why`, unless it is empty.
-  void note_loss(HostId host, const std::string& why);
-  bool is_stuck(const std::vector<HostId>& lost);
-  // Nothing while the process is to wait for the other hosts.
-  std::optional<protocol::Judgement> leave(Process& process);
-  // Call when a process has gone.
-  void review();
+  // Nothing reaches that host's nodes from now on.
+  void cut_off(HostId host) const;
+
+  Machine& machine;
+  Hosts& hosts;
+  const HostMap map;
+  Forwarding forwarding;
+  const std::shared_ptr<Job> job;
+  RemoteTarget target;
+  SharedRules rules;
 
  private:
-  bool is_running() const;
-  bool have_all_left() const;
-  bool have_all_landed() const;
-  bool are_all_hosts_done() const;
-  void take_over_counts();
-  void announce_done();
-  void watch();
-  void give_up(const std::string& why);
+  std::shared_ptr<Job> start_job(Launch& launch, std::optional<JobId> id);
 
-  World& world_;
-  Hosts& hosts_;
-  std::shared_ptr<Job> job_;
+  std::map<HostId, RemoteTransport> transports_;
   uint32_t hosts_at_barrier_ = 0;
-  std::set<HostId> done_;
-  std::map<HostId, protocol::HostDone> last_counts_;
-  std::optional<Clock::time_point> deadline_;
-  std::optional<Clock::time_point> all_left_at_;
-  std::optional<Clock::time_point> first_pe_left_at_;
-  DeadlockWatch deadlock_;
-  uint32_t rounds_stuck_ = 0;
-  bool has_given_up_ = false;
 };
 
 }  // namespace gnisim::daemon

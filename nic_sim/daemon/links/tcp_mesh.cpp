@@ -3,9 +3,15 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <boost/asio/ip/v6_only.hpp>
 #include <boost/asio/steady_timer.hpp>
+#include <chrono>
 #include <list>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "nic_sim/daemon/links/addresses.hpp"
 #include "nic_sim/daemon/links/link.hpp"
@@ -21,10 +27,10 @@ using boost::asio::ip::tcp;
 constexpr uint32_t beats_per_timeout = 8;
 // Hosts come to it at different times, and their launcher may be slow to hand the cards out.
 constexpr uint32_t beats_to_link = 3 * beats_per_timeout;
-// Beyond the job's own.
+// So many callers may be waiting to give the secret, beyond the job's own.
 constexpr size_t strangers_max = 64;
 
-// In the same time wherever they differ.
+// It takes the same time wherever they differ, so that the secret cannot be guessed by timing.
 bool is_same(const protocol::Secret& left, const protocol::Secret& right) {
   uint64_t difference = 0;
   for (size_t word = 0; word < left.size(); ++word) difference |= left[word] ^ right[word];
@@ -61,8 +67,8 @@ class TcpMesh : public Mesh {
     if (peers_.size() == 1) listener_.on_complete();
   }
 
-  void send(HostId to, uint16_t kind, std::string_view body, Cargo cargo) override {
-    if (const auto& link = peers_.at(raw(to)).link) link->send(kind, body, cargo, lender_);
+  void send(HostId to, uint16_t kind, std::string_view body, Payload payload) override {
+    if (const auto& link = peers_.at(raw(to)).link) link->send(kind, body, payload, lender_);
   }
 
   bool is_backed_up(HostId to) const override {
@@ -106,7 +112,7 @@ class TcpMesh : public Mesh {
     };
     // The job's own hosts try several addresses, and hang up on all but one.
     const auto turn_away = [caller](const std::string& why) {
-      if (why != Link::hung_up) log_warning(fmt::format("refused a link from {}: {}", caller, why));
+      if (why != Link::hung_up) log(LogLevel::warning, "refused a link from {}: {}", caller, why);
     };
     link->listen({take_hello, turn_away, 2 * sizeof(protocol::Hello)});
     link->send(0, protocol::encoded(peers_[raw(own_)].card.greeting));

@@ -13,7 +13,7 @@
 #include <algorithm>
 #include <csignal>
 
-#include "nic_sim/daemon/server.hpp"
+#include "nic_sim/daemon/server/server.hpp"
 #include "nic_sim/faults/values.hpp"
 #include "nic_sim/host/pipe.hpp"
 #include "nic_sim/host/proc.hpp"

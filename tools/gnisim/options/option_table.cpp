@@ -162,6 +162,11 @@ constexpr auto all_options = std::to_array<Option>({
      read_switch<&JobOptions::no_bypass>},
     {"explain", "", "", Scope::job, "Say why each refused call or failed transfer went wrong",
      read_switch<&JobOptions::explain>},
+    {"log-level", "", "warning|info|debug|trace", Scope::job, "How much the daemon writes to standard error",
+     [](RunOptions& to, const Given& given) {
+       to.job.log_level = static_cast<protocol::LogLevel>(
+           faults::parse_choice(given.text, protocol::log_level_names, "level"));
+     }},
     {"interface", "", "NAME|SUBNET", Scope::run,
      "Link the hosts of a job over this network, as in eth1 or 10.1.0.0/16",
      [](RunOptions& to, const Given& given) { to.job.interface = given.text; }},

@@ -1,10 +1,12 @@
 #include "tools/gnisim/run/aprun.hpp"
 
+#include <poll.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <csignal>
 #include <cstring>
 #include <ctime>
 #include <filesystem>
@@ -250,7 +252,15 @@ void report(const Verdict& verdict) {
 int aprun(const Words& words) {
   const Parser parsed(words);
   const Verdict verdict = launch(parsed.plan);
-  if (!parsed.quiet && !verdict.is_output_stalled) report(verdict);
+  // The last line may have to wait for a reader, which a signal must be able to end, and a failed job does
+  // not.
+  sigset_t none;
+  sigemptyset(&none);
+  signal(SIGPIPE, SIG_IGN);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+  pollfd output{STDOUT_FILENO, POLLOUT, 0};
+  const bool is_stalled = verdict.is_output_stalled || (verdict.status != 0 && poll(&output, 1, 0) == 0);
+  if (!parsed.quiet && !is_stalled) report(verdict);
   return verdict.status;
 }
 

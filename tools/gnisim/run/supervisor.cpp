@@ -48,6 +48,13 @@ constexpr int signal_status = 128;
 // SIGABRT is not counted as a crash, since it is often an assertion that failed because a peer had died.
 bool is_crash(int status) { return WIFSIGNALED(status) && WTERMSIG(status) != SIGABRT; }
 
+// A signal that the launcher was started to ignore, as under nohup, asks for nothing.
+bool is_interruption(int signal) {
+  struct sigaction action {};
+  return std::count(interruptions.begin(), interruptions.end(), signal) != 0 &&
+         sigaction(signal, nullptr, &action) == 0 && action.sa_handler != SIG_IGN;
+}
+
 std::string name_of_signal(int signal) {
   const char* abbreviation = sigabbrev_np(signal);
   return fmt::format("signal {} ({}{})", signal,
@@ -163,6 +170,8 @@ Verdict Supervisor::run() {
   if (first_failure_) blame(*first_failure_);
   if (verdict_.status != 0) processes_.kill_orphans();
   close_launch();
+  // A job that has outlived a signal has ended in its own time, so all its output is still wanted.
+  if (verdict_.status != signal_status + interruption_) interruption_ = 0;
   finish_output(late_output_grace);
   if (!verdict_.is_output_stalled) relay_.continue_in_background();
   return verdict_;
@@ -236,7 +245,7 @@ void Supervisor::take_events() {
 void Supervisor::take_signals() {
   while (const auto signal = signals_.take()) {
     const auto number = static_cast<int>(signal->ssi_signo);
-    if (std::count(interruptions.begin(), interruptions.end(), number) != 0) interruption_ = number;
+    if (is_interruption(number)) interruption_ = number;
     // A key at the terminal signals the whole process group, so the PEs have that signal already.
     const bool is_from_keyboard = signal->ssi_code == SI_KERNEL && number != SIGHUP;
     if (number == SIGCHLD) {

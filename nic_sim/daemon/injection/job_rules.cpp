@@ -1,0 +1,153 @@
+#include "nic_sim/daemon/injection/job_rules.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <set>
+#include <string>
+
+namespace gnisim::daemon {
+namespace {
+
+// Operation ids are a process's own, and a PE may have several processes.
+uint64_t job_wide_id(const Process& process, uint64_t operation) {
+  return operation == 0 ? 0 : uint64_t{process.token} << 32 ^ operation;
+}
+
+std::string with_article(Traffic traffic) {
+  if (traffic == Traffic::internal) return "an internal transfer";
+  if (traffic == Traffic::amo) return "an AMO";
+  return fmt::format("a {}", traffic_names.at(raw(traffic)));
+}
+
+}  // namespace
+
+JobRules::JobRules(Scheduler& scheduler, RunRules& run, std::vector<NicAddress> node_of_pe,
+                   const InjectionSettings& settings)
+    : traffic_(scheduler.traffic()),
+      run_(run),
+      is_explored_(settings.is_explored),
+      injector_(run.chip, run.seed),
+      arming_(traffic_, injector_, std::move(node_of_pe), settings.arming) {
+  if (settings.has_chaos) chaos_.emplace(run.seed, settings.chaos_patience);
+  if (settings.check_crowding) check_holds_.emplace(scheduler, settings.check_crowding);
+  traffic_.steering = this;
+}
+
+void JobRules::add(std::span<const RuleId> ids) {
+  const Duration now = traffic_.clock.read(traffic_.loop.now());
+  for (const RuleId id : ids) injector_.add(run_.records().at(id).tally, now);
+  arming_.arm_all();
+}
+
+void JobRules::remove(RuleId id) {
+  injector_.remove(id);
+  traffic_.holds.lift({&id, 1});
+  arming_.arm_all();
+}
+
+void JobRules::clear() {
+  traffic_.holds.lift(injector_.ids());
+  injector_ = {run_.chip, run_.seed};
+  arming_.arm_all();
+}
+
+void JobRules::follow_changes() {
+  const std::set<Pe> changed = injector_.take_changes();
+  if (changed.contains(no_pe)) return arming_.arm_all();
+  for (const Pe pe : changed) arming_.arm(pe);
+}
+
+void JobRules::explain(const faults::Subject& subject, const faults::Fate& fate) const {
+  for (const RuleId id : fate.rules) {
+    const auto is_hold = [=](const faults::Fate::Hold& hold) { return hold.rule == id; };
+    if (std::any_of(fate.holds.begin(), fate.holds.end(), is_hold)) continue;
+    traffic_.notices.say_folded(
+        fmt::format("PE {}: the rule {} hits {} of {} bytes{}", raw(subject.from),
+                    faults::in_quotes(run_.rule(id).text), with_article(subject.traffic), subject.bytes,
+                    subject.to == no_pe ? "" : fmt::format(" with PE {}", raw(subject.to))));
+  }
+}
+
+void JobRules::record(const faults::Name& name, const faults::Subject& subject,
+                      const faults::Fate& fate) const {
+  std::set<RuleId> holders;
+  for (const faults::Fate::Hold& hold : fate.holds) {
+    run_.record_disturbance(std::to_string(raw(hold.rule)) + name.keys(), faults::pin(name, hold));
+    holders.insert(hold.rule);
+  }
+  for (const RuleId id : fate.rules) {
+    const uint32_t attempts = subject.attempt + fate.resends + (fate.resends == 0 || fate.error ? 1 : 0);
+    if (!holders.contains(id))
+      run_.record_disturbance(std::to_string(raw(id)) + name.keys(),
+                              faults::pin(name, run_.rule(id), fate, attempts));
+  }
+}
+
+void JobRules::disturb(const faults::Subject& subject, faults::Fate& fate) {
+  const faults::Name name = naming_.name(subject);
+  if (auto hold =
+          chaos_ ? chaos_->disturb(name, subject, traffic_.clock.stretched(subject.posted)) : std::nullopt) {
+    hold->time = std::chrono::ceil<Duration>(hold->time / traffic_.clock.scale);
+    fate.holds.push_back(*hold);
+    traffic_.events.publish(event::RuleHit{subject, "chaos"});
+  }
+  if (is_explored_) record(name, subject, fate);
+}
+
+faults::Fate JobRules::decide(Process& process, const faults::Subject& posted) {
+  if (injector_.empty() && !chaos_) return {};
+  faults::Subject subject = posted;
+  subject.operation = job_wide_id(process, subject.operation);
+  faults::Fate fate = injector_.decide(subject);
+  follow_changes();
+  for (const RuleId id : fate.rules) traffic_.events.publish(event::RuleHit{subject, run_.rule(id).text});
+  if (chaos_ || is_explored_) disturb(subject, fate);
+  if (fate.killer) {
+    traffic_.notices.say(
+        fmt::format("PE {} is killed by the rule {}", raw(process.pe), faults::in_quotes(fate.killer->text)));
+    process.kill();
+  } else if (traffic_.explains) {
+    explain(subject, fate);
+  }
+  return fate;
+}
+
+void JobRules::attend(Transfer& transfer) {
+  if (check_holds_) check_holds_->attend(transfer);
+}
+
+void JobRules::note_waiting(const Process& process) {
+  if (check_holds_) check_holds_->note_waiting(process);
+}
+
+void JobRules::retire(const Process& process, uint64_t operation) {
+  injector_.retire(process.pe, job_wide_id(process, operation));
+  naming_.retire(job_wide_id(process, operation));
+  follow_changes();
+}
+
+const faults::Tally* JobRules::refusal(const Process& process, std::string_view call, faults::Subject subject,
+                                       SiteId site) {
+  subject.from = process.pe;
+  subject.site = process.site(site).get();
+  subject.posted = traffic_.clock.read(traffic_.loop.now());
+  const faults::Tally* refuser = injector_.refusal(call, subject);
+  follow_changes();
+  if (refuser != nullptr) traffic_.events.publish(event::RuleHit{subject, refuser->rule->text});
+  if (is_explored_) {
+    const faults::Name name = naming_.name_call(call, subject);
+    if (refuser != nullptr)
+      run_.record_disturbance(std::string(call) + name.keys(), faults::pin(name, *refuser->rule, {}, 1));
+  }
+  return refuser;
+}
+
+Duration JobRules::share(RuleId id, uint64_t bytes) {
+  const Duration time = injector_.share(id, bytes, traffic_.clock.read(traffic_.loop.now()));
+  follow_changes();
+  return time;
+}
+
+}  // namespace gnisim::daemon

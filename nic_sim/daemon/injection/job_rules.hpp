@@ -1,0 +1,72 @@
+// The rules, the chaos and the holds of --check that are at work in one job.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "nic_sim/daemon/injection/arming.hpp"
+#include "nic_sim/daemon/injection/check_holds.hpp"
+#include "nic_sim/daemon/injection/run_rules.hpp"
+#include "nic_sim/faults/chaos.hpp"
+
+namespace gnisim::daemon {
+
+struct InjectionSettings {
+  ArmingPolicy arming;
+  bool has_chaos = false;
+  // Chaos's long holds are this many times as long as on an idle host.
+  int chaos_patience = 1;
+  // Each disturbance is recorded, as a rule that would make just that one.
+  bool is_explored = false;
+  // It is set under --check. See CheckHolds.
+  std::function<int()> check_crowding;
+};
+
+class JobRules : public Steering {
+ public:
+  JobRules(Scheduler& scheduler, RunRules& run, std::vector<NicAddress> node_of_pe,
+           const InjectionSettings& settings);
+
+  const RunRules& run() const { return run_; }
+  Arming& arming() { return arming_; }
+  uint32_t pes() const { return arming_.pes(); }
+
+  // The rules are the run's. Each change is in force when its call returns.
+  bool has(RuleId id) const { return injector_.has(id); }
+  void add(std::span<const RuleId> ids);
+  void remove(RuleId id);
+  void clear();
+
+  bool is_idle() const override { return injector_.empty() && !chaos_ && !check_holds_; }
+  faults::Fate decide(Process& process, const faults::Subject& posted) override;
+  void attend(Transfer& transfer) override;
+  void retire(const Process& process, uint64_t operation) override;
+  void note_waiting(const Process& process) override;
+
+  // The rule that refuses the call, if one does. Of `subject`, only the target and the bytes are given.
+  const faults::Tally* refusal(const Process& process, std::string_view call, faults::Subject subject,
+                               SiteId site);
+  // For a hit that was decided elsewhere: begins a stall's pause, or gives how long the bytes take at a
+  // rule's rate.
+  Duration share(RuleId id, uint64_t bytes);
+
+ private:
+  void explain(const faults::Subject& subject, const faults::Fate& fate) const;
+  void disturb(const faults::Subject& subject, faults::Fate& fate);
+  void record(const faults::Name& name, const faults::Subject& subject, const faults::Fate& fate) const;
+  void follow_changes();
+
+  JobTraffic& traffic_;
+  RunRules& run_;
+  bool is_explored_;
+  faults::Injector injector_;
+  Arming arming_;
+  std::optional<faults::Chaos> chaos_;
+  std::optional<CheckHolds> check_holds_;
+  faults::Naming naming_;
+};
+
+}  // namespace gnisim::daemon

@@ -1,0 +1,73 @@
+#include "nic_sim/daemon/injection/run_rules.hpp"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "nic_sim/protocol/verdicts.hpp"
+
+namespace gnisim::daemon {
+namespace {
+
+constexpr size_t disturbances_max = 200'000;
+
+std::string in_words(const faults::NumberSet& numbers) {
+  std::string text;
+  for (const auto& [first, last] : numbers.spans()) {
+    text += text.empty() ? "" : " or ";
+    text += first == last ? std::to_string(first)
+                          : (last == unlimited ? fmt::format("at least {}", first)
+                                               : fmt::format("{} to {}", first, last));
+  }
+  return text;
+}
+
+std::string why_unused(const faults::Tally& tally) {
+  if (tally.rule->every > 1 && tally.matches >= tally.rule->nth.highest())
+    return ": no operation satisfies both nth= and every=";
+  if (tally.matches != 0) return fmt::format(": {} operations fitted it, but none was picked", tally.matches);
+  if (!tally.rule->place) return "";
+  return tally.rule->place->needs_debug_information()
+             ? "; at= needs a program built with -g, and the line of a call"
+             : "; at= needs the program's symbols, and -g for a function that was inlined";
+}
+
+}  // namespace
+
+void RunRules::add(RuleId id, std::shared_ptr<const faults::Rule> rule, bool is_own) {
+  if (rule->is_random()) tell_seed();
+  records_[id] = {std::make_shared<faults::Tally>(faults::Tally{id, std::move(rule)}), is_own};
+}
+
+void RunRules::tell_seed() {
+  if (!is_seed_given_ && !std::exchange(has_told_seed_, true))
+    notices_.say(fmt::format("the seed is {0}; repeat this run with --seed {0}", seed));
+}
+
+void RunRules::record_disturbance(const std::string& key, std::string rule) {
+  if (disturbances_.size() == disturbances_max) return;
+  const auto [known, is_new] = disturbance_places_.try_emplace(key, disturbances_.size());
+  (is_new ? disturbances_.emplace_back() : disturbances_[known->second]) = std::move(rule);
+}
+
+void RunRules::judge(protocol::Judgement& judgement) {
+  for (const auto& [id, record] : records_) {
+    const faults::Tally& tally = *record.tally;
+    const auto& expected = tally.rule->expected_hits;
+    const std::string rule = faults::in_quotes(tally.rule->text);
+    if (expected && !expected->contains(tally.hits)) {
+      const std::string hits = ' ' + in_words(*expected);
+      judgement.lines.push_back(fmt::format("the rule {} expected{} hit{} and had {}{}", rule, hits,
+                                            hits.ends_with(" 1") ? "" : "s", tally.hits,
+                                            tally.hits == 0 ? why_unused(tally) : ""));
+      judgement.status = protocol::unmet_expectation_status;
+    } else if (!expected && record.is_own && tally.hits == 0) {
+      judgement.lines.push_back(
+          fmt::format("warning: the rule {} matched nothing{}", rule, why_unused(tally)));
+    }
+  }
+  judgement.disturbances = std::exchange(disturbances_, {});
+  disturbance_places_.clear();
+}
+
+}  // namespace gnisim::daemon

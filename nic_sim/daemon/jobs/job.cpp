@@ -1,0 +1,161 @@
+#include "nic_sim/daemon/jobs/job.hpp"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "nic_sim/host/pipe.hpp"
+
+namespace gnisim::daemon {
+namespace {
+
+protocol::JobInfo info_of(JobId id, const RunState& run, uint32_t credential_set, Placement placement,
+                          const JobPart* part) {
+  const Settings& settings = run.settings;
+  return {.id = id,
+          .chip = settings.chip,
+          .credential_set = credential_set,
+          .node_of_pe = std::move(placement.node_of_pe),
+          .command_sizes = std::move(placement.command_sizes),
+          .explain = settings.explain,
+          .topology = settings.topology,
+          .time_scale = settings.timing ? std::optional(run.clock.scale) : std::nullopt,
+          .checks = settings.check,
+          .shows_crashes = settings.is_explored || settings.check,
+          .pes_on_host = part != nullptr ? static_cast<uint32_t>(
+                                               std::count(part->is_here.begin(), part->is_here.end(), true))
+                                         : 0};
+}
+
+// By PE.
+std::vector<std::shared_ptr<Nic>> make_nics(const std::shared_ptr<ProtectionDomain>& domain,
+                                            const std::vector<NicAddress>& node_of_pe, const Amounts& limits,
+                                            const JobPart* part) {
+  std::vector<std::shared_ptr<Nic>> nics;
+  for (uint32_t pe = 0; pe < node_of_pe.size(); ++pe) {
+    const bool shares_node = pe != 0 && node_of_pe[pe] == node_of_pe[pe - 1];
+    nics.push_back(shares_node ? nics.back()
+                               : std::make_shared<Nic>(domain, node_of_pe[pe], Pe{pe}, limits,
+                                                       part == nullptr || part->is_here[pe]));
+  }
+  return nics;
+}
+
+InjectionSettings injection_of(const RunState& run, uint32_t pes_here, const JobPart* part) {
+  InjectionSettings settings = run.settings.injection(pes_here, run.has_launcher);
+  if (part != nullptr) settings.arming.wanted |= settings.arming.wanted_after_rules;
+  return settings;
+}
+
+MonitorSettings monitors_of(const RunState& run, const Job::Identity& identity, uint32_t pes,
+                            const JobPart* part) {
+  MonitorSettings settings = run.settings.monitors(identity.id, identity.program, pes);
+  if (part != nullptr) settings.other_sink = part->other_sink;
+  return settings;
+}
+
+}  // namespace
+
+Job::Job(Identity identity, Surroundings& surroundings, std::shared_ptr<RunState> run,
+         std::shared_ptr<Services> services, Placement placement, const JobPart* part)
+    : identity_(std::move(identity)),
+      surroundings_(surroundings),
+      run_(std::move(run)),
+      services_(std::move(services)),
+      info_(info_of(id(), *run_, protection_domain().credential_set(), std::move(placement), part)),
+      lifeline_(make_pipe().write_end),
+      traffic{surroundings.loop, surroundings.router,    run_->notices,
+              run_->clock,       run_->settings.explain, run_->settings.is_in_lockstep},
+      local_transport(surroundings.router, protection_domain(),
+                      [this](const protocol::Leaf& leaf) { return services_->collectives.join(leaf); }),
+      scheduler(traffic, local_transport, static_cast<uint32_t>(info_.node_of_pe.size()),
+                [this](Pe pe) { roster.review(pe); }),
+      pmi(info_.node_of_pe),
+      roster(make_nics(services_->context.domain, info_.node_of_pe, run_->settings.limits, part), scheduler,
+             barriers, !is_adopted()),
+      rules(scheduler, run_->rules, info_.node_of_pe, injection_of(*run_, roster.pes_here(), part)),
+      monitors(traffic, monitors_of(*run_, identity_, roster.size(), part), run_->files) {
+  if (run_->settings.timing) scheduler.pace_by(info_.topology, *run_->settings.timing);
+}
+
+std::vector<Nic*> Job::nics() const {
+  std::vector<Nic*> all;
+  for (const Roster::Member& member : roster.members()) {
+    if (all.empty() || all.back() != member.nic.get()) all.push_back(member.nic.get());
+  }
+  return all;
+}
+
+std::shared_ptr<Process> Job::attach(Pe pe, pid_t pid, UniqueFd memory_file) {
+  const Roster::Member& member = roster.member(pe);
+  if (!member.is_here()) refuse(Code::invalid_param, "PE {} belongs on another host", raw(pe));
+  auto process = std::make_shared<Process>(member.nic, pe, pid, std::move(memory_file));
+  surroundings_.router.add(*process);
+  surroundings_.rings.add(scheduler, scheduler.open_queue(process), [this, pe] { end_damaged(pe); });
+  roster.add(*process);
+  rules.arming().add(*process);
+  traffic.events.publish(event::Attached{*process});
+  return process;
+}
+
+void Job::detach(Process& process) {
+  process.is_attached = false;
+  if (!process.page().guard.is_intact() || !are_shared_guards_intact()) check_guards();
+  surroundings_.rings.remove(process);
+  while (!process.domains.empty()) services_->close_domain(process, process.domains.begin()->first, nullptr);
+  traffic.events.publish(event::Detached{process});
+  rules.arming().remove(process);
+  surroundings_.router.remove(process);
+  process.release();
+  roster.remove(process);
+}
+
+void Job::drain_rings() const {
+  for (const Process* process : roster.processes()) surroundings_.rings.drain(*process);
+}
+
+UniqueFd Job::open_lifeline() const {
+  // It is opened anew for each process, because who gets the signal is a property of the open file.
+  const std::string path = fmt::format("/proc/self/fd/{}", lifeline_.get());
+  return UniqueFd(
+      checked(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC), "cannot open the job's lifeline"));
+}
+
+void Job::cut_lifeline() {
+  lifeline_.reset();
+  scheduler.close();
+}
+
+void Job::kill_all() const {
+  for (Process* process : roster.processes()) process->kill();
+}
+
+bool Job::are_shared_guards_intact() const {
+  return barriers.is_intact() && protection_domain().fabric().header().guard.is_intact();
+}
+
+void Job::check_guards() {
+  for (const Process* process : roster.processes()) {
+    if (!process->page().guard.is_intact()) return end_damaged(process->pe);
+  }
+  if (!roster.is_deserted() && !are_shared_guards_intact()) end_damaged({});
+}
+
+void Job::end_damaged(std::optional<Pe> culprit) {
+  if (!std::exchange(is_damaged_, true)) {
+    run_->notices.say(
+        fmt::format("{} of job {} has overwritten the memory that it shares with its NIC, so the job ends; "
+                    "look for a stray pointer",
+                    culprit ? fmt::format("PE {}", raw(*culprit)) : "a PE", raw(id())));
+  }
+  kill_all();
+}
+
+void Job::note_exhaustion(Pe pe, const Exhausted& refusal) {
+  // Under --explain the library says it each time.
+  if (!exhausted_[raw(refusal.resource)] && !info_.explain)
+    run_->notices.say(fmt::format("PE {}: {}", raw(pe), refusal.what()));
+  exhausted_[raw(refusal.resource)] = true;
+}
+
+}  // namespace gnisim::daemon

@@ -1,0 +1,34 @@
+// What the jobs of one launch share. They may outlast the launch by a little.
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "nic_sim/daemon/jobs/settings.hpp"
+
+namespace gnisim::daemon {
+
+struct RunState {
+  RunState(Settings its_settings, bool its_has_launcher, ModelTime start)
+      : settings(std::move(its_settings)),
+        has_launcher(its_has_launcher),
+        clock{start, settings.time_scale},
+        notices(has_launcher),
+        rules(notices, settings.chip, settings.seed, settings.is_seed_given) {}
+
+  // Gives the lines that the user has yet to see, and the first time also the verdict.
+  protocol::Judgement judge();
+
+  const Settings settings;
+  const bool has_launcher;
+  const ProgramClock clock;
+  Notices notices;
+  RunRules rules;
+  // The traces and findings that its jobs have written.
+  std::set<std::string> files;
+  bool has_check_errors = false;
+  // It may also be set to leave the verdict to another daemon.
+  bool is_judged = false;
+};
+
+}  // namespace gnisim::daemon

@@ -1,0 +1,161 @@
+#include "nic_sim/daemon/monitors/job_monitors.hpp"
+
+#include <fmt/format.h>
+
+#include <chrono>
+#include <filesystem>
+#include <fstream>
+#include <optional>
+#include <system_error>
+#include <utility>
+
+#include "nic_sim/daemon/log.hpp"
+#include "nic_sim/daemon/monitors/check_monitor.hpp"
+#include "nic_sim/daemon/monitors/debug_log.hpp"
+#include "nic_sim/daemon/monitors/punctuality.hpp"
+#include "nic_sim/host/system_error.hpp"
+#include "nic_sim/observe/json.hpp"
+#include "nic_sim/observe/output_files.hpp"
+#include "nic_sim/observe/summary.hpp"
+#include "nic_sim/observe/trace_writer.hpp"
+
+namespace gnisim::daemon {
+namespace {
+
+constexpr int findings_version = 1;
+// A daemon that is killed loses at most this much of a trace.
+constexpr std::chrono::milliseconds flush_period{100};
+
+std::string claim_path(std::string pattern, uint32_t job, observe::FileKind kind,
+                       std::set<std::string>& files) {
+  const std::string id = std::to_string(job);
+  for (size_t at = 0; (at = pattern.find("%j", at)) != std::string::npos;) pattern.replace(at, 2, id);
+  std::filesystem::path path = pattern;
+  // A later job of the same run does not write over an earlier one's file.
+  if (!files.insert(pattern).second)
+    return observe::claim_free_name(path.replace_extension(id + path.extension().string()));
+  observe::require_replaceable(path, kind);
+  return pattern;
+}
+
+}  // namespace
+
+class JobMonitors::Parts : public RecordSink {
+ public:
+  Parts(JobTraffic& traffic, const MonitorSettings& settings, std::set<std::string>& files)
+      : traffic_(traffic), title_(settings.title) {
+    EventStream& events = traffic.events;
+    if (is_logged(LogLevel::debug)) events.subscribe(debug_log_.emplace(JobId{title_.id}));
+    if (settings.is_timed) events.subscribe(punctuality_.emplace());
+    if (settings.has_summary || !settings.trace.empty())
+      events.subscribe(
+          recorder_.emplace(traffic.clock, settings.other_sink != nullptr ? *settings.other_sink : *this));
+    if (settings.other_sink != nullptr) return;
+    if (settings.checks) {
+      events.subscribe(check_.emplace(traffic.router, title_.pes,
+                                      [this](const observe::Finding& finding) { tell(finding); }));
+      if (!settings.findings.empty())
+        findings_path_ = claim_path(settings.findings, title_.id, observe::FileKind::findings, files);
+      write_findings();
+    }
+    if (settings.has_summary) summary_.emplace(title_);
+    if (!settings.trace.empty())
+      trace_.emplace(claim_path(settings.trace, title_.id, observe::FileKind::trace, files), title_);
+  }
+
+  std::optional<uint32_t> begin(const TransferRecord& posted) override {
+    return trace_ ? std::optional(trace_->take_lane(posted.from, posted.posted)) : std::nullopt;
+  }
+
+  void add(const TransferRecord& transfer, std::optional<uint32_t> lane) override {
+    if (summary_) summary_->add(transfer);
+    if (!trace_) return;
+    trace_->write(transfer, lane ? *lane : *begin(transfer));
+    flush_soon();
+  }
+
+  void add(const Hit& hit) override {
+    if (summary_) summary_->add(hit);
+    if (!trace_) return;
+    trace_->write(hit);
+    flush_soon();
+  }
+
+  bool close() {
+    if (is_closed_) return false;
+    if (recorder_) recorder_->close(traffic_.loop.now());
+    if (check_) check_->close();
+    is_closed_ = true;
+    if (trace_) flush();
+    flush_timer_.cancel();
+    trace_.reset();
+    for (std::string& line : summary_ ? summary_->lines() : observe::Lines())
+      traffic_.notices.say(std::move(line));
+    summary_.reset();
+    if (auto warning = punctuality_ ? punctuality_->warning(traffic_.clock.scale) : std::nullopt)
+      traffic_.notices.say(std::move(*warning));
+    if (!check_) return false;
+    if (std::string tally = check_->findings().tally(); !tally.empty())
+      traffic_.notices.say(std::move(tally));
+    try {
+      write_findings();
+    } catch (const std::system_error& error) {
+      traffic_.notices.say(fmt::format("warning: {}", error.what()));
+    }
+    return check_->findings().has_errors();
+  }
+
+ private:
+  void tell(const observe::Finding& finding) {
+    if (is_closed_) return;
+    for (std::string& line : finding.lines()) traffic_.notices.say(std::move(line));
+    if (trace_) trace_->write(finding, traffic_.clock.exact(traffic_.loop.now()).count() / 1e3);
+  }
+
+  void write_findings() const {
+    if (findings_path_.empty()) return;
+    const observe::Json all = {{"version", findings_version},
+                               {"job", title_.id},
+                               {"program", title_.program},
+                               {"findings", check_->findings().json()}};
+    std::ofstream file(findings_path_);
+    if (!(file << observe::dump(all, 2) << std::endl))
+      checked(-1, "cannot write the findings to " + findings_path_);
+  }
+
+  void flush() {
+    trace_->flush();
+    if (std::string trouble = trace_->take_trouble(); !trouble.empty())
+      traffic_.notices.say("warning: " + trouble);
+  }
+
+  void flush_soon() {
+    if (std::exchange(is_flush_due_, true)) return;
+    flush_timer_ = traffic_.loop.after(flush_period, [this] {
+      is_flush_due_ = false;
+      flush();
+    });
+  }
+
+  JobTraffic& traffic_;
+  JobTitle title_;
+  std::optional<DebugLog> debug_log_;
+  std::optional<Punctuality> punctuality_;
+  std::optional<Recorder> recorder_;
+  std::optional<CheckMonitor> check_;
+  std::string findings_path_;
+  std::optional<observe::Summary> summary_;
+  std::optional<observe::TraceWriter> trace_;
+  Timer flush_timer_;
+  bool is_flush_due_ = false;
+  bool is_closed_ = false;
+};
+
+JobMonitors::JobMonitors(JobTraffic& traffic, const MonitorSettings& settings, std::set<std::string>& files)
+    : parts_(std::make_unique<Parts>(traffic, settings, files)) {}
+JobMonitors::~JobMonitors() = default;
+
+RecordSink& JobMonitors::sink() { return *parts_; }
+bool JobMonitors::close() { return parts_->close(); }
+
+}  // namespace gnisim::daemon

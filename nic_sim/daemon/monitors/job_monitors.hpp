@@ -1,0 +1,42 @@
+// The subscribers that a job's options ask for, and the files and last words that come of them.
+#pragma once
+
+#include <memory>
+#include <set>
+#include <string>
+
+#include "nic_sim/daemon/monitors/recorder.hpp"
+#include "nic_sim/daemon/traffic/job_traffic.hpp"
+
+namespace gnisim::daemon {
+
+struct MonitorSettings {
+  JobTitle title;
+  bool checks = false;
+  bool has_summary = false;
+  bool is_timed = false;
+  // Absolute paths, in which %j is the job's id. They are empty if there is to be no such file.
+  std::string trace;
+  std::string findings;
+  // If it is set, the records go there, and nothing is written here.
+  RecordSink* other_sink = nullptr;
+};
+
+class JobMonitors {
+ public:
+  // `files` are those that earlier jobs of the run have written. Throws for a file that cannot be written.
+  JobMonitors(JobTraffic& traffic, const MonitorSettings& settings, std::set<std::string>& files);
+  ~JobMonitors();
+
+  // It also takes the records that were made elsewhere.
+  RecordSink& sink();
+  // Finishes the files, and has the last words. Gives whether --check has found an error.
+  bool close();
+
+ private:
+  // It keeps the headers of the checker and the writers out of all that knows a job.
+  class Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace gnisim::daemon

@@ -1,0 +1,78 @@
+// What the gnisim command asks of a launch, and what the ranks of a job that spans hosts ask before they
+// attach.
+#include <optional>
+#include <utility>
+
+#include "nic_sim/daemon/log.hpp"
+#include "nic_sim/daemon/server/call.hpp"
+
+namespace gnisim::daemon {
+
+using namespace protocol;  // NOLINT(google-build-using-namespace): this file is the protocol's other half
+
+namespace {
+
+struct LaunchHandler : Call {
+  Launch& launch() const { return world.machine.launch(caller.launch.value_or(LaunchId{})); }
+  void take_log_level(const JobOptions& options) const {
+    if (!options.log_level) return;
+    if (world.is_standing)
+      refuse(Code::invalid_param,
+             "a standing daemon has one log for all its jobs; give --log-level to gnisim daemon");
+    set_log_level(*options.log_level);
+  }
+
+  LaunchOpened on(OpenLaunch request) const {
+    if (caller.launch) refuse(Code::invalid_state, "this connection has a launch already");
+    take_log_level(request.options);
+    Launch& opened = world.machine.open_launch(std::move(request));
+    RunState& run = *opened.run;
+    if (!opened.is_bare()) {
+      caller.launch = opened.id;
+      opened.launcher = caller.pid;
+      sent.push_back(run.notices.take_pipe());
+    }
+    world.hangs.watch(opened);
+    LaunchOpened reply{opened.id, {}, opened.credentials->number};
+    if (const auto own = opened.jobs.find(""); own != opened.jobs.end()) {
+      reply.job = own->second->id();
+      reply.node_of_pe = own->second->info().node_of_pe;
+    }
+    if (run.settings.timing) reply.stretch = {stamp_of(run.clock.origin), run.clock.scale};
+    if (run.rules.has_told_seed()) reply.told_seed = run.settings.seed;
+    return reply;
+  }
+  Lines on(const FetchNotices& /*request*/) const { return {launch().run->notices.take_lines()}; }
+  ExitNoted on(const NoteExit& request) const {
+    Roster& roster = launch().jobs.at("")->roster;
+    roster.note_exit(request.pe);
+    return {!roster.member(request.pe).pmi_users.empty()};
+  }
+  Judgement on(const CloseLaunch& /*request*/) const {
+    // A PE may have posted and exited without our having looked.
+    for (const auto& [group, running] : launch().jobs) {
+      running->check_guards();
+      running->drain_rings();
+    }
+    Judgement judgement = launch().judge();
+    world.machine.close_launch(*std::exchange(caller.launch, std::nullopt));
+    return judgement;
+  }
+  void on(const Stop& /*request*/) const { world.is_stop_requested = true; }
+
+  void on(const NoteElsewhere& request) const {
+    world.machine.launch(request.launch).request.may_run_elsewhere = true;
+  }
+  void on(OpenHost request) const {
+    take_log_level(request.launch.options);
+    world.linking.open(std::move(request));
+  }
+  Card on(const AskCard& request) const { return world.linking.card_for(request.pe); }
+  std::optional<LaunchId> on(const JoinHosts& request) const { return world.linking.join(request.cards); }
+};
+
+}  // namespace
+
+GNISIM_SERVE_FAMILY(LaunchRequests, LaunchHandler)
+
+}  // namespace gnisim::daemon

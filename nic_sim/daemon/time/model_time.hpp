@@ -1,0 +1,37 @@
+// The time in which the NIC is modelled. It is a type of its own, so that no reading of the host's clock can
+// stand in for it: only an EventLoop says what time it is.
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+
+#include "nic_sim/model/types.hpp"
+
+namespace gnisim::daemon {
+
+struct ModelClock {
+  using duration = Duration;
+};
+using ModelTime = std::chrono::time_point<ModelClock>;
+inline constexpr ModelTime end_of_time = ModelTime::max();
+
+// In shared memory and in messages a time is a stamp: the nanoseconds that a process reads from its loop's
+// clock.
+constexpr int64_t stamp_of(ModelTime time) { return time.time_since_epoch().count(); }
+constexpr ModelTime time_of(int64_t stamp) { return ModelTime(Duration(stamp)); }
+
+// The clock that a run's programs see. It starts at `origin`, and under --timing is `scale` times slower.
+struct ProgramClock {
+  ExactTime exact(ModelTime time) const { return ExactTime(time - origin) / scale; }
+  Duration read(ModelTime time) const { return std::chrono::floor<Duration>(exact(time)); }
+  // The result is capped at decades, so that adding it to a time cannot overflow.
+  Duration stretched(ExactTime span) const {
+    return std::chrono::ceil<Duration>(std::min(span * scale, ExactTime(0x1p61)));
+  }
+  ModelTime when(ExactTime reading) const { return origin + stretched(reading); }
+
+  ModelTime origin;
+  double scale = 1;
+};
+
+}  // namespace gnisim::daemon

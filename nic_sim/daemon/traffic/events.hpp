@@ -1,0 +1,149 @@
+// All that happens in a job, as one stream.
+//
+// The checker, the trace, the summary and the debug log subscribe to it. A subscriber only reads: whatever
+// steers a run is a Steering. An event's references last only for the call.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "nic_sim/daemon/time/event_loop.hpp"
+#include "nic_sim/daemon/traffic/transfer.hpp"
+#include "nic_sim/protocol/job_messages.hpp"
+
+namespace gnisim::daemon {
+
+namespace event {
+
+// Its transfer is null for a datagram, and for a post at which a rule has killed the process.
+struct Posted {
+  TransferId id;
+  const faults::Subject& subject;
+  ModelTime time;
+  const Transfer* transfer;
+};
+// The transfer has come to a gate.
+struct Stopped {
+  const Transfer& transfer;
+};
+// The daemon has copied a put's data, so the program's buffer no longer matters.
+struct SourceRead {
+  const Transfer& transfer;
+};
+// These two enclose each step that moves data on this host. A step that meets a lock begins again.
+struct StepBegins {
+  const Transfer& transfer;
+  bool is_first;
+};
+struct StepLanded {
+  const Transfer& transfer;
+  bool is_last;
+};
+// All its data is there.
+struct Landed {
+  TransferId id;
+};
+// It takes no more steps. The outcome is the engine's, and says nothing of injected errors.
+struct StepsEnded {
+  const Transfer& transfer;
+  const engine::Outcome& outcome;
+};
+struct Completed {
+  TransferId id;
+  // Empty for success.
+  std::string_view failure;
+};
+// The timing model wanted the transfer to complete at `due`, and nothing else has held it since it left.
+struct Due {
+  const Transfer& transfer;
+  ModelTime due;
+};
+// Under --check: the program has seen its post number `serial` complete, with `digest` in its buffer.
+struct CompletionSeen {
+  const Process& process;
+  uint64_t serial;
+  uint64_t digest;
+  const SharedSite& site;
+};
+// The PE has taken what other PEs have given to a gather or to PMI's store.
+struct Synchronised {
+  Pe pe;
+  std::string_view means;
+};
+struct Registered {
+  RegionSlot slot;
+  const Region& region;
+};
+struct Deregistered {
+  const Process& process;
+  RegionSlot slot;
+};
+// Under --check: a call on the symmetric heap, which all PEs must make alike.
+struct Allocated {
+  Pe pe;
+  const std::string& call;
+  const SharedSite& site;
+};
+// Under --check: a library has found a misuse by itself.
+struct Misused {
+  const Process& process;
+  const protocol::NoteMisuse& note;
+};
+// Of a rule, or of chaos.
+struct RuleHit {
+  const faults::Subject& subject;
+  std::string_view rule;
+};
+struct Attached {
+  const Process& process;
+};
+struct Detached {
+  const Process& process;
+};
+// The PE has exited, and all that it has sent has landed; or it has been cut off.
+struct PeEnded {
+  Pe pe;
+  Board::Ending how;
+};
+
+}  // namespace event
+
+using Event =
+    std::variant<event::Posted, event::Stopped, event::SourceRead, event::StepBegins, event::StepLanded,
+                 event::Landed, event::StepsEnded, event::Completed, event::Due, event::CompletionSeen,
+                 event::Synchronised, event::Registered, event::Deregistered, event::Allocated,
+                 event::Misused, event::RuleHit, event::Attached, event::Detached, event::PeEnded>;
+
+class EventStream {
+ public:
+  explicit EventStream(const EventLoop& loop) : loop_(loop) {}
+
+  // The subscriber has an `on(event, time)` for each kind that it wants, and lasts as long as events come.
+  template <class Subscriber>
+  void subscribe(Subscriber& subscriber) {
+    subscribers_.emplace_back([&subscriber](const Event& any, ModelTime time) {
+      std::visit(
+          [&](const auto& event) {
+            if constexpr (requires { subscriber.on(event, time); }) subscriber.on(event, time);
+          },
+          any);
+    });
+  }
+  bool has_subscribers() const { return !subscribers_.empty(); }
+
+  template <class Kind>
+  void publish(const Kind& event) const {
+    if (!has_subscribers()) return;
+    const ModelTime time = loop_.now();
+    for (const auto& subscriber : subscribers_) subscriber(event, time);
+  }
+
+ private:
+  const EventLoop& loop_;
+  std::vector<std::function<void(const Event&, ModelTime)>> subscribers_;
+};
+
+}  // namespace gnisim::daemon

@@ -1,0 +1,49 @@
+// What the transfers and the datagrams of one job share. It is all that this folder and the services know of
+// a job.
+#pragma once
+
+#include "nic_sim/daemon/notices.hpp"
+#include "nic_sim/daemon/tables/router.hpp"
+#include "nic_sim/daemon/traffic/events.hpp"
+#include "nic_sim/daemon/traffic/holds.hpp"
+
+namespace gnisim::daemon {
+
+// Whatever changes the course of a job's traffic: its rules, chaos, and the holds of --check.
+class Steering {
+ public:
+  virtual ~Steering() = default;
+
+  // While this is true, the next two are not asked.
+  virtual bool is_idle() const = 0;
+  // It kills the process, if that is the fate.
+  virtual faults::Fate decide(Process& process, const faults::Subject& subject) = 0;
+  // Sees each transfer that has its fate, before it starts. It may add holds, and bar gates.
+  virtual void attend(Transfer& transfer) = 0;
+  // No more transfers of the operation will come.
+  virtual void retire(const Process& process, uint64_t operation) = 0;
+  // The process waits for its posts, or cannot go on without them.
+  virtual void note_waiting(const Process& process) = 0;
+};
+
+struct JobTraffic {
+  bool is_steered() const { return steering != nullptr && !steering->is_idle(); }
+  TransferId new_id() { return TransferId{++last_id}; }
+
+  EventLoop& loop;
+  const Router& router;
+  Notices& notices;
+  ProgramClock clock;
+  // The user wants to hear of failures that the program cannot see.
+  bool explains = false;
+  // A post that nothing holds lands whole before its ring is released.
+  bool is_in_lockstep = false;
+  EventStream events{loop};
+  Holds holds{loop, clock};
+  Steering* steering = nullptr;
+  // The job has ended, and its nodes may be another's by now.
+  bool is_over = false;
+  uint64_t last_id = 0;
+};
+
+}  // namespace gnisim::daemon
