@@ -101,4 +101,12 @@ foreach name, sources : {
   test(name, program, args: ['--reporter', 'xml'] + left_out, depends: programs + benchmarks + sdk_target, timeout: 1200, priority: 1)
 endforeach
 
+daemon_tests = executable(
+  'daemon_tests',
+  ['daemon/datagrams.cpp', 'daemon/gates.cpp', 'daemon/loop.cpp', 'daemon/monitors.cpp', 'daemon/order.cpp', 'daemon/rules.cpp', 'daemon/testbed.cpp'],
+  dependencies: [catch_dep, daemon_dep],
+  kwargs: test_settings,
+)
+test('daemon', daemon_tests, args: ['--reporter', 'xml'], timeout: 300)
+
 subdir('fuzz')
