@@ -21,25 +21,23 @@ TEST_CASE("the libraries export what the headers declare, and no C++") {
   CHECK(ran.out == "115\n38\n101\n");
 }
 
-TEST_CASE("includes keep to the layers") {
-  CHECK(expect(R"(cd $SOURCE
-    # A folder, and all that it may include besides itself.
-    while read -r folder allowed; do
-      grep -rnE '#include "\w+/' $folder | grep -vE "#include \"($folder|nic_sim/($allowed))/" || :
-    done <<END
-nic_sim/model none
-nic_sim/host none
-nic_sim/state model|host
-nic_sim/engine model|host|state
-nic_sim/faults model
-nic_sim/observe model|host
-nic_sim/protocol model|host
-nic_sim/port model|host|state|engine|protocol
-nic_sim/daemon model|host|state|engine|protocol|faults|observe
-ugni model|host|state|engine|protocol|port
-dmapp none
-END)")
-            .out.empty());
+TEST_CASE("the code keeps to its layers") { CHECK(expect("$SOURCE/tools/scripts/check-layers $SOURCE").out == ""); }
+
+TEST_CASE("the check of the layers finds a wrong include, a circle and the host's clock") {
+  const auto [file, line, report] = GENERATE(table<std::string, std::string, std::string>({
+      {"nic_sim/daemon/tables/nic.cpp", "#include \"nic_sim/daemon/traffic/spans.hpp\"", "nic.cpp: includes"},
+      {"nic_sim/model/order.hpp", "#include \"nic_sim/host/proc.hpp\"", "order.hpp: includes"},
+      {"tools/gnisim/options/planted.cpp", "#include \"tools/gnisim/run/launcher.hpp\"", "planted.cpp: includes"},
+      {"nic_sim/daemon/attic/planted.cpp", "", "no known layer"},
+      {"nic_sim/daemon/tables/region.cpp", "#include \"nic_sim/daemon/tables/nic.hpp\"", "a circle: "},
+      {"nic_sim/daemon/tables/region.hpp", "class Process;", "a circle: "},
+      {"dmapp/network.hpp", "struct Runtime;", "a circle: "},
+      {"nic_sim/daemon/traffic/holds.cpp", "auto now = Clock::now();", "holds.cpp: reads the host's clock"},
+      {"nic_sim/daemon/jobs/job.cpp", "auto now = std::chrono::steady_clock::now();", "job.cpp: reads the host's clock"},
+  }));
+  const auto ran = expect("cp -r $SOURCE/{nic_sim,ugni,dmapp,tools} .; mkdir -p $(dirname " + file + "); echo " + test::in_quotes(line) + " >> " + file + "; tools/scripts/check-layers .", 1);
+  INFO(ran.out);
+  CHECK(ran.prints(report));
 }
 
 TEST_CASE("an installed tree can be moved, and looks like a Cray to a build system", "[unsanitized]") {
@@ -87,8 +85,10 @@ TEST_CASE("a static program runs, and its own lines are told from the library's"
     gcc -static $SOURCE/docs/examples/stencil.c $(PKG_CONFIG_PATH=$BUILD/sdk/lib/pkgconfig pkg-config --static --cflags --libs cray-dmapp) -o stencil
     ./stencil; gnisim run -n 3 --fault 'refuse call=GNI_PostFma expect=0' ./stencil; gnisim run -n 2 --check ./bug)",
       66, "at main (source_reused.c:");
-  CHECK((ran.prints("on 1 PEs") && ran.prints("on 3 PEs") && ran.says("dmapp_put_nbi") &&
-         !ran.says("warning:")));
+  CHECK(ran.prints("on 1 PEs"));
+  CHECK(ran.prints("on 3 PEs"));
+  CHECK(ran.says("dmapp_put_nbi"));
+  CHECK_FALSE(ran.says("warning:"));
 }
 
 TEST_CASE("the man page has every command and option, and bash completes them") {
