@@ -21,21 +21,30 @@ TEST_CASE("the libraries export what the headers declare, and no C++") {
   CHECK(ran.out == "115\n38\n101\n");
 }
 
-TEST_CASE("the code keeps to its layers") { CHECK(expect("$SOURCE/tools/scripts/check-layers $SOURCE").out == ""); }
+TEST_CASE("the code keeps to its layers") {
+  const auto ran = expect("$SOURCE/tools/scripts/check-layers $SOURCE");
+  INFO(ran.out);
+  CHECK(ran.out.empty());
+}
 
 TEST_CASE("the check of the layers finds a wrong include, a circle and the host's clock") {
   const auto [file, line, report] = GENERATE(table<std::string, std::string, std::string>({
       {"nic_sim/daemon/tables/nic.cpp", "#include \"nic_sim/daemon/traffic/spans.hpp\"", "nic.cpp: includes"},
       {"nic_sim/model/order.hpp", "#include \"nic_sim/host/proc.hpp\"", "order.hpp: includes"},
-      {"tools/gnisim/options/planted.cpp", "#include \"tools/gnisim/run/launcher.hpp\"", "planted.cpp: includes"},
+      {"tools/gnisim/options/planted.cpp", "#include \"tools/gnisim/run/launcher.hpp\"",
+       "planted.cpp: includes"},
       {"nic_sim/daemon/attic/planted.cpp", "", "no known layer"},
       {"nic_sim/daemon/tables/region.cpp", "#include \"nic_sim/daemon/tables/nic.hpp\"", "a circle: "},
       {"nic_sim/daemon/tables/region.hpp", "class Process;", "a circle: "},
       {"dmapp/network.hpp", "struct Runtime;", "a circle: "},
       {"nic_sim/daemon/traffic/holds.cpp", "auto now = Clock::now();", "holds.cpp: reads the host's clock"},
-      {"nic_sim/daemon/jobs/job.cpp", "auto now = std::chrono::steady_clock::now();", "job.cpp: reads the host's clock"},
+      {"nic_sim/daemon/jobs/job.cpp", "auto now = std::chrono::steady_clock::now();",
+       "job.cpp: reads the host's clock"},
   }));
-  const auto ran = expect("cp -r $SOURCE/{nic_sim,ugni,dmapp,tools} .; mkdir -p $(dirname " + file + "); echo " + test::in_quotes(line) + " >> " + file + "; tools/scripts/check-layers .", 1);
+  const auto ran =
+      expect("cp -r $SOURCE/{nic_sim,ugni,dmapp,tools} .; mkdir -p $(dirname " + file + "); echo " +
+                 test::in_quotes(line) + " >> " + file + "; tools/scripts/check-layers .",
+             1);
   INFO(ran.out);
   CHECK(ran.prints(report));
 }

@@ -26,10 +26,12 @@ struct Call {
 template <class Family>
 void serve_family(const Call& call, size_t number, std::string_view body);
 
+// NOLINTBEGIN(bugprone-macro-parentheses): both are types
 #define GNISIM_SERVE_FAMILY(Family, Handler)                                                     \
   template <>                                                                                    \
   void serve_family<protocol::Family>(const Call& call, size_t number, std::string_view body) {  \
     dispatch(Handler{call}, std::type_identity<protocol::Family>(), number, body, call.respond); \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 
 }  // namespace gnisim::daemon
