@@ -48,7 +48,7 @@ MakeContest = Callable[[Workshop, list[str]], Contest]
 
 def on_heap(workshop: Workshop, launch: list[str]) -> Contest:
     rows = [Row(f"Blocking {call}, 8 bytes", f"{call}-8", 1) for call in ("put", "get", "fetch-add")]
-    rows += [Row("Stream of 8-byte `_nbi` puts", "stream-8", 1)]
+    rows += [Row("Stream of 8-byte `_nbi` puts", "stream-8", 1.15)]
     rows += [Row(f"Blocking {call}, {SIZES[size]}", f"{call}-{size}", 1.15) for size in list(SIZES)[1:] for call in ("put", "get")]
     rows += [Row("Strided put of 1,024 quadwords", "strided-8192", 0.5)]
     peer = ["oshrun", "-n", "2", *OPEN_MPI, *PINNED, workshop.compile("heap.c", "oshcc")]
