@@ -60,6 +60,7 @@ programs += [
   executable('stuck', 'programs/stuck.cpp', dependencies: job_deps),
   executable('no_credit', 'programs/no_credit.c', dependencies: job_deps, include_directories: root_include),
   executable('late_window', 'programs/late_window.c', dependencies: dmapp_dep),
+  executable('turns', 'programs/turns.c', dependencies: job_deps),
   executable('greets_once', 'programs/greets_once.c'),
   executable('clocks', 'programs/clocks.c', dependencies: threads_dep),
   executable('visitor', 'programs/visitor.cpp', link_with: [rigs['ugni'], job_lib], dependencies: job_deps, kwargs: test_settings),
@@ -68,7 +69,9 @@ programs += [
 ]
 mpi_dep = dependency('mpi-c', 'ompi-c', 'mpich', required: false, include_type: 'system')
 if mpi_dep.found()
-  static_library('with_mpi', 'programs/with_mpi.c', dependencies: job_deps + mpi_dep)
+  foreach name : ['with_mpi', 'turns_with_mpi']
+    static_library(name, 'programs' / name + '.c', dependencies: job_deps + mpi_dep)
+  endforeach
 endif
 foreach name, example : examples
   programs += example
@@ -90,6 +93,7 @@ foreach name, sources : {
   'checking': ['command/checking.cpp'],
   'exploring': ['command/exploring.cpp'],
   'debugging': ['command/hangs.cpp', 'command/pictures.cpp'],
+  'simulating': ['command/simulating.cpp'],
   'links': ['command/hosts.cpp'],
   'injection': ['command/docs.cpp', 'command/faults.cpp', 'command/timing.cpp'],
   'host': ['command/host_faults.cpp', 'command/scale.cpp'],
@@ -103,7 +107,7 @@ endforeach
 
 daemon_tests = executable(
   'daemon_tests',
-  ['daemon/datagrams.cpp', 'daemon/gates.cpp', 'daemon/loop.cpp', 'daemon/monitors.cpp', 'daemon/order.cpp', 'daemon/rules.cpp', 'daemon/testbed.cpp'],
+  ['daemon/datagrams.cpp', 'daemon/gates.cpp', 'daemon/loop.cpp', 'daemon/monitors.cpp', 'daemon/order.cpp', 'daemon/rules.cpp', 'daemon/testbed.cpp', 'daemon/turns.cpp'],
   dependencies: [catch_dep, daemon_dep],
   kwargs: test_settings,
 )

@@ -1,5 +1,19 @@
-# Preloaded under --timing.
-clock_lib = shared_library('gnisim_clock', 'preload/clock.c', dependencies: dl_dep, soversion: '0', install: true)
+# The first is preloaded under --timing, and the second in a simulated run.
+preloaded_libs = []
+foreach name, sources : {
+  'gnisim_clock': ['preload/stretched_clock.c'],
+  'gnisim_simulation': ['preload/simulated_clock.c', 'preload/simulated_mpi.c'],
+}
+  preloaded_libs += shared_library(
+    name,
+    sources + 'preload/clock_calls.c',
+    c_args: '-D_GNU_SOURCE',
+    include_directories: root_include,
+    dependencies: dl_dep,
+    soversion: '0',
+    install: true,
+  )
+endforeach
 
 report_page = custom_target(
   input: ['gnisim/report/page.html', 'gnisim/report/page.css', 'gnisim/report/page.js'],
@@ -101,7 +115,7 @@ sdk_target = custom_target(
   output: 'sdk.stamp',
   command: [
     find_program('scripts/link-sdk'), '@OUTPUT@', meson.project_source_root(), sdk_bindir,
-    ways['bindir_to_libdir'], ways['bindir_to_includedir'], gnisim_exe, sdk_libraries, sdk_archives, clock_lib, package_files,
+    ways['bindir_to_libdir'], ways['bindir_to_includedir'], gnisim_exe, sdk_libraries, sdk_archives, preloaded_libs, package_files,
   ],
   build_by_default: true,
 )
@@ -116,7 +130,7 @@ endforeach
 # tools/benchmark builds its own copies. These get the project's warnings.
 if builds_tests
   benchmarks = []
-  foreach name : ['all_to_all', 'barriers', 'calibration', 'delay', 'hand_over', 'heap', 'link', 'ping_pong', 'private', 'start', 'traffic']
+  foreach name : ['all_to_all', 'barriers', 'calibration', 'contention', 'delay', 'hand_over', 'heap', 'link', 'ping_pong', 'private', 'start', 'traffic']
     benchmarks += executable(name, 'bench' / name + '.c', dependencies: [dmapp_dep, cray_deps['pmi'], cray_deps['rca']])
   endforeach
 endif

@@ -1,10 +1,10 @@
-// The host's own time, also in a process whose clocks --timing has stretched.
+// The host's own time, also in a process whose clocks are modelled.
 #pragma once
 
 #include <chrono>
 #include <ctime>
 
-// Of libgnisim_clock, where that is preloaded.
+// These come with a preloaded library.
 extern "C" {
 [[gnu::weak]] int gnisim_clock_read_host(timespec* time);
 // From now on the clocks run `scale` times slower, unless they do already.

@@ -30,8 +30,10 @@ std::string read_file(const std::string& path) {
   return read_all(UniqueFd(open(path.c_str(), O_RDONLY | O_CLOEXEC)).get());
 }
 
-ProcessStatus process_status(pid_t pid) {
-  const std::string stat = read_file("/proc/" + std::to_string(pid) + "/stat");
+namespace {
+
+ProcessStatus status_in(const std::string& folder) {
+  const std::string stat = read_file(folder + "/stat");
   // The fields follow the program's name, which may hold anything.
   const size_t name_end = stat.rfind(") ");
   if (name_end == std::string::npos) return {};
@@ -45,7 +47,18 @@ ProcessStatus process_status(pid_t pid) {
   }
   constexpr size_t start_time_field = 19;
   if (fields.size() <= start_time_field) return {};
-  return {fields[0][0], std::stoi(fields[1]), fields[start_time_field]};
+  constexpr size_t user_time_field = 11;
+  const int64_t ticks = std::stoll(fields[user_time_field]) + std::stoll(fields[user_time_field + 1]);
+  return {fields[0][0], std::stoi(fields[1]), fields[start_time_field],
+          std::chrono::nanoseconds(std::nano::den / sysconf(_SC_CLK_TCK) * ticks)};
+}
+
+}  // namespace
+
+ProcessStatus process_status(pid_t pid) { return status_in("/proc/" + std::to_string(pid)); }
+
+ProcessStatus thread_status(pid_t process, pid_t thread) {
+  return status_in("/proc/" + std::to_string(process) + "/task/" + std::to_string(thread));
 }
 
 namespace {

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <chrono>
 #include <map>
 #include <optional>
 #include <set>
@@ -21,12 +22,15 @@ struct ProcessStatus {
   char state = '?';
   pid_t parent = 0;
   std::string start_time;
+  // It counts in ticks of the kernel.
+  std::chrono::nanoseconds cpu_time{};
 
   bool is_stopped() const { return state == 'T' || state == 't'; }
   bool has_ended() const { return state == 'Z' || state == '?'; }
 };
 
 ProcessStatus process_status(pid_t pid);
+ProcessStatus thread_status(pid_t process, pid_t thread);
 
 // In rising order, and so mostly with the first thread first.
 std::vector<pid_t> threads_of(pid_t process);

@@ -84,6 +84,8 @@ void restore_job_settings() {
 
 bool has_lost_its_rank() { return own_rank_variable() == nullptr && is_other_launcher(getppid()); }
 
+bool is_child_of_other_launcher() { return is_other_launcher(getppid()); }
+
 pid_t launcher_of_rank(const char* rank_variable) {
   pid_t launcher = getppid();
   while (launcher > 1 && variable_of(launcher, rank_variable)) launcher = process_status(launcher).parent;

@@ -9,6 +9,7 @@ namespace gnisim::port {
 void restore_job_settings();
 // Whether the parent is another launcher, although the environment names no rank.
 bool has_lost_its_rank();
+bool is_child_of_other_launcher();
 
 // The nearest ancestor that is not itself a rank.
 pid_t launcher_of_rank(const char* rank_variable);

@@ -1,15 +1,21 @@
 #include "nic_sim/port/drive.hpp"
 
 #include "nic_sim/host/clock.hpp"
+#include "nic_sim/port/turns.hpp"
 
 namespace gnisim::port {
 
 bool Port::is_opening_due() const {
   const int64_t next_opening = page_->next_opening_ns.load(std::memory_order_acquire);
-  return next_opening != INT64_MAX && Duration(Clock::now().time_since_epoch()).count() >= next_opening;
+  return next_opening != INT64_MAX && Duration(model_now().time_since_epoch()).count() >= next_opening;
 }
 
 void Port::count(Traffic traffic, uint64_t bytes, uint64_t word, uint64_t offset) const {
+  if (is_simulated()) {
+    this_thread.empty_polls = 0;
+    const auto target = static_cast<NicAddress>(Activity::Node::get(word));
+    if (traffic != Traffic::get && raw(target) < nic_addresses_max) note_news(node_index_of(target));
+  }
   Activity& activity = page_->activity;
   activity.transactions[raw(traffic)].fetch_add(1, std::memory_order_relaxed);
   activity.bytes.fetch_add(bytes, std::memory_order_relaxed);

@@ -40,6 +40,7 @@ void leave_barrier_seat(const Port& port) {
 }
 
 void barrier(Port& port, bool node_only, const char* call, void (*meanwhile)(void*), void* context) {
+  if (is_simulated()) count_call();
   Board& board = port.board();
   const PeRange members =
       node_only ? pes_on_node(port) : PeRange{0, static_cast<uint32_t>(port.job().node_of_pe.size())};
@@ -48,6 +49,7 @@ void barrier(Port& port, bool node_only, const char* call, void (*meanwhile)(voi
   const bool spans_hosts = !node_only && port.job().spans_hosts();
   if (shared.arrived.fetch_add(1) + 1 == (spans_hosts ? port.job().pes_on_host : members.count)) {
     shared.arrived.store(0);
+    if (is_simulated()) note_news_for_all();
     if (!spans_hosts) return shared.open();
     port.ask(protocol::Arrive{});
   }
@@ -65,7 +67,7 @@ void barrier(Port& port, bool node_only, const char* call, void (*meanwhile)(voi
     }
     shared.sleepers.fetch_add(1);
     sleep_on(shared.generation, generation,
-             meanwhile != nullptr ? Clock::now() + std::chrono::microseconds(200) : never);
+             meanwhile != nullptr ? model_now() + std::chrono::microseconds(200) : never);
     shared.sleepers.fetch_sub(1);
   }
   end_wait();

@@ -2,12 +2,16 @@
 // the pipe closes, so it works while the program spins on plain memory, and needs no thread.
 #pragma once
 
+#include <chrono>
 #include <string>
 
 #include "nic_sim/host/unique_fd.hpp"
 #include "nic_sim/state/layout.hpp"
 
 namespace gnisim::port {
+
+// A thread that sleeps checks the lifeline this often.
+inline constexpr std::chrono::milliseconds lifeline_period{250};
 
 // The same signal brings the daemon's request to let a debugger in.
 // `socket_path` is given where no launcher would remove the socket of a killed daemon.

@@ -13,12 +13,22 @@
 #include "nic_sim/port/lifeline.hpp"
 #include "nic_sim/port/refusal.hpp"
 #include "nic_sim/port/rendezvous.hpp"
+#include "nic_sim/port/simulated_process.hpp"
+#include "nic_sim/port/turns.hpp"
 #include "nic_sim/protocol/environment.hpp"
 
 namespace gnisim::port {
 namespace {
 
-enum SentFile : size_t { fabric_file, page_file, board_file, doorbell_file, lifeline_file };
+enum SentFile : size_t {
+  fabric_file,
+  page_file,
+  board_file,
+  doorbell_file,
+  lifeline_file,
+  output_file,
+  error_file
+};
 
 FabricShape shape_in(const protocol::Attached& attached) {
   return {attached.fabric_nodes, attached.fabric_processes, attached.fabric_arena_bytes};
@@ -36,6 +46,17 @@ void follow_time_scale(double scale, Pe pe) {
         scale);
   }
 }
+
+// While this lives, the daemon knows that the thread is blocked on its account, and leaves it the turn.
+struct AskingDaemon {
+  AskingDaemon() { tell(true); }
+  AskingDaemon(const AskingDaemon&) = delete;
+  ~AskingDaemon() { tell(false); }
+
+  static void tell(bool is_asking) {
+    if (Seat* seat = this_thread.turn.seat) seat->is_asking_daemon = is_asking;
+  }
+};
 
 std::mutex open_mutex;
 pthread_key_t hazard_key;
@@ -68,6 +89,7 @@ Port::Port(protocol::Client client, const Invitation& invitation, protocol::Atta
   start_diagnostics(pe_, job_.explain);
   hold_lifeline(std::move(fds.at(lifeline_file)), pe_, *page_,
                 invitation.is_bare ? invitation.socket_path : "");
+  if (fds.size() > error_file) write_past_launcher(fds[output_file], fds[error_file]);
   if (job_.shows_crashes) show_crashes();
   export_job(invitation, job_);
   if (own_job_ && job_.node_of_pe.size() > 1 && has_mpi() && getenv(protocol::no_mpi_variable) == nullptr) {
@@ -76,7 +98,8 @@ Port::Port(protocol::Client client, const Invitation& invitation, protocol::Atta
     _exit(own_error_status);
   }
   if (job_.time_scale) follow_time_scale(*job_.time_scale, pe_);
-  refusal_word = &page_->armed.refusals;
+  // In a simulated job every call asks, since that is where turns end.
+  if (!job_.is_simulated) refusal_word = &page_->armed.refusals;
 }
 
 Port* Port::attach() {
@@ -107,13 +130,18 @@ Port& Port::open() {
     on_exit(take_leave, nullptr);
     return pthread_atfork([] { open_mutex.lock(); }, [] { open_mutex.unlock(); }, leave_to_parent) == 0;
   }();
-  const std::lock_guard lock(open_mutex);
+  std::unique_lock lock(open_mutex);
   try {
-    if (if_open() == nullptr) current = attach();
+    if (if_open() == nullptr) {
+      current = attach();
+      if (if_open()->job().is_simulated) join_simulation(*if_open());
+    }
   } catch (const std::exception& error) {
     say("cannot join a job: %s", error.what());
     throw protocol::Refusal(Code::no_resource, "this process is not part of a job");
   }
+  lock.unlock();
+  if (is_simulated()) count_call();
   return *if_open();
 }
 
@@ -121,6 +149,7 @@ Port& Port::open() {
 void Port::leave_to_parent() {
   open_mutex.unlock();
   this_thread = {};
+  simulated_time = nullptr;
   forget_refusal_word();
   pthread_setspecific(hazard_key, nullptr);
   Port* inherited = current.exchange(nullptr);
@@ -139,7 +168,9 @@ void Port::check_process() const {
 std::string Port::exchange(uint16_t number, std::string_view body, int sent, protocol::Fds* received) {
   check_process();
   const NoCancel no_cancel;
+  if (is_simulated()) count_call();
   const std::lock_guard lock(client_mutex_);
+  const AskingDaemon asking;
   try {
     return client_->exchange(number, body, sent, received);
   } catch (const protocol::DaemonGone&) {
@@ -164,6 +195,7 @@ Hazard* Port::claim_hazard() {
 
 void Port::leave_thread(void* hazard) {
   Port& port = *if_open();
+  leave_seat();
   auto* returned = static_cast<Hazard*>(hazard);
   returned->regions = 0;
   this_thread.hazard = nullptr;

@@ -7,6 +7,7 @@
 #include <bitset>
 
 #include "nic_sim/engine/route.hpp"
+#include "nic_sim/host/clock.hpp"
 #include "nic_sim/port/buffer_watch.hpp"
 #include "nic_sim/port/call_sites.hpp"
 #include "nic_sim/port/peer_mappings.hpp"
@@ -16,6 +17,24 @@
 namespace gnisim::port {
 
 struct Invitation;
+
+// A thread's part in a simulated run: see turns.hpp.
+struct TurnState {
+  // Null until the thread's first call.
+  Seat* seat;
+  uint32_t calls_left;
+  uint32_t idle_calls;
+  // It waits for the turn, so a signal handler that makes a call must do without.
+  bool is_switching;
+  bool is_meeting;
+  // These three are about the stretch in which the thread has only looked in vain.
+  Clock::time_point idle_since;
+  uint32_t polls_at_next_wait;
+  Duration clock_readings_time;
+  // What Seat::has_real_business was when it was last looked into, in the stretch that began at that time.
+  bool has_real_business;
+  Clock::time_point business_seen_at;
+};
 
 struct ThreadState {
   // Null until the thread first drives the engine.
@@ -29,6 +48,7 @@ struct ThreadState {
   // Where a message is likely to land next. An empty poll of a queue fetches it, so that the two arrive
   // together.
   const void* next_message;
+  TurnState turn;
 };
 
 extern constinit thread_local ThreadState this_thread [[gnu::tls_model("initial-exec")]];
@@ -138,6 +158,10 @@ class Port {
   // Hands posts to the daemon; several make a chain. An FMA source has been read when this returns. If they
   // come with an operation's id, the caller retires it.
   void submit(std::span<Descriptor> descriptors, const uint64_t* offsets = nullptr);
+
+  // Has the daemon look at this process.
+  void ring_doorbell();
+  int socket() const { return client_->fd(); }
 
   SiteId current_site() { return sites_.current(*this); }
 

@@ -2,6 +2,7 @@
 
 #include "nic_sim/port/diagnostics.hpp"
 #include "nic_sim/port/port.hpp"
+#include "nic_sim/port/turns.hpp"
 #include "nic_sim/protocol/environment.hpp"
 
 namespace gnisim::port {
@@ -17,13 +18,7 @@ Port* port_with_rules() {
   return Port::if_open() != nullptr || !may_have_rules ? Port::if_open() : &Port::open();
 }
 
-}  // namespace
-
-constinit std::atomic<const std::atomic<uint32_t>*> refusal_word{&unknown};
-
-void forget_refusal_word() { refusal_word = &unknown; }
-
-uint32_t refusal(const char* call, const void* caller, const CallAim& aim) try {
+[[gnu::noinline]] uint32_t ask_rules(const char* call, const void* caller, const CallAim& aim) try {
   Port* port = port_with_rules();
   if (port == nullptr || (port->page().armed.refusals.load() & refusal_bit(call)) == 0) return 0;
   if (!port->is_opening_due() && (port->page().open.refusals & refusal_bit(call)) == 0) return 0;
@@ -35,6 +30,21 @@ uint32_t refusal(const char* call, const void* caller, const CallAim& aim) try {
 } catch (const std::exception&) {
   // The call itself will meet the same trouble, and report it.
   return 0;
+}
+
+}  // namespace
+
+constinit std::atomic<const std::atomic<uint32_t>*> refusal_word{&unknown};
+
+void forget_refusal_word() { refusal_word = &unknown; }
+
+// A simulated run comes here at every call, so like a wait this has no try block and no destructor.
+uint32_t refusal(const char* call, const void* caller, const CallAim& aim) {
+  if (is_simulated()) {
+    count_call();
+    if (Port::if_open()->page().armed.refusals.load() == 0) return 0;
+  }
+  return ask_rules(call, caller, aim);
 }
 
 }  // namespace gnisim::port

@@ -1,8 +1,11 @@
 // Handing posts to the daemon.
+#include <sys/syscall.h>
+
 #include "nic_sim/host/memory_tools.hpp"
 #include "nic_sim/port/diagnostics.hpp"
 #include "nic_sim/port/drive.hpp"
 #include "nic_sim/port/lifeline.hpp"
+#include "nic_sim/port/turns.hpp"
 #include "nic_sim/port/wait.hpp"
 
 namespace gnisim::port {
@@ -33,6 +36,12 @@ std::byte* Port::append(const Descriptor& descriptor) {
 
 uint64_t Port::publish() {
   const uint64_t tail = ring_.publish();
+  // The daemon reads the ring of a thread that takes turns when its turn ends.
+  if (!takes_turns()) ring_doorbell();
+  return tail;
+}
+
+void Port::ring_doorbell() {
   FabricHeader& header = fabric_.header();
   auto& pending = header.pending[slot() / 64];
   const uint64_t bit = uint64_t{1} << slot() % 64;
@@ -45,9 +54,9 @@ uint64_t Port::publish() {
       header.daemon_asleep.store(1);
       end_without_descriptors();
     }
-    std::ignore = write(doorbell, &one, sizeof one);
+    // Not write(), which is a cancellation point.
+    syscall(SYS_write, doorbell, &one, sizeof one);
   }
-  return tail;
 }
 
 void Port::prepare(Descriptor& descriptor, bool is_settled) {
@@ -101,7 +110,7 @@ void Port::submit(std::span<Descriptor> descriptors, const uint64_t* offsets) {
     must_wait |=
         transaction.action == Action::put && transaction.unit == Unit::fma && !travels_in_ring(transaction);
   }
-  const Duration posted = page_->wants(ProcessPage::times) ? Clock::now().time_since_epoch() : Duration{};
+  const Duration posted = page_->wants(ProcessPage::times) ? model_now().time_since_epoch() : Duration{};
   std::unique_lock lock(ring_mutex_);
   for (Descriptor& descriptor : descriptors) {
     const Transaction& transaction = descriptor.transaction;

@@ -8,10 +8,6 @@
 namespace gnisim::port {
 namespace {
 
-using namespace std::chrono_literals;
-
-constexpr Duration lifeline_period = 250ms;
-
 int32_t spare_cores(const Port& port) {
   return port.fabric().header().spare_cores.load(std::memory_order_relaxed);
 }
@@ -49,8 +45,9 @@ void note_look() {
 }  // namespace
 
 void begin_wait(Port& port, const Awaited& awaited, bool is_endless) {
-  if (this_thread.wait_depth++ == 0)
-    publish(port, awaited, is_endless ? WaitSlot::blocked : WaitSlot::waiting);
+  if (this_thread.wait_depth++ != 0) return;
+  if (is_simulated()) this_thread.empty_polls = 0;
+  publish(port, awaited, is_endless ? WaitSlot::blocked : WaitSlot::waiting);
 }
 
 void end_wait() {
@@ -62,6 +59,10 @@ void relax(Port& port, const Awaited& awaited, bool on_daemon) {
   if (this_thread.next_message != nullptr) __builtin_prefetch(this_thread.next_message);
   hurry(port);
   if (this_thread.wait_depth == 0 && awaited.what != nullptr) publish(port, awaited, WaitSlot::polling);
+  if (is_simulated()) {
+    if (!is_blocked()) note_look();
+    return count_empty_poll();
+  }
   // A progress loop polls several things, so even a crowded host lets a few polls pass.
   constexpr uint32_t polls_when_crowded = 4;
   // About 100 us. Sooner would give the core to unrelated work on a loaded host, while the answer is on its
@@ -79,6 +80,7 @@ void relax(Port& port, const Awaited& awaited, bool on_daemon) {
 bool keep_spinning(const Port& port, uint32_t round) {
   constexpr uint32_t spins = 256;
   constexpr uint32_t yields = 4;
+  if (is_simulated()) return false;
   // Hosts may share real cores, as containers do, and each counts only its own PEs.
   const uint32_t spins_allowed = spare_cores(port) >= 0 && !port.job().spans_hosts() ? spins : 0;
   if (round < spins_allowed) {
@@ -92,6 +94,13 @@ bool keep_spinning(const Port& port, uint32_t round) {
 }
 
 bool sleep_on(const std::atomic<uint32_t>& word, uint32_t seen, Clock::time_point deadline) {
+  if (is_simulated()) {
+    note_look();
+    const uint8_t timed = deadline != never ? Seat::timed : 0;
+    return word.load() != seen || await_news({.deadline = deadline,
+                                              .traits = is_blocked() ? uint8_t{Seat::endless} : timed,
+                                              .is_cancellation_point = true});
+  }
   const Duration left =
       deadline == never ? lifeline_period : std::min<Duration>(deadline - Clock::now(), lifeline_period);
   if (left <= Duration{}) return true;
@@ -118,6 +127,7 @@ bool wait_for_mail(Port& port, const char* what, uint32_t seen, Clock::time_poin
 void back_off(uint32_t round) {
   constexpr uint32_t yields = 200;
   constexpr timespec nap{0, 200'000};
+  if (is_simulated()) return static_cast<void>(await_news({.longest = std::chrono::milliseconds(1)}));
   if (round < yields) {
     sched_yield();
     return;

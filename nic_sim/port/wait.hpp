@@ -6,6 +6,7 @@
 
 #include "nic_sim/host/clock.hpp"
 #include "nic_sim/port/port.hpp"
+#include "nic_sim/port/turns.hpp"
 
 namespace gnisim::port {
 
@@ -14,7 +15,7 @@ template <class Unsigned>
 Clock::time_point deadline_after(Unsigned milliseconds) {
   constexpr uint64_t century = uint64_t{100} * 365 * 24 * 3600 * 1000;
   if (milliseconds == static_cast<Unsigned>(-1) || uint64_t{milliseconds} > century) return never;
-  return Clock::now() + std::chrono::milliseconds(milliseconds);
+  return model_now() + std::chrono::milliseconds(milliseconds);
 }
 
 // What a thread waits for, as gnisim status tells it. The texts and lists must outlast the wait.
@@ -62,7 +63,7 @@ Waited wait_for_bell(Port& port, const char* what, Clock::time_point deadline, R
   begin_wait(port, {what}, deadline == never);
   Waited waited = Waited::ready;
   for (uint32_t round = 0; waited == Waited::ready && !ready(); ++round) {
-    if (deadline != never && Clock::now() >= deadline) {
+    if (deadline != never && model_now() >= deadline) {
       waited = Waited::timeout;
     } else if (!keep_spinning(port, round)) {
       const uint32_t seen = port.bell().load();

@@ -60,6 +60,9 @@ struct JobOptions {
   // For explore: a post that no rule holds has landed when its call returns.
   bool is_in_lockstep = false;
   std::optional<LogLevel> log_level;
+  bool is_deterministic = false;
+  // A PE runs under gdb.
+  bool has_debugger = false;
 };
 
 // One program of an MPMD job.
@@ -82,6 +85,7 @@ struct LaunchOpened {
   std::optional<Stretch> stretch;
   // If the user has been told of one that the daemon drew.
   std::optional<uint64_t> told_seed;
+  bool is_simulated = false;
 };
 
 // What the launch's pipe carries, unless it is the exit status with which the job is to end.
@@ -164,6 +168,12 @@ struct NoteExit {
   Pe pe{};
 };
 
+// Comes with the launcher's standard output, and then again with its standard error. MPI's launchers pass
+// their ranks' output on in no fixed order, so the ranks of a simulated job write to these instead.
+struct ShareStream {
+  using Reply = Done;
+};
+
 struct FetchNotices {
   using Reply = Lines;
 };
@@ -177,7 +187,7 @@ struct Stop {
 };
 
 using LaunchRequests = std::variant<OpenLaunch, NoteElsewhere, OpenHost, AskCard, JoinHosts, NoteExit,
-                                    FetchNotices, CloseLaunch, Stop>;
+                                    ShareStream, FetchNotices, CloseLaunch, Stop>;
 
 // ---- Status ----
 

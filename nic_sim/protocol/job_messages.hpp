@@ -35,9 +35,11 @@ struct JobInfo {
   bool shows_crashes = false;
   // 0 unless the job spans hosts.
   uint32_t pes_on_host = 0;
+  bool is_simulated = false;
 };
 
-// Comes with the fabric, the process page, the board, the doorbell and the lifeline.
+// Comes with the fabric, the process page, the board, the doorbell, the lifeline, and any streams that the
+// launcher has shared.
 struct Attached {
   JobInfo job;
   uint32_t fabric_nodes = 0;

@@ -9,6 +9,7 @@
 #include "nic_sim/host/futex.hpp"
 #include "nic_sim/model/dice.hpp"
 #include "nic_sim/model/order.hpp"
+#include "nic_sim/state/turn_layout.hpp"
 
 namespace gnisim {
 
@@ -159,7 +160,7 @@ struct Descriptor {
   DomainId domain{};
   QueueId queue{};
   uint64_t source_event = 0;  // The body of the source entries.
-  int64_t posted_ns = 0;      // On the host's monotonic clock; 0 unless the daemon wants times.
+  int64_t posted_ns = 0;      // On the job's clock; 0 unless the daemon wants times.
   SiteId site{};              // 0 unless the daemon wants sites.
   // Under --check, for a post that will be settled: its number, and what its buffer held. 0 for none.
   uint64_t serial = 0;
@@ -291,6 +292,7 @@ struct ProcessPage {
 
   // By hazard.
   std::array<WaitSlot, hazard_slots> waits;
+  std::array<Seat, hazard_slots> seats;
   alignas(cache_line) Activity activity;
   // Daemon only. The status to exit with when the lifeline is cut, if not 0.
   std::atomic<int32_t> exit_status;
@@ -338,6 +340,7 @@ struct Board {
   std::array<Barrier, pes_max> node_barriers;
   // By PE: the token of the one process that counts for it in barriers, or 0.
   std::array<std::atomic<uint32_t>, pes_max> barrier_seats;
+  alignas(cache_line) SimulatedTime time;
 };
 
 static_assert(std::atomic<uint64_t>::is_always_lock_free);

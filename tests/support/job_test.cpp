@@ -33,13 +33,14 @@ std::vector<Case>& cases() {
   return all;
 }
 
-enum class Way { poster, daemon, chaos, hosts };
-constexpr std::array way_names = {"poster", "daemon", "chaos", "hosts"};
+enum class Way { poster, daemon, chaos, simulated, hosts };
+constexpr std::array way_names = {"poster", "daemon", "chaos", "simulated", "hosts"};
 
 std::string options_for(Way way, int number) {
-  if (way != Way::chaos) return way == Way::daemon ? "--no-bypass" : "";
+  if (way != Way::chaos && way != Way::simulated) return way == Way::daemon ? "--no-bypass" : "";
   const char* first_seed = getenv("TEST_CHAOS_SEED");
-  return "--chaos --seed " + std::to_string((first_seed != nullptr ? std::stoull(first_seed) : 0) + number);
+  return (way == Way::chaos ? "--chaos --seed " : "--deterministic --seed ") +
+         std::to_string((first_seed != nullptr ? std::stoull(first_seed) : 0) + number);
 }
 
 // Spreads whole nodes over the hosts.
@@ -55,9 +56,10 @@ bool run(size_t index, const std::string& chip, Way way, int number) {
   const auto& [name, job, body] = cases()[index];
   const std::string program =
       in_quotes(std::filesystem::canonical("/proc/self/exe")) + " --as-pe " + std::to_string(index);
-  const std::string variables = job.variables +
-                                std::string(way == Way::poster ? " " : " TEST_THROUGH_DAEMON=1 ") +
-                                (way == Way::chaos ? "TEST_UNDER_CHAOS=1 " : "");
+  const std::string variables =
+      job.variables +
+      std::string(way == Way::poster || way == Way::simulated ? " " : " TEST_THROUGH_DAEMON=1 ") +
+      (way == Way::chaos ? "TEST_UNDER_CHAOS=1 " : "");
   const std::string command =
       "gnisim run --timeout 60s --chip " + chip + ' ' + options_for(way, number) + ' ' + job.options;
   const Ran ran =
@@ -183,6 +185,9 @@ int test::run_job_tests(int count, char** arguments) {
           (chosen.job.chip != nullptr && chip != chosen.job.chip))
         continue;
       all_passed &= run(index, chip, Way::poster, ++number);
+      // Each case is simulated on one chip, in turn.
+      if (chosen.job.is_simulated && (chosen.job.chip != nullptr || (chip == "aries") == (index % 2 == 0)))
+        all_passed &= run(index, chip, Way::simulated, ++number);
       if (chosen.job.compares_drivers) continue;
       all_passed &= run(index, chip, Way::daemon, ++number);
       if (chosen.job.chip != nullptr || chip == "aries") all_passed &= run(index, chip, Way::chaos, ++number);

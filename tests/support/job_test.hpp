@@ -26,8 +26,8 @@ struct Job {
   const char* says = "";
   // False for what only one host can do.
   bool spans_hosts = true;
-  // True for a test that chooses the driver of each post itself, and so runs neither under --no-bypass nor
-  // under
+  bool is_simulated = true;
+  // True for a test that chooses the driver of each post itself. It runs under neither --no-bypass nor
   // --chaos.
   bool compares_drivers = false;
 };

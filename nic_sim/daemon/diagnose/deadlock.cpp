@@ -55,6 +55,7 @@ std::map<pid_t, DeadlockWatch::Seen> DeadlockWatch::look_at(const Job& job) {
 }
 
 bool DeadlockWatch::is_certain(const Job& job) {
+  if (job.simulation && job.simulation->is_stuck() && !has_timer(job)) return true;
   // Another job may answer; and a program that joins one process after another may have more to come.
   const bool is_closed = job.run().settings.protection_domain.empty() &&
                          (!job.is_adopted() || job.roster.processes_seen() == job.roster.pes_here());

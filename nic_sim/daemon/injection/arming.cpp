@@ -51,7 +51,8 @@ void Arming::arm(const Process& process) const {
   publish(page.open, coverage.open, node_of_pe_, sees_all, 0);
   page.next_opening_ns =
       stamp_of(coverage.next_opening ? traffic_.clock.when(*coverage.next_opening) : end_of_time);
-  publish(page.armed, coverage.all, node_of_pe_, sees_all, now < counts_until_ ? counted_traffic : 0);
+  publish(page.armed, coverage.all, node_of_pe_, sees_all,
+          policy_.always_counts || now < counts_until_ ? counted_traffic : 0);
 }
 
 void Arming::arm(Pe pe) const {
@@ -71,6 +72,7 @@ void Arming::arm_all() {
 }
 
 void Arming::start_counting() {
+  if (policy_.always_counts) return;
   counts_until_ = traffic_.loop.now() + counting_time;
   arm_all();
 }

@@ -23,6 +23,8 @@ struct ArmingPolicy {
   // ProcessPage::Want bits that always hold, and those that hold once the run has had a rule.
   uint32_t wanted = 0;
   uint32_t wanted_after_rules = 0;
+  // The processes count their traffic all the time, and not just while somebody looks.
+  bool always_counts = false;
 };
 
 class Arming {

@@ -24,7 +24,8 @@ protocol::JobInfo info_of(JobId id, const RunState& run, uint32_t credential_set
           .shows_crashes = settings.is_explored || settings.check,
           .pes_on_host = part != nullptr ? static_cast<uint32_t>(
                                                std::count(part->is_here.begin(), part->is_here.end(), true))
-                                         : 0};
+                                         : 0,
+          .is_simulated = settings.is_simulated};
 }
 
 // By PE.
@@ -64,8 +65,13 @@ Job::Job(Identity identity, Surroundings& surroundings, std::shared_ptr<RunState
       services_(std::move(services)),
       info_(info_of(id(), *run_, protection_domain().credential_set(), std::move(placement), part)),
       lifeline_(make_pipe().write_end),
-      traffic{surroundings.loop, surroundings.router,    run_->notices,
-              run_->clock,       run_->settings.explain, run_->settings.is_in_lockstep},
+      traffic{services_->context.loop,
+              surroundings.loop,
+              surroundings.router,
+              run_->notices,
+              run_->clock,
+              run_->settings.explain,
+              run_->settings.is_in_lockstep},
       local_transport(surroundings.router, protection_domain(),
                       [this](const protocol::Leaf& leaf) { return services_->collectives.join(leaf); }),
       scheduler(traffic, local_transport, static_cast<uint32_t>(info_.node_of_pe.size()),
@@ -76,6 +82,12 @@ Job::Job(Identity identity, Surroundings& surroundings, std::shared_ptr<RunState
       rules(scheduler, run_->rules, info_.node_of_pe, injection_of(*run_, roster.pes_here(), part)),
       monitors(traffic, monitors_of(*run_, identity_, roster.size(), part), run_->files) {
   if (run_->settings.timing) scheduler.pace_by(info_.topology, *run_->settings.timing);
+  if (!services_->simulated_loop) return;
+  const Settings& settings = run_->settings;
+  simulation.emplace(*services_->simulated_loop, traffic, surroundings.rings, barriers.simulated_time(),
+                     roster.size(),
+                     Simulation::Terms{settings.seed, settings.chaos, settings.has_debugger, !is_adopted()});
+  roster.on_exit = [this](Pe pe) { simulation->note_exit(pe); };
 }
 
 std::vector<Nic*> Job::nics() const {
@@ -91,7 +103,13 @@ std::shared_ptr<Process> Job::attach(Pe pe, pid_t pid, UniqueFd memory_file) {
   if (!member.is_here()) refuse(Code::invalid_param, "PE {} belongs on another host", raw(pe));
   auto process = std::make_shared<Process>(member.nic, pe, pid, std::move(memory_file));
   surroundings_.router.add(*process);
-  surroundings_.rings.add(scheduler, scheduler.open_queue(process), [this, pe] { end_damaged(pe); });
+  std::function<void()> on_doorbell;
+  if (simulation) {
+    simulation->add(*process);
+    on_doorbell = [this, heard = process.get()] { simulation->hear(*heard); };
+  }
+  surroundings_.rings.add(
+      scheduler, scheduler.open_queue(process), [this, pe] { end_damaged(pe); }, std::move(on_doorbell));
   roster.add(*process);
   rules.arming().add(*process);
   traffic.events.publish(event::Attached{*process});
@@ -101,6 +119,7 @@ std::shared_ptr<Process> Job::attach(Pe pe, pid_t pid, UniqueFd memory_file) {
 void Job::detach(Process& process) {
   process.is_attached = false;
   if (!process.page().guard.is_intact() || !are_shared_guards_intact()) check_guards();
+  if (simulation) simulation->remove(process);
   surroundings_.rings.remove(process);
   while (!process.domains.empty()) services_->close_domain(process, process.domains.begin()->first, nullptr);
   traffic.events.publish(event::Detached{process});

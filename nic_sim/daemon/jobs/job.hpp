@@ -14,6 +14,7 @@
 #include "nic_sim/daemon/jobs/sites.hpp"
 #include "nic_sim/daemon/services/pmi_store.hpp"
 #include "nic_sim/daemon/services/services.hpp"
+#include "nic_sim/daemon/simulation/simulation.hpp"
 #include "nic_sim/daemon/traffic/local_transport.hpp"
 #include "nic_sim/daemon/traffic/rings.hpp"
 
@@ -104,6 +105,8 @@ class Job {
   JobRules rules;
   JobMonitors monitors;
   Sites sites;
+  // Empty in real time.
+  std::optional<Simulation> simulation;
   // While this is set, the job does not end with its last process.
   bool is_kept = false;
 };

@@ -36,6 +36,8 @@ struct Launch {
   // The process that holds the launch open, whose descendants are its PEs.
   pid_t launcher = 0;
   bool has_had_job = false;
+  // See ShareStream.
+  std::vector<UniqueFd> streams;
 };
 
 }  // namespace gnisim::daemon

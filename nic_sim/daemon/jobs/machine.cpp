@@ -70,7 +70,7 @@ Launch& Machine::open_launch(protocol::OpenLaunch request) {
     throw;
   }
   ++last_launch_;
-  if (run.settings.chaos) run.rules.tell_seed();
+  if (run.settings.chaos || run.settings.is_simulated) run.rules.tell_seed();
   if (run.settings.timing)
     run.notices.say(fmt::format("timing {}: a modelled microsecond takes {} of real time (--time-scale {})",
                                 name_of(run.settings.chip), faults::format_time(run.clock.stretched(1us)),
@@ -134,8 +134,11 @@ std::shared_ptr<Services> Machine::services_for(const Launch& launch, const Plac
       static_cast<uint32_t>(std::set(placement.node_of_pe.begin(), placement.node_of_pe.end()).size());
   if (is_shared) nodes = std::max(nodes, shared_domain_nodes);
   const auto pes = is_shared ? nodes : static_cast<uint32_t>(placement.node_of_pe.size());
-  auto services = std::make_shared<Services>(
-      loop(), router(), std::make_shared<ProtectionDomain>(chip, credentials.number, nodes, pes));
+  auto domain = std::make_shared<ProtectionDomain>(chip, credentials.number, nodes, pes);
+  if (launch.run->settings.is_simulated)
+    return std::make_shared<Services>(std::make_unique<SimulatedLoop>(launch.run->clock.origin), router(),
+                                      std::move(domain));
+  auto services = std::make_shared<Services>(loop(), router(), std::move(domain));
   if (is_shared) credentials.services = services;
   return services;
 }
@@ -146,6 +149,9 @@ std::shared_ptr<Job> Machine::start_job(Launch& launch, const std::string& group
   Placement placement = place(router(), launch.run->settings, launch.request, commands,
                               part != nullptr ? part->node_starts : std::set<Pe>());
   auto services = services_for(launch, placement);
+  // A simulated job that has its daemon to itself gets the same id in every run.
+  if (launch.run->settings.is_simulated && !has_had_job_) last_job_ = 0;
+  has_had_job_ = true;
   last_job_ = part != nullptr && part->id ? raw(*part->id) : last_job_ + 1;
   auto job = std::make_shared<Job>(Job::Identity{JobId{last_job_}, launch.id, group, program}, surroundings_,
                                    launch.run, std::move(services), std::move(placement), part);
@@ -198,6 +204,7 @@ std::shared_ptr<Job> Machine::job_for(const protocol::Attach& request) {
 std::shared_ptr<Process> Machine::attach(Job& job, Pe pe, pid_t pid, UniqueFd memory_file) {
   auto process = job.attach(pe, pid, std::move(memory_file));
   ++attached_;
+  if (job.simulation) ++simulated_processes_;
   rings().publish_spare_cores(spare_cores());
   return process;
 }
@@ -205,6 +212,7 @@ std::shared_ptr<Process> Machine::attach(Job& job, Pe pe, pid_t pid, UniqueFd me
 void Machine::detach(const std::shared_ptr<Job>& job, Process& process) {
   job->detach(process);
   --attached_;
+  if (job->simulation) --simulated_processes_;
   rings().publish_spare_cores(spare_cores());
   if (!job->is_adopted()) return;
   loop()

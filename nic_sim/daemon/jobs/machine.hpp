@@ -27,6 +27,7 @@ class Machine {
   // The daemon's, also in a child of it.
   pid_t pid() const { return pid_; }
   int32_t spare_cores() const { return cores_ - attached_; }
+  bool is_simulating() const { return simulated_processes_ != 0; }
 
   // Finds the launch with the request's bare key, or makes a new one.
   Launch& open_launch(protocol::OpenLaunch request);
@@ -63,8 +64,10 @@ class Machine {
   int32_t cores_;
   pid_t pid_ = getpid();
   int32_t attached_ = 0;
+  int32_t simulated_processes_ = 0;
   uint32_t last_launch_ = 0;
   uint32_t last_job_;
+  bool has_had_job_ = false;
   std::array<std::weak_ptr<CredentialSet>, credential_sets> credentials_;
   RuleBook rules_;
   std::map<LaunchId, Launch> launches_;

@@ -69,13 +69,14 @@ void Roster::remove(Process& process) {
   --attached_;
   if (!are_exits_reported_ && gone.processes.empty())
     gone.exit_grace =
-        scheduler_.traffic().loop.after(adopted_exit_grace, [this, pe = process.pe] { note_exit(pe); });
+        scheduler_.traffic().host_loop.after(adopted_exit_grace, [this, pe = process.pe] { note_exit(pe); });
   review(process.pe);
 }
 
 void Roster::note_exit(Pe pe) {
   member(pe).has_exited = true;
   review(pe);
+  if (on_exit) on_exit(pe);
 }
 
 void Roster::review(Pe pe) {

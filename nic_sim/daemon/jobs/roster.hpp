@@ -61,6 +61,7 @@ class Roster {
   // Tells the PEs here of one that has ended elsewhere, or has been cut off.
   void mark_ended(Pe pe, Board::Ending how);
 
+  std::function<void(Pe)> on_exit;
   std::function<void(Pe)> on_end;
 
  private:

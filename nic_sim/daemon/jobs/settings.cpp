@@ -52,7 +52,16 @@ Settings::Settings(const protocol::JobOptions& defaults, const protocol::JobOpti
       holds_on_hang(options.holds_on_hang),
       is_explored(options.is_explored),
       is_in_lockstep(options.is_in_lockstep),
-      crowding(host_crowding()) {
+      is_simulated(options.is_deterministic || defaults.is_deterministic),
+      has_debugger(options.has_debugger),
+      crowding(is_simulated ? 1 : host_crowding()) {
+  if (is_simulated && (options.timing || defaults.timing))
+    refuse(Code::invalid_param,
+           "--timing follows the host's clock, so it cannot go with --deterministic; leave one out");
+  if (is_simulated && !protection_domain.empty())
+    refuse(Code::invalid_param,
+           "a simulated job has a clock of its own, so it cannot share a protection domain; leave "
+           "--deterministic or --protection-domain out");
   for (const uint32_t routers : {topology.size.x, topology.size.y, topology.size.z}) {
     if (routers == 0 || routers > dimension_max)
       refuse(Code::invalid_param, "a machine is 1 to {} routers wide, not {}", dimension_max, routers);
@@ -85,11 +94,12 @@ InjectionSettings Settings::injection(uint32_t pes_here, bool has_launcher) cons
       .follows_all_under_rules = is_explored,
       .wanted = (chaos || check ? ProcessPage::retirements : 0U) | (timing ? ProcessPage::times : 0U) |
                 (is_in_lockstep ? ProcessPage::lockstep : 0U) | (is_observed() ? farewell : 0U),
-      .wanted_after_rules = farewell};
+      .wanted_after_rules = farewell,
+      .always_counts = is_simulated};
   // The job's own threads are its PEs and the daemon.
   if (check)
-    settings.check_crowding = [at_start = crowding, pes_here] {
-      return std::max(at_start, crowding_now(static_cast<int>(pes_here) + 1));
+    settings.check_crowding = [at_start = crowding, pes_here, ignores_load = is_simulated] {
+      return ignores_load ? 1 : std::max(at_start, crowding_now(static_cast<int>(pes_here) + 1));
     };
   return settings;
 }

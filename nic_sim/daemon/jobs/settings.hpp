@@ -40,6 +40,8 @@ struct Settings {
   bool holds_on_hang;
   bool is_explored;
   bool is_in_lockstep;
+  bool is_simulated;
+  bool has_debugger;
   // How crowded the host was when the run began.
   int crowding;
 };

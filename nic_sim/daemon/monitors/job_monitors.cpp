@@ -131,7 +131,7 @@ class JobMonitors::Parts : public RecordSink {
 
   void flush_soon() {
     if (std::exchange(is_flush_due_, true)) return;
-    flush_timer_ = traffic_.loop.after(flush_period, [this] {
+    flush_timer_ = traffic_.host_loop.after(flush_period, [this] {
       is_flush_due_ = false;
       flush();
     });

@@ -40,7 +40,14 @@ struct LaunchHandler : Call {
     }
     if (run.settings.timing) reply.stretch = {stamp_of(run.clock.origin), run.clock.scale};
     if (run.rules.has_told_seed()) reply.told_seed = run.settings.seed;
+    reply.is_simulated = run.settings.is_simulated;
     return reply;
+  }
+  void on(const ShareStream& /*request*/) const {
+    UniqueFd stream = take_file();
+    if (!stream || launch().streams.size() == 2)
+      refuse(Code::invalid_param, "a launch shares two streams, each as a file");
+    launch().streams.push_back(std::move(stream));
   }
   Lines on(const FetchNotices& /*request*/) const { return {launch().run->notices.take_lines()}; }
   ExitNoted on(const NoteExit& request) const {

@@ -33,6 +33,7 @@ struct MemberHandler : Call {
     send_copy(joined->barriers.fd());
     send_copy(world.doorbell);
     sent.push_back(joined->open_lifeline());
+    for (const UniqueFd& stream : world.machine.launch(request.launch).streams) send_copy(stream.get());
     const FabricShape& shape = domain.fabric().shape();
     return {joined->info(),
             shape.nodes,

@@ -66,7 +66,9 @@ class Server {
       const ModelTime now = loop_.now();
       if (has_worked) last_work = now;
       const ModelTime next = loop_.next_time();
-      const Duration margin = next - last_work < long_sleep ? wake_up_time : wake_up_time_after_long_sleep;
+      const Duration wake_up = next - last_work < long_sleep ? wake_up_time : wake_up_time_after_long_sleep;
+      // A simulation's timers need not be punctual, and spinning for them would take the holder's core.
+      const Duration margin = machine.is_simulating() ? Duration{} : wake_up;
       if (machine.spare_cores() >= 0) loop_.herald_next(margin);
       if (next - now <= margin || (now - last_work < spin_time && machine.spare_cores() > 0)) {
         // Hosts may share real cores, as containers do, and each counts only its own PEs.

@@ -75,6 +75,7 @@ void Session::answer(protocol::FrameReader::Frame request) {
   try {
     if (request.lost_fds) return respond({Code::no_resource, out_of_files});
     // A request comes after the posts that its process made before it.
+    if (caller_.process && caller_.job->simulation) caller_.job->simulation->catch_up();
     if (caller_.process) world_.machine.rings().drain(*caller_.process);
     if (!world_.linking.relay(caller_, request.kind, request.body, *sent, respond))
       serve({world_, caller_, request.fds, *sent, respond}, request.kind, request.body);

@@ -14,6 +14,8 @@ class Barriers {
   int fd() const { return file_.get(); }
   bool is_intact() const { return board().guard.is_intact(); }
 
+  SimulatedTime& simulated_time() const { return board().time; }
+
   // For a job whose PEs do not all share this board.
   void open_job_barrier() const { board().job_barrier.open(); }
   void mark_ended(Pe pe, Board::Ending how) const {

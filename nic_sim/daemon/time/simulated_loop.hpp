@@ -9,7 +9,11 @@ namespace gnisim::daemon {
 
 class SimulatedLoop : public EventLoop {
  public:
+  explicit SimulatedLoop(ModelTime start = {}) : now_(start) {}
+
   ModelTime now() const override { return now_; }
+  // The events that it passes run late, at the next step.
+  void skip_to(ModelTime time) { now_ = std::max(now_, time); }
 
   // Runs the next event, at its time. False if there is none by `limit`.
   bool step(ModelTime limit = end_of_time) {

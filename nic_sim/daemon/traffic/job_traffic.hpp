@@ -31,6 +31,8 @@ struct JobTraffic {
   TransferId new_id() { return TransferId{++last_id}; }
 
   EventLoop& loop;
+  // For chores that must not shape a simulated run. In any other it is the same loop.
+  EventLoop& host_loop;
   const Router& router;
   Notices& notices;
   ProgramClock clock;

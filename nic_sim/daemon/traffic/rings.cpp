@@ -60,14 +60,15 @@ std::vector<Rings::Group>::iterator Rings::group_of(const Process& process) {
                       [=](const Group& group) { return group.header == header; });
 }
 
-void Rings::add(Scheduler& scheduler, SendQueue& queue, std::function<void()> on_damage) {
+void Rings::add(Scheduler& scheduler, SendQueue& queue, std::function<void()> on_damage,
+                std::function<void()> on_doorbell) {
   const Process& process = queue.process();
   auto group = group_of(process);
   if (group == groups_.end())
     group = groups_.insert(group, Group{&process.protection_domain().fabric().header()});
   const uint32_t slot = slot_of_token(process.token);
   group->by_slot.resize(std::max<size_t>(group->by_slot.size(), slot + 1));
-  group->by_slot[slot] = {&scheduler, &queue, std::move(on_damage)};
+  group->by_slot[slot] = {&scheduler, &queue, std::move(on_damage), std::move(on_doorbell)};
   ++group->count;
 }
 
@@ -95,8 +96,11 @@ bool Rings::poll() {
       for (uint64_t bits = pending.exchange(0); bits != 0; bits &= bits - 1) {
         const size_t slot = word * 64 + std::countr_zero(bits);
         if (slot >= group.by_slot.size() || group.by_slot[slot].queue == nullptr) continue;
-        if (const Ring& ring = group.by_slot[slot]; ring.read(records_per_turn))
+        if (const Ring& ring = group.by_slot[slot]; ring.on_doorbell) {
+          ring.on_doorbell();
+        } else if (ring.read(records_per_turn)) {
           ring.queue->process().mark_ring_pending();
+        }
       }
     }
   }

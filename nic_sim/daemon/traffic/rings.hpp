@@ -15,7 +15,9 @@ namespace gnisim::daemon {
 class Rings {
  public:
   // `on_damage` is called if the ring holds what no honest library writes.
-  void add(Scheduler& scheduler, SendQueue& queue, std::function<void()> on_damage);
+  // With `on_doorbell`, polling calls that instead, and the ring is read only by drain().
+  void add(Scheduler& scheduler, SendQueue& queue, std::function<void()> on_damage,
+           std::function<void()> on_doorbell);
   // Takes what is left in the ring, and closes the process's send queue.
   void remove(const Process& process);
 
@@ -40,6 +42,7 @@ class Rings {
     Scheduler* scheduler = nullptr;
     SendQueue* queue = nullptr;
     std::function<void()> on_damage;
+    std::function<void()> on_doorbell;
   };
   // The rings of one protection domain.
   struct Group {

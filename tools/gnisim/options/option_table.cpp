@@ -141,6 +141,8 @@ constexpr auto all_options = std::to_array<Option>({
      read_switch<&JobOptions::timing>},
     {"shape", "", "XxYxZ", Scope::job, "Routers along Gemini's torus, or Aries' groups, chassis and blades",
      read_shape},
+    {"deterministic", "", "", Scope::job, "Run in simulated time, so that one seed gives one run",
+     read_switch<&JobOptions::is_deterministic>},
     {"chaos", "", "", Scope::job, "Delay and reorder as far as the interfaces allow",
      read_switch<&JobOptions::chaos>},
     {"findings", "", "FILE.json", Scope::job, "Write what --check finds to a file too; implies --check",

@@ -1,5 +1,6 @@
 #include "tools/gnisim/run/launcher.hpp"
 
+#include <sys/personality.h>
 #include <sys/wait.h>
 
 #include "nic_sim/faults/values.hpp"
@@ -128,12 +129,24 @@ void prepend(const char* variable, const std::string& entry) {
   set_all({{variable, rest != nullptr && *rest != '\0' ? entry + ':' + rest : entry}});
 }
 
-void preload_clock(const protocol::Stretch& stretch) {
+void preload(const char* name) {
   // LD_PRELOAD cannot hold a path with a blank. Then the name must do, and LD_LIBRARY_PATH find it.
-  const std::filesystem::path library = Sdk::find().lib / "libgnisim_clock.so.0";
+  const std::filesystem::path library = Sdk::find().lib / name;
   prepend("LD_PRELOAD", library.string().find(' ') == std::string::npos ? library : library.filename());
-  // AddressSanitizer would otherwise refuse to be loaded after the clock.
+  // AddressSanitizer would otherwise refuse to be loaded after it.
   prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
+}
+
+void prepare_simulation() {
+  preload("libgnisim_simulation.so.0");
+  // Addresses end up in output and in the order of containers. The children inherit this.
+  personality(static_cast<unsigned long>(personality(0xFFFF'FFFF)) | ADDR_NO_RANDOMIZE);
+  // Open MPI then gives the turn up in every wait of its own, however many cores there are.
+  set_all({{"OMPI_MCA_mpi_yield_when_idle", "1"}});
+}
+
+void preload_clock(const protocol::Stretch& stretch) {
+  preload("libgnisim_clock.so.0");
   set_all({{protocol::clock_variable, fmt::format("{} {:.0f}", stretch.origin_ns, stretch.scale * 1000)}});
 }
 
@@ -166,6 +179,7 @@ void prepare_environment(const Plan& plan, const std::string& socket, const prot
   set_all(protocol::credential_variables(opened.credential_set));
   set_all({{"ALPS_APP_DEPTH", "1"}}, false);
   if (opened.stretch) preload_clock(*opened.stretch);
+  if (opened.is_simulated) prepare_simulation();
   if (plan.options.job.explain) set_all({{protocol::explain_variable, "1"}});
 }
 
@@ -187,10 +201,12 @@ Verdict launch(Plan plan) {
   if (const std::string& first = plan.commands[0].words[0]; pes > 1 && is_launcher(first))
     say("warning: each of the {} PEs runs {} by itself; for one job, leave gnisim's -n out", pes,
         faults::in_quotes(first));
+  plan.options.job.has_debugger = plan.options.debugged_pe.has_value();
   protocol::OpenLaunch request = request_for(plan);
   request.may_run_elsewhere =
       pes == 0 && std::any_of(plan.commands[0].words.begin(), plan.commands[0].words.end(), is_launcher);
   offer_libraries();
+  const bool is_output_plain = !plan.options.tag_output && !plan.whole_lines && !plan.options.debugged_pe;
   if (pes != 0) hand_to_mpi(plan);
   request.for_other_launcher = plan.commands.front().shape.pes == 0;
 
@@ -202,6 +218,9 @@ Verdict launch(Plan plan) {
   const protocol::LaunchOpened opened = daemon.ask(request, -1, &daemon_pipe);
   prepare_environment(plan, socket_of(name), opened);
   if (opened.told_seed) plan.options.job.seed = opened.told_seed;
+  if (opened.is_simulated && pes != 0 && request.for_other_launcher && is_output_plain) {
+    for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) daemon.ask(protocol::ShareStream{}, stream);
+  }
   if (pes == 0) offer_terms(plan.options, !own_daemon);
 
   return supervise(plan, opened, daemon, std::move(daemon_pipe.at(0)));

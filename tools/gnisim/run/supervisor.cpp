@@ -159,7 +159,7 @@ Verdict Supervisor::run() {
   set_timer(timeout_timer_, timeout_timer_.expiry(), [this] { time_out(); });
   {
     // These threads start only after the last fork, so that no child inherits a lock that one of them holds.
-    const PreemptionThreads preemption(plan_.pes);
+    const PreemptionThreads preemption(opened_.is_simulated ? 0 : plan_.pes);
     while (is_running()) {
       io_.run_one();
       check_output();

@@ -1,0 +1,63 @@
+// A thread's side of a simulated run: it counts its calls, moves the clock on, and gives the turn back.
+//
+// Turns only order what the threads do. The libraries are as safe without them as in real time, so a thread
+// that has lost the turn, or has no seat, runs on until its next call. The rule of wait.hpp about destructors
+// holds here too.
+#pragma once
+
+#include <chrono>
+
+#include "nic_sim/host/clock.hpp"
+#include "nic_sim/port/port.hpp"
+
+namespace gnisim::port {
+
+// Null unless this process has joined a simulated job.
+extern constinit SimulatedTime* simulated_time;
+// Whether the daemon may send the sampling signal.
+extern constinit bool samples_spins;
+
+inline bool is_simulated() { return simulated_time != nullptr; }
+
+// The clock of the job's model: the simulation's, or else the host's.
+inline Clock::time_point model_now() {
+  return is_simulated() ? Clock::time_point(Duration(simulated_time->now_ns.load(std::memory_order_relaxed)))
+                        : Clock::now();
+}
+
+// All that follows is for a simulated job.
+
+// True for a thread that has made a call and takes part in the turns at this moment.
+bool takes_turns();
+// Returns once the thread holds the turn, which it may first have given to others.
+void count_call();
+// The thread has written to the node with that index, or has done what all waiting threads should look at.
+void note_news(uint32_t node_index);
+void note_news_for_all();
+
+// Call after a poll that found nothing. The longer that has gone on, the more polls pass between two waits.
+void count_empty_poll();
+
+struct Rest {
+  Clock::time_point deadline = never;
+  // A set of Seat::Trait.
+  uint8_t traits = 0;
+  // The thread looks again when it has waited as long as it has been idle, within these bounds.
+  Duration shortest = std::chrono::microseconds(20);
+  Duration longest = std::chrono::seconds(1);
+  bool is_cancellation_point = false;
+};
+// Gives the turn up until there may be news. False if a signal ended the wait.
+bool await_news(const Rest& rest);
+// A cancellation point. False if a signal ended the sleep.
+bool sleep_until(Clock::time_point time);
+// Moves the clock on for a reading of it. A thread that does nothing else makes it go ever faster.
+void count_clock_reading();
+
+// These enclose a call that all PEs make, and in which they wait for each other in a way that we cannot see.
+void begin_meeting();
+void end_meeting();
+// For a thread that ends.
+void leave_seat();
+
+}  // namespace gnisim::port

@@ -1,0 +1,126 @@
+// --deterministic: one seed gives one run, and programs that pass in real time pass here.
+#include "tests/command/expect.hpp"
+#include "tests/command/gallery.hpp"
+
+using test::build;
+using test::build_text;
+using test::expect;
+
+namespace {
+
+// Prints how many different runs one seed has given, idle, pinned to one core and beside busy loops. Then it
+// prints whether 12 seeds have given at least 6 orders.
+std::string count_runs(const std::string& command) {
+  return "run() { $pin gnisim run -n 4 --deterministic --trace trace.json --seed $1 " + command + R"( >out; }
+    digest() { run 1; cat out trace.json | md5sum; }
+    { digest; digest
+      core=$(sed -n 's/^Cpus_allowed_list:\s*\([0-9]*\).*/\1/p' /proc/self/status)
+      pin="taskset -c $core" digest
+      for loop in 1 2 3 4; do timeout 60 sh -c 'while :; do :; done' >/dev/null & busy="$busy $!"; done
+      digest; kill $busy
+    } >digests
+    sort -u digests | wc -l
+    for seed in $(seq 12); do run $seed; md5sum <out; done >orders
+    [ $(sort -u orders | wc -l) -ge 6 ] && echo several)";
+}
+
+}  // namespace
+
+TEST_CASE("one seed gives one output and one trace, and other seeds give other orders") {
+  const std::string program = GENERATE("race", "lock", "ring", "compute");
+  const std::string chaos = program == "compute" ? "" : GENERATE("", "--chaos --check ");
+  const auto ran = expect(count_runs(chaos + "$programs/turns " + program));
+  CHECK(ran.out == "1\nseveral\n");
+  CHECK(ran.err.empty());
+}
+
+TEST_CASE("one seed gives one run of a program with MPI, wildcards included", "[unsanitized]") {
+  const std::string mpi = GENERATE("openmpi", "mpich");
+  const auto ran =
+      expect("GNISIM_MPI=" + mpi + " gnisim cc $SOURCE/tests/programs/turns_with_mpi.c -o app\n" +
+             count_runs("./app") + "\ngnisim run -n 3 --deterministic --seed 1 ./app dmapp_first | wc -l");
+  CHECK(ran.out == "1\nseveral\n15\n");
+  CHECK_FALSE(ran.says("seed alone"));
+}
+
+TEST_CASE("a run without a seed says which it has drawn") {
+  const auto ran = expect(R"(gnisim run -n 4 --deterministic $programs/turns race >first 2>said
+    gnisim run -n 4 --deterministic $(grep -o -e '--seed [0-9]*' said) $programs/turns race | cmp - first)");
+  CHECK(ran.err.empty());
+}
+
+TEST_CASE("the program's clocks and sleeps are the simulation's") {
+  const auto ran = expect("gnisim run -n 2 --deterministic --seed 1 $programs/turns clocks | cut -c-47");
+  CHECK(ran.out ==
+        "PE 1 has slept for 3600 s, and it is 1577840460\nPE 0 has slept for 7200 s, and it is 1577844060\n");
+}
+
+TEST_CASE("a sleep does not run ahead of a child") {
+  expect("gnisim run -n 2 --deterministic --seed 1 $programs/turns child");
+}
+
+TEST_CASE("a run passes, and says that its seed is not enough, where real time has a part in it") {
+  const auto [program, reason] = GENERATE(table<std::string, std::string>({
+      {"counting_ring",
+       "has run for half a second without a call, so the seed alone may not repeat this run"},
+      {"threads", "so the seed alone may not repeat this run"},
+  }));
+  expect("gnisim run -n 3 --deterministic --seed 1 $programs/turns " + program, 0, reason);
+}
+
+TEST_CASE("a PE that spins on memory which nobody will write is part of a deadlock") {
+  const auto ran =
+      expect("gnisim run -n 3 --deterministic $programs/turns stuck", 124, "the job is deadlocked");
+  CHECK(ran.says("PE 0: waiting for a change of the memory that it spins on"));
+  CHECK(ran.says("at stuck (turns.c:"));
+}
+
+TEST_CASE("a loop that asks the kernel is no deadlock, and neither is a job that has been stopped") {
+  const auto ran = expect(R"(gnisim run -n 2 --deterministic --seed 1 $programs/turns file & job=$!
+    pes=$(pids_of 2 | tail -2)
+    kill -STOP $pes; sleep 1; kill -CONT $pes; sleep 2; touch go; wait $job)");
+  CHECK(ran.err.empty());
+}
+
+TEST_CASE("a standing daemon simulates a job beside one in real time") {
+  expect(test::with_daemon("", R"(gnisim run -n 4 --deterministic --seed 5 $programs/turns ring >alone
+    gnisim run --daemon default -n 2 $programs/turns compute >/dev/null & real=$!
+    gnisim run --daemon default -n 4 --deterministic --seed 5 $programs/turns ring | cmp - alone
+    wait $real)"));
+}
+
+TEST_CASE("a failure that explore has found comes again after a stop in gdb", "[unsanitized]") {
+  const auto ran = expect(build("lock_before_data") + R"(for seed in $(seq 50); do
+      gnisim run -n 3 --deterministic --chaos --seed $seed ./app >/dev/null 2>first || break
+    done
+    cat >wrapper <<'END'
+[ $GNISIM_PE != 0 ] || exec gdb -q -batch -return-child-result -ex 'tbreak dmapp_put_nbi' -ex 'set breakpoint pending on' -ex run -ex 'shell sleep 5' -ex continue ./app
+exec ./app
+END
+    gnisim run -n 3 --deterministic --chaos --seed $seed sh wrapper >debugged 2>second || :
+    grep -c 'Temporary breakpoint 1,' debugged
+    grep Assertion first >expected; grep Assertion second | cmp - expected && wc -l <expected)");
+  CHECK(ran.out == "1\n1\n");
+}
+
+TEST_CASE("explore finds a bug that needs a slow PE, and its scenario always repeats it") {
+  const auto ran = expect(build_text(R"(#include "gallery.h"
+int main(void) {
+  int64_t* words = start();
+  int64_t seen = 0;
+  for (int call = 0; call < 20; ++call) dmapp_get(&seen, words + 1, heap, job.pe, 1, DMAPP_QW);
+  if (job.pe == 0) words[0] = 1;
+  for (int call = 0; job.pe == 1 && call < 200; ++call) dmapp_get(&seen, words, heap, 0, 1, DMAPP_QW);
+  assert(job.pe == 0 || seen == 1);
+  return dmapp_finalize();
+})") + R"(gnisim explore -n 2 --deterministic --seed 1 ./app || :
+    for run in 1 2 3 4 5; do gnisim run --scenario gnisim-failure.toml ./app 2>/dev/null || echo $?; done | uniq)",
+                          0, "repeated the failure in 20 of 20");
+  CHECK(ran.out == "134\n");
+}
+
+TEST_CASE("what cannot be simulated is refused") {
+  expect("gnisim run -n 2 --deterministic --timing true", 125, "--timing follows the host's clock");
+  expect("gnisim run -n 2 --deterministic --protection-domain a true", 125,
+         "cannot share a protection domain");
+}

@@ -1,0 +1,131 @@
+/* Correct programs whose output shows the order in which their PEs have run. The argument names one. */
+#include <assert.h>
+#include <dmapp.h>
+#include <pmi.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { ROUNDS = 5 };
+
+static dmapp_jobinfo_t job;
+static volatile int64_t* words;
+
+static int64_t nanoseconds(clockid_t clock) {
+  struct timespec now;
+  clock_gettime(clock, &now);
+  return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+static int64_t take_ticket(void) {
+  int64_t ticket = 0;
+  if (dmapp_afadd_qw(&ticket, (void*)words, &job.sheap_seg, 0, 1) != DMAPP_RC_SUCCESS) abort();
+  return ticket;
+}
+
+static void pass_on(int64_t value) {
+  if (dmapp_put((void*)&words[1], &job.sheap_seg, (job.pe + 1) % job.npes, &value, 1, DMAPP_QW) !=
+      DMAPP_RC_SUCCESS)
+    abort();
+}
+
+static void race(void) {
+  for (int round = 0; round < ROUNDS; ++round) printf("PE %d has ticket %ld\n", job.pe, (long)take_ticket());
+}
+
+static void lock(void) {
+  for (int round = 0; round < ROUNDS; ++round) {
+    dmapp_lock_handle_t handle = NULL;
+    if (dmapp_lock_acquire((dmapp_lock_desc_t*)&words[2], &job.sheap_seg, 0, 0, &handle) != DMAPP_RC_SUCCESS)
+      abort();
+    printf("PE %d has the lock\n", job.pe);
+    dmapp_lock_release(handle, 0);
+  }
+}
+
+static void ring(void) {
+  for (int64_t lap = 1; lap <= ROUNDS; ++lap) {
+    printf("PE %d has ticket %ld\n", job.pe, (long)take_ticket());
+    while (words[1] < (job.pe == 0 ? lap - 1 : lap)) continue;
+    pass_on(lap);
+  }
+}
+
+static void counting_ring(void) {
+  for (int64_t lap = 1; lap <= ROUNDS; ++lap) {
+    for (volatile int64_t looks = 0; words[1] < (job.pe == 0 ? lap - 1 : lap);) looks = looks + 1;
+    pass_on(lap);
+  }
+}
+
+static void compute(void) {
+  const int64_t end = nanoseconds(CLOCK_THREAD_CPUTIME_ID) + (job.pe == 1 ? 100000000 : 0);
+  while (nanoseconds(CLOCK_THREAD_CPUTIME_ID) < end) {
+    for (volatile int step = 0; step < 100000;) step = step + 1;
+  }
+  race();
+}
+
+static void clocks(void) {
+  const int64_t begin = nanoseconds(CLOCK_MONOTONIC);
+  sleep(3600 * (unsigned)(job.npes - job.pe));
+  const int64_t woken = nanoseconds(CLOCK_MONOTONIC);
+  while (nanoseconds(CLOCK_MONOTONIC) < woken + INT64_C(60000000000)) continue;
+  printf("PE %d has slept for %ld s, and it is %ld\n", job.pe, (long)((woken - begin) / 1000000000),
+         (long)nanoseconds(CLOCK_REALTIME));
+}
+
+static void child(void) {
+  const pid_t pid = fork();
+  if (pid == 0) _exit(usleep(50000));
+  int tries = 0;
+  for (; waitpid(pid, NULL, WNOHANG) == 0; ++tries) usleep(10000);
+  assert(tries < 1000);
+}
+
+static void* race_in_thread(void* unused) {
+  race();
+  return unused;
+}
+
+static void threads(void) {
+  pthread_t thread = 0;
+  pthread_create(&thread, NULL, race_in_thread, NULL);
+  race();
+  pthread_join(thread, NULL);
+}
+
+static void file(void) {
+  while (job.pe == 0 && access("go", F_OK) != 0) continue;
+}
+
+static void stuck(void) {
+  while (job.pe == 0 && words[1] == 0) continue;
+}
+
+int main(int count, char** arguments) {
+  const struct {
+    const char* name;
+    void (*run)(void);
+  } programs[] = {
+      {"race", race},       {"lock", lock},     {"ring", ring},   {"counting_ring", counting_ring},
+      {"compute", compute}, {"clocks", clocks}, {"child", child}, {"threads", threads},
+      {"file", file},       {"stuck", stuck}};
+  setvbuf(stdout, NULL, _IOLBF, 0);
+  dmapp_rma_attrs_ext_t wanted = {.max_outstanding_nb = DMAPP_DEF_OUTSTANDING_NB,
+                                  .offload_threshold = DMAPP_OFFLOAD_THRESHOLD,
+                                  .max_concurrency = 2};
+  if (count != 2 || dmapp_init_ext(&wanted, NULL) != DMAPP_RC_SUCCESS) return 2;
+  dmapp_get_jobinfo(&job);
+  words = memset(dmapp_sheap_malloc(64), 0, 64);
+  PMI_Barrier();
+  for (size_t index = 0; index < sizeof programs / sizeof *programs; ++index) {
+    if (strcmp(programs[index].name, arguments[1]) == 0) programs[index].run();
+  }
+  PMI_Barrier();
+  return dmapp_finalize();
+}

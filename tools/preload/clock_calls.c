@@ -1,0 +1,108 @@
+/* Stands in for the C library's calls that read a clock, or take a deadline on one. */
+#include <errno.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <sys/syscall.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#include "program_clock.h"
+
+static int read_by_system_call(clockid_t clock, struct timespec* time) {
+  return (int)syscall(SYS_clock_gettime, clock, time);
+}
+static int (*read_real)(clockid_t, struct timespec*) = read_by_system_call;
+
+/* Without the version, older C libraries give the condition variables of 2002. */
+void* find_next(const char* name) {
+  void* found = dlvsym(RTLD_NEXT, name, "GLIBC_2.3.2");
+  return found != NULL ? found : dlsym(RTLD_NEXT, name);
+}
+
+__attribute__((constructor)) static void find_real_clock(void) {
+  *(void**)&read_real = find_next("clock_gettime");
+}
+
+int64_t real_time(clockid_t clock) {
+  struct timespec time = {0, 0};
+  read_real(clock, &time);
+  return nanoseconds_of(&time);
+}
+
+int gnisim_clock_read_host(struct timespec* time) { return read_real(CLOCK_MONOTONIC, time); }
+
+/* ---- Clocks ---- */
+
+int clock_gettime(clockid_t clock, struct timespec* time) {
+  if (!is_modelled(clock)) return read_real(clock, time);
+  *time = timespec_of(read_modelled(clock));
+  return 0;
+}
+
+/* The C library's header promises a first argument, which callers who only want the zone leave out. */
+static int read_time_of_day(struct timeval* time, void* zone) {
+  struct timespec now;
+  clock_gettime(CLOCK_REALTIME, &now);
+  if (time != NULL) *time = (struct timeval){now.tv_sec, now.tv_nsec / 1000};
+  return zone != NULL ? (int)syscall(SYS_gettimeofday, NULL, zone) : 0;
+}
+int gettimeofday(struct timeval* time, void* zone) __attribute__((alias("read_time_of_day")));
+
+time_t time(time_t* result) {
+  struct timespec now;
+  clock_gettime(CLOCK_REALTIME, &now);
+  if (result != NULL) *result = now.tv_sec;
+  return now.tv_sec;
+}
+
+int timespec_get(struct timespec* time, int base) {
+  return base == TIME_UTC && clock_gettime(CLOCK_REALTIME, time) == 0 ? base : 0;
+}
+
+/* ---- Deadlines ----
+ * One that the program has computed from its modelled clock is another time on the kernel's. */
+
+struct timespec real_deadline(clockid_t clock, const struct timespec* deadline) {
+  if (!is_modelled(clock) || !is_valid_time(deadline)) return *deadline;
+  const int64_t real = nanoseconds_of(deadline) + lag_of_deadline(nanoseconds_of(deadline));
+  return timespec_of(real > 0 ? real : 0);
+}
+
+/* Semaphores give their error in errno, and the others as the result. */
+static int after_wait(int result, clockid_t clock, const struct timespec* deadline) {
+  if ((result == ETIMEDOUT || (result == -1 && errno == ETIMEDOUT)) && is_modelled(clock) &&
+      is_valid_time(deadline))
+    note_deadline_passed(nanoseconds_of(deadline));
+  return result;
+}
+
+#define WAIT_UNTIL_DEADLINE(name, clock, ...)                  \
+  FIND_NEXT(name);                                             \
+  const struct timespec real = real_deadline(clock, deadline); \
+  return after_wait(next(__VA_ARGS__, &real), clock, deadline)
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): Object is a type */
+#define TIMED(name, Object)                                   \
+  int name(Object* object, const struct timespec* deadline) { \
+    WAIT_UNTIL_DEADLINE(name, CLOCK_REALTIME, object);        \
+  }
+#define CLOCKED(name, Object)                                                  \
+  int name(Object* object, clockid_t clock, const struct timespec* deadline) { \
+    WAIT_UNTIL_DEADLINE(name, clock, object, clock);                           \
+  }
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+TIMED(sem_timedwait, sem_t)
+TIMED(pthread_mutex_timedlock, pthread_mutex_t)
+CLOCKED(sem_clockwait, sem_t)
+CLOCKED(pthread_mutex_clocklock, pthread_mutex_t)
+
+int pthread_cond_timedwait(pthread_cond_t* condition, pthread_mutex_t* mutex,
+                           const struct timespec* deadline) {
+  WAIT_UNTIL_DEADLINE(pthread_cond_timedwait, CLOCK_REALTIME, condition, mutex);
+}
+
+int pthread_cond_clockwait(pthread_cond_t* condition, pthread_mutex_t* mutex, clockid_t clock,
+                           const struct timespec* deadline) {
+  WAIT_UNTIL_DEADLINE(pthread_cond_clockwait, clock, condition, mutex, clock);
+}
