@@ -2,7 +2,9 @@
  * of one hand-over. */
 #include "bench.h"
 
-enum { LAPS = 200 };
+#ifndef LAPS
+#define LAPS 200
+#endif
 
 int main(void) {
   dmapp_jobinfo_t job = start_dmapp();

@@ -1,0 +1,26 @@
+"""--deterministic beside real time"""
+
+import argparse
+
+from .common import Workshop, format_time, print_table, results_of
+
+PAIRS = 3
+
+
+def run(workshop: Workshop, _: argparse.Namespace) -> bool:
+    def time_of(program: str, pes: int, *options: str) -> float:
+        return results_of([workshop.gnisim, "run", "-n", str(pes), *options, program])["run"]
+
+    rows, is_met = [], True
+    for work, source, define, pes, steps, target in (
+        ("A blocking 8-byte put or fetch-add, on 4 PEs", "contention.c", None, 4, 4 * 2 * 1_000_000, 100),
+        ("A hand-over among 32 PEs that spin on plain memory", "hand_over.c", "LAPS=20", 32, 32 * 20, 0.1),
+    ):
+        program = workshop.compile(source, define=define)
+        pairs = [(time_of(program, pes, "--deterministic", "--seed", str(seed)), time_of(program, pes)) for seed in range(PAIRS)]
+        simulated, real = sorted(pairs, key=lambda pair: pair[0] / pair[1])[PAIRS // 2]
+        ratio = simulated / real
+        is_met &= ratio <= target
+        rows.append([work, format_time(simulated / steps), format_time(real / steps), f"{ratio:.2f}", f"{target}{'' if ratio <= target else ', missed'}"])
+    print_table(["Work", "Simulated", "Real time", "Ratio", "Target"], rows)
+    return is_met
