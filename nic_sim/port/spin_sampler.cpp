@@ -1,5 +1,7 @@
 #include "nic_sim/port/spin_sampler.hpp"
 
+#include <sched.h>
+#include <sys/time.h>
 #include <ucontext.h>
 
 #include <algorithm>
@@ -7,6 +9,7 @@
 #include <chrono>
 #include <csignal>
 #include <string_view>
+#include <utility>
 
 #include "nic_sim/port/turns.hpp"
 #include "nic_sim/port/wait.hpp"
@@ -21,17 +24,22 @@ using namespace std::chrono_literals;
 constexpr ptrdiff_t earlier_matches_needed = 2;
 // With less CPU time between two samples, the thread may not have run in between.
 constexpr Duration least_run = 15us;
+constexpr uint64_t tight_loop_bytes = 256;
+constexpr uint64_t yield_bytes = 16;
 
 // Only the holder of the turn uses this.
 struct Samples {
   std::array<size_t, 256> prints{};
   size_t count = 0;
   Duration cpu_time{};
-  // The time at which the thread last came back from a wait in the handler, and when those waits began.
+  // When the thread last came back from a wait in the handler, and when it last made a call before that.
   Clock::time_point resumed;
   Clock::time_point spinning_since;
-  // When a sample has last met a system call.
-  Clock::time_point in_kernel_at;
+  // The instructions at which the thread has been met since then.
+  uint64_t lowest_place = 0;
+  uint64_t highest_place = 0;
+  // Counters of outer loops lie in the callers' frames.
+  std::array<std::byte, size_t{64} << 10> stack{};
 } samples;
 
 Duration thread_cpu_time() {
@@ -56,14 +64,22 @@ size_t print_of(const ucontext_t& context) {
   const uint64_t stack = machine.sp;
   const size_t registers = hash_of(&machine, sizeof machine);
 #endif
-  // Unoptimised code keeps its counters in the frame, and a leaf's frame lies below the stack pointer.
+  // A leaf's frame lies below the stack pointer. The read ends at the top of the stack.
   constexpr size_t red_zone = 128;
-  std::array<std::byte, 1024> frame{};
-  ProcessMemory{getpid()}.transfer(Direction::read, Address{stack - red_zone}, frame.size(), frame.data());
+  auto& frames = samples.stack;
+  ProcessMemory{getpid()}.transfer(Direction::read, Address{stack - red_zone}, frames.size(), frames.data());
   return Dice(registers)
-      .about(hash_of(frame.data(), frame.size()))
+      .about(hash_of(frames.data(), frames.size()))
       .about(simulated_time->now_ns.load())
       .bits();
+}
+
+uint64_t place_of(const ucontext_t& context) {
+#if defined(__x86_64__)
+  return static_cast<uint64_t>(context.uc_mcontext.gregs[REG_RIP]);
+#else
+  return context.uc_mcontext.pc;
+#endif
 }
 
 bool is_back_from_kernel(const ucontext_t& context) {
@@ -79,9 +95,41 @@ bool is_back_from_kernel(const ucontext_t& context) {
 #endif
 }
 
-bool repeats(const ucontext_t& context) {
-  if (is_back_from_kernel(context)) samples.in_kernel_at = model_now();
-  if (thread_cpu_time() - samples.cpu_time < least_run) return false;
+// A busy host may deliver the next signal before the thread has run one instruction. Its registers then
+// repeat whatever it does.
+bool has_run_since_last_sample([[maybe_unused]] ucontext_t& context) {
+#if defined(__x86_64__)
+  // The processor clears this flag when it has completed an instruction.
+  constexpr greg_t resume_flag = 1 << 16;
+  greg_t& flags = context.uc_mcontext.gregs[REG_EFL];
+  if ((std::exchange(flags, flags | resume_flag) & resume_flag) != 0) return false;
+#endif
+  return thread_cpu_time() - samples.cpu_time >= least_run;
+}
+
+// A thread that is stopped would keep such a timer from ever firing.
+bool has_cpu_timer() {
+  constexpr std::array timers = {ITIMER_VIRTUAL, ITIMER_PROF};
+  return std::any_of(timers.begin(), timers.end(), [](auto which) {
+    itimerval timer{};
+    return getitimer(which, &timer) == 0 && timerisset(&timer.it_value);
+  });
+}
+
+bool repeats(ucontext_t& context) {
+  const uint64_t place = place_of(context);
+  if (model_now() != samples.resumed) {
+    samples.spinning_since = samples.resumed = model_now();
+    samples.lowest_place = samples.highest_place = place;
+  }
+  samples.lowest_place = std::min(samples.lowest_place, place);
+  samples.highest_place = std::max(samples.highest_place, place);
+  // A system call changes what we cannot see. A static program's yield comes here too, and changes nothing.
+  if (is_back_from_kernel(context) && place - reinterpret_cast<uint64_t>(&sched_yield) > yield_bytes) {
+    samples.prints = {};
+    return false;
+  }
+  if (!has_run_since_last_sample(context)) return false;
   const size_t print = print_of(context);
   const ptrdiff_t matches = std::count(samples.prints.begin(), samples.prints.end(), print);
   samples.prints[samples.count++ % samples.prints.size()] = print;
@@ -90,7 +138,7 @@ bool repeats(const ucontext_t& context) {
 
 // A handler may set the very flag that the thread spins on.
 bool awaits_signals() {
-  constexpr std::array signals = {SIGUSR1, SIGUSR2, SIGALRM, SIGINT, SIGTERM, SIGHUP};
+  constexpr std::array signals = {SIGUSR1, SIGUSR2, SIGALRM, SIGINT, SIGTERM, SIGHUP, SIGIO, SIGCONT};
   return std::any_of(signals.begin(), signals.end(), [](int signal) {
     struct sigaction action {};
     return sigaction(signal, nullptr, &action) == 0 && action.sa_handler != SIG_DFL &&
@@ -99,15 +147,16 @@ bool awaits_signals() {
 }
 
 void wait_for_change(Port& port) {
-  if (model_now() != samples.resumed) samples.spinning_since = model_now();
-  // A loop that makes system calls may wait for anything.
-  const bool is_endless = samples.in_kernel_at < samples.spinning_since && !awaits_signals();
+  // A wider loop may keep count in memory that we do not look at.
+  const bool is_endless =
+      samples.highest_place - samples.lowest_place <= tight_loop_bytes && !awaits_signals();
   begin_wait(port, {"a change of the memory that it spins on"}, false);
   this_thread.empty_polls = 1;
   this_thread.turn.idle_since = samples.spinning_since;
   this_thread.turn.clock_readings_time = {};
   // Each look takes several samples, so there are few of them.
-  await_news({.traits = is_endless ? Seat::endless : Seat::has_real_business,
+  await_news({.traits = static_cast<uint8_t>(Seat::spinning |
+                                             (is_endless ? Seat::endless : Seat::has_real_business)),
               .shortest = 5ms,
               .longest = is_endless ? 1s : 20ms});
   end_wait();
@@ -120,7 +169,7 @@ void on_sample(int /*signal*/, siginfo_t* /*info*/, void* context) {
   if (seat == nullptr) return;
   const int saved_errno = errno;
   if (takes_turns() && !seat->is_taken_away && !seat->is_asking_daemon && this_thread.hazard->regions == 0) {
-    if (repeats(*static_cast<const ucontext_t*>(context))) wait_for_change(*Port::if_open());
+    if (repeats(*static_cast<ucontext_t*>(context)) && !has_cpu_timer()) wait_for_change(*Port::if_open());
     samples.cpu_time = thread_cpu_time();
   }
   seat->samples.fetch_add(1);

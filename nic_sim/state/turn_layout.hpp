@@ -26,6 +26,7 @@ struct alignas(64) Seat {
     endless = 1 << 1,  // Only another PE can end the wait.
     // The process has threads, children, sockets or timers, which keep real time.
     has_real_business = 1 << 2,
+    spinning = 1 << 3,  // On plain memory.
   };
 
   // The thread only. Release: whoever sees a new count sees the four fields below.

@@ -43,6 +43,14 @@ TEST_CASE("one seed gives one run of a program with MPI, wildcards included", "[
   CHECK_FALSE(ran.says("seed alone"));
 }
 
+// Its first call under --trace resolves one path again and again, with the same registers each time.
+TEST_CASE("a static program's computation is not taken for a spin", "[unsanitized]") {
+  const auto ran =
+      expect("gnisim cc -static -pthread $SOURCE/tests/programs/turns.c -o app\n" + count_runs("./app race"));
+  CHECK(ran.out == "1\nseveral\n");
+  CHECK_FALSE(ran.says("seed alone"));
+}
+
 TEST_CASE("a run without a seed says which it has drawn") {
   const auto ran = expect(R"(gnisim run -n 4 --deterministic $programs/turns race >first 2>said
     gnisim run -n 4 --deterministic $(grep -o -e '--seed [0-9]*' said) $programs/turns race | cmp - first)");
@@ -55,7 +63,8 @@ TEST_CASE("the program's clocks and sleeps are the simulation's") {
         "PE 1 has slept for 3600 s, and it is 1577840460\nPE 0 has slept for 7200 s, and it is 1577844060\n");
 }
 
-TEST_CASE("a sleep does not run ahead of a child") {
+TEST_CASE("a wait for a child or for CPU time lasts until that has come") {
+  expect("gnisim run -n 2 --deterministic --seed 1 $programs/turns cpu_timer");
   expect("gnisim run -n 2 --deterministic --seed 1 $programs/turns child");
 }
 
@@ -63,6 +72,8 @@ TEST_CASE("a run passes, and says that its seed is not enough, where real time h
   const auto [program, reason] = GENERATE(table<std::string, std::string>({
       {"counting_ring",
        "has run for half a second without a call, so the seed alone may not repeat this run"},
+      {"real_timer", "PE 0 has spun on memory that no transfer has written"},
+
       {"threads", "so the seed alone may not repeat this run"},
   }));
   expect("gnisim run -n 3 --deterministic --seed 1 $programs/turns " + program, 0, reason);
@@ -79,7 +90,7 @@ TEST_CASE("a loop that asks the kernel is no deadlock, and neither is a job that
   const auto ran = expect(R"(gnisim run -n 2 --deterministic --seed 1 $programs/turns file & job=$!
     pes=$(pids_of 2 | tail -2)
     kill -STOP $pes; sleep 1; kill -CONT $pes; sleep 2; touch go; wait $job)");
-  CHECK(ran.err.empty());
+  CHECK_FALSE(ran.says("has been stopped"));
 }
 
 TEST_CASE("a standing daemon simulates a job beside one in real time") {

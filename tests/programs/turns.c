@@ -3,9 +3,11 @@
 #include <dmapp.h>
 #include <pmi.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -103,6 +105,19 @@ static void file(void) {
   while (job.pe == 0 && access("go", F_OK) != 0) continue;
 }
 
+static void raise_flag(int signal) { words[1] = signal; }
+
+static void await_timer(int which, int number) {
+  const struct itimerval soon = {.it_value = {0, 200000}};
+  if (job.pe != 0) return;
+  signal(number, raise_flag);
+  setitimer(which, &soon, NULL);
+  while (words[1] == 0) continue;
+}
+
+static void real_timer(void) { await_timer(ITIMER_REAL, SIGALRM); }
+static void cpu_timer(void) { await_timer(ITIMER_PROF, SIGPROF); }
+
 static void stuck(void) {
   while (job.pe == 0 && words[1] == 0) continue;
 }
@@ -111,10 +126,12 @@ int main(int count, char** arguments) {
   const struct {
     const char* name;
     void (*run)(void);
-  } programs[] = {
-      {"race", race},       {"lock", lock},     {"ring", ring},   {"counting_ring", counting_ring},
-      {"compute", compute}, {"clocks", clocks}, {"child", child}, {"threads", threads},
-      {"file", file},       {"stuck", stuck}};
+  } programs[] = {{"race", race},           {"lock", lock},
+                  {"ring", ring},           {"counting_ring", counting_ring},
+                  {"compute", compute},     {"clocks", clocks},
+                  {"child", child},         {"threads", threads},
+                  {"file", file},           {"real_timer", real_timer},
+                  {"cpu_timer", cpu_timer}, {"stuck", stuck}};
   setvbuf(stdout, NULL, _IOLBF, 0);
   dmapp_rma_attrs_ext_t wanted = {.max_outstanding_nb = DMAPP_DEF_OUTSTANDING_NB,
                                   .offload_threshold = DMAPP_OFFLOAD_THRESHOLD,

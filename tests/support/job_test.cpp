@@ -186,7 +186,7 @@ int test::run_job_tests(int count, char** arguments) {
         continue;
       all_passed &= run(index, chip, Way::poster, ++number);
       // Each case is simulated on one chip, in turn.
-      if (chosen.job.is_simulated && (chosen.job.chip != nullptr || (chip == "aries") == (index % 2 == 0)))
+      if (chosen.job.chip != nullptr || (chip == "aries") == (index % 2 == 0))
         all_passed &= run(index, chip, Way::simulated, ++number);
       if (chosen.job.compares_drivers) continue;
       all_passed &= run(index, chip, Way::daemon, ++number);

@@ -26,7 +26,7 @@ struct Job {
   const char* says = "";
   // False for what only one host can do.
   bool spans_hosts = true;
-  bool is_simulated = true;
+
   // True for a test that chooses the driver of each post itself. It runs under neither --no-bypass nor
   // --chaos.
   bool compares_drivers = false;

@@ -224,3 +224,21 @@ MEETING(Comm_create, (TAKES_3), (WORDS_3), has_all_ranks(a))
 MEETING(Comm_split, (TAKES_4), (WORDS_4), has_all_ranks(a))
 MEETING(Comm_split_type, (TAKES_5), (WORDS_5), has_all_ranks(a))
 MEETING(Cart_create, (TAKES_6), (WORDS_6), has_all_ranks(a))
+
+/* Open MPI's Fortran bindings call neither MPI_Init nor MPI_Finalize. */
+#define FORTRAN_MEETING(name, count)                \
+  void name(TAKES_##count) {                        \
+    const int64_t own_time = this_thread.own_time;  \
+    const bool takes_part = is_in_simulated_code(); \
+    if (takes_part) turns->begin_meeting();         \
+    find_mpi(#name)(WORDS_##count);                 \
+    if (takes_part) turns->end_meeting();           \
+    this_thread.own_time = own_time;                \
+  }
+
+FORTRAN_MEETING(mpi_init_, 1)
+FORTRAN_MEETING(mpi_init_f08_, 1)
+FORTRAN_MEETING(mpi_init_thread_, 3)
+FORTRAN_MEETING(mpi_init_thread_f08_, 3)
+FORTRAN_MEETING(mpi_finalize_, 1)
+FORTRAN_MEETING(mpi_finalize_f08_, 1)

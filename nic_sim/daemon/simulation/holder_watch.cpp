@@ -51,7 +51,8 @@ const char* HolderWatch::examine(Duration stalled) {
   if (status.state == 'T' && !is_job_stopped_())
     return stalled >= blocking_patience ? "has been stopped" : nullptr;
   if (status.is_stopped()) stall_ = {stall_.stamp, host_loop_.now()};
-  if (status.state == 'S') return examine_blocked(stalled);
+  // A thread in a process namespace of its own cannot be seen.
+  if (status.state == 'S' || status.state == '?') return examine_blocked(stalled);
   // A first thread that has exited stays for as long as the others run.
   if (status.state == 'Z' && threads_of(holder_->process).size() > 1) return "has ended its first thread";
   if (status.state != 'R') return nullptr;
@@ -75,7 +76,7 @@ const char* HolderWatch::examine_blocked(Duration stalled) const {
   // The thread may have come to one of our own waits since we first looked.
   const Seat& seat = *holder_->seat;
   if (seat.asks != seat.grants || seat.is_asking_daemon || stall_.stamp != time_.now_ns) return nullptr;
-  if (call == SYS_futex) return "waits for another thread";
+  if (call == SYS_futex) return "blocks on a lock, a condition or another thread";
   // No other PE can help with a slow terminal or pipe.
   const bool is_at_standard_stream =
       (call == SYS_read || call == SYS_write || call == SYS_writev) && first_argument <= STDERR_FILENO;

@@ -21,6 +21,8 @@ constexpr Duration stuck_time = 100ms;
 constexpr Duration paced_step = 1ms;
 // A process can scribble over the clock. This keeps sums of times from overflowing.
 constexpr Duration longest_turn = 1h;
+// A loop of long sleeps would soon overflow the clock, so from here on it goes no faster than the host's.
+constexpr Duration jumping_time = std::chrono::years(100);
 
 }  // namespace
 
@@ -117,6 +119,9 @@ void Simulation::take_request(const Process& process, uint32_t index) {
   // Reading the ring may ring the bell.
   const uint32_t bell = thread.bell();
   if (&thread == holder_) {
+    const bool has_left_spin = thread.has(Seat::spinning) && time_of(seat.idle_since_ns) != thread.idle_since;
+    if (has_left_spin && !thread.has_news)
+      lose_exactness(process.pe, "has spun on memory that no transfer has written");
     end_turn();
   } else if (is_new) {
     Member& member = members_.at(raw(process.pe));
@@ -130,6 +135,7 @@ void Simulation::take_request(const Process& process, uint32_t index) {
   thread.traits = seat.traits;
   thread.last_turn = loop_.now();
   thread.last_bell = bell;
+
   thread.until = std::min(time_of(seat.until_ns), loop_.now() + faults::time_max);
   thread.idle_since = std::clamp(time_of(seat.idle_since_ns), traffic_.clock.origin, loop_.now());
   switch (request) {
@@ -137,7 +143,7 @@ void Simulation::take_request(const Process& process, uint32_t index) {
       thread.until = loop_.now() + (is_new ? Duration{} : order_.pause(thread.pauses++));
       thread.state = State::sleeping;
       break;
-    case Seat::Request::wait: thread.state = State::waiting; break;
+    case Seat::Request::wait: thread.state = thread.has_news ? State::ready : State::waiting; break;
     case Seat::Request::sleep: thread.state = State::sleeping; break;
     case Seat::Request::meet: thread.state = State::meeting; break;
     case Seat::Request::met: thread.state = State::met; break;
@@ -150,15 +156,15 @@ void Simulation::take_request(const Process& process, uint32_t index) {
 
 void Simulation::end_turn() {
   catch_up();
-  const Process& process = *std::exchange(holder_, nullptr)->process;
+  Thread& holder = *std::exchange(holder_, nullptr);
   holder_watch_.rest();
-  if (process.is_attached) rings_.drain(process);
   const bool has_news_for_all = time_.news_for_all == turn_;
   for (auto& [key, thread] : threads_) {
-    if (thread.state == Thread::State::waiting &&
-        (has_news_for_all || time_.news_for_node.at(thread.process->nic().index()) == turn_))
-      thread.state = Thread::State::ready;
+    if (has_news_for_all || time_.news_for_node.at(thread.process->nic().index()) == turn_) thread.wake();
   }
+  // A waiting thread has seen what it has written itself, but not what the daemon now does with its posts.
+  holder.has_news = false;
+  if (holder.process->is_attached) rings_.drain(*holder.process);
   loop_.skip_to(loop_.now() + hand_over_time);
 }
 
@@ -181,12 +187,16 @@ bool Simulation::are_all_stopped() const {
 void Simulation::wake(Pe pe) {
   for (auto entry = threads_.lower_bound({pe, 0, 0}); entry != threads_.end() && entry->first.pe == pe;
        ++entry) {
-    if (entry->second.state == Thread::State::waiting) entry->second.state = Thread::State::ready;
+    entry->second.wake();
   }
 }
 
 void Simulation::on(const event::Posted& posted, ModelTime /*time*/) {
   ends_[posted.id] = {posted.subject.from, posted.subject.to};
+}
+
+void Simulation::on(const event::StepLanded& step, ModelTime time) {
+  on(event::Landed{step.transfer.id}, time);
 }
 
 void Simulation::on(const event::Landed& landed, ModelTime /*time*/) {
@@ -271,7 +281,7 @@ bool Simulation::move_clock() {
     is_timed |= thread.is_resting() && thread.has(Seat::timed);
     has_sleepers |= thread.state == Thread::State::sleeping;
   }
-  const bool has_business = has_real_business();
+  const bool has_business = has_real_business() || loop_.now() - traffic_.clock.origin > jumping_time;
   if (target == end_of_time && !has_business) return false;
   // A timeout must not run ahead of something real. And while only something real can bring news, there is no
   // use in looking for it faster than it can come.

@@ -48,6 +48,7 @@ class Simulation {
   bool is_stuck() const;
 
   void on(const event::Posted& posted, ModelTime time);
+  void on(const event::StepLanded& step, ModelTime time);
   void on(const event::Landed& landed, ModelTime time);
   void on(const event::Completed& completed, ModelTime time);
 
@@ -71,6 +72,10 @@ class Simulation {
       return process->protection_domain().fabric().process(slot_of_token(process->token)).bell;
     }
     bool is_resting() const { return state == State::waiting || state == State::sleeping; }
+    void wake() {
+      has_news = true;
+      if (state == State::waiting) state = State::ready;
+    }
 
     const Process* process;
     uint32_t index;
@@ -83,6 +88,8 @@ class Simulation {
     // When its last turn ended, and what its process's bell was then.
     ModelTime last_turn;
     uint32_t last_bell = 0;
+    // Something may have landed for it since then.
+    bool has_news = false;
   };
   struct Member {
     // By token: whether a thread of the process has asked for a turn.
