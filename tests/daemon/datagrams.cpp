@@ -1,7 +1,8 @@
-#include "tests/daemon/testbed.hpp"
 #include <string>
 #include <utility>
 #include <vector>
+
+#include "tests/daemon/testbed.hpp"
 
 namespace test {
 namespace {
@@ -21,13 +22,16 @@ struct Exchange : Testbed {
     if (to != wildcard) request.peer = {node(to), static_cast<uint32_t>(to)};
     return datagrams().admit(job().traffic, datagrams().prepare(job().traffic, process(from), request));
   }
-  protocol::DatagramSeen reap(uint32_t pe, uint64_t ticket) const { return datagrams().test(owner(pe), ticket); }
+  protocol::DatagramSeen reap(uint32_t pe, uint64_t ticket) const {
+    return datagrams().test(owner(pe), ticket);
+  }
 };
 
 }  // namespace
 
 TEST_CASE("a datagram meets the one that names its sender, or else the oldest wildcard") {
-  // Each is from a PE and to one, and carries its place in the row. The result says what each has got, or a dot.
+  // Each is from a PE and to one, and carries its place in the row. The result says what each has got, or a
+  // dot.
   using Posts = std::vector<std::pair<uint32_t, int>>;
   const auto [posts, expected] = GENERATE(table<Posts, const char*>({
       {{{0, 1}, {1, 0}}, "10"},
@@ -44,7 +48,8 @@ TEST_CASE("a datagram meets the one that names its sender, or else the oldest wi
   CAPTURE(expected);
   Exchange exchange;
   std::vector<uint64_t> tickets;
-  for (const auto& [from, to] : posts) tickets.push_back(exchange.send(from, to, std::to_string(tickets.size())));
+  for (const auto& [from, to] : posts)
+    tickets.push_back(exchange.send(from, to, std::to_string(tickets.size())));
   exchange.loop.run_for(1s);
   std::string got;
   for (size_t index = 0; index < posts.size(); ++index) {
@@ -79,7 +84,8 @@ TEST_CASE("rules hold, fail and change datagrams") {
 }
 
 TEST_CASE("a held datagram ends when its rule is removed, it is cancelled, or its node is cut off") {
-  const DatagramState expected = GENERATE(DatagramState::completed, DatagramState::terminated, DatagramState::timeout);
+  const DatagramState expected =
+      GENERATE(DatagramState::completed, DatagramState::terminated, DatagramState::timeout);
   Exchange exchange;
   const RuleId rule = exchange.add_rule("delay 1h");
   exchange.send(1, wildcard, "");

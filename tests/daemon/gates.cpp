@@ -1,9 +1,11 @@
 // Where transfers stop, for how long, and what lets them go on.
-#include "tests/daemon/testbed.hpp"
-#include <algorithm>
 #include <fmt/format.h>
+
+#include <algorithm>
 #include <string>
 #include <vector>
+
+#include "tests/daemon/testbed.hpp"
 
 namespace test {
 namespace {
@@ -25,13 +27,10 @@ TEST_CASE("a transfer stops at the gates that its rules and its size call for") 
     Duration completed;
   };
   const auto row = GENERATE(
-      Row{{}, 8, "", 0ms, 0ms},
-      Row{{"delay 0"}, 8, "", 0ms, 0ms},
+      Row{{}, 8, "", 0ms, 0ms}, Row{{"delay 0"}, 8, "", 0ms, 0ms},
       Row{{"delay 5ms"}, 8, "posted/rule", 5ms, 5ms},
-      Row{{"delay 5ms", "delay 2ms"}, 8, "posted/rule", 7ms, 7ms},
-      Row{{"delay 5ms to=2"}, 8, "", 0ms, 0ms},
-      Row{{"stall 3ms"}, 8, "posted/rule", 3ms, 3ms},
-      Row{{"bandwidth 1MB/s"}, 4000, "posted/rule", 4ms, 4ms},
+      Row{{"delay 5ms", "delay 2ms"}, 8, "posted/rule", 7ms, 7ms}, Row{{"delay 5ms to=2"}, 8, "", 0ms, 0ms},
+      Row{{"stall 3ms"}, 8, "posted/rule", 3ms, 3ms}, Row{{"bandwidth 1MB/s"}, 4000, "posted/rule", 4ms, 4ms},
       Row{{"delay 5ms holds=completion"}, 8, "landed/rule", 0ms, 5ms},
       Row{{"delay 5ms holds=event"}, 8, "landing/turn landing/rule", 0ms, 5ms},
       Row{{"delay 5ms holds=tail"}, 256, "landing/turn landing/rule", 5ms, 5ms},
@@ -40,7 +39,8 @@ TEST_CASE("a transfer stops at the gates that its rules and its size call for") 
   INFO(fmt::format("{} bytes under {} rules, expecting '{}'", row.bytes, row.rules.size(), row.stops));
   Testbed testbed(row.rules);
   testbed.words(0)[row.bytes / 8 - 1] = 42;
-  const TransferId id = testbed.post(with_flags(testbed.put(1, Unit::bte, Order::none, 0, row.bytes), Transaction::remote_event));
+  const TransferId id = testbed.post(
+      with_flags(testbed.put(1, Unit::bte, Order::none, 0, row.bytes), Transaction::remote_event));
   CHECK(testbed.job().scheduler.in_flight(Pe{0}) == (*row.stops != '\0' ? 1 : 0));
   testbed.loop.run_for(1s);
   CHECK(testbed.story(id).stops == row.stops);
@@ -53,15 +53,18 @@ TEST_CASE("a transfer stops at the gates that its rules and its size call for") 
 }
 
 TEST_CASE("removing a rule opens its gates, and those of all that follow") {
-  const std::string part = GENERATE("all", "source", "remote", "head", "middle", "tail", "event", "completion");
+  const std::string part =
+      GENERATE("all", "source", "remote", "head", "middle", "tail", "event", "completion");
   const bool is_fenced = GENERATE(false, true);
   const bool clears = GENERATE(false, true);
   CAPTURE(part, is_fenced, clears);
   Testbed testbed;
   const RuleId rule = testbed.add_rule("delay 1h nth=1 holds=" + part);
   const Order order = is_fenced ? Order::none : Order::strict;
-  const TransferId held = testbed.post(with_flags(testbed.put(1, Unit::bte, order, 0, 256), Transaction::remote_event));
-  const TransferId behind = testbed.post(with_flags(testbed.put(1, Unit::bte, order, 512), is_fenced ? Transaction::fence : 0));
+  const TransferId held =
+      testbed.post(with_flags(testbed.put(1, Unit::bte, order, 0, 256), Transaction::remote_event));
+  const TransferId behind =
+      testbed.post(with_flags(testbed.put(1, Unit::bte, order, 512), is_fenced ? Transaction::fence : 0));
   testbed.loop.run_for(1s);
   CHECK_FALSE(testbed.story(behind).completed);
   CHECK(testbed.story(behind).stops.ends_with("predecessor"));
@@ -169,9 +172,12 @@ TEST_CASE("over a link, a flag or an event is sent only when all data before it 
   FakeLink link(testbed, 1, 8);
   const TransferId id = testbed.post(with_flags(testbed.put(1, Unit::fma, Order::none, 0, 3072), signal));
   CHECK(link.steps.size() == 2);
-  link.answer_oldest(fails ? engine::Outcome::failure(Cause::no_page, Phase::target_request) : engine::Outcome{});
+  link.answer_oldest(fails ? engine::Outcome::failure(Cause::no_page, Phase::target_request)
+                           : engine::Outcome{});
   while (!link.unanswered.empty()) link.answer_oldest();
-  CHECK(std::count_if(link.steps.begin(), link.steps.end(), [=](const auto& sent) { return (sent.second.flags & signal) != 0; }) == (fails ? 0 : 1));
+  CHECK(std::count_if(link.steps.begin(), link.steps.end(), [=](const auto& sent) {
+          return (sent.second.flags & signal) != 0;
+        }) == (fails ? 0 : 1));
   CHECK(testbed.story(id).completed);
   CHECK(testbed.story(id).failure.empty() == !fails);
 }
@@ -189,7 +195,8 @@ TEST_CASE("what a process has posted lands after it has gone, and only then has 
 }
 
 TEST_CASE("when a job ends, whatever is held fails at once") {
-  const auto options = GENERATE(protocol::JobOptions{.rules = {{"delay 1h"}}}, protocol::JobOptions{.timing = true}, protocol::JobOptions{.check = true});
+  const auto options = GENERATE(protocol::JobOptions{.rules = {{"delay 1h"}}},
+                                protocol::JobOptions{.timing = true}, protocol::JobOptions{.check = true});
   Testbed testbed({}, options);
   Descriptor put = testbed.put(1, Unit::bte);
   put.serial = 1;

@@ -1,5 +1,6 @@
-#include "tests/daemon/testbed.hpp"
 #include <string>
+
+#include "tests/daemon/testbed.hpp"
 
 namespace test {
 
@@ -8,10 +9,12 @@ TEST_CASE("events run by their times, and those at one time in the order in whic
   std::string order;
   const auto note = [&](char name) { return [&order, name] { order += name; }; };
   loop.after(2ms, note('d')).detach();
-  loop.after(1ms, [&] {
-    order += 'a';
-    loop.after({}, note('c')).detach();
-  }).detach();
+  loop.after(1ms,
+             [&] {
+               order += 'a';
+               loop.after({}, note('c')).detach();
+             })
+      .detach();
   loop.after(1ms, note('b')).detach();
   loop.run_for(1999us);
   CHECK(order == "abc");
@@ -26,7 +29,9 @@ TEST_CASE("a timer cancels its event when it is cancelled, assigned to or destro
   std::string order;
   Timer cancelled = loop.after(1ms, [&] { order += 'a'; });
   Timer replaced = loop.after(1ms, [&] { order += 'b'; });
-  { const Timer dropped = loop.after(1ms, [&] { order += 'c'; }); }
+  {
+    const Timer dropped = loop.after(1ms, [&] { order += 'c'; });
+  }
   cancelled.cancel();
   replaced = loop.after(2ms, [&] { order += 'd'; });
   CHECK(replaced.is_pending());

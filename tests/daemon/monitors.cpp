@@ -1,9 +1,11 @@
 // The checker and the recorder, fed by the events of a job.
-#include "tests/daemon/testbed.hpp"
 #include <fmt/format.h>
+
 #include <optional>
 #include <string>
 #include <vector>
+
+#include "tests/daemon/testbed.hpp"
 
 namespace test {
 
@@ -18,7 +20,8 @@ TEST_CASE("the checker calls two overlapping puts a race exactly where the rule 
   };
   const auto row = GENERATE(Row{Order::none, 0, 0, 0, 0, true}, Row{Order::none, 0, 0, 0, 16, false},
                             Row{Order::strict, 0, 0, 0, 0, false}, Row{Order::strict, 0, 0, 2, 0, true},
-                            Row{Order::per_address, 0, 0, 0, 8, false}, Row{Order::per_address, Descriptor::marked, 0, 0, 8, true},
+                            Row{Order::per_address, 0, 0, 0, 8, false},
+                            Row{Order::per_address, Descriptor::marked, 0, 0, 8, true},
                             Row{Order::none, 0, Transaction::fence, 0, 0, false});
   CAPTURE(row.order, row.traits, row.flags, row.second_poster, row.second_offset);
   Testbed testbed({}, {.check = true});
@@ -39,7 +42,8 @@ TEST_CASE("the checker calls two overlapping puts a race exactly where the rule 
 TEST_CASE("the recorder joins a transfer's events, and calls one that never ends unfinished") {
   struct Sink : RecordSink {
     void add(const TransferRecord& record, std::optional<uint32_t> /*begun*/) override {
-      lines.push_back(fmt::format("{} {} {} {}", record.posted, record.landed, record.completed, record.status));
+      lines.push_back(
+          fmt::format("{} {} {} {}", record.posted, record.landed, record.completed, record.status));
     }
     void add(const Hit& hit) override { lines.push_back(hit.rule); }
     std::vector<std::string> lines;
@@ -52,7 +56,8 @@ TEST_CASE("the recorder joins a transfer's events, and calls one that never ends
     testbed.post(testbed.put(1));
   }
   recorder.close(ModelTime(30us));
-  CHECK(sink.lines == std::vector<std::string>{"delay 2us nth=1", "delay 3us holds=completion nth=1", "10 12 15 ", "delay 1h nth=2", "20 0 30 unfinished"});
+  CHECK(sink.lines == std::vector<std::string>{"delay 2us nth=1", "delay 3us holds=completion nth=1",
+                                               "10 12 15 ", "delay 1h nth=2", "20 0 30 unfinished"});
 }
 
 }  // namespace test

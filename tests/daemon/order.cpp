@@ -1,10 +1,11 @@
 // The rule of order, and the scheduler and the poster's lanes held against it.
-#include "tests/daemon/testbed.hpp"
 #include <algorithm>
 #include <array>
 #include <functional>
 #include <span>
 #include <vector>
+
+#include "tests/daemon/testbed.hpp"
 
 namespace test {
 namespace {
@@ -15,7 +16,9 @@ constexpr size_t posts_per_seed = 40;
 // It gives each transfer the holds that the test has set last.
 struct FixedHolds : Steering {
   bool is_idle() const override { return false; }
-  faults::Fate decide(Process& /*process*/, const faults::Subject& /*subject*/) override { return {.holds = holds}; }
+  faults::Fate decide(Process& /*process*/, const faults::Subject& /*subject*/) override {
+    return {.holds = holds};
+  }
   void attend(Transfer& /*transfer*/) override {}
   void retire(const Process& /*process*/, uint64_t /*operation*/) override {}
   void note_waiting(const Process& /*process*/) override {}
@@ -39,7 +42,8 @@ struct Planned {
 
 Planned plan(const Testbed& testbed, const Dice& dice) {
   const Unit unit = dice.about("unit").below(2) == 0 ? Unit::fma : Unit::bte;
-  Planned planned{testbed.put(1 + dice.about("to").below(2), unit, static_cast<Order>(dice.about("order").below(4)),
+  Planned planned{testbed.put(1 + dice.about("to").below(2), unit,
+                              static_cast<Order>(dice.about("order").below(4)),
                               8 * dice.about("offset").below(4), 8 * (1 + dice.about("bytes").below(2)))};
   Transaction& transaction = planned.descriptor.transaction;
   transaction.command = dice.about("mailbox").below(2);
@@ -51,8 +55,10 @@ Planned plan(const Testbed& testbed, const Dice& dice) {
   return planned;
 }
 
-// Posts them a little apart. It also checks that the lanes send each one that has an open predecessor to the daemon.
-std::vector<Planned> post_at_random(Testbed& testbed, FixedHolds& steering, uint64_t seed, const std::function<void(const Dice&)>& between) {
+// Posts them a little apart. It also checks that the lanes send each one that has an open predecessor to the
+// daemon.
+std::vector<Planned> post_at_random(Testbed& testbed, FixedHolds& steering, uint64_t seed,
+                                    const std::function<void(const Dice&)>& between) {
   std::vector<Planned> all;
   all.reserve(posts_per_seed);
   for (uint64_t fences = 0; all.size() < posts_per_seed;) {
@@ -62,10 +68,12 @@ std::vector<Planned> post_at_random(Testbed& testbed, FixedHolds& steering, uint
     next.fences_before = fences;
     fences += next.descriptor.transaction.has(Transaction::fence) ? 1 : 0;
     const bool has_open_predecessor = std::any_of(all.begin(), all.end() - 1, [&](const Planned& earlier) {
-      return !testbed.story(earlier.id).completed && relation(next.ordering(), earlier.ordering()) != Relation::free;
+      return !testbed.story(earlier.id).completed &&
+             relation(next.ordering(), earlier.ordering()) != Relation::free;
     });
     if (has_open_predecessor)
-      REQUIRE(may_follow(next.descriptor.transaction, [&](size_t lane) { return testbed.process(0).page().is_in_flight(lane); }));
+      REQUIRE(may_follow(next.descriptor.transaction,
+                         [&](size_t lane) { return testbed.process(0).page().is_in_flight(lane); }));
     steering.holds = {{{}, next.early}};
     if (next.late != Duration{}) steering.holds.push_back({{}, next.late, faults::Part::completion});
     next.id = testbed.post(next.descriptor);
@@ -112,14 +120,20 @@ TEST_CASE("the relation of two transfers follows their modes, engines, targets a
       Row{{none, Unit::bte, 0, 0, Transaction::fence}, {none}, free},
   };
   const auto transaction_of = [](const Side& side) {
-    return Transaction{.unit = side.unit, .order = side.order, .flags = side.flags, .target = NicAddress{side.node}, .remote_offset = side.offset, .length = 8};
+    return Transaction{.unit = side.unit,
+                       .order = side.order,
+                       .flags = side.flags,
+                       .target = NicAddress{side.node},
+                       .remote_offset = side.offset,
+                       .length = 8};
   };
   for (const Row& row : rows) {
     INFO("row " << &row - rows.data());
     const Transaction first = transaction_of(row.earlier);
     const Transaction second = transaction_of(row.later);
-    CHECK(relation({&second, second.order, row.later.is_runtimes, false, first.has(Transaction::fence) ? 1U : 0U},
-                   {&first, first.order, row.earlier.is_runtimes}) == row.expected);
+    CHECK(relation(
+              {&second, second.order, row.later.is_runtimes, false, first.has(Transaction::fence) ? 1U : 0U},
+              {&first, first.order, row.earlier.is_runtimes}) == row.expected);
   }
 }
 
@@ -162,7 +176,9 @@ TEST_CASE("the order of all pairs holds when one target is behind a narrow and s
       if (!link.unanswered.empty()) link.answer_oldest();
     }
     const auto place_on_link = [&](TransferId id) {
-      return std::find_if(link.steps.begin(), link.steps.end(), [=](const auto& sent) { return sent.first == id; }) - link.steps.begin();
+      return std::find_if(link.steps.begin(), link.steps.end(),
+                          [=](const auto& sent) { return sent.first == id; }) -
+             link.steps.begin();
     };
     for (const Planned& later : all) {
       INFO("seed " << seed << ", transfer " << raw(later.id));
@@ -172,7 +188,8 @@ TEST_CASE("the order of all pairs holds when one target is behind a narrow and s
         if (relation(later.ordering(), earlier.ordering()) == Relation::free) continue;
         REQUIRE(testbed.story(earlier.id).landing_turn < story.landing_turn);
         REQUIRE(testbed.story(earlier.id).completion_turn < story.completion_turn);
-        if (later.descriptor.transaction.target == testbed.node(2) && earlier.descriptor.transaction.target == testbed.node(2))
+        if (later.descriptor.transaction.target == testbed.node(2) &&
+            earlier.descriptor.transaction.target == testbed.node(2))
           REQUIRE(place_on_link(earlier.id) < place_on_link(later.id));
       }
     }

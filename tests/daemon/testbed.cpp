@@ -1,8 +1,10 @@
 #include "tests/daemon/testbed.hpp"
 
-#include "nic_sim/daemon/log.hpp"
-#include <cstring>
 #include <fmt/format.h>
+
+#include <cstring>
+
+#include "nic_sim/daemon/log.hpp"
 
 namespace test {
 namespace {
@@ -51,14 +53,20 @@ Descriptor Testbed::put(uint32_t to, Unit unit, Order order, uint64_t offset, ui
   return {.source_events = 1,
           .domain = domain(),
           .operation = {.bytes = bytes},
-          .transaction = {.unit = unit, .order = order, .local_region = RegionSlot{1}, .remote_region = RegionSlot{1},
-                          .target = node(to), .remote_offset = offset, .length = bytes}};
+          .transaction = {.unit = unit,
+                          .order = order,
+                          .local_region = RegionSlot{1},
+                          .remote_region = RegionSlot{1},
+                          .target = node(to),
+                          .remote_offset = offset,
+                          .length = bytes}};
 }
 
 TransferId Testbed::post(Descriptor descriptor, uint32_t from) {
   const Transaction& transaction = descriptor.transaction;
   descriptor.queue = process(from).queues.begin()->first;
-  if (transaction.action == Action::put && transaction.unit == Unit::fma) descriptor.payload_bytes = static_cast<uint32_t>(transaction.length);
+  if (transaction.action == Action::put && transaction.unit == Unit::fma)
+    descriptor.payload_bytes = static_cast<uint32_t>(transaction.length);
   process(from).page().lane_posts.count(transaction);
   write(descriptor, from);
   return TransferId{job_->traffic.last_id};
@@ -66,7 +74,8 @@ TransferId Testbed::post(Descriptor descriptor, uint32_t from) {
 
 void Testbed::write(const Descriptor& descriptor, uint32_t from) {
   Poster& poster = pes_.at(from);
-  std::memcpy(poster.ring.append(descriptor), poster.memory.data() + descriptor.transaction.local_offset, descriptor.payload_bytes);
+  std::memcpy(poster.ring.append(descriptor), poster.memory.data() + descriptor.transaction.local_offset,
+              descriptor.payload_bytes);
   poster.ring.publish();
   poster.process->mark_ring_pending();
   machine.rings().poll();
@@ -77,7 +86,8 @@ void Testbed::on(const event::Posted& posted, ModelTime /*time*/) { stories_[pos
 void Testbed::on(const event::Stopped& stopped, ModelTime /*time*/) {
   const Transfer& transfer = stopped.transfer;
   std::string& stops = stories_.at(transfer.id).stops;
-  const std::string stop = fmt::format("{}/{}", Transfer::stage_names.at(raw(transfer.stage())), Transfer::gate_names.at(raw(transfer.gate())));
+  const std::string stop = fmt::format("{}/{}", Transfer::stage_names.at(raw(transfer.stage())),
+                                       Transfer::gate_names.at(raw(transfer.gate())));
   if (!stops.ends_with(stop)) stops += stops.empty() ? stop : ' ' + stop;
 }
 
@@ -93,7 +103,8 @@ void Testbed::on(const event::Completed& completed, ModelTime time) {
   story.failure = completed.failure;
 }
 
-engine::Outcome FakeLink::send(Transfer& transfer, const Transaction& step, const engine::Route& /*route*/, const StepFaults& /*step_faults*/) {
+engine::Outcome FakeLink::send(Transfer& transfer, const Transaction& step, const engine::Route& /*route*/,
+                               const StepFaults& /*step_faults*/) {
   steps.emplace_back(transfer.id, step);
   unanswered.push_back(&transfer);
   ++transfer.steps.unanswered;

@@ -1,10 +1,7 @@
-// A daemon's machine with one job on the simulated loop. Its processes are only entries in the tables: the test
-// writes their rings and reads their memory, and nothing sleeps.
+// A daemon's machine with one job on the simulated loop. Its processes are only entries in the tables: the
+// test writes their rings and reads their memory, and nothing sleeps.
 #pragma once
 
-#include "nic_sim/daemon/jobs/machine.hpp"
-#include "nic_sim/daemon/time/simulated_loop.hpp"
-#include "tests/support/catch.hpp"
 #include <chrono>
 #include <deque>
 #include <map>
@@ -13,6 +10,10 @@
 #include <string>
 #include <utility>
 #include <vector>
+
+#include "nic_sim/daemon/jobs/machine.hpp"
+#include "nic_sim/daemon/time/simulated_loop.hpp"
+#include "tests/support/catch.hpp"
 
 namespace test {
 
@@ -50,7 +51,8 @@ class Testbed {
   size_t take_entries(uint32_t pe) const;
 
   // From the start of the poster's region to that of the target's, with one source event.
-  Descriptor put(uint32_t to, Unit unit = Unit::fma, Order order = Order::none, uint64_t offset = 0, uint64_t bytes = 8) const;
+  Descriptor put(uint32_t to, Unit unit = Unit::fma, Order order = Order::none, uint64_t offset = 0,
+                 uint64_t bytes = 8) const;
   // The daemon reads it at once.
   TransferId post(Descriptor descriptor, uint32_t from = 0);
   // For a record that is no post.
@@ -87,7 +89,8 @@ class Testbed {
 // Stands for a link: it keeps the steps that it is given until the test answers them.
 class FakeLink : public Transport {
  public:
-  FakeLink(Testbed& testbed, uint32_t to, size_t window) : scheduler_(testbed.job().scheduler), window_(window) {
+  FakeLink(Testbed& testbed, uint32_t to, size_t window)
+      : scheduler_(testbed.job().scheduler), window_(window) {
     scheduler_.route(testbed.node(to), *this);
   }
 
@@ -96,8 +99,11 @@ class FakeLink : public Transport {
   bool is_immediate() const override { return false; }
   bool has_room() const override { return unanswered.size() < window_; }
   uint64_t step_bytes_max(Unit /*unit*/) const override { return 1024; }
-  engine::Outcome find_target(const Transaction& /*whole*/, engine::Route& /*route*/) const override { return {}; }
-  engine::Outcome send(Transfer& transfer, const Transaction& step, const engine::Route& route, const StepFaults& step_faults) override;
+  engine::Outcome find_target(const Transaction& /*whole*/, engine::Route& /*route*/) const override {
+    return {};
+  }
+  engine::Outcome send(Transfer& transfer, const Transaction& step, const engine::Route& route,
+                       const StepFaults& step_faults) override;
 
   // All that have been sent.
   std::vector<std::pair<TransferId, Transaction>> steps;

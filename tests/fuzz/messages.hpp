@@ -13,9 +13,9 @@ void confine(Message& message) {
   if constexpr (std::is_same_v<Message, OpenLaunch>) confine(message.options);
   if constexpr (std::is_same_v<Message, OpenHost>) confine(message.launch);
   if constexpr (std::is_same_v<Message, JobOptions>) {
- message.trace = message.findings = "";
- message.log_level.reset();
- }
+    message.trace = message.findings = "";
+    message.log_level.reset();
+  }
   if constexpr (std::is_same_v<Message, NoteSite>) {
     for (gnisim::CodePlace& place : message.returns) place.module.clear();
   }

@@ -22,7 +22,9 @@ class NoBackground : public gnisim::daemon::Background {
     errno = EAGAIN;
     return -1;
   }
-  void read_to_end(gnisim::UniqueFd /*pipe*/, std::function<void(const std::string&)> then) override { then(""); }
+  void read_to_end(gnisim::UniqueFd /*pipe*/, std::function<void(const std::string&)> then) override {
+    then("");
+  }
 };
 
 class Stage {
