@@ -147,18 +147,20 @@ bool awaits_signals() {
 }
 
 void wait_for_change(Port& port) {
-  // A wider loop may keep count in memory that we do not look at.
-  const bool is_endless =
-      samples.highest_place - samples.lowest_place <= tight_loop_bytes && !awaits_signals();
+  // A wider loop may keep count in memory that we do not look at. Where the samples have fallen is the host's
+  // doing, so it must have no part in how long the wait is.
+  const bool is_tight = samples.highest_place - samples.lowest_place <= tight_loop_bytes;
+  const bool has_handlers = awaits_signals();
+  const int traits =
+      Seat::spinning | (has_handlers ? Seat::has_real_business : (is_tight ? Seat::endless : 0));
   begin_wait(port, {"a change of the memory that it spins on"}, false);
   this_thread.empty_polls = 1;
   this_thread.turn.idle_since = samples.spinning_since;
   this_thread.turn.clock_readings_time = {};
   // Each look takes several samples, so there are few of them.
-  await_news({.traits = static_cast<uint8_t>(Seat::spinning |
-                                             (is_endless ? Seat::endless : Seat::has_real_business)),
-              .shortest = 5ms,
-              .longest = is_endless ? 1s : 20ms});
+  await_news({.traits = static_cast<uint8_t>(traits), .shortest = 5ms, .longest = has_handlers ? 20ms : 1s});
+  samples.lowest_place = unlimited;
+  samples.highest_place = 0;
   end_wait();
   this_thread.empty_polls = 0;
   samples.resumed = model_now();

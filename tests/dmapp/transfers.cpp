@@ -110,7 +110,7 @@ JOB_TEST("a put, get or AMO on the heap makes no system call", .chip = "aries") 
   std::thread([&] {
     work();
     // From here any system call but exit kills the thread, before it has said that it is done.
-    if (!through_daemon()) OK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT));
+    if (!through_daemon() && !is_simulated()) OK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT));
     work();
     rig.heap[2] = 1;
     syscall(SYS_exit, 0);

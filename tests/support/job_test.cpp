@@ -59,7 +59,7 @@ bool run(size_t index, const std::string& chip, Way way, int number) {
   const std::string variables =
       job.variables +
       std::string(way == Way::poster || way == Way::simulated ? " " : " TEST_THROUGH_DAEMON=1 ") +
-      (way == Way::chaos ? "TEST_UNDER_CHAOS=1 " : "");
+      (way == Way::chaos ? "TEST_UNDER_CHAOS=1 " : "") + (way == Way::simulated ? "TEST_SIMULATED=1 " : "");
   const std::string command =
       "gnisim run --timeout 60s --chip " + chip + ' ' + options_for(way, number) + ' ' + job.options;
   const Ran ran =
@@ -113,6 +113,7 @@ int size() {
   return all;
 }
 
+bool is_simulated() { return getenv("TEST_SIMULATED") != nullptr; }
 bool under_chaos() { return getenv("TEST_UNDER_CHAOS") != nullptr; }
 
 bool notices_unmapping() {

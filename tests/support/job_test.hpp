@@ -43,6 +43,7 @@ void barrier();
 bool on_aries();
 bool through_daemon();
 bool under_chaos();
+bool is_simulated();
 // Whether the system lets gnisim notice an unmapping. If not, says that the test is skipped.
 bool notices_unmapping();
 bool across_hosts();
