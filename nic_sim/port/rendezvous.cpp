@@ -79,7 +79,9 @@ std::string run_adopt(std::vector<std::string> words, int passed = -1) {
 // For a launcher that does not put it into the environment.
 protocol::JobSize ask_for_size() {
   if (getenv(protocol::ranks_variable) == nullptr) {
-    const std::string text = is_mpi_running() ? protocol::ask_job_size().text() : run_adopt({"size"});
+    // A connection to a launcher's port must outlast the start of MPI: see ask_job_size.
+    const bool asks_itself = is_mpi_running() || (getenv("PMI_PORT") != nullptr && awaits_mpi_init());
+    const std::string text = asks_itself ? protocol::ask_job_size().text() : run_adopt({"size"});
     setenv(protocol::ranks_variable, text.c_str(), 1);
   }
   char* rest = nullptr;

@@ -235,9 +235,15 @@ JobSize ask_job_size() {
     reinterpret_cast<int (*)(int, int*)>(dlsym(RTLD_DEFAULT, "PMPI_Comm_size"))(mpich_world, &size);
     return {static_cast<uint32_t>(size), ranks_on_host()};
   }
-  const std::unique_ptr<Store> store = open_store();
+  std::unique_ptr<Store> store = open_store();
   const JobSize size = store->size();
-  store->finish();
+  // MPICH 4.2's launcher finds a rank by its descriptor, and errs if MPI's connection gets the number that
+  // another rank's has had. So ours stays open.
+  if (getenv("PMI_PORT") != nullptr && awaits_mpi_init()) {
+    std::ignore = store.release();
+  } else {
+    store->finish();
+  }
   return size;
 }
 
@@ -270,15 +276,16 @@ LaunchId link_hosts(Client& daemon, Pe pe, uint32_t pes, bool keeps_pmi) {
   JoinHosts join;
   for (uint32_t rank = 0; own.is_collector && rank < pes; ++rank)
     join.cards.push_back(store->fetch(Pe{rank}));
+  std::optional<LaunchId> launch = daemon.ask(join);
+  for (; !launch; launch = daemon.ask(JoinHosts{})) std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  // This comes only now that all hosts have left the fence. If a rank leaves PMIx sooner, Open MPI 5's next
+  // fence can hang.
   if (awaits_mpi_init() && needs_first_pmix_connection()) {
     finish_at_exit(std::move(store));
   } else if (!keeps_pmi) {
     store->finish();
   }
-  for (;; join = {}) {
-    if (const auto launch = daemon.ask(join)) return *launch;
-    std::this_thread::sleep_for(std::chrono::milliseconds(5));
-  }
+  return *launch;
 }
 
 }  // namespace gnisim::protocol

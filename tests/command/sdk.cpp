@@ -76,6 +76,7 @@ TEST_CASE("PE equals rank under each MPI, however the job is started") {
       gnisim run -n 8 ./app first; gnisim run -n 2 --no-bypass env ./app second; aprun -q -n 3 ./app first; ./app second
       gnisim run -n 4 --fault "$fault" ./app first
       export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+      export PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
       $mpirun -n 4 ./app first; $mpirun -n 4 ./app second
       gnisim run --fault "$fault" -- $mpirun -n 4 ./app second
       GNISIM_OPTIONS="--fault '$fault'" $mpirun -n 4 ./app first
