@@ -156,6 +156,7 @@ int MPI_Sendrecv(TAKES_5, word buffer, word count, word type, word source, word 
 
 /* ---- Waits and tests ---- */
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are lists */
 #define BY_TESTS(name, parameters, arguments, test)          \
   int MPI_##name parameters {                                \
     if (!is_in_simulated_code()) return MPI(name) arguments; \
@@ -163,12 +164,10 @@ int MPI_Sendrecv(TAKES_5, word buffer, word count, word type, word source, word 
     TEST_UNTIL_DONE(test)                                    \
   }
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are lists */
 BY_TESTS(Wait, (TAKES_2), (WORDS_2), MPI(Test)(a, &is_done, b))
 BY_TESTS(Waitall, (TAKES_3), (WORDS_3), MPI(Testall)(a, b, &is_done, c))
 BY_TESTS(Waitany, (TAKES_4), (WORDS_4), MPI(Testany)(a, b, c, &is_done, d))
 BY_TESTS(Probe, (TAKES_4), (WORDS_4), MPI(Iprobe)(a, b, c, &is_done, d))
-/* NOLINTEND(bugprone-macro-parentheses) */
 
 int MPI_Waitsome(TAKES_5) {
   if (!is_in_simulated_code()) return MPI(Waitsome)(WORDS_5);
@@ -215,6 +214,8 @@ static bool has_all_ranks(word group) {
     this_thread.own_time = own_time;                            \
     return result;                                              \
   }
+
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 MEETING(Init, (TAKES_2), (WORDS_2), true)
 MEETING(Init_thread, (TAKES_4), (WORDS_4), true)
