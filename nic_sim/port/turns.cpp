@@ -143,6 +143,8 @@ void count_call() {
   if (!hold_turn()) return;
   TurnState& turn = this_thread.turn;
   move_clock(call_time);
+  // A transfer may ask the daemon for a mapping. Its write must come in the turn in which it has told of it.
+  if (this_thread.hazard->regions.load(std::memory_order_relaxed) != 0) return;
   const bool counts = this_thread.empty_polls == 0 || ++turn.idle_calls % idle_calls_for_one == 0;
   if ((counts && --turn.calls_left == 0) || simulated_time->now_ns >= simulated_time->next_event_ns)
     pass_turn(Seat::Request::pause);
