@@ -36,6 +36,13 @@ std::vector<Case>& cases() {
 enum class Way { poster, daemon, chaos, simulated, hosts };
 constexpr std::array way_names = {"poster", "daemon", "chaos", "simulated", "hosts"};
 
+// ThreadSanitizer holds signals back from a thread that spins, so the simulation could not sample it.
+#ifdef __SANITIZE_THREAD__
+constexpr bool can_simulate = false;
+#else
+constexpr bool can_simulate = true;
+#endif
+
 std::string options_for(Way way, int number) {
   if (way != Way::chaos && way != Way::simulated) return way == Way::daemon ? "--no-bypass" : "";
   const char* first_seed = getenv("TEST_CHAOS_SEED");
@@ -187,7 +194,7 @@ int test::run_job_tests(int count, char** arguments) {
         continue;
       all_passed &= run(index, chip, Way::poster, ++number);
       // Each case is simulated on one chip, in turn.
-      if (chosen.job.chip != nullptr || (chip == "aries") == (index % 2 == 0))
+      if (can_simulate && (chosen.job.chip != nullptr || (chip == "aries") == (index % 2 == 0)))
         all_passed &= run(index, chip, Way::simulated, ++number);
       if (chosen.job.compares_drivers) continue;
       all_passed &= run(index, chip, Way::daemon, ++number);
