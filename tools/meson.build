@@ -2,7 +2,7 @@
 preloaded_libs = []
 foreach name, sources : {
   'gnisim_clock': ['preload/stretched_clock.c'],
-  'gnisim_simulation': ['preload/simulated_clock.c', 'preload/simulated_mpi.c'],
+  'gnisim_simulation': ['preload/simulated_clock.c', 'preload/simulated_mpi.c', 'preload/simulated_threads.c'],
 }
   preloaded_libs += shared_library(
     name,
@@ -50,13 +50,19 @@ command_lib = static_library(
   'gnisim/run/launcher.cpp',
   'gnisim/run/output_relay.cpp',
   'gnisim/run/preemption_threads.cpp',
+  'gnisim/run/saved_run.cpp',
   'gnisim/run/signal_queue.cpp',
   'gnisim/run/stream_writer.cpp',
   'gnisim/run/supervisor.cpp',
   'gnisim/explore/explore_command.cpp',
-  'gnisim/explore/reproducer.cpp',
+  'gnisim/explore/progress.cpp',
+  'gnisim/explore/reduction.cpp',
+  'gnisim/explore/search.cpp',
+  'gnisim/explore/shared_input.cpp',
   'gnisim/explore/shrink.cpp',
-  'gnisim/explore/trial.cpp',
+  'gnisim/explore/signature.cpp',
+  'gnisim/explore/story.cpp',
+  'gnisim/explore/trials.cpp',
   'gnisim/report/report_command.cpp',
   report_page,
   cpp_args: path_defines + [

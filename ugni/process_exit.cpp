@@ -9,12 +9,14 @@
 #include "nic_sim/port/diagnostics.hpp"
 #include "nic_sim/port/leak_check.hpp"
 #include "nic_sim/port/port.hpp"
+#include "nic_sim/port/turns.hpp"
 
 namespace {
 
 using gnisim::port::Port;
 
 int judged(int status) {
+  if ((status & 0xFF) == 0) gnisim::port::note_clean_exit();
   if ((status & 0xFF) != 0 || !Port::awaits_judgement()) return status;
   // A signal handler may be the caller, in the middle of a request. If asking hangs, the process still ends.
   // Across hosts it must wait for the others.

@@ -60,6 +60,8 @@ struct Fate {
   bool overruns = false;
   // The rule that kills the initiator.
   std::shared_ptr<const Rule> killer;
+  // For how long the initiator stands still. The transaction has a hold of that length too.
+  Duration pause{};
   uint32_t resends = 0;
   // The rules that hit.
   std::vector<RuleId> rules;

@@ -85,7 +85,8 @@ Coverage Injector::coverage(Pe from, uint32_t pes, Duration now) const {
     const Rule& rule = standing.rule();
     if (!rule.from.contains(raw(from)) || is_spent(standing, from, now)) continue;
     coverage.needs_stacks |= rule.place.has_value();
-    coverage.may_kill |= rule.action == kill;
+    coverage.awaits_fates |= rule.action == kill || (rule.action == pause && !rule.is_on_wake);
+    coverage.has_wakes |= rule.is_on_wake;
     add(coverage.all, rule);
     if (standing.opens <= now) {
       add(coverage.open, rule);
@@ -209,6 +210,10 @@ void Injector::try_once(Match& match, const Subject& subject, uint32_t attempt, 
       break;
     case overrun: fate.overruns = true; break;
     case kill: fate.killer = standing.tally->rule; break;
+    case pause:
+      fate.holds.push_back({id, rule.time});
+      fate.pause = sum(fate.pause, rule.time);
+      break;
     case stall:
     case refuse: break;
   }
@@ -238,6 +243,16 @@ const Tally* Injector::refusal(std::string_view call, const Subject& subject) {
       first = standing.tally.get();
   }
   return first;
+}
+
+std::vector<const Tally*> Injector::pausers(const Subject& subject) {
+  std::vector<const Tally*> all;
+  for (Standing& standing : rules_) {
+    if (!standing.rule().is_on_wake || !fits_call(standing.rule(), subject)) continue;
+    if (auto found = match(standing, subject); found && draw(*found, subject.from, 0) && count_hit(*found, 0))
+      all.push_back(standing.tally.get());
+  }
+  return all;
 }
 
 void Injector::retire(Pe from, uint64_t operation) {

@@ -38,7 +38,9 @@ struct Coverage {
   // When the first of the other windows opens.
   std::optional<Duration> next_opening;
   bool needs_stacks = false;
-  bool may_kill = false;
+  // A rule may kill or pause the PE at a post, or pause it when it wakes.
+  bool awaits_fates = false;
+  bool has_wakes = false;
 };
 
 class Injector {
@@ -62,6 +64,8 @@ class Injector {
   Fate decide(const Subject& subject);
   // The rule that refuses the call, if one does.
   const Tally* refusal(std::string_view call, const Subject& subject);
+  // The rules that pause a PE whose wait has ended.
+  std::vector<const Tally*> pausers(const Subject& subject);
   // For a hit on another host: begins the pause of a stall, or gives the time that the bytes take at a shared
   // rate.
   Duration share(RuleId id, uint64_t bytes, Duration now);

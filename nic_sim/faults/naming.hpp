@@ -9,12 +9,9 @@
 namespace gnisim::faults {
 
 struct Name {
-  // The keys of a rule that hits this operation alone, each after a blank.
-  std::string keys() const;
-
   Pe from{};
   Pe to{};
-  // A call that a rule may refuse has no kind of traffic.
+  // A call that a rule may refuse has no kind of traffic, and neither has a wake.
   std::optional<Traffic> traffic;
   const Site* site = nullptr;
   // The first hash covers the site alone, and the second the PE, the target, the kind and the site.
@@ -25,7 +22,13 @@ struct Name {
 
 class Naming {
  public:
-  Name name(const Subject& subject);
+  struct Named {
+    Name name;
+    // What chaos has made of the operation's first transaction, which goes for the others too.
+    std::optional<std::optional<Fate::Hold>> hold;
+  };
+  // It lasts until the next call.
+  Named& name(const Subject& subject);
   Name name_call(std::string_view call, const Subject& subject);
   void retire(uint64_t operation) { operations_.erase(operation); }
 
@@ -35,11 +38,8 @@ class Naming {
   std::unordered_map<const Site*, uint64_t> site_hashes_;
   std::unordered_map<uint64_t, uint64_t> counts_;
   // One name for each of the operation's targets.
-  std::unordered_map<uint64_t, std::unordered_map<Pe, Name>> operations_;
+  std::unordered_map<uint64_t, std::unordered_map<Pe, Named>> operations_;
+  Named single_;
 };
-
-// Each gives the text of a rule that repeats one hold, or one hit of `rule`, on just the named operation.
-std::string pin(const Name& name, const Fate::Hold& hold);
-std::string pin(const Name& name, const Rule& rule, const Fate& fate, uint32_t attempts);
 
 }  // namespace gnisim::faults

@@ -14,6 +14,7 @@ using enum Rule::Action;
 
 constexpr std::array<std::string_view, 2> unit_names = {"fma", "bte"};
 constexpr std::array<std::string_view, 2> loss_names = {"request", "response"};
+constexpr std::array<std::string_view, 2> moment_names = {"post", "wake"};
 
 uint64_t parse_positive(std::string_view text) {
   const uint64_t count = parse_count(text);
@@ -67,6 +68,9 @@ std::string format_part(Part part) { return std::string(part_names.at(raw(part))
 bool parse_loss(std::string_view text) { return parse_choice(text, loss_names, "packet") != 0; }
 std::string format_loss(bool of_response) { return std::string(loss_names.at(of_response ? 1 : 0)); }
 
+bool parse_moment(std::string_view text) { return parse_choice(text, moment_names, "moment") != 0; }
+std::string format_moment(bool is_on_wake) { return std::string(moment_names.at(is_on_wake ? 1 : 0)); }
+
 // How a key's value gets into a rule, and out of it.
 struct Codec {
   void (*read)(Rule&, std::string_view);
@@ -90,8 +94,10 @@ struct Key {
   bool is_for_traffic = false;
 };
 
-// Keys are read and written in this order. It matters in one place: reading code= needs the rule's call.
+// Keys are read and written in this order. It matters for on=, which rules some keys out, and for code=,
+// which needs the rule's call.
 constexpr auto keys = std::to_array<Key>({
+    {"on", field_codec<&Rule::is_on_wake, parse_moment, format_moment>, pause},
     {"from", field_codec<&Rule::from, parse_counts, format_numbers>},
     {"to", field_codec<&Rule::to, parse_counts, format_numbers>},
     {"op", {read_operations, write_operations}, {}, true},
@@ -205,6 +211,8 @@ void read_keys(Rule& rule, std::span<const std::string> clauses) {
         throw BadInput("only the action " + std::string(info_of(*key.only_for).name) + " takes it");
       if (key.is_for_traffic && rule.action == refuse)
         throw BadInput("refuse does not take it; call= says what is refused");
+      if (rule.is_on_wake && (key.is_for_traffic || key.name == "to" || key.name == "size"))
+        throw BadInput("on=wake does not take it; from= and at= say which waits are meant");
       key.codec.read(rule, given.second);
     });
   }
@@ -215,7 +223,7 @@ void read_keys(Rule& rule, std::span<const std::string> clauses) {
 std::string write_keys(const Rule& rule, std::optional<Rule::Action> owner) {
   std::string text;
   for (const Key& key : keys) {
-    if (key.only_for != owner || (key.is_for_traffic && rule.action == refuse)) continue;
+    if (key.only_for != owner || (key.is_for_traffic && !rule.is_for_traffic())) continue;
     if (const std::string value = key.codec.write(rule); !value.empty())
       text.append(" ").append(key.name).append("=").append(value);
   }
@@ -240,10 +248,8 @@ Rule parse_rule(std::string_view text) {
     read_action(rule, clauses.front());
     read_keys(rule, std::span(clauses).subspan(1));
   });
-  if (rule.action == refuse) {
-    rule.traffic = 0;
-    if (rule.code == 0) rule.code = usual_code(rule.call);
-  }
+  if (!rule.is_for_traffic()) rule.traffic = 0;
+  if (rule.action == refuse && rule.code == 0) rule.code = usual_code(rule.call);
   return rule;
 }
 

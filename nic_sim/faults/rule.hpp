@@ -58,7 +58,8 @@ struct Rule {
     partition,
     overrun,
     refuse,
-    kill
+    kill,
+    pause
   };
   static constexpr auto actions = std::to_array<ActionInfo>({
       {Action::delay, "delay", Value::time, Kind::event, "[jitter=TIME]",
@@ -74,6 +75,8 @@ struct Rule {
       {Action::refuse, "refuse", Value::none, Kind::event, "call=NAME [code=]",
        "that GNI_ or dmapp_ call fails at once"},
       {Action::kill, "kill", Value::none, Kind::event, "", "the initiator gets SIGKILL"},
+      {Action::pause, "pause", Value::time, Kind::event, "[on=wake]",
+       "the initiator stands still before it; or, when simulated, a PE whose wait ends"},
   });
 
   // Without op=, a rule spares the traffic that the libraries make for themselves.
@@ -89,6 +92,8 @@ struct Rule {
   }
   // Whether it picks only some of the operations that fit it.
   bool is_selective() const { return !nth.is_all() || every != 1 || probability; }
+  // The others are for calls, or for the ends of waits.
+  bool is_for_traffic() const { return action != Action::refuse && !is_on_wake; }
 
   // The rule as the user wrote it, for messages. It does not follow changes to the other fields.
   std::string text;
@@ -101,6 +106,7 @@ struct Rule {
   // The name of one of the chip's statuses.
   std::string status;
   bool loses_response = false;
+  bool is_on_wake = false;
   // What refuse refuses, and the gni_return_t or dmapp_return_t that it gives.
   std::string call;
   uint32_t code = 0;

@@ -136,6 +136,16 @@ size_t edit_distance(std::string_view from, std::string_view to) {
 
 }  // namespace
 
+NumberSet NumberSet::of(std::vector<uint64_t> numbers) {
+  std::sort(numbers.begin(), numbers.end());
+  std::vector<Span> spans;
+  for (const uint64_t number : numbers) {
+    if (spans.empty() || number - spans.back().last > 1) spans.push_back({number, number});
+    spans.back().last = number;
+  }
+  return NumberSet(std::move(spans));
+}
+
 bool NumberSet::contains(uint64_t number) const {
   return std::any_of(spans_.begin(), spans_.end(),
                      [=](const Span& span) { return span.first <= number && number <= span.last; });

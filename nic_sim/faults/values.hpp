@@ -31,6 +31,8 @@ class NumberSet {
   explicit NumberSet(std::vector<Span> spans) : spans_(std::move(spans)) {}
 
   static NumberSet of(uint64_t number) { return NumberSet(std::vector<Span>{{number, number}}); }
+  // There is at least one.
+  static NumberSet of(std::vector<uint64_t> numbers);
 
   bool operator==(const NumberSet&) const = default;
   bool contains(uint64_t number) const;

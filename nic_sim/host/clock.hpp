@@ -1,7 +1,10 @@
 // The host's own time, also in a process whose clocks are modelled.
 #pragma once
 
+#include <sys/time.h>
+
 #include <chrono>
+#include <cstdint>
 #include <ctime>
 
 // These come with a preloaded library.
@@ -25,5 +28,15 @@ struct Clock {
 };
 
 inline constexpr Clock::time_point never = Clock::time_point::max();
+
+// As times are kept in shared memory.
+inline int64_t stamp_of(Clock::time_point time) {
+  return std::chrono::nanoseconds(time.time_since_epoch()).count();
+}
+
+inline bool is_timer_set(decltype(ITIMER_REAL) which) {
+  itimerval timer{};
+  return getitimer(which, &timer) == 0 && timerisset(&timer.it_value);
+}
 
 }  // namespace gnisim

@@ -9,6 +9,9 @@ namespace gnisim {
 
 // Returns when woken, when the word is not `expected`, after `timeout`, or, with false, on a signal.
 bool futex_wait(const std::atomic<uint32_t>& word, uint32_t expected, std::chrono::nanoseconds timeout);
+// The same as a cancellation point.
+bool cancellable_futex_wait(const std::atomic<uint32_t>& word, uint32_t expected,
+                            std::chrono::nanoseconds timeout);
 void futex_wake_all(const std::atomic<uint32_t>& word);
 
 // Changes the word, so that a thread about to sleep on it does not, and wakes those that do.

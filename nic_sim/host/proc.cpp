@@ -57,6 +57,10 @@ ProcessStatus status_in(const std::string& folder) {
 
 ProcessStatus process_status(pid_t pid) { return status_in("/proc/" + std::to_string(pid)); }
 
+bool has_posix_timer(pid_t process) {
+  return !read_file("/proc/" + std::to_string(process) + "/timers").empty();
+}
+
 ProcessStatus thread_status(pid_t process, pid_t thread) {
   return status_in("/proc/" + std::to_string(process) + "/task/" + std::to_string(thread));
 }

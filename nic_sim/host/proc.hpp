@@ -35,6 +35,7 @@ ProcessStatus thread_status(pid_t process, pid_t thread);
 // In rising order, and so mostly with the first thread first.
 std::vector<pid_t> threads_of(pid_t process);
 std::vector<int> descriptors_of(pid_t process);
+bool has_posix_timer(pid_t process);
 // Empty if it is no link.
 std::string link_target(const std::string& path);
 // Opening a process's memory takes the same right.

@@ -72,28 +72,12 @@ int usable_cores(const std::string& root) {
 }
 
 int runnable_threads() {
-  std::istringstream fields(read_file("/proc/loadavg"));
-  double average = 0;
-  int runnable = 0;
-  fields >> average >> average >> average >> runnable;
-  return runnable;
-}
-
-int crowding_at(double load_per_core) {
-  constexpr double crowding_max = 6;
-  return static_cast<int>(std::lround(std::clamp(load_per_core, 1.0, crowding_max)));
-}
-
-int host_crowding() {
-  double load = 0;
-  getloadavg(&load, 1);
-  return crowding_at(load / static_cast<double>(sysconf(_SC_NPROCESSORS_ONLN)));
-}
-
-int crowding_now(int own_threads) {
-  constexpr long crowding_max = 20;
-  return static_cast<int>(
-      std::clamp((runnable_threads() - own_threads) / sysconf(_SC_NPROCESSORS_ONLN), 1L, crowding_max));
+  constexpr std::string_view key = "procs_running";
+  const std::string counts = read_file("/proc/stat");
+  const size_t found = counts.find(key);
+  return found != std::string::npos
+             ? static_cast<int>(std::strtol(counts.c_str() + found + key.size(), nullptr, 10))
+             : 0;
 }
 
 }  // namespace gnisim

@@ -9,9 +9,13 @@
 extern "C" {
 #endif
 
-/* These are described in nic_sim/port/turns.hpp. */
+#define GNISIM_NEVER INT64_MAX
+
+/* Most of these are described in nic_sim/port/turns.hpp. */
 struct gnisim_turns {
   bool (*takes_turns)(void);
+  bool (*hold_turn)(void);
+  void (*keep_turn)(bool keeps);
   int64_t (*now)(void);
   void (*count_clock_reading)(void);
   bool (*sleep_until)(int64_t time);
@@ -19,16 +23,27 @@ struct gnisim_turns {
   void (*await_news)(void);
   /* Counts a call that has done something. */
   void (*note_progress)(void);
+  void (*note_wake)(void);
   int (*pes)(void);
   void (*begin_meeting)(void);
   void (*end_meeting)(void);
+  uint32_t (*expect_thread)(void);
+  void (*start_thread)(uint32_t ordinal);
+  void (*await_thread)(uint32_t ordinal);
+  /* Siblings are the threads of one process. A wait for one may end early. */
+  void (*await_sibling)(int64_t deadline, bool is_cancellation_point);
+  void (*wake_siblings)(void);
+  void (*yield_to_siblings)(void);
   /* Counts the sampling signals that the calling thread has had. */
   uint32_t (*samples)(void);
 };
 
+/* With null, the job runs in real time. */
 __attribute__((weak)) void gnisim_simulation_join(const struct gnisim_turns* turns);
-/* What the calling thread's clock has reached while it took no turns. */
-__attribute__((weak)) int64_t gnisim_simulation_own_time(void);
+/* The calling thread takes its first turn. Gives what its clock has reached without turns. */
+__attribute__((weak)) int64_t gnisim_simulation_enter(void);
+/* It is in its last. */
+__attribute__((weak)) void gnisim_simulation_leave(void);
 
 #ifdef __cplusplus
 }

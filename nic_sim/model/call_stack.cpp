@@ -38,6 +38,18 @@ std::string describe(const SourceFrame& frame) {
   return frame.function + " (" + (is_program(frame) ? place_of(frame) : base_name(frame.module)) + ')';
 }
 
+std::string where_in(const CallStack& stack) {
+  constexpr size_t frames_max = 3;
+  std::string text;
+  size_t frames = 0;
+  for (const SourceFrame& frame : stack) {
+    if (!is_program(frame) || frame.function == "_start") continue;
+    text += (text.empty() ? " at " : ", by ") + describe(frame);
+    if (++frames == frames_max || frame.function == "main") break;
+  }
+  return text;
+}
+
 Site::Site(const CallStack& whole) : stack(whole) {
   size_t chained = 0;
   for (const SourceFrame& frame : whole) {

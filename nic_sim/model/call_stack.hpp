@@ -48,5 +48,8 @@ bool is_program(const SourceFrame& frame);
 std::string place_of(const SourceFrame& frame);
 // As in exchange (halo.c:42).
 std::string describe(const SourceFrame& frame);
+// As in " at check (halo.c:9), by main (halo.c:42)", for the first few of the program's frames. Empty without
+// any.
+std::string where_in(const CallStack& stack);
 
 }  // namespace gnisim

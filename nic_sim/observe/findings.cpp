@@ -1,6 +1,7 @@
 #include "nic_sim/observe/findings.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -77,6 +78,18 @@ void Findings::add(Misuse misuse, Pe pe, const SharedSite& first, const SharedSi
 void Findings::add(const Finding& finding) {
   add(finding.misuse, finding.sides.at(0).pe, finding.sides[0].site,
       finding.sides.size() > 1 ? finding.sides[1].site : nullptr, [&] { return finding; });
+}
+
+Lines Findings::errors() const {
+  Lines lines;
+  for (const Finding& finding : all_) {
+    std::set<std::string> places;
+    for (const Finding::Side& side : finding.sides)
+      places.insert(side.site ? side.site->place : "an unknown place");
+    if (info_of(finding).is_error)
+      lines.push_back(fmt::format("{} at {}", info_of(finding).name, fmt::join(places, " and ")));
+  }
+  return lines;
 }
 
 bool Findings::has_errors() const {

@@ -48,6 +48,8 @@ class Findings {
   void add(const Finding& finding);
 
   bool has_errors() const;
+  // For each error, its kind and its places.
+  Lines errors() const;
   std::string tally() const;
   nlohmann::ordered_json json() const;
 

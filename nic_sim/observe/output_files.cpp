@@ -25,7 +25,7 @@ struct Signature {
 constexpr auto signatures = std::to_array<Signature>({
     {"a trace", "{", {R"("gnisim":{)", R"("traceEvents":[)"}},
     {"a file of findings", "{", {R"("findings":[)", R"("program":)"}},
-    {"a scenario that explore has saved", "#Foundbygnisimexplore", {"version="}},
+    {"a scenario that gnisim has saved", "#", {"bygnisim", "#gnisimrun--scenario"}},
     {"a page of gnisim report", "<!DOCTYPEhtml>", {"<title>gnisimreport</title>"}},
 });
 

@@ -47,6 +47,7 @@ Recents& recents() {
 }
 
 SiteId CallSites::number(Port& port, const std::vector<const void*>& returns) {
+  const OutsideTurns outside;
   const std::lock_guard lock(mutex_);
   if (const auto found = known_.find(returns); found != known_.end()) return found->second;
   if (known_.size() == sites_max) return {};

@@ -1,23 +1,48 @@
 #include "nic_sim/port/crash.hpp"
 
+#include <algorithm>
+#include <array>
 #include <csignal>
 
 #include "nic_sim/port/port.hpp"
+#include "nic_sim/port/turns.hpp"
 
 namespace gnisim::port {
 namespace {
 
+// By signal.
+std::array<struct sigaction, NSIG> earlier_actions;
+volatile sig_atomic_t crash_signal = 0;
+
+void end_by_crash_signal(int /*signal*/) {
+  std::signal(crash_signal, SIG_DFL);
+  raise(crash_signal);
+}
+
 void on_crash(int signal) {
   // Asking is not safe in a handler. If it hangs, the process still ends.
   constexpr unsigned patience_seconds = 5;
-  std::signal(SIGALRM, SIG_DFL);
+  crash_signal = signal;
+  std::signal(SIGALRM, end_by_crash_signal);
   alarm(patience_seconds);
   try {
+    const OutsideTurns outside;
     if (Port* port = Port::if_open()) port->ask(protocol::NoteCrash{gettid(), signal});
   } catch (const std::exception&) {
     // The launcher reports the signal anyway.
   }
+  sigaction(signal, &earlier_actions.at(signal), nullptr);
   raise(signal);
+}
+
+// These libraries handle a crash only to print raw addresses. Any other handler may mend its cause.
+bool only_reports(const struct sigaction& action) {
+  if (action.sa_handler == SIG_DFL) return true;
+  constexpr std::array libraries = {"/libopen-pal.", "/libmpi.",        "/libmpich.", "/libucs.",
+                                    "/libgfortran.", "/libinfinipath.", "/libpsm"};
+  const std::string module = locate_code(reinterpret_cast<const void*>(action.sa_handler)).module;
+  return std::any_of(libraries.begin(), libraries.end(),
+                     [&](const char* library) { return module.find(library) != std::string::npos; });
 }
 
 }  // namespace
@@ -25,11 +50,21 @@ void on_crash(int signal) {
 void show_crashes() {
   for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT}) {
     struct sigaction action {};
-    if (sigaction(signal, nullptr, &action) != 0 || action.sa_handler != SIG_DFL) continue;
+    if (sigaction(signal, nullptr, &action) != 0 || !only_reports(action)) continue;
+    earlier_actions.at(signal) = std::exchange(action, {});
     action.sa_handler = on_crash;
-    action.sa_flags = SA_RESETHAND;
+    action.sa_flags = SA_RESETHAND | SA_NODEFER;
     sigaction(signal, &action, nullptr);
   }
+}
+
+void tell_of_exit(int status) try {
+  if ((status & 0xFF) == 0) return note_clean_exit();
+  Port* port = Port::if_open();
+  if (port != nullptr && port->job().shows_crashes)
+    port->ask(protocol::NoteFailure{status & 0xFF, port->current_site()});
+} catch (const std::exception&) {
+  // The launcher reports the status anyway.
 }
 
 }  // namespace gnisim::port

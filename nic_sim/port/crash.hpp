@@ -5,5 +5,7 @@ namespace gnisim::port {
 // Has the daemon take this process's stack before a fault or an abort ends it, unless the program handles
 // those.
 void show_crashes();
+// The process is about to exit.
+void tell_of_exit(int status);
 
 }  // namespace gnisim::port

@@ -7,21 +7,26 @@ namespace gnisim::port {
 
 bool Port::is_opening_due() const {
   const int64_t next_opening = page_->next_opening_ns.load(std::memory_order_acquire);
-  return next_opening != INT64_MAX && Duration(model_now().time_since_epoch()).count() >= next_opening;
+  return next_opening != INT64_MAX && stamp_of(model_now()) >= next_opening;
 }
 
-void Port::count(Traffic traffic, uint64_t bytes, uint64_t word, uint64_t offset) const {
+void Port::count(Transaction transaction, bool is_through_daemon) const {
   if (is_simulated()) {
-    this_thread.empty_polls = 0;
-    const auto target = static_cast<NicAddress>(Activity::Node::get(word));
-    if (traffic != Traffic::get && raw(target) < nic_addresses_max) note_news(node_index_of(target));
+    const uint32_t node =
+        raw(transaction.target) < nic_addresses_max ? node_index_of(transaction.target) : pes_max;
+    note_transfer(transaction, node, is_through_daemon);
   }
+  const Traffic traffic = this_thread.operation.traffic(transaction);
+  const uint64_t bytes = transaction.program_bytes();
   Activity& activity = page_->activity;
   activity.transactions[raw(traffic)].fetch_add(1, std::memory_order_relaxed);
   activity.bytes.fetch_add(bytes, std::memory_order_relaxed);
   if (traffic > Traffic::amo || bytes == 0 || bytes > sizeof(uint64_t)) return;
-  activity.last_word.store(word | Activity::Length::of(bytes), std::memory_order_relaxed);
-  activity.last_offset.store(offset, std::memory_order_relaxed);
+  activity.last_word.store(Activity::Node::of(raw(transaction.target)) |
+                               Activity::Region::of(raw(transaction.remote_region)) |
+                               Activity::Kind::of(raw(transaction.action)) | Activity::Length::of(bytes),
+                           std::memory_order_relaxed);
+  activity.last_offset.store(transaction.remote_offset, std::memory_order_relaxed);
 }
 
 engine::Outcome Port::carry_out_by_copying(Transaction transaction, Target target, const uint64_t* offsets) {

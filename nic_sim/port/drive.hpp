@@ -7,13 +7,6 @@
 
 namespace gnisim::port {
 
-[[gnu::always_inline]] inline void Port::count(const Transaction& transaction) const {
-  count(this_thread.operation.traffic(transaction), transaction.program_bytes(),
-        Activity::Node::of(raw(transaction.target)) | Activity::Region::of(raw(transaction.remote_region)) |
-            Activity::Kind::of(raw(transaction.action)),
-        transaction.remote_offset);
-}
-
 [[gnu::always_inline]] inline bool is_armed_for(const Transaction& transaction, const Armed& armed,
                                                 TrafficMask its_traffic) {
   return its_traffic != 0 && (its_traffic & mask_of(this_thread.operation.traffic(transaction))) != 0 &&
@@ -95,7 +88,7 @@ template <Effort How>
   // After a fork the thread's hazard belongs to another port.
   if (hazard == nullptr || this != if_open() || (armed & counted_traffic) != 0) [[unlikely]] {
     if constexpr (How == Effort::lean) return undone;
-    if ((armed & counted_traffic) != 0) count(transaction);
+    if ((armed & counted_traffic) != 0) count(transaction, false);
     if (hazard == nullptr || this != if_open()) hazard = claim_hazard();
   }
   const uint32_t node = node_index_of(transaction.target);

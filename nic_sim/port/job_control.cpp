@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "nic_sim/port/crash.hpp"
 #include "nic_sim/port/diagnostics.hpp"
 #include "nic_sim/port/wait.hpp"
 
@@ -41,6 +42,7 @@ void leave_barrier_seat(const Port& port) {
 
 void barrier(Port& port, bool node_only, const char* call, void (*meanwhile)(void*), void* context) {
   if (is_simulated()) count_call();
+  note_progress();
   Board& board = port.board();
   const PeRange members =
       node_only ? pes_on_node(port) : PeRange{0, static_cast<uint32_t>(port.job().node_of_pe.size())};
@@ -50,7 +52,11 @@ void barrier(Port& port, bool node_only, const char* call, void (*meanwhile)(voi
   if (shared.arrived.fetch_add(1) + 1 == (spans_hosts ? port.job().pes_on_host : members.count)) {
     shared.arrived.store(0);
     if (is_simulated()) note_news_for_all();
-    if (!spans_hosts) return shared.open();
+    if (!spans_hosts) {
+      shared.open();
+      if (is_simulated()) note_wake();
+      return;
+    }
     port.ask(protocol::Arrive{});
   }
   begin_wait(port,
@@ -67,7 +73,8 @@ void barrier(Port& port, bool node_only, const char* call, void (*meanwhile)(voi
     }
     shared.sleepers.fetch_add(1);
     sleep_on(shared.generation, generation,
-             meanwhile != nullptr ? model_now() + std::chrono::microseconds(200) : never);
+             meanwhile != nullptr ? model_now() + std::chrono::microseconds(200) : never,
+             meanwhile != nullptr ? 0 : Seat::in_barrier);
     shared.sleepers.fetch_sub(1);
   }
   end_wait();
@@ -83,6 +90,7 @@ void end_stranded(Port& port, const char* call, Pe awaited) {
 void abort_job(Port& port, int status) {
   std::fflush(nullptr);
   tell_of_repeats();
+  tell_of_exit(status);
   try {
     port.ask(protocol::AbortJob{status});
   } catch (const std::exception& error) {

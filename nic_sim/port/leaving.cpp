@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "nic_sim/host/proc.hpp"
+#include "nic_sim/port/crash.hpp"
 #include "nic_sim/port/diagnostics.hpp"
 #include "nic_sim/port/port.hpp"
 
@@ -29,6 +30,7 @@ int Port::take_judgement() try {
 }
 
 void Port::take_leave(int status, void* /*unused*/) {
+  tell_of_exit(status);
   if ((status & 0xFF) != 0 || !awaits_judgement()) return;
   std::fflush(nullptr);
   // The C library goes on with the handlers that are left.

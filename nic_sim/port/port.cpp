@@ -47,15 +47,10 @@ void follow_time_scale(double scale, Pe pe) {
   }
 }
 
-// While this lives, the daemon knows that the thread is blocked on its account, and leaves it the turn.
-struct AskingDaemon {
-  AskingDaemon() { tell(true); }
-  AskingDaemon(const AskingDaemon&) = delete;
-  ~AskingDaemon() { tell(false); }
-
-  static void tell(bool is_asking) {
-    if (Seat* seat = this_thread.turn.seat) seat->is_asking_daemon = is_asking;
-  }
+struct KeptTurn {
+  KeptTurn() { keep_turn(true); }
+  KeptTurn(const KeptTurn&) = delete;
+  ~KeptTurn() { keep_turn(false); }
 };
 
 std::mutex open_mutex;
@@ -134,7 +129,7 @@ Port& Port::open() {
   try {
     if (if_open() == nullptr) {
       current = attach();
-      if (if_open()->job().is_simulated) join_simulation(*if_open());
+      join_time_of(*if_open());
     }
   } catch (const std::exception& error) {
     say("cannot join a job: %s", error.what());
@@ -169,13 +164,18 @@ std::string Port::exchange(uint16_t number, std::string_view body, int sent, pro
   check_process();
   const NoCancel no_cancel;
   if (is_simulated()) count_call();
-  const std::lock_guard lock(client_mutex_);
-  const AskingDaemon asking;
+  note_progress();
+  std::string reply;
   try {
-    return client_->exchange(number, body, sent, received);
+    const std::lock_guard lock(client_mutex_);
+    const KeptTurn kept;
+    reply = client_->exchange(number, body, sent, received);
   } catch (const protocol::DaemonGone&) {
     client_->fd() < 0 ? end_without_descriptors() : end_without_daemon();
   }
+  // A datagram is posted by a request.
+  if (number == protocol::number_of<protocol::PostDatagram>()) outwait_pause();
+  return reply;
 }
 
 Hazard* Port::claim_hazard() {

@@ -5,6 +5,7 @@
 #include <sys/single_threaded.h>
 
 #include <bitset>
+#include <utility>
 
 #include "nic_sim/engine/route.hpp"
 #include "nic_sim/host/clock.hpp"
@@ -34,6 +35,13 @@ struct TurnState {
   // What Seat::has_real_business was when it was last looked into, in the stretch that began at that time.
   bool has_real_business;
   Clock::time_point business_seen_at;
+  // About the stretch in which its transfers have only repeated themselves.
+  Clock::time_point repeating_since;
+  uint64_t repeats;
+  uint64_t repeats_at_next_wait;
+  uint64_t repeats_through_daemon;
+  // The last that it has looked up.
+  SiteId site;
 };
 
 struct ThreadState {
@@ -73,6 +81,17 @@ class NoCancel {
   bool has_threads_ = __libc_single_threaded == 0;
   int type_ = 0;
   int state_ = 0;
+};
+
+// For a request that only some options bring on, and that so must have no part in a simulated run.
+class OutsideTurns {
+ public:
+  OutsideTurns() = default;
+  OutsideTurns(const OutsideTurns&) = delete;
+  ~OutsideTurns() { this_thread.turn.is_switching = was_switching_; }
+
+ private:
+  bool was_switching_ = std::exchange(this_thread.turn.is_switching, true);
 };
 
 // The same for a path on which the thread may be cancelled at any instruction, where a frame must have no
@@ -163,7 +182,10 @@ class Port {
   void ring_doorbell();
   int socket() const { return client_->fd(); }
 
-  SiteId current_site() { return sites_.current(*this); }
+  SiteId current_site() { return this_thread.turn.site = sites_.current(*this); }
+  // Returns when no rule holds the process any longer.
+  void outwait_pause() const;
+  uint32_t node_index() const { return node_index_; }
 
   uint64_t new_operation_id() { return last_operation_.fetch_add(1, std::memory_order_relaxed) + 1; }
   void retire_operation(uint64_t id);
@@ -217,8 +239,8 @@ class Port {
 
   template <Effort How>
   engine::Outcome reach(const Transaction& transaction, const Target& target, const uint64_t* offsets);
-  [[gnu::cold]] void count(Traffic traffic, uint64_t bytes, uint64_t word, uint64_t offset) const;
-  void count(const Transaction& transaction) const;
+  // By value, so that the lean path keeps the transaction in registers.
+  [[gnu::cold]] void count(Transaction transaction, bool is_through_daemon) const;
   template <Effort How>
   engine::Outcome carry_out(const Transaction& transaction, const Target& target, engine::Run remote,
                             const uint64_t* offsets);

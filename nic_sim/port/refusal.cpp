@@ -23,6 +23,7 @@ Port* port_with_rules() {
   if (port == nullptr || (port->page().armed.refusals.load() & refusal_bit(call)) == 0) return 0;
   if (!port->is_opening_due() && (port->page().open.refusals & refusal_bit(call)) == 0) return 0;
   if (caller != nullptr && is_own_code(caller)) return 0;
+  const OutsideTurns outside;
   const auto refused =
       port->ask(protocol::AskRefusal{call, aim.target, aim.node, aim.bytes, port->current_site()});
   if (refused && explaining()) say_folded(call + (" is refused by the rule '" + refused->rule) + '\'');
@@ -42,6 +43,7 @@ void forget_refusal_word() { refusal_word = &unknown; }
 uint32_t refusal(const char* call, const void* caller, const CallAim& aim) {
   if (is_simulated()) {
     count_call();
+    count_loop_step(caller);
     if (Port::if_open()->page().armed.refusals.load() == 0) return 0;
   }
   return ask_rules(call, caller, aim);

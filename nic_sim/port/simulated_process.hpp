@@ -6,7 +6,8 @@
 
 namespace gnisim::port {
 
-void join_simulation(Port& port);
+// A job may turn out to run in real time, as across hosts. The stand-ins then step aside.
+void join_time_of(Port& port);
 
 // Replaces the standard streams that an MPI's launcher has given this rank with those that it writes them to.
 void write_past_launcher(const UniqueFd& output, const UniqueFd& errors);

@@ -1,7 +1,6 @@
 #include "nic_sim/port/spin_sampler.hpp"
 
 #include <sched.h>
-#include <sys/time.h>
 #include <ucontext.h>
 
 #include <algorithm>
@@ -40,7 +39,7 @@ struct Samples {
   uint64_t highest_place = 0;
   // Counters of outer loops lie in the callers' frames.
   std::array<std::byte, size_t{64} << 10> stack{};
-} samples;
+} sampled;
 
 Duration thread_cpu_time() {
   timespec time{};
@@ -66,7 +65,7 @@ size_t print_of(const ucontext_t& context) {
 #endif
   // A leaf's frame lies below the stack pointer. The read ends at the top of the stack.
   constexpr size_t red_zone = 128;
-  auto& frames = samples.stack;
+  auto& frames = sampled.stack;
   ProcessMemory{getpid()}.transfer(Direction::read, Address{stack - red_zone}, frames.size(), frames.data());
   return Dice(registers)
       .about(hash_of(frames.data(), frames.size()))
@@ -104,39 +103,68 @@ bool has_run_since_last_sample([[maybe_unused]] ucontext_t& context) {
   greg_t& flags = context.uc_mcontext.gregs[REG_EFL];
   if ((std::exchange(flags, flags | resume_flag) & resume_flag) != 0) return false;
 #endif
-  return thread_cpu_time() - samples.cpu_time >= least_run;
+  return thread_cpu_time() - sampled.cpu_time >= least_run;
 }
 
 // A thread that is stopped would keep such a timer from ever firing.
-bool has_cpu_timer() {
-  constexpr std::array timers = {ITIMER_VIRTUAL, ITIMER_PROF};
-  return std::any_of(timers.begin(), timers.end(), [](auto which) {
-    itimerval timer{};
-    return getitimer(which, &timer) == 0 && timerisset(&timer.it_value);
-  });
-}
+bool has_cpu_timer() { return is_timer_set(ITIMER_VIRTUAL) || is_timer_set(ITIMER_PROF); }
 
 bool repeats(ucontext_t& context) {
   const uint64_t place = place_of(context);
-  if (model_now() != samples.resumed) {
-    samples.spinning_since = samples.resumed = model_now();
-    samples.lowest_place = samples.highest_place = place;
+  if (model_now() != sampled.resumed) {
+    sampled.spinning_since = sampled.resumed = model_now();
+    sampled.lowest_place = sampled.highest_place = place;
   }
-  samples.lowest_place = std::min(samples.lowest_place, place);
-  samples.highest_place = std::max(samples.highest_place, place);
+  sampled.lowest_place = std::min(sampled.lowest_place, place);
+  sampled.highest_place = std::max(sampled.highest_place, place);
   // A system call changes what we cannot see. A static program's yield comes here too, and changes nothing.
   if (is_back_from_kernel(context) && place - reinterpret_cast<uint64_t>(&sched_yield) > yield_bytes) {
-    samples.prints = {};
+    sampled.prints = {};
     return false;
   }
   if (!has_run_since_last_sample(context)) return false;
   const size_t print = print_of(context);
-  const ptrdiff_t matches = std::count(samples.prints.begin(), samples.prints.end(), print);
-  samples.prints[samples.count++ % samples.prints.size()] = print;
+  const ptrdiff_t matches = std::count(sampled.prints.begin(), sampled.prints.end(), print);
+  sampled.prints[sampled.count++ % sampled.prints.size()] = print;
   return matches >= earlier_matches_needed;
 }
 
-// A handler may set the very flag that the thread spins on.
+void wait_for_change(Port& port) {
+  // A wider loop may keep count in memory that we do not look at. Where the samples have fallen is the host's
+  // doing, so it must have no part in how long the wait is.
+  const bool is_tight = sampled.highest_place - sampled.lowest_place <= tight_loop_bytes;
+  const bool has_handlers = awaits_signals();
+  const int traits = Seat::spinning | (has_handlers && is_timer_set(ITIMER_REAL) ? Seat::awaits_alarm : 0) |
+                     (has_handlers ? Seat::has_real_business : (is_tight ? Seat::endless : 0));
+  begin_wait(port, {"a change of the memory that it spins on"}, false);
+  this_thread.empty_polls = 1;
+  this_thread.turn.idle_since = sampled.spinning_since;
+  this_thread.turn.clock_readings_time = {};
+  // Each look takes several samples, so there are few of them.
+  await_news({.traits = static_cast<uint8_t>(traits), .shortest = 5ms, .longest = has_handlers ? 20ms : 1s});
+  sampled.lowest_place = unlimited;
+  sampled.highest_place = 0;
+  end_wait();
+  this_thread.empty_polls = 0;
+  sampled.resumed = model_now();
+}
+
+void on_sample(int /*signal*/, siginfo_t* /*info*/, void* context) {
+  Seat* seat = this_thread.turn.seat;
+  if (seat == nullptr) return;
+  const int saved_errno = errno;
+  if (takes_turns() && seat->entries_left > 0 && !seat->keeps_turn && this_thread.hazard->regions == 0 &&
+      !simulated_time->lets_spins_run) {
+    if (repeats(*static_cast<ucontext_t*>(context)) && !has_cpu_timer()) wait_for_change(*Port::if_open());
+    sampled.cpu_time = thread_cpu_time();
+  }
+  seat->cpu_time_ns = thread_cpu_time().count();
+  seat->samples.fetch_add(1);
+  errno = saved_errno;
+}
+
+}  // namespace
+
 bool awaits_signals() {
   constexpr std::array signals = {SIGUSR1, SIGUSR2, SIGALRM, SIGINT, SIGTERM, SIGHUP, SIGIO, SIGCONT};
   return std::any_of(signals.begin(), signals.end(), [](int signal) {
@@ -145,40 +173,6 @@ bool awaits_signals() {
            action.sa_handler != SIG_IGN;
   });
 }
-
-void wait_for_change(Port& port) {
-  // A wider loop may keep count in memory that we do not look at. Where the samples have fallen is the host's
-  // doing, so it must have no part in how long the wait is.
-  const bool is_tight = samples.highest_place - samples.lowest_place <= tight_loop_bytes;
-  const bool has_handlers = awaits_signals();
-  const int traits =
-      Seat::spinning | (has_handlers ? Seat::has_real_business : (is_tight ? Seat::endless : 0));
-  begin_wait(port, {"a change of the memory that it spins on"}, false);
-  this_thread.empty_polls = 1;
-  this_thread.turn.idle_since = samples.spinning_since;
-  this_thread.turn.clock_readings_time = {};
-  // Each look takes several samples, so there are few of them.
-  await_news({.traits = static_cast<uint8_t>(traits), .shortest = 5ms, .longest = has_handlers ? 20ms : 1s});
-  samples.lowest_place = unlimited;
-  samples.highest_place = 0;
-  end_wait();
-  this_thread.empty_polls = 0;
-  samples.resumed = model_now();
-}
-
-void on_sample(int /*signal*/, siginfo_t* /*info*/, void* context) {
-  Seat* seat = this_thread.turn.seat;
-  if (seat == nullptr) return;
-  const int saved_errno = errno;
-  if (takes_turns() && !seat->is_taken_away && !seat->is_asking_daemon && this_thread.hazard->regions == 0) {
-    if (repeats(*static_cast<ucontext_t*>(context)) && !has_cpu_timer()) wait_for_change(*Port::if_open());
-    samples.cpu_time = thread_cpu_time();
-  }
-  seat->samples.fetch_add(1);
-  errno = saved_errno;
-}
-
-}  // namespace
 
 bool start_sampling_spins() {
   struct sigaction action {};

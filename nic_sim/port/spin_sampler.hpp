@@ -9,5 +9,7 @@ namespace gnisim::port {
 
 // False if the program has a handler of its own for the signal.
 bool start_sampling_spins();
+// Whether the program has a handler that may set the very flag that it waits for.
+bool awaits_signals();
 
 }  // namespace gnisim::port

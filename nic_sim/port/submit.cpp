@@ -37,7 +37,9 @@ std::byte* Port::append(const Descriptor& descriptor) {
 uint64_t Port::publish() {
   const uint64_t tail = ring_.publish();
   // The daemon reads the ring of a thread that takes turns when its turn ends.
-  if (!takes_turns()) ring_doorbell();
+  if (takes_turns()) return tail;
+  if (is_simulated()) page_->has_posts_out_of_turn = true;
+  ring_doorbell();
   return tail;
 }
 
@@ -63,7 +65,7 @@ void Port::prepare(Descriptor& descriptor, bool is_settled) {
   const Transaction& transaction = descriptor.transaction;
   descriptor.payload_bytes =
       travels_in_ring(transaction) ? static_cast<uint32_t>(transaction.payload_bytes()) : 0;
-  if ((page_->armed.traffic.load(std::memory_order_relaxed) & counted_traffic) != 0) count(transaction);
+  if ((page_->armed.traffic.load(std::memory_order_relaxed) & counted_traffic) != 0) count(transaction, true);
   if (!is_settled && !transaction.writes_local()) return;
 
   Address buffer{transaction.local_offset};
@@ -97,7 +99,7 @@ void Port::submit(std::span<Descriptor> descriptors, const uint64_t* offsets) {
   if (job_.time_scale && gnisim_clock_stretch != nullptr) gnisim_clock_stretch(*job_.time_scale);
   // A retry is made from wherever the library happens to be.
   const SiteId site = operation.attempt == 0 ? current_site() : site_of(operation.id);
-  bool must_wait = page_->wants(ProcessPage::lockstep);
+  bool must_wait = page_->wants(ProcessPage::fates);
   for (Descriptor& descriptor : descriptors) {
     const Transaction& transaction = descriptor.transaction;
     descriptor.kind = &descriptor == &descriptors.back() ? Descriptor::Kind::post : Descriptor::Kind::link;
@@ -110,11 +112,11 @@ void Port::submit(std::span<Descriptor> descriptors, const uint64_t* offsets) {
     must_wait |=
         transaction.action == Action::put && transaction.unit == Unit::fma && !travels_in_ring(transaction);
   }
-  const Duration posted = page_->wants(ProcessPage::times) ? model_now().time_since_epoch() : Duration{};
+  const int64_t posted = page_->wants(ProcessPage::times) ? stamp_of(model_now()) : 0;
   std::unique_lock lock(ring_mutex_);
   for (Descriptor& descriptor : descriptors) {
     const Transaction& transaction = descriptor.transaction;
-    descriptor.posted_ns = posted.count();
+    descriptor.posted_ns = posted;
     std::byte* behind = append(descriptor);
     if (offsets != nullptr) std::memcpy(behind, offsets, offsets_bytes(descriptor));
     if (descriptor.payload_bytes != 0) pack_payload(transaction, behind + offsets_bytes(descriptor));
@@ -124,7 +126,14 @@ void Port::submit(std::span<Descriptor> descriptors, const uint64_t* offsets) {
   const uint64_t tail = publish();
   lock.unlock();
   if (must_wait) poll_until([&] { return page_->ring_head.load(std::memory_order_acquire) >= tail; });
+  if (must_wait) outwait_pause();
   if (!is_retired_by_caller && operation.id != 0) retire_operation(operation.id);
+}
+
+void Port::outwait_pause() const {
+  const auto left = [this] { return Duration(page_->paused_until_ns - stamp_of(model_now())); };
+  if (is_simulated() && left() > Duration{}) yield_for(left());
+  poll_until([&] { return left() <= Duration{}; });
 }
 
 void Port::retire_operation(uint64_t id) {

@@ -2,7 +2,6 @@
 
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/time.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -11,6 +10,9 @@
 
 #include "nic_sim/host/simulation_hooks.h"
 #include "nic_sim/port/lifeline.hpp"
+#include "nic_sim/port/loop_proof.hpp"
+#include "nic_sim/port/outside_watch.hpp"
+#include "nic_sim/port/repeats.hpp"
 
 namespace gnisim::port {
 namespace {
@@ -20,8 +22,11 @@ using namespace std::chrono_literals;
 constexpr Duration call_time = 100ns;
 // The program's clocks cannot tell shorter waits from the host's own delays.
 constexpr Duration noticeable_wait = 1ms;
+constexpr uint32_t polls_between_waits_max = 1024;
 
-int64_t stamp_of(Clock::time_point time) { return Duration(time.time_since_epoch()).count(); }
+// Ordinals of the threads that the program starts in its turns.
+uint32_t last_expected_thread = 0;
+std::atomic<uint32_t> last_started_thread{0};
 
 bool has_socket_of_its_own() {
   // Descriptors are handed out from the lowest, so a program's own are seldom far up.
@@ -35,26 +40,28 @@ bool has_socket_of_its_own() {
 
 bool has_real_business() {
   siginfo_t child{};
-  itimerval alarm{};
   return syscall(SYS_waitid, P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT, nullptr) == 0 ||
-         (getitimer(ITIMER_REAL, &alarm) == 0 && timerisset(&alarm.it_value)) || has_socket_of_its_own();
+         is_timer_set(ITIMER_REAL) || has_socket_of_its_own();
 }
+
+// Without the preloaded library, the program's own clocks are the host's.
+bool is_alone_in_simulated_time() { return __libc_single_threaded != 0 && gnisim_simulation_join != nullptr; }
 
 void ask(Seat& seat, Seat::Request request, Clock::time_point until, uint8_t traits) {
   TurnState& turn = this_thread.turn;
   // The costly look is made for long waits only, and holds until the next.
-  if (request != Seat::Request::pause && until - turn.idle_since >= noticeable_wait &&
-      turn.business_seen_at != turn.idle_since) {
+  if (is_alone_in_simulated_time() && until != Clock::time_point() &&
+      until - turn.idle_since >= noticeable_wait && turn.business_seen_at != turn.idle_since) {
     turn.business_seen_at = turn.idle_since;
     turn.has_real_business = has_real_business();
   }
-  // Without the preloaded library, the program's own clocks are the host's.
-  if (turn.has_real_business || __libc_single_threaded == 0 || gnisim_simulation_join == nullptr)
-    traits |= Seat::has_real_business;
-  seat.request = request;
-  seat.traits = traits;
-  seat.until_ns = stamp_of(until);
-  seat.idle_since_ns = stamp_of(turn.idle_since);
+  if (turn.has_real_business || !is_alone_in_simulated_time()) traits |= Seat::has_real_business;
+  constexpr auto relaxed = std::memory_order_relaxed;
+  seat.request.store(request, relaxed);
+  seat.traits.store(traits, relaxed);
+  seat.until_ns.store(stamp_of(until), relaxed);
+  seat.idle_since_ns.store(stamp_of(turn.idle_since), relaxed);
+  seat.site.store(turn.site, relaxed);
   seat.asks.fetch_add(1);
   Port::if_open()->ring_doorbell();
 }
@@ -62,61 +69,88 @@ void ask(Seat& seat, Seat::Request request, Clock::time_point until, uint8_t tra
 // False if a signal of the program's has come.
 bool sleep_on_seat(const Seat& seat, uint32_t seen, bool is_cancellation_point) {
   const uint32_t samples = seat.samples;
-  int previous = 0;
-  // NOLINTNEXTLINE(concurrency-thread-canceltype-asynchronous): as libc's own waits
-  if (is_cancellation_point) pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, &previous);
-  const bool is_undisturbed = futex_wait(seat.grants, seen, lifeline_period);
-  if (is_cancellation_point) pthread_setcanceltype(previous, nullptr);
+  const bool is_undisturbed = is_cancellation_point
+                                  ? cancellable_futex_wait(seat.grants, seen, lifeline_period)
+                                  : futex_wait(seat.grants, seen, lifeline_period);
   if (seat.grants == seen) check_lifeline();
   return is_undisturbed || seat.samples != samples;
+}
+
+bool await_grant(bool is_cancellation_point) {
+  TurnState& turn = this_thread.turn;
+  Seat& seat = *turn.seat;
+  bool is_undisturbed = true;
+  for (uint32_t grants = seat.grants; grants != seat.asks; grants = seat.grants) {
+    if (sleep_on_seat(seat, grants, is_cancellation_point) || !is_cancellation_point) continue;
+    if (std::exchange(is_undisturbed, false)) ask(seat, Seat::Request::rejoin, {}, 0);
+  }
+  turn.calls_left = seat.calls;
+  turn.is_switching = false;
+  return is_undisturbed;
 }
 
 // Gives the turn back, and returns with a new one. False if a signal has cut a wait short.
 bool pass_turn(Seat::Request request, Clock::time_point until = {}, uint8_t traits = 0,
                bool is_cancellation_point = false) {
-  TurnState& turn = this_thread.turn;
-  Seat& seat = *turn.seat;
+  using enum Seat::Request;
   const int saved_errno = errno;
-  turn.is_switching = true;
-  ask(seat, request, until, traits);
-  bool is_undisturbed = true;
-  for (uint32_t grants = seat.grants; grants != seat.asks; grants = seat.grants) {
-    if (sleep_on_seat(seat, grants, is_cancellation_point) || !is_cancellation_point) continue;
-    if (std::exchange(is_undisturbed, false)) ask(seat, Seat::Request::pause, {}, 0);
-  }
-  turn.calls_left = seat.calls;
-  turn.is_switching = false;
+  pause_outside_watch();
+  this_thread.turn.is_switching = true;
+  // Finding a site may allocate, which a signal handler or a lock of the allocator must not.
+  Port& port = *Port::if_open();
+  if ((request == wait || request == sleep || request == wake) && port.page().wants(ProcessPage::wakes) &&
+      (traits & (Seat::spinning | Seat::for_sibling)) == 0)
+    without_cancel([&] { port.current_site(); });
+  ask(*this_thread.turn.seat, request, until, traits);
+  const bool is_undisturbed = await_grant(is_cancellation_point);
+  resume_outside_watch();
   errno = saved_errno;
   return is_undisturbed;
 }
 
-void take_seat(Port& port) {
+// With 0, the thread has not been started in a turn.
+void take_seat(Port& port, uint32_t ordinal) {
+  constexpr uint32_t first_unforeseen = 1'000'000;
   TurnState& turn = this_thread.turn;
   if (this_thread.hazard == nullptr) without_cancel([&] { port.claim_hazard(); });
-  if (this_thread.hazard == nullptr) return;
-  turn.seat = &port.page().seats[static_cast<size_t>(this_thread.hazard - port.page().hazards.data())];
-  turn.seat->takes_samples = samples_spins;
-  // The thread has had a clock of its own so far, which must not go back.
-  const int64_t own_time = gnisim_simulation_join != nullptr ? gnisim_simulation_own_time() : 0;
-  turn.idle_since = Clock::time_point(Duration(simulated_time->origin_ns + own_time));
-  pass_turn(Seat::Request::sleep, turn.idle_since);
-}
-
-// False for a thread that must do without turns for now.
-bool hold_turn() {
-  const TurnState& turn = this_thread.turn;
-  if (turn.is_switching || turn.is_meeting) return false;
-  if (turn.seat == nullptr) {
-    take_seat(*Port::if_open());
-  } else if (turn.seat->is_taken_away) {
-    pass_turn(Seat::Request::pause);
+  if (this_thread.hazard != nullptr) {
+    const auto index = static_cast<uint32_t>(this_thread.hazard - port.page().hazards.data());
+    turn.is_switching = true;
+    turn.seat = &port.page().seats[index];
+    turn.seat->takes_samples = samples_spins;
+    turn.seat->ordinal = ordinal != 0 || gettid() == getpid() ? ordinal : first_unforeseen + index;
+    turn.seat->print = 0;
+    // The thread has had a clock of its own so far, which must not go back.
+    const int64_t own_time = gnisim_simulation_join != nullptr ? gnisim_simulation_enter() : 0;
+    turn.idle_since = Clock::time_point(Duration(simulated_time->origin_ns + own_time));
+    ask(*turn.seat, Seat::Request::yield, turn.idle_since, 0);
   }
-  return turn.seat != nullptr;
+  if (ordinal != 0) {
+    last_started_thread = ordinal;
+    futex_wake_all(last_started_thread);
+  }
+  if (turn.seat != nullptr) await_grant(false);
 }
 
 void move_clock(Duration span) { simulated_time->now_ns.fetch_add(span.count(), std::memory_order_relaxed); }
 
-// Whatever counts as progress sets `empty_polls` to 0.
+void mark_turn(std::atomic<uint32_t>& mark) {
+  mark.store(simulated_time->turn.load(std::memory_order_relaxed), std::memory_order_relaxed);
+}
+
+void mark_progress() {
+  TurnState& turn = this_thread.turn;
+  mark_turn(simulated_time->progress);
+  mark_turn(simulated_time->change);
+  turn.repeats = turn.repeats_through_daemon = 0;
+  turn.repeats_at_next_wait = 0;
+}
+
+uint8_t timed_if_clock_was_read() {
+  return this_thread.turn.clock_readings_time != Duration{} ? Seat::timed : 0;
+}
+
+// Whatever ends a stretch of looking in vain sets `empty_polls` to 0.
 void count_idleness() {
   TurnState& turn = this_thread.turn;
   if (this_thread.empty_polls++ != 0) return;
@@ -125,6 +159,16 @@ void count_idleness() {
   turn.idle_since = model_now();
   turn.polls_at_next_wait = first_polls;
   turn.clock_readings_time = {};
+}
+
+// A thread that polls by transfers gets no news of what it polls, so it only lets some time pass.
+void back_off_from_repeating() {
+  constexpr Duration shortest = 20us;
+  TurnState& turn = this_thread.turn;
+  if (turn.repeats_at_next_wait == 0) turn.repeating_since = model_now();
+  turn.repeats_at_next_wait = turn.repeats + std::min<uint64_t>(turn.repeats, polls_between_waits_max);
+  const Duration rest = std::clamp<Duration>(model_now() - turn.repeating_since, shortest, noticeable_wait);
+  pass_turn(Seat::Request::yield, model_now() + rest, timed_if_clock_was_read());
 }
 
 }  // namespace
@@ -137,6 +181,17 @@ bool takes_turns() {
   return turn.seat != nullptr && !turn.is_switching && !turn.is_meeting;
 }
 
+bool hold_turn() {
+  const TurnState& turn = this_thread.turn;
+  if (turn.is_switching || turn.is_meeting) return false;
+  if (turn.seat == nullptr) {
+    take_seat(*Port::if_open(), 0);
+  } else if (turn.seat->entries_left.fetch_sub(1) <= 0) {
+    pass_turn(Seat::Request::rejoin);
+  }
+  return turn.seat != nullptr;
+}
+
 void count_call() {
   // Polls give the turn up by themselves, so the calls of an idle thread count for less.
   constexpr uint32_t idle_calls_for_one = 64;
@@ -145,28 +200,67 @@ void count_call() {
   move_clock(call_time);
   // A transfer may ask the daemon for a mapping. Its write must come in the turn in which it has told of it.
   if (this_thread.hazard->regions.load(std::memory_order_relaxed) != 0) return;
+  if (turn.repeats > turn.repeats_at_next_wait && this_thread.wait_depth == 0)
+    return back_off_from_repeating();
   const bool counts = this_thread.empty_polls == 0 || ++turn.idle_calls % idle_calls_for_one == 0;
   if ((counts && --turn.calls_left == 0) || simulated_time->now_ns >= simulated_time->next_event_ns)
-    pass_turn(Seat::Request::pause);
+    pass_turn(Seat::Request::yield);
+}
+
+void count_loop_step(const void* caller) {
+  if (!takes_turns() || this_thread.wait_depth != 0) return;
+  const uint32_t suspicion = simulated_time->suspicion.load(std::memory_order_relaxed);
+  if (suspicion == 0 || !is_alone_in_simulated_time()) return drop_loop_proof();
+  look_at_loop(*this_thread.turn.seat, suspicion, caller);
+}
+
+void note_progress() {
+  if (!takes_turns()) return;
+  forget_repeats();
+  mark_progress();
+}
+
+void note_transfer(const Transaction& transaction, uint32_t node_index, bool is_through_daemon) {
+  // A trip to the daemon takes about as long as this many polls.
+  constexpr uint32_t trip = 64;
+  const bool has_turn = hold_turn();
+  this_thread.empty_polls = 0;
+  if (transaction.action != Action::get) note_news(node_index);
+  if (!has_turn) return;
+  TurnState& turn = this_thread.turn;
+  // Addresses and data may hold what differs from run to run, and does no harm.
+  const uint64_t shape =
+      transaction.length << 32 ^ uint64_t { raw(transaction.target) } << 8 ^ raw(transaction.action);
+  turn.seat->print.store(Dice(turn.seat->print.load(std::memory_order_relaxed) ^ shape).bits(),
+                         std::memory_order_relaxed);
+  const Novelty novelty = novelty_of(transaction);
+  if (novelty == Novelty::fresh) return mark_progress();
+  if (novelty == Novelty::toggle) mark_turn(simulated_time->change);
+  turn.repeats += is_through_daemon ? trip : 1;
+  turn.repeats_through_daemon += is_through_daemon ? 1 : 0;
 }
 
 void note_news(uint32_t node_index) {
-  if (node_index < pes_max)
-    simulated_time->news_for_node[node_index].store(simulated_time->turn, std::memory_order_relaxed);
+  if (node_index < pes_max) mark_turn(simulated_time->news_for_node[node_index]);
 }
 
-void note_news_for_all() { simulated_time->news_for_all = simulated_time->turn.load(); }
+void note_news_for_all() { mark_turn(simulated_time->news_for_all); }
 
-void count_empty_poll() {
-  constexpr uint32_t polls_between_waits_max = 1024;
+void note_wake() {
+  if (hold_turn() && Port::if_open()->page().wants(ProcessPage::wakes)) pass_turn(Seat::Request::wake);
+}
+
+void count_empty_poll(uint8_t traits) {
   if (!hold_turn()) return static_cast<void>(syscall(SYS_sched_yield));
   TurnState& turn = this_thread.turn;
   move_clock(call_time);
   count_idleness();
   const uint32_t polls = this_thread.empty_polls;
   if (static_cast<int32_t>(polls - turn.polls_at_next_wait) < 0) return;
-  turn.polls_at_next_wait = polls + std::min(polls, polls_between_waits_max);
-  await_news({.longest = noticeable_wait});
+  // One of our own waits has nothing else to do, while a program's loop may be counting its tries.
+  const bool is_own_wait = (traits & Seat::endless) != 0;
+  turn.polls_at_next_wait = polls + (is_own_wait ? 2 : std::min(polls, polls_between_waits_max));
+  await_news({.traits = traits, .longest = is_own_wait ? 16 * noticeable_wait : noticeable_wait});
 }
 
 bool await_news(const Rest& rest) {
@@ -174,13 +268,12 @@ bool await_news(const Rest& rest) {
   const TurnState& turn = this_thread.turn;
   count_idleness();
   const Clock::time_point now = model_now();
-  // Nobody tells of what another thread of the process does.
+  // Nobody tells of what a thread does that takes no turns.
   const Duration longest =
       __libc_single_threaded != 0 ? rest.longest : std::min<Duration>(rest.longest, 20ms);
   const Duration wait = std::clamp<Duration>(now - turn.idle_since, rest.shortest, longest);
-  const uint8_t traits = rest.traits | (turn.clock_readings_time != Duration{} ? Seat::timed : 0);
-  return pass_turn(Seat::Request::wait, std::min(rest.deadline, now + wait), traits,
-                   rest.is_cancellation_point);
+  return pass_turn(Seat::Request::wait, std::min(rest.deadline, now + wait),
+                   rest.traits | timed_if_clock_was_read(), rest.is_cancellation_point);
 }
 
 bool sleep_until(Clock::time_point time) {
@@ -194,11 +287,16 @@ bool sleep_until(Clock::time_point time) {
   return false;
 }
 
+void yield_for(Duration span) {
+  if (hold_turn()) pass_turn(Seat::Request::yield, model_now() + span);
+}
+
 void count_clock_reading() {
   // A loop that waits for a time overshoots it by at most this part.
   constexpr int overshoot = 128;
   constexpr Duration shortest_wait = 5us;
   if (!hold_turn()) return;
+  drop_loop_proof();
   TurnState& turn = this_thread.turn;
   count_idleness();
   const Duration tick = std::clamp<Duration>(turn.clock_readings_time / overshoot, call_time, 10ms);
@@ -209,6 +307,7 @@ void count_clock_reading() {
 
 void begin_meeting() {
   if (!hold_turn()) return;
+  note_progress();
   this_thread.turn.is_meeting = true;
   ask(*this_thread.turn.seat, Seat::Request::meet, {}, 0);
 }
@@ -217,8 +316,34 @@ void end_meeting() {
   if (std::exchange(this_thread.turn.is_meeting, false)) pass_turn(Seat::Request::met);
 }
 
+void keep_turn(bool keeps) {
+  if (Seat* seat = this_thread.turn.seat) seat->keeps_turn = keeps;
+}
+
+uint32_t expect_thread() {
+  count_call();
+  note_progress();
+  return ++last_expected_thread;
+}
+
+void start_thread(uint32_t ordinal) { take_seat(*Port::if_open(), ordinal); }
+
+void await_thread(uint32_t ordinal) {
+  for (uint32_t seen = 0; (seen = last_started_thread) < ordinal;)
+    futex_wait(last_started_thread, seen, lifeline_period);
+}
+
+void note_clean_exit() {
+  // The child of a vfork has this thread's memory.
+  if (takes_turns() && this_thread.wait->thread == gettid() && hold_turn())
+    this_thread.turn.seat->is_exiting = true;
+}
+
 void leave_seat() {
   if (this_thread.turn.seat == nullptr) return;
+  hold_turn();
+  note_progress();
+  if (gnisim_simulation_join != nullptr) gnisim_simulation_leave();
   // The next thread to have this seat must find the request answered.
   pass_turn(Seat::Request::leave);
   this_thread.turn = {};

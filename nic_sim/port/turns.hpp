@@ -29,14 +29,23 @@ inline Clock::time_point model_now() {
 
 // True for a thread that has made a call and takes part in the turns at this moment.
 bool takes_turns();
-// Returns once the thread holds the turn, which it may first have given to others.
+// Returns once the thread holds the turn. False for a thread that must do without turns for now.
+bool hold_turn();
+// The same, but the call takes time, and may be the last of the turn.
 void count_call();
+// The program has called, slept or yielded, perhaps in an endless loop. `caller` is as for look_at_loop.
+void count_loop_step(const void* caller);
+// The thread has done more than poll. A job without that may be hung.
+void note_progress();
+void note_transfer(const Transaction& transaction, uint32_t node_index, bool is_through_daemon);
 // The thread has written to the node with that index, or has done what all waiting threads should look at.
 void note_news(uint32_t node_index);
 void note_news_for_all();
+// The thread comes to the end of a call in which it could have waited, so a pause may hold it here.
+void note_wake();
 
 // Call after a poll that found nothing. The longer that has gone on, the more polls pass between two waits.
-void count_empty_poll();
+void count_empty_poll(uint8_t traits = 0);
 
 struct Rest {
   Clock::time_point deadline = never;
@@ -51,12 +60,21 @@ struct Rest {
 bool await_news(const Rest& rest);
 // A cancellation point. False if a signal ended the sleep.
 bool sleep_until(Clock::time_point time);
+void yield_for(Duration span);
 // Moves the clock on for a reading of it. A thread that does nothing else makes it go ever faster.
 void count_clock_reading();
 
 // These enclose a call that all PEs make, and in which they wait for each other in a way that we cannot see.
 void begin_meeting();
 void end_meeting();
+// The daemon leaves the turn to a thread that says that it is blocked only for a moment.
+void keep_turn(bool keeps);
+// The holder gets an ordinal for a thread that it starts, and awaits it until it has asked for a turn.
+uint32_t expect_thread();
+void start_thread(uint32_t ordinal);
+void await_thread(uint32_t ordinal);
+// The process ends within a turn, so that the others see that at the same step in each run.
+void note_clean_exit();
 // For a thread that ends.
 void leave_seat();
 

@@ -1,7 +1,6 @@
 #include "nic_sim/port/wait.hpp"
 
 #include <sched.h>
-#include <sys/time.h>
 
 #include "nic_sim/port/lifeline.hpp"
 
@@ -37,8 +36,7 @@ void note_look() {
   WaitSlot* slot = this_thread.wait;
   if (slot == nullptr) return;
   // An alarm that is set may end any wait.
-  if (itimerval timer{}; is_blocked() && getitimer(ITIMER_REAL, &timer) == 0 && timerisset(&timer.it_value))
-    slot->epoch.fetch_add(1);
+  if (is_blocked() && is_timer_set(ITIMER_REAL)) slot->epoch.fetch_add(1);
   slot->looks.store(slot->looks.load(std::memory_order_relaxed) + 1, std::memory_order_release);
 }
 
@@ -61,7 +59,7 @@ void relax(Port& port, const Awaited& awaited, bool on_daemon) {
   if (this_thread.wait_depth == 0 && awaited.what != nullptr) publish(port, awaited, WaitSlot::polling);
   if (is_simulated()) {
     if (!is_blocked()) note_look();
-    return count_empty_poll();
+    return count_empty_poll(is_blocked() ? Seat::endless : 0);
   }
   // A progress loop polls several things, so even a crowded host lets a few polls pass.
   constexpr uint32_t polls_when_crowded = 4;
@@ -93,22 +91,19 @@ bool keep_spinning(const Port& port, uint32_t round) {
   return true;
 }
 
-bool sleep_on(const std::atomic<uint32_t>& word, uint32_t seen, Clock::time_point deadline) {
+bool sleep_on(const std::atomic<uint32_t>& word, uint32_t seen, Clock::time_point deadline, uint8_t traits) {
   if (is_simulated()) {
     note_look();
-    const uint8_t timed = deadline != never ? Seat::timed : 0;
-    return word.load() != seen || await_news({.deadline = deadline,
-                                              .traits = is_blocked() ? uint8_t{Seat::endless} : timed,
-                                              .is_cancellation_point = true});
+    traits |= is_blocked() ? Seat::endless : (deadline != never ? Seat::timed : 0);
+    Rest rest{.deadline = deadline, .traits = traits, .is_cancellation_point = true};
+    // Whatever ends a barrier says so.
+    if ((traits & Seat::in_barrier) != 0) rest.shortest = std::chrono::milliseconds(20);
+    return word.load() != seen || await_news(rest);
   }
   const Duration left =
       deadline == never ? lifeline_period : std::min<Duration>(deadline - Clock::now(), lifeline_period);
   if (left <= Duration{}) return true;
-  int previous = 0;
-  // NOLINTNEXTLINE(concurrency-thread-canceltype-asynchronous): as libc's own waits
-  pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, &previous);
-  const bool undisturbed = futex_wait(word, seen, left);
-  pthread_setcanceltype(previous, nullptr);
+  const bool undisturbed = cancellable_futex_wait(word, seen, left);
   if (word.load() != seen) return undisturbed;
   check_lifeline();
   note_look();

@@ -50,8 +50,9 @@ inline void hurry(Port& port) {
 // False once it is time to sleep.
 bool keep_spinning(const Port& port, uint32_t round);
 
-// A cancellation point. False if a signal ended the sleep.
-bool sleep_on(const std::atomic<uint32_t>& word, uint32_t seen, Clock::time_point deadline);
+// A cancellation point. False if a signal ended the sleep. The traits are a Seat's.
+bool sleep_on(const std::atomic<uint32_t>& word, uint32_t seen, Clock::time_point deadline,
+              uint8_t traits = 0);
 
 enum class Waited { ready, timeout, interrupted };
 

@@ -52,17 +52,26 @@ struct JobOptions {
   std::string trace;
   std::string findings;
   bool holds_on_hang = false;
-  // Record the disturbances, and show the stack of a crash.
+  // Record the disturbances and the symptoms, and show the stack of a crash.
   bool is_explored = false;
+  bool tells_story = false;
   // For the links of a job that spans hosts.
   std::string interface;
   std::optional<int64_t> link_timeout_ns;
-  // For explore: a post that no rule holds has landed when its call returns.
-  bool is_in_lockstep = false;
+
   std::optional<LogLevel> log_level;
-  bool is_deterministic = false;
-  // A PE runs under gdb.
+  // Unless it is set, the other options decide.
+  std::optional<bool> is_simulated;
+  // As under chaos, but with no holds or pauses of its own.
+  bool is_calm = false;
+  // The rest is for a simulated run: see Simulation::Terms and faults::Recording.
+  bool is_hasty = false;
+  bool outwaits_computation = false;
   bool has_debugger = false;
+  std::optional<int64_t> patience_ns;
+  std::optional<int64_t> timeout_ns;
+  std::string choices;
+  std::string digest;
 };
 
 // One program of an MPMD job.
@@ -91,6 +100,8 @@ struct LaunchOpened {
 // What the launch's pipe carries, unless it is the exit status with which the job is to end.
 inline constexpr int32_t notices_wait = -1;
 inline constexpr int32_t deadlock_found = -2;
+inline constexpr int32_t no_progress = -3;
+inline constexpr int32_t out_of_time = -4;
 
 // A launch is a set of options that jobs run under. With `commands` its job begins now; ranks of another
 // launcher form jobs as they attach. It lasts as long as this connection, which gets the launch's pipe. One
@@ -178,6 +189,11 @@ struct FetchNotices {
   using Reply = Lines;
 };
 
+// The reply is in nanoseconds, as a WorkMeter counts them. It is empty unless a simulated job is running.
+struct AskWork {
+  using Reply = std::optional<int64_t>;
+};
+
 struct CloseLaunch {
   using Reply = Judgement;
 };
@@ -187,7 +203,7 @@ struct Stop {
 };
 
 using LaunchRequests = std::variant<OpenLaunch, NoteElsewhere, OpenHost, AskCard, JoinHosts, NoteExit,
-                                    ShareStream, FetchNotices, CloseLaunch, Stop>;
+                                    ShareStream, FetchNotices, AskWork, CloseLaunch, Stop>;
 
 // ---- Status ----
 

@@ -36,6 +36,8 @@ struct JobInfo {
   // 0 unless the job spans hosts.
   uint32_t pes_on_host = 0;
   bool is_simulated = false;
+  // The user counts on the seed, and so hears when it is not enough.
+  bool promises_exactness = false;
 };
 
 // Comes with the fabric, the process page, the board, the doorbell, the lifeline, and any streams that the
@@ -142,6 +144,13 @@ struct NoteCrash {
   int32_t signal = 0;
 };
 
-using ReportRequests = std::variant<NoteSite, NoteMisuse, NoteSymmetric, NoteCrash>;
+// The process exits with a status other than 0.
+struct NoteFailure {
+  using Reply = Done;
+  int32_t status = 0;
+  SiteId site{};
+};
+
+using ReportRequests = std::variant<NoteSite, NoteMisuse, NoteSymmetric, NoteCrash, NoteFailure>;
 
 }  // namespace gnisim::protocol

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "nic_sim/protocol/course.hpp"
+
 namespace gnisim::protocol {
 
 struct Done {};
@@ -26,8 +28,7 @@ struct Lines {
 struct Judgement {
   std::vector<std::string> lines;
   int32_t status = 0;
-  // If asked for: each disturbance, as a rule that would make just that one.
-  std::vector<std::string> disturbances;
+  Course course;
 };
 
 }  // namespace gnisim::protocol

@@ -255,11 +255,13 @@ struct ProcessPage {
   enum Want : uint32_t {
     retirements = 1 << 0,
     sites = 1 << 1,
-    // A post returns only when the daemon has read it.
-    lockstep = 1 << 2,
+    // A post returns only when the daemon has decided its fate, which may be to kill or pause the process.
+    fates = 1 << 2,
     // The process asks to Leave before it exits.
     farewell = 1 << 3,
     times = 1 << 4,
+    // In a simulated run: a thread tells where each of its waits ends, so that it can be paused there.
+    wakes = 1 << 5,
   };
 
   bool wants(Want want) const { return (wanted.load(std::memory_order_relaxed) & want) != 0; }
@@ -280,6 +282,8 @@ struct ProcessPage {
   std::atomic<uint32_t> unmap_news;
   // Daemon only. A completion is about to come, so a waiting thread should stay awake until this time.
   std::atomic<int64_t> awake_until_ns;
+  // Daemon only. A rule stands the process still until then.
+  std::atomic<int64_t> paused_until_ns;
 
   // By lane: the process counts its posts, and the daemon their completions. While the two differ, that
   // lane's traffic keeps its place by going through the ring too.
@@ -293,6 +297,8 @@ struct ProcessPage {
   // By hazard.
   std::array<WaitSlot, hazard_slots> waits;
   std::array<Seat, hazard_slots> seats;
+  // Set by a thread of a simulated job that has posted without a turn, and taken by the daemon.
+  std::atomic<bool> has_posts_out_of_turn;
   alignas(cache_line) Activity activity;
   // Daemon only. The status to exit with when the lifeline is cut, if not 0.
   std::atomic<int32_t> exit_status;

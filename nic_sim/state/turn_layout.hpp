@@ -14,11 +14,13 @@ namespace gnisim {
 // has been taken away.
 struct alignas(64) Seat {
   enum class Request : uint8_t {
-    pause,  // It can go on at once.
-    wait,   // Until `until_ns`, or until there may be news for its node.
-    sleep,  // Until `until_ns`.
-    meet,   // It enters a call of MPI that all PEs make, and runs on without the turn.
-    met,    // That call has returned.
+    yield,   // It can go on at `until_ns`, and mostly that is at once.
+    wait,    // Until `until_ns`, or until there may be news for its node.
+    sleep,   // Until `until_ns`.
+    wake,    // It could have waited here, but need not. Pauses take that for the end of a wait.
+    rejoin,  // It has found that its turn was taken away.
+    meet,    // It enters a call of MPI that all PEs make, and runs on without the turn.
+    met,     // That call has returned.
     leave,
   };
   enum Trait : uint8_t {
@@ -26,28 +28,45 @@ struct alignas(64) Seat {
     endless = 1 << 1,  // Only another PE can end the wait.
     // The process has threads, children, sockets or timers, which keep real time.
     has_real_business = 1 << 2,
-    spinning = 1 << 3,  // On plain memory.
+    spinning = 1 << 3,      // On plain memory.
+    in_barrier = 1 << 4,    // No landing can end the wait.
+    for_sibling = 1 << 5,   // It waits for another thread of its process, and is not paused afterwards.
+    awaits_alarm = 1 << 6,  // It spins, and the alarm's handler may end that at any moment.
   };
 
-  // The thread only. Release: whoever sees a new count sees the four fields below.
+  // The thread only. Release: whoever sees a new count sees all that the thread writes below.
   std::atomic<uint32_t> asks;
   std::atomic<Request> request;
   std::atomic<uint8_t> traits;
   std::atomic<int64_t> until_ns;
   // When the thread last did something other than look in vain.
   std::atomic<int64_t> idle_since_ns;
-  // The thread only. It waits for a reply of the daemon.
-  std::atomic<bool> is_asking_daemon;
-  // The thread only. Counts the sampling signals that it has handled.
-  std::atomic<uint32_t> samples;
-  // The thread only. False if the program has its own use for that signal.
+  // Of its last call, if the daemon wants sites.
+  std::atomic<SiteId> site;
+  // It names the thread within its process, alike in each run.
+  std::atomic<uint32_t> ordinal;
+  // A hash of the transfers that it has made.
+  std::atomic<uint64_t> print;
+  // A hash of the loop that the thread has proved endless, and the suspicion that it has done so under.
+  std::atomic<uint64_t> loop;
+  std::atomic<uint32_t> loop_suspicion;
+  // It is blocked for a moment on our account, as for a reply of the daemon.
+  std::atomic<bool> keeps_turn;
+  // Its process has begun to exit with status 0.
+  std::atomic<bool> is_exiting;
+  // False if the program has its own use for the sampling signal.
   std::atomic<bool> takes_samples;
+  // How many of those it has handled, and its CPU time at the last.
+  std::atomic<uint32_t> samples;
+  std::atomic<int64_t> cpu_time_ns;
 
   // Daemon only. The ask that has been answered. The thread sleeps on this word.
   std::atomic<uint32_t> grants;
   // Daemon only. How many calls the thread may make in this turn.
   std::atomic<uint32_t> calls;
-  std::atomic<bool> is_taken_away;
+  // The thread counts this down whenever it enters our code, and has lost the turn if it finds none left. So
+  // the daemon takes the turn away at a place that it can name, and name again in a replay.
+  std::atomic<int64_t> entries_left;
 };
 
 // Times are stamps of the job's simulated loop.
@@ -59,6 +78,14 @@ struct SimulatedTime {
   std::atomic<int64_t> next_event_ns;
   // Daemon only. The number of the current turn.
   std::atomic<uint32_t> turn;
+  // Daemon only. While this is not 0, threads that poll try to prove their loops endless. A proof holds until
+  // the number changes.
+  std::atomic<uint32_t> suspicion;
+  // Daemon only. Another thread may have to end a spin, so none is stopped to wait for a transfer.
+  std::atomic<bool> lets_spins_run;
+  // The holder. The last turn that did more than repeat itself, and the last that may have changed anything.
+  std::atomic<uint32_t> progress;
+  std::atomic<uint32_t> change;
   // The holder. The last turn that had news for all, and by a node's index the last that wrote to it.
   std::atomic<uint32_t> news_for_all;
   std::array<std::atomic<uint32_t>, pes_max> news_for_node;

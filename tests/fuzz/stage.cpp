@@ -28,6 +28,7 @@ protocol::JobOptions options_of(uint8_t variant) {
   options.stats = options.is_explored = (variant & 8) != 0;
   options.timing = (variant & 16) != 0;
   options.time_scale = 1;
+  options.is_simulated = false;
   if ((variant & 32) != 0)
     options.rules = {{"corrupt every=2"}, {"drop every=3 lost=response"}, {"overrun every=5"}};
   if ((variant & 64) != 0) options.rules.push_back({"delay 1ns holds=head"});

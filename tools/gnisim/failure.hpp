@@ -15,6 +15,8 @@ using Words = std::vector<std::string>;
 using protocol::own_error_status;
 inline constexpr int cannot_run_status = 126;
 inline constexpr int not_found_status = 127;
+// The number of the signal is added to it.
+inline constexpr int signal_status = 128;
 
 // Ends the command with this text and status. Any other exception gives own_error_status.
 struct Failure : std::runtime_error {

@@ -99,10 +99,14 @@ CLOCKED(pthread_mutex_clocklock, pthread_mutex_t)
 
 int pthread_cond_timedwait(pthread_cond_t* condition, pthread_mutex_t* mutex,
                            const struct timespec* deadline) {
+  const int error = wait_for_condition(condition, mutex, deadline);
+  if (error != NOT_MODELLED) return error;
   WAIT_UNTIL_DEADLINE(pthread_cond_timedwait, CLOCK_REALTIME, condition, mutex);
 }
 
 int pthread_cond_clockwait(pthread_cond_t* condition, pthread_mutex_t* mutex, clockid_t clock,
                            const struct timespec* deadline) {
+  const int error = wait_for_condition(condition, mutex, deadline);
+  if (error != NOT_MODELLED) return error;
   WAIT_UNTIL_DEADLINE(pthread_cond_clockwait, clock, condition, mutex, clock);
 }

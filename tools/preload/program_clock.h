@@ -2,6 +2,7 @@
 #pragma once
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <time.h>
@@ -16,6 +17,10 @@ INTERNAL int64_t read_modelled(clockid_t clock);
 /* How far the kernel's clock is ahead of the one on which the program has computed this deadline. */
 INTERNAL int64_t lag_of_deadline(int64_t deadline);
 INTERNAL void note_deadline_passed(int64_t deadline);
+/* Gives NOT_MODELLED if the wait is left to the C library. The deadline may be null. */
+enum { NOT_MODELLED = -1 };
+INTERNAL int wait_for_condition(pthread_cond_t* condition, pthread_mutex_t* mutex,
+                                const struct timespec* deadline);
 
 /* These are in clock_calls.c. */
 INTERNAL int64_t real_time(clockid_t clock);

@@ -1,12 +1,14 @@
 /* Preloaded in a simulated run: makes the program's clocks, sleeps and yields the simulation's.
  *
  * Only a process with libugni is touched, so launchers and scripts keep real time. A thread that has made no
- * call of uGNI takes no turns. Its sleeps are real, and it moves a clock of its own on, so that it never
- * waits for a time that cannot come. */
+ * call of uGNI, and was not started in a turn, takes none. Its sleeps are real, and it moves a clock of its
+ * own on, so that it never waits for a time that cannot come. */
 #include <errno.h>
 #include <poll.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/epoll.h>
 #include <sys/select.h>
 #include <unistd.h>
@@ -20,20 +22,35 @@ enum { OWN_TICK = 1000, NANOSECONDS_PER_MILLISECOND = 1000000 };
 
 const struct gnisim_turns* _Atomic turns;
 _Thread_local struct simulated_thread this_thread;
+bool is_on_one_host;
 static atomic_bool is_simulated;
 /* A forked child goes on from here. */
 static _Atomic int64_t latest_time;
 
+static bool are_both_set_and_differ(const char* one, const char* other) {
+  return getenv(one) != NULL && getenv(other) != NULL && strcmp(getenv(one), getenv(other)) != 0;
+}
+
+/* Such a job runs in real time, and its ranks on other hosts may lack this library. */
+static bool spans_hosts(void) {
+  return are_both_set_and_differ("OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE") ||
+         are_both_set_and_differ("PMI_SIZE", "MPI_LOCALNRANKS");
+}
+
 __attribute__((constructor)) static void on_load(void) {
-  if (dlsym(RTLD_DEFAULT, "GNI_CdmCreate") != NULL) is_simulated = true;
+  is_on_one_host = !spans_hosts();
+  if (is_on_one_host && dlsym(RTLD_DEFAULT, "GNI_CdmCreate") != NULL) is_simulated = true;
 }
 
 void gnisim_simulation_join(const struct gnisim_turns* its_turns) {
   turns = its_turns;
-  is_simulated = true;
+  is_simulated = its_turns != NULL;
 }
 
-int64_t gnisim_simulation_own_time(void) { return this_thread.own_time; }
+int64_t gnisim_simulation_enter(void) {
+  if (gettid() != getpid()) note_sibling();
+  return this_thread.own_time;
+}
 
 static int64_t later_of(int64_t one, int64_t other) { return one > other ? one : other; }
 
@@ -68,8 +85,10 @@ int64_t lag_of_deadline(int64_t deadline) {
   return real_time(clock_of(deadline)) - origin_of(clock_of(deadline)) - now();
 }
 
+int64_t simulated_time_of(int64_t deadline) { return deadline - origin_of(clock_of(deadline)); }
+
 void note_deadline_passed(int64_t deadline) {
-  const int64_t time = deadline - origin_of(clock_of(deadline));
+  const int64_t time = simulated_time_of(deadline);
   if (is_in_simulated_code()) {
     while (!turns->sleep_until(time)) continue;
   } else {

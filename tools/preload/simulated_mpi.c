@@ -66,12 +66,18 @@ static int leave(int result) {
   return result;
 }
 
+static int leave_wait(int result) {
+  leave(result);
+  if (is_in_simulated_code()) turns->note_wake();
+  return result;
+}
+
 /* Runs `test`, which sets `is_done`, until it has done so or fails. */
-#define TEST_UNTIL_DONE(test)                                      \
-  for (int is_done = 0, tests = 1;; ++tests) {                     \
-    const int tested = (test);                                     \
-    if (tested != SUCCEEDED || is_done != 0) return leave(tested); \
-    if (tests % TESTS_PER_LOOK == 0) turns->await_news();          \
+#define TEST_UNTIL_DONE(test)                                           \
+  for (int is_done = 0, tests = 1;; ++tests) {                          \
+    const int tested = (test);                                          \
+    if (tested != SUCCEEDED || is_done != 0) return leave_wait(tested); \
+    if (tests % TESTS_PER_LOOK == 0) turns->await_news();               \
   }
 
 /* `status` may be the constant that asks for none. */
@@ -110,6 +116,7 @@ static int finish_collective(int started, word* request) {
 /* The time that a thread spends in MPI without turns is the host's doing, so it does not count. */
 #define COLLECTIVE(name, twin, count)                                                   \
   int MPI_##name(TAKES_##count) {                                                       \
+    if (!is_on_one_host) return MPI(name)(WORDS_##count);                               \
     const int64_t own_time = this_thread.own_time;                                      \
     word request = NULL;                                                                \
     enter();                                                                            \

@@ -6,6 +6,12 @@
 
 /* Null until the process has joined its job. */
 INTERNAL extern const struct gnisim_turns* _Atomic turns;
+INTERNAL extern bool is_on_one_host;
+
+/* From a time on one of the program's clocks. */
+INTERNAL int64_t simulated_time_of(int64_t deadline);
+/* A second thread of the process takes turns. */
+INTERNAL void note_sibling(void);
 
 struct simulated_thread {
   /* The least that its clock may read, while it takes no turns. */

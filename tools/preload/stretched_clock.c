@@ -65,3 +65,8 @@ int clock_nanosleep(clockid_t clock, int flags, const struct timespec* time, str
   const struct timespec real = (flags & TIMER_ABSTIME) != 0 ? real_deadline(clock, time) : *time;
   return next(clock, flags, &real, left);
 }
+
+int wait_for_condition(pthread_cond_t* condition, pthread_mutex_t* mutex, const struct timespec* deadline) {
+  (void)condition, (void)mutex, (void)deadline;
+  return NOT_MODELLED;
+}

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <set>
-#include <string>
 #include <utility>
 #include <vector>
 
@@ -28,9 +27,8 @@ bool has_outside_child(const Job& job) {
 // A timer's signal may end a wait.
 bool has_timer(const Job& job) {
   const std::vector<Process*> processes = job.roster.processes();
-  return std::any_of(processes.begin(), processes.end(), [](const Process* process) {
-    return !read_file("/proc/" + std::to_string(process->pid) + "/timers").empty();
-  });
+  return std::any_of(processes.begin(), processes.end(),
+                     [](const Process* process) { return has_posix_timer(process->pid); });
 }
 
 }  // namespace
@@ -55,7 +53,8 @@ std::map<pid_t, DeadlockWatch::Seen> DeadlockWatch::look_at(const Job& job) {
 }
 
 bool DeadlockWatch::is_certain(const Job& job) {
-  if (job.simulation && job.simulation->is_stuck() && !has_timer(job)) return true;
+  // A simulation has told the launcher itself, if there is one.
+  if (job.simulation && job.simulation->is_hung()) return !job.run().has_launcher;
   // Another job may answer; and a program that joins one process after another may have more to come.
   const bool is_closed = job.run().settings.protection_domain.empty() &&
                          (!job.is_adopted() || job.roster.processes_seen() == job.roster.pes_here());

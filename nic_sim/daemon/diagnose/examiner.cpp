@@ -20,7 +20,7 @@
 namespace gnisim::daemon {
 namespace {
 
-// One line after another, each with its newline.
+// One line after another, each with its newline. The first says only where it has happened.
 std::string describe_crash(const Process& process, const protocol::NoteCrash& crash,
                            observe::Symbolizer& symbolizer) {
   const TraceAdmission admission(process);
@@ -31,6 +31,7 @@ std::string describe_crash(const Process& process, const protocol::NoteCrash& cr
     const auto handler = std::find_if(thread.stack.begin(), thread.stack.end(),
                                       [](const SourceFrame& frame) { return frame.is_ours; });
     if (thread.stack.end() - handler >= 2) thread.stack.erase(thread.stack.begin(), handler + 2);
+    text = observe::printable(where_in(thread.stack)) + '\n';
     text += fmt::format("PE {}: {}\n", raw(process.pe), strsignal(crash.signal));
     for (const std::string& line : observe::describe_stack(thread.stack)) text += "    " + line + '\n';
   }
@@ -75,13 +76,17 @@ UniqueFd Examiner::diagnose(const StatusQuery& query) const {
 
 void Examiner::show_crash(const std::shared_ptr<Job>& job, const Process& process,
                           const protocol::NoteCrash& crash, std::function<void()> then) const {
-  background_.read_to_end(in_child([&] { return describe_crash(process, crash, *job->sites.symbolizer()); }),
-                          [job, then = std::move(then)](const std::string& text) {
-                            for (const std::string_view line : faults::split(text, '\n')) {
-                              if (!line.empty()) job->run().notices.say(std::string(line));
-                            }
-                            then();
-                          });
+  background_.read_to_end(
+      in_child([&] { return describe_crash(process, crash, *job->sites.symbolizer()); }),
+      [job, pe = process.pe, signal = crash.signal, then = std::move(then)](const std::string& text) {
+        const auto lines = faults::split(text, '\n');
+        job->run().note_symptom(
+            pe, fmt::format("crashes ({}){}", strsignal(signal), lines.size() > 1 ? lines.front() : ""));
+        for (const std::string_view line : std::span(lines).subspan(lines.size() > 1 ? 1 : 0)) {
+          if (!line.empty()) job->run().notices.say(std::string(line));
+        }
+        then();
+      });
 }
 
 pid_t Examiner::let_trace(const protocol::LetTrace& request) const {

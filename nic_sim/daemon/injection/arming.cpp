@@ -40,14 +40,15 @@ void Arming::arm(const Process& process) const {
   const ModelTime now = traffic_.loop.now();
   const faults::Coverage coverage = injector_.coverage(process.pe, pes(), traffic_.clock.read(now));
   const bool has_rules = !injector_.empty();
-  const bool follows_all = policy_.follows_all || (policy_.follows_all_under_rules && has_rules);
-  const bool sees_all = policy_.sees_all || follows_all;
+
+  const bool sees_all = policy_.sees_all || policy_.follows_all;
 
   ProcessPage& page = process.page();
   page.wanted = policy_.wanted | (has_rules ? ProcessPage::retirements | ProcessPage::times : 0U) |
-                (follows_all ? ProcessPage::sites | ProcessPage::times : 0U) |
+                (policy_.follows_all ? ProcessPage::sites | ProcessPage::times : 0U) |
                 (coverage.needs_stacks ? ProcessPage::sites : 0U) |
-                (coverage.may_kill ? ProcessPage::lockstep : 0U);
+                (coverage.awaits_fates ? ProcessPage::fates : 0U) |
+                (coverage.has_wakes ? ProcessPage::wakes : 0U);
   publish(page.open, coverage.open, node_of_pe_, sees_all, 0);
   page.next_opening_ns =
       stamp_of(coverage.next_opening ? traffic_.clock.when(*coverage.next_opening) : end_of_time);

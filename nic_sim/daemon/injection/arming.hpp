@@ -18,8 +18,7 @@ struct ArmingPolicy {
   bool sees_all = false;
   // The same, and each post comes with its site and its time.
   bool follows_all = false;
-  // The same, but only while a rule stands.
-  bool follows_all_under_rules = false;
+
   // ProcessPage::Want bits that always hold, and those that hold once the run has had a rule.
   uint32_t wanted = 0;
   uint32_t wanted_after_rules = 0;

@@ -5,7 +5,6 @@
 // nothing of this: it only reads the events.
 #pragma once
 
-#include <functional>
 #include <map>
 #include <utility>
 #include <vector>
@@ -16,9 +15,7 @@ namespace gnisim::daemon {
 
 class CheckHolds {
  public:
-  // `crowding` says how many times longer than on an idle host a program may take to come to its wait.
-  CheckHolds(Scheduler& scheduler, std::function<int()> crowding)
-      : scheduler_(scheduler), crowding_(std::move(crowding)) {}
+  explicit CheckHolds(Scheduler& scheduler) : scheduler_(scheduler) {}
 
   void attend(Transfer& transfer);
   void note_waiting(const Process& process) { release(process.token, true); }
@@ -27,6 +24,7 @@ class CheckHolds {
   struct SiteHistory {
     std::map<Pe, uint32_t> posts;
     uint32_t never_awaited = 0;
+    uint32_t passed = 0;
   };
   // The transfers of one process that are barred at the `program` gate, oldest first.
   struct Barred {
@@ -35,11 +33,11 @@ class CheckHolds {
   };
 
   SiteHistory& history_of(const Transfer& transfer);
-  void check_patience(uint32_t token);
+  void note_passing(const Transfer& transfer);
   void release(uint32_t token, bool has_program_waited);
 
   Scheduler& scheduler_;
-  std::function<int()> crowding_;
+
   std::map<std::pair<Pe, const Site*>, SiteHistory> sites_;
   // By the process's token.
   std::map<uint32_t, Barred> barred_;

@@ -30,14 +30,14 @@ JobRules::JobRules(Scheduler& scheduler, RunRules& run, std::vector<NicAddress> 
       is_explored_(settings.is_explored),
       injector_(run.chip, run.seed),
       arming_(traffic_, injector_, std::move(node_of_pe), settings.arming) {
-  if (settings.has_chaos) chaos_.emplace(run.seed, settings.chaos_patience);
-  if (settings.check_crowding) check_holds_.emplace(scheduler, settings.check_crowding);
+  if (settings.has_chaos) chaos_.emplace(run.seed, pes(), settings.is_simulated);
+  if (settings.checks) check_holds_.emplace(scheduler);
   traffic_.steering = this;
 }
 
 void JobRules::add(std::span<const RuleId> ids) {
-  const Duration now = traffic_.clock.read(traffic_.loop.now());
-  for (const RuleId id : ids) injector_.add(run_.records().at(id).tally, now);
+  const Duration added = now();
+  for (const RuleId id : ids) injector_.add(run_.records().at(id).tally, added);
   arming_.arm_all();
 }
 
@@ -74,26 +74,47 @@ void JobRules::record(const faults::Name& name, const faults::Subject& subject,
                       const faults::Fate& fate) const {
   std::set<RuleId> holders;
   for (const faults::Fate::Hold& hold : fate.holds) {
-    run_.record_disturbance(std::to_string(raw(hold.rule)) + name.keys(), faults::pin(name, hold));
+    if (hold.rule != RuleId{} && run_.rule(hold.rule).action == faults::Rule::Action::pause) continue;
+    (hold.rule == RuleId{} ? run_.of_chaos : run_.of_rules).add(name, hold.rule, faults::effect_of(hold));
     holders.insert(hold.rule);
   }
   for (const RuleId id : fate.rules) {
     const uint32_t attempts = subject.attempt + fate.resends + (fate.resends == 0 || fate.error ? 1 : 0);
-    if (!holders.contains(id))
-      run_.record_disturbance(std::to_string(raw(id)) + name.keys(),
-                              faults::pin(name, run_.rule(id), fate, attempts));
+    if (!holders.contains(id)) run_.of_rules.add(name, id, faults::effect_of(run_.rule(id), fate, attempts));
   }
 }
 
 void JobRules::disturb(const faults::Subject& subject, faults::Fate& fate) {
-  const faults::Name name = naming_.name(subject);
-  if (auto hold =
-          chaos_ ? chaos_->disturb(name, subject, traffic_.clock.stretched(subject.posted)) : std::nullopt) {
-    hold->time = std::chrono::ceil<Duration>(hold->time / traffic_.clock.scale);
-    fate.holds.push_back(*hold);
-    traffic_.events.publish(event::RuleHit{subject, "chaos"});
+  auto& [name, decided] = naming_.name(subject);
+  if (chaos_ && subject.attempt == 0) {
+    if (!decided) decided = chaos_->disturb(name, subject, traffic_.clock.stretched(subject.posted));
+    if (auto hold = *decided) {
+      hold->time = std::chrono::ceil<Duration>(hold->time / traffic_.clock.scale);
+      fate.holds.push_back(*hold);
+      traffic_.events.publish(event::RuleHit{subject, "chaos"});
+    }
   }
   if (is_explored_) record(name, subject, fate);
+}
+
+Duration JobRules::pause(const Process& process, const Site* site, Duration others_sleep) {
+  const faults::Subject subject{.from = process.pe, .to = no_pe, .site = site, .posted = now()};
+  const faults::Name name = naming_.name_call("wake", subject);
+  Duration all{};
+  for (const faults::Tally* tally : injector_.pausers(subject)) {
+    all = faults::sum(all, tally->rule->time);
+    traffic_.events.publish(event::RuleHit{subject, tally->rule->text});
+    if (is_explored_) run_.of_rules.add(name, tally->id, faults::effect_of(*tally->rule, {}, 1));
+  }
+  follow_changes();
+  // No rule could name a wait that has no place in the program.
+  const bool is_chaotic = chaos_ && site != nullptr && !site->chain.empty();
+  const Duration time = is_chaotic ? chaos_->pause(name, subject.posted, others_sleep) : Duration{};
+  if (time == Duration{}) return all;
+  traffic_.events.publish(event::RuleHit{subject, "chaos"});
+  if (is_explored_)
+    run_.of_chaos.add(name, {}, {.action = faults::Rule::Action::pause, .time = time, .is_on_wake = true});
+  return faults::sum(all, time);
 }
 
 faults::Fate JobRules::decide(Process& process, const faults::Subject& posted) {
@@ -104,6 +125,8 @@ faults::Fate JobRules::decide(Process& process, const faults::Subject& posted) {
   follow_changes();
   for (const RuleId id : fate.rules) traffic_.events.publish(event::RuleHit{subject, run_.rule(id).text});
   if (chaos_ || is_explored_) disturb(subject, fate);
+  if (fate.pause != Duration{})
+    process.page().paused_until_ns = stamp_of(traffic_.clock.when(faults::sum(subject.posted, fate.pause)));
   if (fate.killer) {
     traffic_.notices.say(
         fmt::format("PE {} is killed by the rule {}", raw(process.pe), faults::in_quotes(fate.killer->text)));
@@ -132,20 +155,19 @@ const faults::Tally* JobRules::refusal(const Process& process, std::string_view 
                                        SiteId site) {
   subject.from = process.pe;
   subject.site = process.site(site).get();
-  subject.posted = traffic_.clock.read(traffic_.loop.now());
+  subject.posted = now();
   const faults::Tally* refuser = injector_.refusal(call, subject);
   follow_changes();
   if (refuser != nullptr) traffic_.events.publish(event::RuleHit{subject, refuser->rule->text});
   if (is_explored_) {
     const faults::Name name = naming_.name_call(call, subject);
-    if (refuser != nullptr)
-      run_.record_disturbance(std::string(call) + name.keys(), faults::pin(name, *refuser->rule, {}, 1));
+    if (refuser != nullptr) run_.of_rules.add(name, refuser->id, faults::effect_of(*refuser->rule, {}, 1));
   }
   return refuser;
 }
 
 Duration JobRules::share(RuleId id, uint64_t bytes) {
-  const Duration time = injector_.share(id, bytes, traffic_.clock.read(traffic_.loop.now()));
+  const Duration time = injector_.share(id, bytes, now());
   follow_changes();
   return time;
 }

@@ -1,7 +1,6 @@
 // The rules, the chaos and the holds of --check that are at work in one job.
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -17,12 +16,10 @@ namespace gnisim::daemon {
 struct InjectionSettings {
   ArmingPolicy arming;
   bool has_chaos = false;
-  // Chaos's long holds are this many times as long as on an idle host.
-  int chaos_patience = 1;
+  bool is_simulated = false;
   // Each disturbance is recorded, as a rule that would make just that one.
   bool is_explored = false;
-  // It is set under --check. See CheckHolds.
-  std::function<int()> check_crowding;
+  bool checks = false;
 };
 
 class JobRules : public Steering {
@@ -45,6 +42,8 @@ class JobRules : public Steering {
   void attend(Transfer& transfer) override;
   void retire(const Process& process, uint64_t operation) override;
   void note_waiting(const Process& process) override;
+  Duration pause(const Process& process, const Site* site, Duration others_sleep) override;
+  bool will_change() const override { return injector_.next_change(now()).has_value(); }
 
   // The rule that refuses the call, if one does. Of `subject`, only the target and the bytes are given.
   const faults::Tally* refusal(const Process& process, std::string_view call, faults::Subject subject,
@@ -54,6 +53,7 @@ class JobRules : public Steering {
   Duration share(RuleId id, uint64_t bytes);
 
  private:
+  Duration now() const { return traffic_.clock.read(traffic_.loop.now()); }
   void explain(const faults::Subject& subject, const faults::Fate& fate) const;
   void disturb(const faults::Subject& subject, faults::Fate& fate);
   void record(const faults::Name& name, const faults::Subject& subject, const faults::Fate& fate) const;

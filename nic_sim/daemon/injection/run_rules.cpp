@@ -9,8 +9,6 @@
 namespace gnisim::daemon {
 namespace {
 
-constexpr size_t disturbances_max = 200'000;
-
 std::string in_words(const faults::NumberSet& numbers) {
   std::string text;
   for (const auto& [first, last] : numbers.spans()) {
@@ -44,12 +42,6 @@ void RunRules::tell_seed() {
     notices_.say(fmt::format("the seed is {0}; repeat this run with --seed {0}", seed));
 }
 
-void RunRules::record_disturbance(const std::string& key, std::string rule) {
-  if (disturbances_.size() == disturbances_max) return;
-  const auto [known, is_new] = disturbance_places_.try_emplace(key, disturbances_.size());
-  (is_new ? disturbances_.emplace_back() : disturbances_[known->second]) = std::move(rule);
-}
-
 void RunRules::judge(protocol::Judgement& judgement) {
   for (const auto& [id, record] : records_) {
     const faults::Tally& tally = *record.tally;
@@ -66,8 +58,8 @@ void RunRules::judge(protocol::Judgement& judgement) {
           fmt::format("warning: the rule {} matched nothing{}", rule, why_unused(tally)));
     }
   }
-  judgement.disturbances = std::exchange(disturbances_, {});
-  disturbance_places_.clear();
+  judgement.course.of_chaos = of_chaos.rules();
+  judgement.course.of_rules = of_rules.rules();
 }
 
 }  // namespace gnisim::daemon

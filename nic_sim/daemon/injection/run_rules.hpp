@@ -5,10 +5,9 @@
 #include <map>
 #include <memory>
 #include <string>
-#include <unordered_map>
-#include <vector>
 
 #include "nic_sim/daemon/notices.hpp"
+#include "nic_sim/faults/disturbances.hpp"
 #include "nic_sim/faults/injector.hpp"
 #include "nic_sim/protocol/replies.hpp"
 
@@ -33,21 +32,21 @@ class RunRules {
   // Says the seed once, unless the user gave it.
   void tell_seed();
   bool has_told_seed() const { return has_told_seed_; }
-  // `rule` would make just this disturbance. It takes the place of an earlier one with the same `key`.
-  void record_disturbance(const std::string& key, std::string rule);
+
   // Adds the expectations that were not met, the rules that hit nothing, and the disturbances.
   void judge(protocol::Judgement& judgement);
 
   const Chip chip;
   const uint64_t seed;
+  // These are kept only for explore.
+  faults::Disturbances of_chaos;
+  faults::Disturbances of_rules;
 
  private:
   Notices& notices_;
   bool is_seed_given_;
   bool has_told_seed_ = false;
   std::map<RuleId, Record> records_;
-  std::vector<std::string> disturbances_;
-  std::unordered_map<std::string, size_t> disturbance_places_;
 };
 
 }  // namespace gnisim::daemon

@@ -21,11 +21,12 @@ protocol::JobInfo info_of(JobId id, const RunState& run, uint32_t credential_set
           .topology = settings.topology,
           .time_scale = settings.timing ? std::optional(run.clock.scale) : std::nullopt,
           .checks = settings.check,
-          .shows_crashes = settings.is_explored || settings.check,
+          .shows_crashes = settings.is_explored || settings.check || settings.is_simulated,
           .pes_on_host = part != nullptr ? static_cast<uint32_t>(
                                                std::count(part->is_here.begin(), part->is_here.end(), true))
                                          : 0,
-          .is_simulated = settings.is_simulated};
+          .is_simulated = settings.is_simulated,
+          .promises_exactness = settings.simulation.promises_exactness};
 }
 
 // By PE.
@@ -42,8 +43,8 @@ std::vector<std::shared_ptr<Nic>> make_nics(const std::shared_ptr<ProtectionDoma
   return nics;
 }
 
-InjectionSettings injection_of(const RunState& run, uint32_t pes_here, const JobPart* part) {
-  InjectionSettings settings = run.settings.injection(pes_here, run.has_launcher);
+InjectionSettings injection_of(const RunState& run, const JobPart* part) {
+  InjectionSettings settings = run.settings.injection(run.has_launcher);
   if (part != nullptr) settings.arming.wanted |= settings.arming.wanted_after_rules;
   return settings;
 }
@@ -65,13 +66,8 @@ Job::Job(Identity identity, Surroundings& surroundings, std::shared_ptr<RunState
       services_(std::move(services)),
       info_(info_of(id(), *run_, protection_domain().credential_set(), std::move(placement), part)),
       lifeline_(make_pipe().write_end),
-      traffic{services_->context.loop,
-              surroundings.loop,
-              surroundings.router,
-              run_->notices,
-              run_->clock,
-              run_->settings.explain,
-              run_->settings.is_in_lockstep},
+      traffic{services_->context.loop, surroundings.loop, surroundings.router,
+              run_->notices,           run_->clock,       run_->settings.explain},
       local_transport(surroundings.router, protection_domain(),
                       [this](const protocol::Leaf& leaf) { return services_->collectives.join(leaf); }),
       scheduler(traffic, local_transport, static_cast<uint32_t>(info_.node_of_pe.size()),
@@ -79,15 +75,26 @@ Job::Job(Identity identity, Surroundings& surroundings, std::shared_ptr<RunState
       pmi(info_.node_of_pe),
       roster(make_nics(services_->context.domain, info_.node_of_pe, run_->settings.limits, part), scheduler,
              barriers, !is_adopted()),
-      rules(scheduler, run_->rules, info_.node_of_pe, injection_of(*run_, roster.pes_here(), part)),
+      rules(scheduler, run_->rules, info_.node_of_pe, injection_of(*run_, part)),
       monitors(traffic, monitors_of(*run_, identity_, roster.size(), part), run_->files) {
   if (run_->settings.timing) scheduler.pace_by(info_.topology, *run_->settings.timing);
   if (!services_->simulated_loop) return;
-  const Settings& settings = run_->settings;
+  Simulation::Terms terms = run_->settings.simulation;
+  terms.are_exits_reported = !is_adopted();
+  recording_ = run_->recordings.size();
+  run_->recordings.emplace_back();
+  const auto& replayed = run_->settings.replayed;
   simulation.emplace(*services_->simulated_loop, traffic, surroundings.rings, barriers.simulated_time(),
-                     roster.size(),
-                     Simulation::Terms{settings.seed, settings.chaos, settings.has_debugger, !is_adopted()});
+                     roster.size(), terms,
+                     *recording_ < replayed.size() ? replayed[*recording_] : faults::Recording());
   roster.on_exit = [this](Pe pe) { simulation->note_exit(pe); };
+}
+
+void Job::close_monitors() {
+  run_->has_check_errors |= monitors.close(run_->course);
+  if (!recording_) return;
+  run_->recordings.at(*std::exchange(recording_, std::nullopt)) = simulation->close(run_->course);
+  run_->work_of_ended_jobs += simulation->work();
 }
 
 std::vector<Nic*> Job::nics() const {

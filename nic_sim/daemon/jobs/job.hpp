@@ -79,8 +79,8 @@ class Job {
   void check_guards();
   // Tells the user of the first time that a resource runs out. Programs often expect that, and try again.
   void note_exhaustion(Pe pe, const Exhausted& refusal);
-  // Finishes its trace, summary and findings.
-  void close_monitors() { run_->has_check_errors |= monitors.close(); }
+  // Finishes its trace, summary, findings and recording.
+  void close_monitors();
 
  private:
   bool are_shared_guards_intact() const;
@@ -93,6 +93,8 @@ class Job {
   protocol::JobInfo info_;
   UniqueFd lifeline_;
   bool is_damaged_ = false;
+  // Its place among the run's recordings, until it has closed its own.
+  std::optional<size_t> recording_;
   std::bitset<resource_count> exhausted_;
 
  public:

@@ -55,7 +55,7 @@ Launch& Machine::open_launch(protocol::OpenLaunch request) {
     if (existing.is_bare() && existing.request.bare_key == request.bare_key) return existing;
   }
   const uint64_t pes = count_pes(request.commands);
-  Settings settings(defaults_, request.options, pes, cores_);
+  Settings settings(defaults_, request.options, pes, cores_, request.bare_key.empty());
   const LaunchId id{last_launch_ + 1};
   Launch opened{id, std::move(request)};
   opened.credentials = credentials_for(settings.protection_domain);

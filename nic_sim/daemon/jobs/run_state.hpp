@@ -18,6 +18,8 @@ struct RunState {
 
   // Gives the lines that the user has yet to see, and the first time also the verdict.
   protocol::Judgement judge();
+  // Only the first counts, since the others may well follow from it.
+  void note_symptom(Pe pe, std::string text);
 
   const Settings settings;
   const bool has_launcher;
@@ -27,6 +29,10 @@ struct RunState {
   // The traces and findings that its jobs have written.
   std::set<std::string> files;
   bool has_check_errors = false;
+  // Of its simulated jobs, in the order of their starts.
+  std::vector<faults::Recording> recordings;
+  Duration work_of_ended_jobs{};
+  protocol::Course course;
   // It may also be set to leave the verdict to another daemon.
   bool is_judged = false;
 };

@@ -1,10 +1,10 @@
 #include "nic_sim/daemon/jobs/settings.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <random>
+#include <utility>
 #include <vector>
-
-#include "nic_sim/host/scheduling.hpp"
 
 namespace gnisim::daemon {
 namespace {
@@ -32,7 +32,7 @@ double automatic_time_scale(uint64_t pes, int32_t cores) {
 }  // namespace
 
 Settings::Settings(const protocol::JobOptions& defaults, const protocol::JobOptions& options, uint64_t pes,
-                   int32_t cores)
+                   int32_t cores, bool has_launcher)
     : chip(options.chip.value_or(defaults.chip.value_or(Chip::aries))),
       pes_per_node(options.pes_per_node.value_or(defaults.pes_per_node.value_or(1))),
       limits(shrink(chip, shrink(chip, job_limits(chip), defaults.limits), options.limits)),
@@ -51,17 +51,9 @@ Settings::Settings(const protocol::JobOptions& defaults, const protocol::JobOpti
       findings(options.findings.empty() ? defaults.findings : options.findings),
       holds_on_hang(options.holds_on_hang),
       is_explored(options.is_explored),
-      is_in_lockstep(options.is_in_lockstep),
-      is_simulated(options.is_deterministic || defaults.is_deterministic),
-      has_debugger(options.has_debugger),
-      crowding(is_simulated ? 1 : host_crowding()) {
-  if (is_simulated && (options.timing || defaults.timing))
-    refuse(Code::invalid_param,
-           "--timing follows the host's clock, so it cannot go with --deterministic; leave one out");
-  if (is_simulated && !protection_domain.empty())
-    refuse(Code::invalid_param,
-           "a simulated job has a clock of its own, so it cannot share a protection domain; leave "
-           "--deterministic or --protection-domain out");
+      tells_story(options.tells_story),
+      is_calm(options.is_calm || defaults.is_calm || chaos || is_explored) {
+  settle_time(defaults, options, has_launcher);
   for (const uint32_t routers : {topology.size.x, topology.size.y, topology.size.z}) {
     if (routers == 0 || routers > dimension_max)
       refuse(Code::invalid_param, "a machine is 1 to {} routers wide, not {}", dimension_max, routers);
@@ -84,24 +76,61 @@ Settings::Settings(const protocol::JobOptions& defaults, const protocol::JobOpti
     refuse(Code::invalid_param, "the time scale cannot be {}", time_scale);
 }
 
-InjectionSettings Settings::injection(uint32_t pes_here, bool has_launcher) const {
+void Settings::settle_time(const protocol::JobOptions& defaults, const protocol::JobOptions& options,
+                           bool has_launcher) {
+  const auto any_rule = [&](auto test) {
+    const auto passes = [&](const protocol::RuleText& rule) {
+      return test(faults::within(rule.origin, [&] { return faults::parse_rule(rule.text); }));
+    };
+    return std::any_of(options.rules.begin(), options.rules.end(), passes) ||
+           std::any_of(defaults.rules.begin(), defaults.rules.end(), passes);
+  };
+  const bool is_timed = options.timing || defaults.timing;
+  const bool pauses_wakes = any_rule(std::mem_fn(&faults::Rule::is_on_wake));
+  // A debugger would outlast the holds of rules. Only a launcher gives the program the simulation's clocks.
+  const bool is_implied =
+      is_calm || check || pauses_wakes || (options.has_debugger && !options.rules.empty());
+  const std::optional<bool> wish = options.is_simulated ? options.is_simulated : defaults.is_simulated;
+  is_simulated = wish.value_or(is_implied && has_launcher && !is_timed && protection_domain.empty());
+  if (!is_simulated && pauses_wakes)
+    refuse(Code::invalid_param, "pause on=wake needs a simulated run; give --deterministic");
+  if (!is_simulated) return;
+  if (is_timed)
+    refuse(
+        Code::invalid_param,
+        "--timing follows the host's clock, so it cannot go with --deterministic or --save; leave one out");
+  if (!protection_domain.empty())
+    refuse(Code::invalid_param,
+           "a simulated job has a clock of its own, so it cannot share a protection domain; leave "
+           "--deterministic or --protection-domain out");
+  // Where nobody has asked for chance, the same command gives the same run.
+  const bool is_random = chaos || wish || any_rule(std::mem_fn(&faults::Rule::is_random));
+  const auto span_of = [](std::optional<int64_t> nanoseconds) {
+    return nanoseconds ? std::optional(std::clamp(Duration(*nanoseconds), Duration{}, faults::time_max))
+                       : std::nullopt;
+  };
+  simulation = {.is_calm = is_calm,
+                .promises_exactness = is_random || is_seed_given,
+                .is_hasty = options.is_hasty || !(is_random || is_seed_given),
+                .outwaits_computation = options.outwaits_computation,
+                .has_debugger = options.has_debugger,
+                .patience = span_of(options.patience_ns),
+                .timeout = span_of(options.timeout_ns)};
+  if (!is_random && !std::exchange(is_seed_given, true)) seed = 0;
+  simulation.seed = seed;
+  replayed = faults::parse_recordings(options.choices, options.digest);
+}
+
+InjectionSettings Settings::injection(bool has_launcher) const {
   const uint32_t farewell = has_launcher ? 0U : ProcessPage::farewell;
-  InjectionSettings settings{
-      .has_chaos = chaos, .chaos_patience = is_explored ? crowding : 1, .is_explored = is_explored};
-  settings.arming = {
+  const ArmingPolicy arming{
       .sees_all = no_bypass || timing,
-      .follows_all = chaos || is_observed(),
-      .follows_all_under_rules = is_explored,
-      .wanted = (chaos || check ? ProcessPage::retirements : 0U) | (timing ? ProcessPage::times : 0U) |
-                (is_in_lockstep ? ProcessPage::lockstep : 0U) | (is_observed() ? farewell : 0U),
+      .follows_all = is_calm || is_observed(),
+      .wanted = (is_calm || check ? ProcessPage::retirements : 0U) | (timing ? ProcessPage::times : 0U) |
+                (is_calm && is_simulated ? ProcessPage::wakes : 0U) | (is_observed() ? farewell : 0U),
       .wanted_after_rules = farewell,
       .always_counts = is_simulated};
-  // The job's own threads are its PEs and the daemon.
-  if (check)
-    settings.check_crowding = [at_start = crowding, pes_here, ignores_load = is_simulated] {
-      return ignores_load ? 1 : std::max(at_start, crowding_now(static_cast<int>(pes_here) + 1));
-    };
-  return settings;
+  return {arming, chaos, is_simulated, is_explored, check};
 }
 
 MonitorSettings Settings::monitors(JobId job, const std::string& program, uint32_t pes) const {
@@ -110,7 +139,9 @@ MonitorSettings Settings::monitors(JobId job, const std::string& program, uint32
           stats,
           timing.has_value(),
           trace,
-          findings};
+          findings,
+          nullptr,
+          tells_story};
 }
 
 }  // namespace gnisim::daemon

@@ -6,6 +6,7 @@
 
 #include "nic_sim/daemon/injection/job_rules.hpp"
 #include "nic_sim/daemon/monitors/job_monitors.hpp"
+#include "nic_sim/daemon/simulation/simulation.hpp"
 #include "nic_sim/protocol/command_messages.hpp"
 
 namespace gnisim::daemon {
@@ -13,11 +14,11 @@ namespace gnisim::daemon {
 struct Settings {
   // Refuses what the chip cannot be. `pes` is 0 if the job's size is not known yet.
   Settings(const protocol::JobOptions& defaults, const protocol::JobOptions& options, uint64_t pes,
-           int32_t cores);
+           int32_t cores, bool has_launcher);
 
   bool is_observed() const { return check || stats || !trace.empty(); }
-  // For a job with that many PEs on this host. Where no launcher judges the run, its last process must.
-  InjectionSettings injection(uint32_t pes_here, bool has_launcher) const;
+  // Where no launcher judges the run, its last process must.
+  InjectionSettings injection(bool has_launcher) const;
   MonitorSettings monitors(JobId job, const std::string& program, uint32_t pes) const;
 
   Chip chip;
@@ -39,11 +40,16 @@ struct Settings {
   std::string findings;
   bool holds_on_hang;
   bool is_explored;
-  bool is_in_lockstep;
-  bool is_simulated;
-  bool has_debugger;
-  // How crowded the host was when the run began.
-  int crowding;
+  bool tells_story;
+  bool is_calm;
+  bool is_simulated = false;
+  Simulation::Terms simulation;
+  // By job.
+  std::vector<faults::Recording> replayed;
+
+ private:
+  void settle_time(const protocol::JobOptions& defaults, const protocol::JobOptions& options,
+                   bool has_launcher);
 };
 
 }  // namespace gnisim::daemon

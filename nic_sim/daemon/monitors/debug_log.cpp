@@ -83,6 +83,11 @@ std::string line_for(const event::Misused& misused) {
 std::string line_for(const event::RuleHit& hit) {
   return about(hit.subject.from, "is hit by " + faults::in_quotes(hit.rule));
 }
+std::string line_for(const event::Woke& woke) {
+  return about(woke.pe,
+               "wakes" + place_in(woke.site) +
+                   (woke.pause != Duration{} ? ", and pauses for " + faults::format_time(woke.pause) : ""));
+}
 std::string line_for(const event::Attached& attached) {
   const Process& process = attached.process;
   return about(process.pe,

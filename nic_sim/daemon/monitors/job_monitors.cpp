@@ -12,6 +12,7 @@
 #include "nic_sim/daemon/log.hpp"
 #include "nic_sim/daemon/monitors/check_monitor.hpp"
 #include "nic_sim/daemon/monitors/debug_log.hpp"
+#include "nic_sim/daemon/monitors/narrator.hpp"
 #include "nic_sim/daemon/monitors/punctuality.hpp"
 #include "nic_sim/host/system_error.hpp"
 #include "nic_sim/observe/json.hpp"
@@ -46,6 +47,7 @@ class JobMonitors::Parts : public RecordSink {
       : traffic_(traffic), title_(settings.title) {
     EventStream& events = traffic.events;
     if (is_logged(LogLevel::debug)) events.subscribe(debug_log_.emplace(JobId{title_.id}));
+    if (settings.tells_story) events.subscribe(narrator_.emplace());
     if (settings.is_timed) events.subscribe(punctuality_.emplace());
     if (settings.has_summary || !settings.trace.empty())
       events.subscribe(
@@ -81,7 +83,7 @@ class JobMonitors::Parts : public RecordSink {
     flush_soon();
   }
 
-  bool close() {
+  bool close(protocol::Course& course) {
     if (is_closed_) return false;
     if (recorder_) recorder_->close(traffic_.loop.now());
     if (check_) check_->close();
@@ -94,7 +96,11 @@ class JobMonitors::Parts : public RecordSink {
     summary_.reset();
     if (auto warning = punctuality_ ? punctuality_->warning(traffic_.clock.scale) : std::nullopt)
       traffic_.notices.say(std::move(*warning));
+    for (protocol::Episode& episode : narrator_ ? narrator_->story() : std::vector<protocol::Episode>())
+      course.story.push_back(std::move(episode));
     if (!check_) return false;
+    for (std::string& error : check_->findings().errors())
+      course.symptoms.push_back({no_pe, std::move(error), true});
     if (std::string tally = check_->findings().tally(); !tally.empty())
       traffic_.notices.say(std::move(tally));
     try {
@@ -140,6 +146,7 @@ class JobMonitors::Parts : public RecordSink {
   JobTraffic& traffic_;
   JobTitle title_;
   std::optional<DebugLog> debug_log_;
+  std::optional<Narrator> narrator_;
   std::optional<Punctuality> punctuality_;
   std::optional<Recorder> recorder_;
   std::optional<CheckMonitor> check_;
@@ -156,6 +163,6 @@ JobMonitors::JobMonitors(JobTraffic& traffic, const MonitorSettings& settings, s
 JobMonitors::~JobMonitors() = default;
 
 RecordSink& JobMonitors::sink() { return *parts_; }
-bool JobMonitors::close() { return parts_->close(); }
+bool JobMonitors::close(protocol::Course& course) { return parts_->close(course); }
 
 }  // namespace gnisim::daemon

@@ -7,6 +7,7 @@
 
 #include "nic_sim/daemon/monitors/recorder.hpp"
 #include "nic_sim/daemon/traffic/job_traffic.hpp"
+#include "nic_sim/protocol/course.hpp"
 
 namespace gnisim::daemon {
 
@@ -20,6 +21,7 @@ struct MonitorSettings {
   std::string findings;
   // If it is set, the records go there, and nothing is written here.
   RecordSink* other_sink = nullptr;
+  bool tells_story = false;
 };
 
 class JobMonitors {
@@ -30,8 +32,9 @@ class JobMonitors {
 
   // It also takes the records that were made elsewhere.
   RecordSink& sink();
-  // Finishes the files, and has the last words. Gives whether --check has found an error.
-  bool close();
+  // Finishes the files, has the last words, and adds its findings and story to `course`. Gives whether
+  // --check has found an error.
+  bool close(protocol::Course& course);
 
  private:
   // It keeps the headers of the checker and the writers out of all that knows a job.

@@ -50,6 +50,13 @@ struct LaunchHandler : Call {
     launch().streams.push_back(std::move(stream));
   }
   Lines on(const FetchNotices& /*request*/) const { return {launch().run->notices.take_lines()}; }
+  std::optional<int64_t> on(const AskWork& /*request*/) const {
+    const auto& jobs = launch().jobs;
+    if (jobs.empty() || !launch().run->settings.is_simulated) return std::nullopt;
+    Duration work = launch().run->work_of_ended_jobs;
+    for (const auto& [group, running] : jobs) work += running->simulation->work();
+    return work.count();
+  }
   ExitNoted on(const NoteExit& request) const {
     Roster& roster = launch().jobs.at("")->roster;
     roster.note_exit(request.pe);

@@ -1,4 +1,6 @@
 // What a process reports of itself: its call sites, its misuses and heap calls under --check, and its crash.
+#include <fmt/format.h>
+
 #include <memory>
 #include <vector>
 
@@ -41,8 +43,15 @@ struct ReportHandler : Call {
     check_events().publish(event::Allocated{process().pe, request.text, process().site(request.site)});
   }
   PassedOn on(const NoteCrash& request) const {
+    if (job().simulation) job().simulation->note_failure(process(), true);
     world.examiner.show_crash(caller.job, process(), request, [reply = respond] { reply({}); });
     return {};
+  }
+  void on(const NoteFailure& request) const {
+    if (job().simulation) job().simulation->note_failure(process(), false);
+    const SharedSite& site = process().site(request.site);
+    job().run().note_symptom(process().pe, fmt::format("exits with status {}", request.status) +
+                                               where_in(site ? site->callers : CallStack()));
   }
 };
 

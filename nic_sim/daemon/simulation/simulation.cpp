@@ -3,92 +3,87 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
+#include <functional>
+#include <vector>
 
-#include "nic_sim/faults/values.hpp"
 #include "nic_sim/host/futex.hpp"
 
 namespace gnisim::daemon {
 namespace {
 
 using namespace std::chrono_literals;
+using State = Thread::State;
 
 // About what a hand-over really takes, so that a polling loop lasts about as long as in real time.
 constexpr Duration hand_over_time = 5us;
-constexpr Duration awaiting_patience = 3s;
-// A thread is stuck if it has looked in vain this long after the last progress of any.
-constexpr Duration stuck_time = 100ms;
-constexpr Duration paced_step = 1ms;
 // A process can scribble over the clock. This keeps sums of times from overflowing.
 constexpr Duration longest_turn = 1h;
-// A loop of long sleeps would soon overflow the clock, so from here on it goes no faster than the host's.
-constexpr Duration jumping_time = std::chrono::years(100);
 
 }  // namespace
 
 Simulation::Simulation(SimulatedLoop& loop, JobTraffic& traffic, Rings& rings, SimulatedTime& time,
-                       uint32_t pes, const Terms& terms)
+                       uint32_t pes, const Terms& terms, faults::Recording replayed)
     : loop_(loop),
       traffic_(traffic),
       rings_(rings),
       time_(time),
       terms_(terms),
-      order_(terms.seed, terms.has_chaos),
-      holder_watch_(
-          traffic.host_loop, time, [this](const char* reason) { take_away(reason); },
-          [this] { return are_all_stopped(); }),
-      members_(pes),
-      awaited_(Pe{0}) {
+      order_(terms.seed, terms.is_calm),
+      script_(std::move(replayed)),
+      attendance_(pes, terms.are_exits_reported),
+      holder_watch_(traffic.host_loop, terms.is_hasty, std::bind_front(&Simulation::take_stall, this),
+                    [this] { return meter_.are_all_stopped(); }),
+      meter_(traffic.host_loop, time, pes,
+             [this] {
+               judge_idleness(holder_ != nullptr);
+               advance();
+             }),
+      deadlock_judge_(time),
+      last_progress_(loop.now()) {
   time_.origin_ns = time_.now_ns = stamp_of(loop_.now());
+  meter_.has_threads_outside = [this] {
+    return std::any_of(threads_.begin(), threads_.end(),
+                       [](const auto& entry) { return entry.second.state == State::outside; });
+  };
   traffic_.events.subscribe(*this);
 }
 
 // ---- Who takes part ----
 
 void Simulation::add(const Process& process) {
-  auto& processes = members_.at(raw(process.pe)).processes;
-  processes[process.token] = false;
-  if (processes.size() > 1) lose_exactness(process.pe, "has several processes that make calls");
-  review_members();
+  attendance_.add(process);
+  meter_.add(process.pid);
+  await_with_patience();
 }
 
 void Simulation::remove(const Process& process) {
-  if (holder_ != nullptr && holder_->process == &process) end_turn();
+  const auto& seats = process.page().seats;
+  const bool has_failed =
+      attendance_.number_of(process) == 0 &&
+      std::none_of(seats.begin(), seats.end(), [](const Seat& seat) { return seat.is_exiting.load(); });
+  if (has_failed) close_script(fmt::format("at which PE {} has gone", raw(process.pe)));
+  if (holder_ != nullptr && holder_->process == &process) end_turn(true);
+  if (settling_ != nullptr && settling_->process == &process) {
+    settling_ = nullptr;
+    holder_watch_.rest();
+  }
+  std::erase_if(seated_, [&](const auto& seat) { return seat.second->process == &process; });
   std::erase_if(threads_, [&](const auto& thread) { return thread.second.process == &process; });
-  members_.at(raw(process.pe)).processes.erase(process.token);
-  review_members();
+  attendance_.remove(process);
+  meter_.remove(process.pid);
+  await_with_patience();
   // The job is still giving back what the process held.
   next_advance_ = traffic_.host_loop.after({}, [this] { advance(); });
 }
 
 void Simulation::note_exit(Pe pe) {
-  members_.at(raw(pe)).has_exited = true;
-  for (uint32_t other = 0; other < members_.size(); ++other) wake(Pe{other});
-  review_members();
+  attendance_.note_exit(pe);
+  for (auto& [name, thread] : threads_) thread.wake();
+  deadlock_judge_.note_change(loop_.now());
+  await_with_patience();
   advance();
-}
-
-void Simulation::review_members() {
-  const auto is_awaited = [this](const Member& member) {
-    if (!member.processes.empty()) return !member.processes.begin()->second;
-    return !member.has_exited && (terms_.are_exits_reported || !member.has_joined);
-  };
-  const auto found = std::find_if(members_.begin(), members_.end(), is_awaited);
-  awaited_ =
-      found != members_.end() ? std::optional(static_cast<Pe>(found - members_.begin())) : std::nullopt;
-  awaiting_patience_.cancel();
-  if (!awaited_ || threads_.empty() || terms_.has_debugger) return;
-  awaiting_patience_ = traffic_.host_loop.after(awaiting_patience, [this] {
-    has_given_up_awaiting_ = true;
-    lose_exactness(*awaited_, "has kept the others waiting for 3s, before its first call or after its last");
-    advance();
-  });
-}
-
-void Simulation::lose_exactness(Pe pe, std::string_view reason) {
-  if (!std::exchange(is_exact_, false)) return;
-  holder_watch_.lose_patience();
-  traffic_.notices.say(fmt::format("PE {} {}, so the seed alone may not repeat this run", raw(pe), reason));
 }
 
 // ---- The end of a turn ----
@@ -100,99 +95,119 @@ void Simulation::catch_up() {
 
 void Simulation::hear(const Process& process) {
   const uint32_t seats = std::min<uint32_t>(process.page().hazards_used, hazard_slots);
-  for (uint32_t index = 0; index < seats; ++index) take_request(process, index);
-  if (!is_exact_) rings_.drain(process);
+  for (uint32_t index = 0; index < seats; ++index) {
+    const Seat& seat = process.page().seats[index];
+    const uint32_t asks = seat.asks;
+    Thread* thread = asks != seat.grants ? thread_at(process, index) : nullptr;
+    if (thread != nullptr && std::exchange(thread->asks, asks) != asks) take_request(*thread);
+  }
+  if (process.page().has_posts_out_of_turn.exchange(false)) {
+    lose_exactness(process.pe,
+                   "has posted from a signal handler, or from a thread beyond those that take turns");
+    rings_.drain(process);
+  }
   advance();
 }
 
-void Simulation::take_request(const Process& process, uint32_t index) {
-  using State = Thread::State;
-  Seat& seat = process.page().seats[index];
-  const uint32_t asks = seat.asks;
-  if (asks == seat.grants) return;
-  const auto [entry, is_new] =
-      threads_.try_emplace({process.pe, process.token, index}, Thread{&process, index});
+// Null if the seat has been scribbled over.
+Thread* Simulation::thread_at(const Process& process, uint32_t index) {
+  if (const auto found = seated_.find({process.token, index}); found != seated_.end()) return found->second;
+  const faults::ThreadName name{process.pe, attendance_.number_of(process),
+                                process.page().seats[index].ordinal};
+  const auto [entry, is_new] = threads_.try_emplace(name, Thread{name, &process, index});
+  if (!is_new) return nullptr;
   Thread& thread = entry->second;
-  if (std::exchange(thread.asks, asks) == asks) return;
-
-  const Seat::Request request = seat.request;
-  // Reading the ring may ring the bell.
-  const uint32_t bell = thread.bell();
-  if (&thread == holder_) {
-    const bool has_left_spin = thread.has(Seat::spinning) && time_of(seat.idle_since_ns) != thread.idle_since;
-    if (has_left_spin && !thread.has_news)
-      lose_exactness(process.pe, "has spun on memory that no transfer has written");
-    end_turn();
-  } else if (is_new) {
-    Member& member = members_.at(raw(process.pe));
-    if (std::exchange(member.processes.at(process.token), true))
-      lose_exactness(process.pe, "has several threads that make calls");
-    member.has_joined = true;
-    review_members();
-  } else if (thread.state != State::meeting) {
-    lose_exactness(process.pe, "has had a signal");
-  }
-  thread.traits = seat.traits;
-  thread.last_turn = loop_.now();
-  thread.last_bell = bell;
-
-  thread.until = std::min(time_of(seat.until_ns), loop_.now() + faults::time_max);
-  thread.idle_since = std::clamp(time_of(seat.idle_since_ns), traffic_.clock.origin, loop_.now());
-  switch (request) {
-    case Seat::Request::pause:
-      thread.until = loop_.now() + (is_new ? Duration{} : order_.pause(thread.pauses++));
-      thread.state = State::sleeping;
-      break;
-    case Seat::Request::wait: thread.state = thread.has_news ? State::ready : State::waiting; break;
-    case Seat::Request::sleep: thread.state = State::sleeping; break;
-    case Seat::Request::meet: thread.state = State::meeting; break;
-    case Seat::Request::met: thread.state = State::met; break;
-    default:
-      threads_.erase(entry);
-      seat.grants = asks;
-      futex_wake_all(seat.grants);
-  }
+  thread.asks = thread.seat().grants;
+  thread.is_founder = attendance_.note_thread(process) && attendance_.processes_of(process.pe) == 1;
+  await_with_patience();
+  return seated_[{process.token, index}] = &thread;
 }
 
-void Simulation::end_turn() {
+void Simulation::take_request(Thread& thread) {
+  Seat& seat = thread.seat();
+  const Seat::Request request = seat.request;
+  // Reading the ring may ring the bell.
+  thread.last_bell = thread.bell();
+  if (&thread == settling_) {
+    settling_ = nullptr;
+    holder_watch_.rest();
+  }
+  if (&thread == holder_ && forced(faults::Choice::Kind::take_away) != nullptr)
+    take_away(0, "has run in real time");
+  if (&thread == holder_) {
+    if (thread.has(Seat::spinning) && time_of(seat.idle_since_ns) != thread.idle_since && !thread.has_news)
+      lose_exactness(thread.name.pe, "has spun on memory that no transfer has written");
+    end_turn();
+    follow_request(thread);
+  } else if (thread.state == State::meeting) {
+    thread.state = State::met;
+  } else {
+    if (thread.state != State::outside) lose_exactness(thread.name.pe, "has had a signal");
+    thread.state = State::back;
+  }
+  if (request != Seat::Request::leave) return;
+  seat.grants = thread.asks;
+  futex_wake_all(seat.grants);
+  seated_.erase({thread.process->token, thread.index});
+  threads_.erase(faults::ThreadName(thread.name));
+}
+
+void Simulation::follow_request(Thread& thread) {
+  using enum Seat::Request;
+  const Seat& seat = thread.seat();
+  const Seat::Request request = seat.request;
+  thread.traits = seat.traits;
+  thread.last_turn = loop_.now();
+  thread.until = std::min(time_of(seat.until_ns), loop_.now() + faults::time_max);
+  thread.idle_since = std::clamp(time_of(seat.idle_since_ns), traffic_.clock.origin, loop_.now());
+  thread.has_woken = request == sleep || request == wake;
+  thread.state = request == wait ? State::waiting : (request == meet ? State::meeting : State::sleeping);
+  if (request == wait && thread.has_news) thread.wake();
+  if (thread.has(Seat::awaits_alarm)) lose_exactness(thread.name.pe, "spins while an alarm is set");
+}
+
+void Simulation::end_turn(bool is_last) {
   catch_up();
   Thread& holder = *std::exchange(holder_, nullptr);
   holder_watch_.rest();
-  const bool has_news_for_all = time_.news_for_all == turn_;
-  for (auto& [key, thread] : threads_) {
-    if (has_news_for_all || time_.news_for_node.at(thread.process->nic().index()) == turn_) thread.wake();
+  const auto is_this_turn = [this](const std::atomic<uint32_t>& mark) {
+    return mark == static_cast<uint32_t>(turn_);
+  };
+  const bool has_news_for_all = is_this_turn(time_.news_for_all);
+  for (auto& [name, thread] : threads_) {
+    if (has_news_for_all) thread.wake();
+    if (is_this_turn(time_.news_for_node.at(thread.process->nic().index()))) thread.note_landing();
   }
   // A waiting thread has seen what it has written itself, but not what the daemon now does with its posts.
   holder.has_news = false;
   if (holder.process->is_attached) rings_.drain(*holder.process);
+
+  const bool is_progress = is_last || is_this_turn(time_.progress);
+  meter_.count(loop_.now() - turn_begun_ + hand_over_time);
+  if (is_progress || is_this_turn(time_.change)) deadlock_judge_.note_change(loop_.now());
+  if (is_progress) {
+    meter_.note_progress();
+    last_progress_ = loop_.now();
+    doubted_since_.reset();
+  }
+  const Dice step =
+      Dice(holder.seat().print).about(raw(holder.name.pe)).about(holder.name.thread).about(elapsed().count());
+  if (!script_.note_step(step.bits(), is_progress)) {
+    const SharedSite& site = holder.process->site(holder.seat().site);
+    diverge(fmt::format("which is a turn of PE {}{}", raw(holder.name.pe),
+                        site ? " that has reached " + site->place : ""));
+  }
   loop_.skip_to(loop_.now() + hand_over_time);
 }
 
-void Simulation::take_away(const char* reason) {
-  Thread& thread = *holder_;
-
-  lose_exactness(thread.process->pe, reason);
-  thread.seat().is_taken_away = true;
-  thread.state = Thread::State::outside;
-  end_turn();
-  advance();
+void Simulation::tell_of_landing(Pe pe) {
+  for (auto entry = threads_.lower_bound({pe}); entry != threads_.end() && entry->first.pe == pe; ++entry)
+    entry->second.note_landing();
 }
 
-bool Simulation::are_all_stopped() const {
-  return std::all_of(threads_.begin(), threads_.end(), [](const auto& entry) {
-    return process_status(entry.second.process->pid).is_stopped();
-  });
-}
-
-void Simulation::wake(Pe pe) {
-  for (auto entry = threads_.lower_bound({pe, 0, 0}); entry != threads_.end() && entry->first.pe == pe;
-       ++entry) {
-    entry->second.wake();
-  }
-}
-
-void Simulation::on(const event::Posted& posted, ModelTime /*time*/) {
-  ends_[posted.id] = {posted.subject.from, posted.subject.to};
+void Simulation::on(const event::Posted& posted, ModelTime time) {
+  under_way_.emplace_hint(under_way_.end(), posted.id,
+                          UnderWay{posted.subject.from, posted.subject.to, time});
 }
 
 void Simulation::on(const event::StepLanded& step, ModelTime time) {
@@ -200,15 +215,19 @@ void Simulation::on(const event::StepLanded& step, ModelTime time) {
 }
 
 void Simulation::on(const event::Landed& landed, ModelTime /*time*/) {
-  if (const auto found = ends_.find(landed.id); found != ends_.end()) wake(found->second.second);
+  if (const auto found = under_way_.find(landed.id); found != under_way_.end())
+    tell_of_landing(found->second.to);
 }
 
 void Simulation::on(const event::Completed& completed, ModelTime time) {
-  const auto ends = ends_.extract(completed.id);
-  if (!ends) return;
-  last_event_ = time;
-  wake(ends.mapped().first);
-  wake(ends.mapped().second);
+  const auto done = under_way_.extract(completed.id);
+  if (!done) return;
+  const auto [from, to, posted] = done.mapped();
+  // One that was posted later only repeats an earlier one.
+  if (posted <= deadlock_judge_.last_change()) deadlock_judge_.note_change(time);
+  if (posted <= last_progress_ && posted != time) meter_.forgive();
+  tell_of_landing(from);
+  tell_of_landing(to);
 }
 
 // ---- The next turn ----
@@ -218,15 +237,21 @@ void Simulation::advance() {
   constexpr size_t jumps_max = 256;
   next_advance_.cancel();
   for (size_t jumps = 0; jumps < jumps_max; ++jumps) {
-    if (holder_ != nullptr || traffic_.is_over || (awaited_ && !has_given_up_awaiting_)) return;
-    for (const auto& [key, thread] : threads_) {
+    if (holder_ != nullptr || settling_ != nullptr || traffic_.is_over || meter_.is_frozen() ||
+        !is_attended())
+      return;
+    for (const auto& [name, thread] : threads_) {
       if (thread.process->is_killed) return;
-      if (thread.state == Thread::State::outside) rings_.drain(*thread.process);
+      // It may have lost the turn in the middle of a post.
+      if (thread.state == State::outside) rings_.drain(*thread.process);
     }
     if (is_meeting_under_way()) return;
     loop_.run_until(loop_.now());
     time_.now_ns = stamp_of(loop_.now());
-    if (grant_turn() || !move_clock()) return;
+    if (!have_spinners_settled() || !admit_threads()) return;
+    judge_idleness(false);
+    if (uint32_t calls = 0; Thread* thread = choose(calls)) return grant_turn(*thread, calls);
+    if (!move_clock()) return;
   }
   next_advance_ = traffic_.host_loop.after({}, [this] { advance(); });
 }
@@ -235,100 +260,76 @@ void Simulation::advance() {
 bool Simulation::is_meeting_under_way() {
   size_t meeting = 0;
   size_t met = 0;
-  for (const auto& [key, thread] : threads_) {
-    meeting += thread.state == Thread::State::meeting ? 1 : 0;
-    met += thread.state == Thread::State::met ? 1 : 0;
+  for (const auto& [name, thread] : threads_) {
+    meeting += thread.state == State::meeting ? 1 : 0;
+    met += thread.state == State::met ? 1 : 0;
   }
   if (is_exact_ && met != threads_.size()) return meeting + met == threads_.size();
-  for (auto& [key, thread] : threads_) {
-    if (thread.state == Thread::State::met) thread.state = Thread::State::ready;
+  for (auto& [name, thread] : threads_) {
+    if (thread.state == State::met) thread.state = is_exact_ ? State::ready : State::back;
   }
   return false;
 }
 
-bool Simulation::grant_turn() {
+Thread* Simulation::choose(uint32_t& calls) {
   std::vector<Thread*> ready;
-  ModelTime next_waking = end_of_time;
-  for (auto& [key, thread] : threads_) {
-    if ((thread.is_resting() && thread.until <= loop_.now()) ||
-        (thread.state == Thread::State::waiting && thread.bell() != thread.last_bell))
-      thread.state = Thread::State::ready;
-    if (thread.state == Thread::State::ready) ready.push_back(&thread);
-    if (thread.state == Thread::State::sleeping) next_waking = std::min(next_waking, thread.until);
+  std::vector<TurnOrder::Candidate> candidates;
+  for (auto& [name, thread] : threads_) {
+    if (thread.state == State::waiting && thread.bell() != thread.last_bell) thread.wake();
+    if (thread.is_resting() && thread.until <= loop_.now()) thread.state = State::ready;
+    if (thread.state != State::ready) continue;
+    ready.push_back(&thread);
+    candidates.push_back(
+        {uint64_t{raw(name.pe)} << 48 ^ uint64_t{name.process} << 32 ^ name.thread, thread.last_turn});
   }
-  if (ready.empty()) return false;
-  const TurnOrder::Choice choice = order_.next(ready.size());
-  holder_ = ready[choice.index];
-  holder_->state = Thread::State::running;
-  time_.turn = ++turn_;
-  time_.next_event_ns = stamp_of(std::min(loop_.next_time(), next_waking));
-  Seat& seat = holder_->seat();
-  seat.calls = choice.calls;
-  seat.is_taken_away = false;
-  holder_watch_.watch({holder_->process->pid, holder_->process->page().waits[holder_->index].thread, &seat});
-  seat.grants = holder_->asks;
-  futex_wake_all(seat.grants);
-  return true;
+  while (!ready.empty()) {
+    const TurnOrder::Choice choice = order_.next(candidates, loop_.now());
+    calls = choice.calls;
+    if (!pauses(*ready[choice.index])) return ready[choice.index];
+    ready.erase(ready.begin() + static_cast<ptrdiff_t>(choice.index));
+    candidates.erase(candidates.begin() + static_cast<ptrdiff_t>(choice.index));
+  }
+  return nullptr;
 }
 
-bool Simulation::move_clock() {
-  ModelTime target = loop_.next_time();
-  const bool has_events = target != end_of_time;
-  bool is_timed = false;
-  bool has_sleepers = false;
-  for (const auto& [key, thread] : threads_) {
-    if (thread.is_resting()) target = std::min(target, thread.until);
-    is_timed |= thread.is_resting() && thread.has(Seat::timed);
-    has_sleepers |= thread.state == Thread::State::sleeping;
-  }
-  const bool has_business = has_real_business() || loop_.now() - traffic_.clock.origin > jumping_time;
-  if (target == end_of_time && !has_business) return false;
-  // A timeout must not run ahead of something real. And while only something real can bring news, there is no
-  // use in looking for it faster than it can come.
-  if (is_timed ? has_business : !has_events && !has_sleepers) {
-    target = std::min(target, loop_.now() + paced_step);
-    if (!has_real_time_for(target - loop_.now())) return false;
-  }
-  loop_.skip_to(target);
-  return true;
-}
-
-bool Simulation::has_real_business() const {
-  const auto is_present = [this](const Member& member) {
-    const Pe pe = static_cast<Pe>(&member - members_.data());
-    const auto thread = threads_.lower_bound({pe, 0, 0});
-    return member.has_exited || (thread != threads_.end() && thread->first.pe == pe);
-  };
-  return std::any_of(threads_.begin(), threads_.end(),
-                     [](const auto& entry) {
-                       return entry.second.state == Thread::State::outside ||
-                              entry.second.has(Seat::has_real_business);
-                     }) ||
-         !std::all_of(members_.begin(), members_.end(), is_present);
-}
-
-bool Simulation::has_real_time_for(Duration span) {
-  const ModelTime now = traffic_.host_loop.now();
-  // A little may be saved up, since the host's timers are late.
-  paced_until_ = std::max(paced_until_, now - 2 * paced_step);
-  if (paced_until_ + span > now) {
-    next_advance_ = traffic_.host_loop.at(paced_until_ + span, [this] { advance(); });
+bool Simulation::pauses(Thread& thread) {
+  if (!std::exchange(thread.has_woken, false) || !thread.process->page().wants(ProcessPage::wakes))
     return false;
+  ModelTime all_awake = loop_.now();
+  for (const auto& [name, other] : threads_) {
+    // A PE that measures its own sleep is not kept for those of the others.
+    if (other.state == State::sleeping && other.has(Seat::timed) && !thread.has(Seat::timed))
+      all_awake = std::max(all_awake, other.until);
   }
-  paced_until_ += span;
+  const SharedSite& site = thread.process->site(thread.seat().site);
+  const Duration pause = traffic_.steering->pause(*thread.process, site.get(), all_awake - loop_.now());
+  traffic_.events.publish(event::Woke{thread.name.pe, site.get(), pause});
+  if (pause == Duration{}) return false;
+  thread.state = State::sleeping;
+  thread.until = loop_.now() + pause;
+  thread.traits &= ~Seat::timed;
   return true;
 }
 
-bool Simulation::is_stuck() const {
-  ModelTime last_progress = last_event_;
-  for (const auto& [key, thread] : threads_) last_progress = std::max(last_progress, thread.idle_since);
-  const auto is_stuck = [&](const auto& entry) {
-    const Thread& thread = entry.second;
-    return thread.state == Thread::State::waiting && thread.has(Seat::endless) &&
-           thread.last_turn - last_progress >= stuck_time;
-  };
-  return !threads_.empty() && ends_.empty() && !has_real_business() &&
-         std::all_of(threads_.begin(), threads_.end(), is_stuck);
+void Simulation::grant_turn(Thread& thread, uint32_t calls) {
+  holder_ = &thread;
+  thread.state = State::running;
+  turn_begun_ = loop_.now();
+  time_.turn = static_cast<uint32_t>(++turn_);
+  ModelTime next_event = loop_.next_time();
+  for (const auto& [name, other] : threads_) {
+    if (other.state == State::sleeping) next_event = std::min(next_event, other.until);
+  }
+  time_.next_event_ns = stamp_of(next_event);
+  const faults::Choice* taken_away = forced(faults::Choice::Kind::take_away);
+  if (taken_away != nullptr) holder_watch_.lose_patience();
+  Seat& seat = thread.seat();
+  seat.calls = calls;
+  seat.entries_left = entries_granted_ =
+      taken_away != nullptr ? static_cast<int64_t>(taken_away->entries) : INT64_MAX;
+  seat.grants = thread.asks;
+  watch(thread);
+  futex_wake_all(seat.grants);
 }
 
 }  // namespace gnisim::daemon

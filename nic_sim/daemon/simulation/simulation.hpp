@@ -4,21 +4,28 @@
 // engine itself and moves the clock on. Between turns the daemon reads its ring, runs the events that are
 // due, and picks the next thread from those that are ready. When none is, the clock jumps. So the order of
 // everything follows from the seed. Whatever happens in real time all the same, such as a thread that comes
-// back from a system call, is let in when it comes, and the user is told that the seed no longer decides the
-// run.
+// back from a system call, is let in between two turns. That is a choice, which is recorded, and forced in a
+// replay.
+//
+// simulation.cpp has the turns, choices.cpp what real time has a part in, and pace.cpp the clock and the
+// verdicts.
 #pragma once
 
 #include <map>
 #include <optional>
+#include <string>
 #include <string_view>
-#include <tuple>
 #include <utility>
-#include <vector>
 
+#include "nic_sim/daemon/simulation/attendance.hpp"
+#include "nic_sim/daemon/simulation/deadlock_judge.hpp"
 #include "nic_sim/daemon/simulation/holder_watch.hpp"
+#include "nic_sim/daemon/simulation/script.hpp"
 #include "nic_sim/daemon/simulation/turn_order.hpp"
+#include "nic_sim/daemon/simulation/work_meter.hpp"
 #include "nic_sim/daemon/time/simulated_loop.hpp"
 #include "nic_sim/daemon/traffic/rings.hpp"
+#include "nic_sim/protocol/course.hpp"
 
 namespace gnisim::daemon {
 
@@ -26,26 +33,40 @@ class Simulation {
  public:
   struct Terms {
     uint64_t seed = 0;
-    bool has_chaos = false;
+    bool is_calm = false;
+    // The user hears when the seed is not enough.
+    bool promises_exactness = false;
+    // It is known not to be, so a thread that makes no call loses the turn soon.
+    bool is_hasty = false;
+    // A job is not hung while a thread runs without making calls.
+    bool outwaits_computation = false;
     // A PE may take any time to join, since a user is at its prompt.
     bool has_debugger = false;
-    // The launcher reports each PE's exit, and ends the job at a failure.
     bool are_exits_reported = false;
+    // The job is hung after this much work without progress, and out of time when a transfer is this old.
+    std::optional<Duration> patience;
+    std::optional<Duration> timeout;
   };
 
   Simulation(SimulatedLoop& loop, JobTraffic& traffic, Rings& rings, SimulatedTime& time, uint32_t pes,
-             const Terms& terms);
+             const Terms& terms, faults::Recording replayed);
   Simulation(const Simulation&) = delete;
 
   void add(const Process& process);
   void remove(const Process& process);
   void note_exit(Pe pe);
+  // The process has crashed, or is about to exit with a failure.
+  void note_failure(const Process& process, bool is_crash);
   // The process has rung the doorbell.
   void hear(const Process& process);
   // Brings the loop's clock up to the holder's. No event runs.
   void catch_up();
-  // All threads have waited for a while for what only another of them could do.
-  bool is_stuck() const;
+  // The job has ended. Adds how it has gone to `course`.
+  faults::Recording close(protocol::Course& course);
+
+  bool is_hung() const { return hang_.has_value(); }
+  // See WorkMeter.
+  Duration work() const { return meter_.total(); }
 
   void on(const event::Posted& posted, ModelTime time);
   void on(const event::StepLanded& step, ModelTime time);
@@ -53,66 +74,50 @@ class Simulation {
   void on(const event::Completed& completed, ModelTime time);
 
  private:
-  // The order of keys is the order in which the seed's choices count threads.
-  struct Key {
-    Pe pe;
-    uint32_t token;
-    uint32_t seat;
-
-    bool operator<(const Key& other) const {
-      return std::tie(pe, token, seat) < std::tie(other.pe, other.token, other.seat);
-    }
-  };
-  struct Thread {
-    enum class State : uint8_t { ready, running, waiting, sleeping, meeting, met, outside };
-
-    Seat& seat() const { return process->page().seats[index]; }
-    bool has(Seat::Trait trait) const { return (traits & trait) != 0; }
-    uint32_t bell() const {
-      return process->protection_domain().fabric().process(slot_of_token(process->token)).bell;
-    }
-    bool is_resting() const { return state == State::waiting || state == State::sleeping; }
-    void wake() {
-      has_news = true;
-      if (state == State::waiting) state = State::ready;
-    }
-
-    const Process* process;
-    uint32_t index;
-    State state = State::outside;
-    uint32_t asks = 0;
-    uint8_t traits = 0;
-    ModelTime until;
-    ModelTime idle_since;
-    uint64_t pauses = 0;
-    // When its last turn ended, and what its process's bell was then.
-    ModelTime last_turn;
-    uint32_t last_bell = 0;
-    // Something may have landed for it since then.
-    bool has_news = false;
-  };
-  struct Member {
-    // By token: whether a thread of the process has asked for a turn.
-    std::map<uint32_t, bool> processes;
-    bool has_exited = false;
-    bool has_joined = false;
+  struct UnderWay {
+    Pe from;
+    Pe to;
+    ModelTime posted;
   };
 
-  void take_request(const Process& process, uint32_t index);
-  void end_turn();
-  void take_away(const char* reason);
-  bool are_all_stopped() const;
-  void wake(Pe pe);
-  void review_members();
-  void lose_exactness(Pe pe, std::string_view reason);
-
+  Duration elapsed() const { return loop_.now() - traffic_.clock.origin; }
+  Thread* thread_at(const Process& process, uint32_t index);
+  void take_request(Thread& thread);
+  void follow_request(Thread& thread);
+  void end_turn(bool is_last = false);
+  void tell_of_landing(Pe pe);
   void advance();
   bool is_meeting_under_way();
-  bool grant_turn();
+  Thread* choose(uint32_t& calls);
+  bool pauses(Thread& thread);
+  void grant_turn(Thread& thread, uint32_t calls);
+
+  void lose_exactness(Pe pe, std::string_view reason);
+  const faults::Choice* forced(faults::Choice::Kind kind) const;
+  bool is_attended();
+  void await_with_patience();
+  void give_up_awaiting();
+  void watch(const Thread& thread);
+  void take_stall(const HolderWatch::Stalled& stalled);
+  void take_away(int64_t entries_left, const char* reason);
+  bool have_spinners_settled();
+  // False while a replay waits for a thread.
+  bool admit_threads();
+  void admit(Thread& thread);
+  void doubt_replay();
+  void diverge(const std::string& how);
+  void close_script(const std::string& how);
+
   // False if the clock cannot move now.
   bool move_clock();
   bool has_real_business() const;
   bool has_real_time_for(Duration span);
+  bool is_under_way_since(ModelTime time) const {
+    return !under_way_.empty() && under_way_.begin()->second.posted <= time;
+  }
+  bool has_timer() const;
+  void judge_idleness(bool is_stalled);
+  void end_as_hung(int32_t why);
 
   SimulatedLoop& loop_;
   JobTraffic& traffic_;
@@ -120,19 +125,29 @@ class Simulation {
   SimulatedTime& time_;
   const Terms terms_;
   TurnOrder order_;
+  Script script_;
+  Attendance attendance_;
   HolderWatch holder_watch_;
-  std::vector<Member> members_;
-  std::map<Key, Thread> threads_;
+  WorkMeter meter_;
+  DeadlockJudge deadlock_judge_;
+  Threads threads_;
+  // By the process's token and the seat.
+  std::map<std::pair<uint32_t, uint32_t>, Thread*> seated_;
+  std::map<TransferId, UnderWay> under_way_;
+
   // Null between turns.
   Thread* holder_ = nullptr;
-  uint32_t turn_ = 0;
-  // The initiator and the target of each transfer under way.
-  std::map<TransferId, std::pair<Pe, Pe>> ends_;
-  ModelTime last_event_;
-  // A PE that is about to start, or to be reported as gone. The simulation stands still for it.
-  std::optional<Pe> awaited_;
-  bool has_given_up_awaiting_ = false;
+  uint64_t turn_ = 0;
+  ModelTime turn_begun_;
+  int64_t entries_granted_ = 0;
+  // A thread outside that has news, and gets a moment to come back before the next turn.
+  Thread* settling_ = nullptr;
+  ModelTime last_progress_;
   bool is_exact_ = true;
+  // What the launcher has been told, if the job is hung.
+  std::optional<int32_t> hang_;
+  // How much work the job had done when a replay began to wait for what may not come.
+  std::optional<Duration> doubted_since_;
   // The rest is on the host's clock. The simulated clock has used up the real time until `paced_until_`.
   ModelTime paced_until_;
   Timer awaiting_patience_;

@@ -1,32 +1,43 @@
 // The seed's choices: who goes next, and for how long.
+//
+// Left to itself, the order is a random walk. Under chaos it is calm instead: a thread goes on until it waits
+// or has had its share, and then the one that has waited longest takes over. All else that mixes the threads
+// is then a hold or a pause, which a rule can name and a story can tell.
 #pragma once
 
 #include <cstddef>
+#include <optional>
+#include <span>
 
+#include "nic_sim/daemon/time/model_time.hpp"
 #include "nic_sim/model/dice.hpp"
-#include "nic_sim/model/types.hpp"
 
 namespace gnisim::daemon {
 
 class TurnOrder {
  public:
-  // With `has_slow_pes`, a thread sometimes stands still for as long as a hold of chaos lasts.
-  TurnOrder(uint64_t seed, bool has_slow_pes)
-      : dice_(Dice(seed).about("turns")), has_slow_pes_(has_slow_pes) {}
+  TurnOrder(uint64_t seed, bool is_calm) : dice_(Dice(seed).about("turns")), is_calm_(is_calm) {}
 
+  struct Candidate {
+    uint64_t id;
+    ModelTime last_turn;
+  };
   struct Choice {
-    // Of the threads that are ready.
     size_t index;
     uint32_t calls;
   };
-  Choice next(size_t ready);
-  // How long a thread stands still that could go on, and has done so `pauses` times before. Mostly zero.
-  Duration pause(uint64_t pauses);
+  // There is at least one that is ready.
+  Choice next(std::span<const Candidate> ready, ModelTime now);
 
  private:
+  Choice next_calmly(std::span<const Candidate> ready, ModelTime now);
+
   Dice dice_;
-  bool has_slow_pes_;
+  bool is_calm_;
   uint64_t choices_ = 0;
+  // The thread whose share lasts until `share_end_`.
+  std::optional<uint64_t> favoured_;
+  ModelTime share_end_;
 };
 
 }  // namespace gnisim::daemon

@@ -97,6 +97,13 @@ struct RuleHit {
   const faults::Subject& subject;
   std::string_view rule;
 };
+// In a simulated run that can pause a PE: its wait has ended, and it goes on after `pause`. The site may be
+// null.
+struct Woke {
+  Pe pe;
+  const Site* site;
+  Duration pause;
+};
 struct Attached {
   const Process& process;
 };
@@ -111,11 +118,11 @@ struct PeEnded {
 
 }  // namespace event
 
-using Event =
-    std::variant<event::Posted, event::Stopped, event::SourceRead, event::StepBegins, event::StepLanded,
-                 event::Landed, event::StepsEnded, event::Completed, event::Due, event::CompletionSeen,
-                 event::Synchronised, event::Registered, event::Deregistered, event::Allocated,
-                 event::Misused, event::RuleHit, event::Attached, event::Detached, event::PeEnded>;
+using Event = std::variant<event::Posted, event::Stopped, event::SourceRead, event::StepBegins,
+                           event::StepLanded, event::Landed, event::StepsEnded, event::Completed, event::Due,
+                           event::CompletionSeen, event::Synchronised, event::Registered, event::Deregistered,
+                           event::Allocated, event::Misused, event::RuleHit, event::Woke, event::Attached,
+                           event::Detached, event::PeEnded>;
 
 class EventStream {
  public:

@@ -24,6 +24,14 @@ class Steering {
   virtual void retire(const Process& process, uint64_t operation) = 0;
   // The process waits for its posts, or cannot go on without them.
   virtual void note_waiting(const Process& process) = 0;
+
+  // These two are for a simulation. For how long a thread stands still whose wait has ended at `site`, which
+  // may be null. `others_sleep` is how long it is until all other threads are awake.
+  virtual Duration pause(const Process& /*process*/, const Site* /*site*/, Duration /*others_sleep*/) {
+    return {};
+  }
+  // Whether a rule's window has yet to open or to close.
+  virtual bool will_change() const { return false; }
 };
 
 struct JobTraffic {
@@ -38,8 +46,7 @@ struct JobTraffic {
   ProgramClock clock;
   // The user wants to hear of failures that the program cannot see.
   bool explains = false;
-  // A post that nothing holds lands whole before its ring is released.
-  bool is_in_lockstep = false;
+
   EventStream events{loop};
   Holds holds{loop, clock};
   Steering* steering = nullptr;

@@ -134,7 +134,7 @@ bool Scheduler::land(Entry& transfer) {
     switch (progress = take_step(traffic_, transfer, transport)) {
       case Progress::finished: break;
       case Progress::has_more:
-        if (!transport.is_immediate() || traffic_.is_in_lockstep) break;
+        if (!transport.is_immediate()) break;
         return stop_until(transfer, Gate::turn, traffic_.loop.now());
       case Progress::lock_taken:
         return stop_until(transfer, Gate::lock, traffic_.loop.now() + lock_retry_period);

@@ -105,8 +105,8 @@ int adopt(const Words& words) {
   }
   const auto [group, process, rank] = parse_adoptee(words);
   const RunOptions options = options_of_rank();
-  if (options.pes || options.tag_output || options.debugged_pe)
-    say("warning: GNISIM_OPTIONS has -n, --gdb or --tag-output, which only gnisim run can follow");
+  if (options.pes || options.tag_output || options.debugged_pe || !options.save.empty())
+    say("warning: GNISIM_OPTIONS has -n, --gdb, --save or --tag-output, which only gnisim run can follow");
   if (rank && !options.daemon.empty()) fail("{}", no_standing_daemon);
   protocol::OpenLaunch request{options.job, rank ? rank->program : "", {}, {}, {}, group};
   // The process gives its own id, because our parent is another one by now if it has been killed.

@@ -1,84 +1,92 @@
 #include "tools/gnisim/explore/shrink.hpp"
 
 #include <algorithm>
-#include <optional>
-#include <set>
+#include <map>
+#include <utility>
 
 namespace gnisim::command {
 namespace {
 
-bool is_delay(const faults::Rule& rule) { return rule.action == faults::Rule::Action::delay; }
-
-Rules with_holds(Rules rules, const auto& change) {
-  for (faults::Rule& rule : rules) {
-    if (is_delay(rule)) rule.time = faults::rounded_time(change(rule.time));
+// Leaves out ever smaller runs of the items, for as long as the run fails. The last go first, since nothing
+// that comes before them depends on them.
+template <class Item, class RulesOf>
+void thin_out(std::vector<Item>& items, RulesOf rules_of, const FirstFailing& first_failing) {
+  for (size_t length = (items.size() + 1) / 2; items.size() > 1;
+       length = (std::min(length, items.size()) + 1) / 2) {
+    const size_t before = items.size();
+    for (size_t end = items.size(); end != 0 && length < items.size();) {
+      const auto without = [&](size_t run) {
+        const size_t last = end - run * length;
+        std::vector<Item> rest = items;
+        rest.erase(rest.begin() + static_cast<ptrdiff_t>(last - std::min(last, length)),
+                   rest.begin() + static_cast<ptrdiff_t>(last));
+        return rest;
+      };
+      const auto run =
+          first_failing((end + length - 1) / length, [&](size_t each) { return rules_of(without(each)); });
+      if (!run) break;
+      items = without(*run);
+      end -= std::min(end, (*run + 1) * length);
+    }
+    if (length == 1 && items.size() == before) return;
   }
-  return rules;
+}
+
+Rules joined(const std::vector<Rules>& groups) {
+  Rules all;
+  for (const Rules& group : groups) all.insert(all.end(), group.begin(), group.end());
+  return all;
+}
+
+std::vector<Rules> by_place(const Rules& rules) {
+  std::vector<Rules> groups;
+  for (const faults::Rule& rule : rules) {
+    const auto is_its = [&](const Rules& group) {
+      return group.front().place == rule.place && group.front().action == rule.action;
+    };
+    const auto found = std::find_if(groups.begin(), groups.end(), is_its);
+    (found != groups.end() ? *found : groups.emplace_back()).push_back(rule);
+  }
+  return groups;
+}
+
+void thin_out_operations(Rules& rules, const FirstFailing& first_failing) {
+  using Operation = std::pair<size_t, uint64_t>;
+  std::vector<Operation> operations;
+  for (size_t index = 0; index < rules.size(); ++index) {
+    for (const auto& [first, last] : rules[index].nth.spans()) {
+      for (uint64_t number = first; number <= last; ++number) operations.emplace_back(index, number);
+    }
+  }
+  if (operations.size() == rules.size()) return;
+  const auto rules_of = [&](const std::vector<Operation>& kept) {
+    std::map<size_t, std::vector<uint64_t>> numbers;
+    for (const auto& [index, number] : kept) numbers[index].push_back(number);
+    Rules some;
+    for (auto& [index, its_numbers] : numbers)
+      some.emplace_back(rules[index]).nth = faults::NumberSet::of(std::move(its_numbers));
+    return some;
+  };
+  thin_out(operations, rules_of, first_failing);
+  rules = rules_of(operations);
 }
 
 }  // namespace
 
-Rules shrink(Rules rules, const Fails& fails, Clock::time_point deadline) {
-  const auto may_go_on = [=] { return Clock::now() < deadline; };
-  for (size_t parts = 2; rules.size() > 1 && may_go_on();) {
-    const auto bound = [&](size_t part) {
-      return rules.begin() + static_cast<ptrdiff_t>(rules.size() * part / parts);
-    };
-    std::optional<Rules> smaller;
-    size_t next_parts = 2;
-    for (size_t part = 0; !smaller && part < parts && may_go_on(); ++part) {
-      if (Rules alone(bound(part), bound(part + 1)); fails(alone)) smaller = std::move(alone);
-    }
-    // With two parts, leaving one out is the same as trying the other alone, which has been done.
-    for (size_t part = 0; !smaller && parts > 2 && part < parts && may_go_on(); ++part) {
-      Rules rest(rules.begin(), bound(part));
-      rest.insert(rest.end(), bound(part + 1), rules.end());
-      if (fails(rest)) std::tie(smaller, next_parts) = std::pair(std::move(rest), parts - 1);
-    }
-    if (!smaller && parts >= rules.size()) break;
-    if (smaller) rules = std::move(*smaller);
-    parts = std::min(smaller ? next_parts : 2 * parts, std::max<size_t>(rules.size(), 2));
-  }
-  return rules;
-}
-
-Words format_rules(const Rules& rules) {
-  Words texts(rules.size());
-  std::transform(rules.begin(), rules.end(), texts.begin(), faults::format_rule);
-  return texts;
-}
-
-Duration hold_of(const faults::Rule& rule) { return is_delay(rule) ? rule.time : Duration{}; }
-
-Rules with_holds_from(Rules rules, Duration least) {
-  std::erase_if(rules, [=](const faults::Rule& rule) { return is_delay(rule) && rule.time < least; });
-  return rules;
-}
-
-Rules with_holds_times(Rules rules, double factor) {
-  return with_holds(std::move(rules), [=](Duration hold) { return hold * factor; });
-}
-
-Rules with_holds_at_least(Rules rules, Duration least) {
-  return with_holds(std::move(rules), [=](Duration hold) { return std::max(hold, least); });
-}
-
-Rules for_all_pes(Rules rules) {
-  for (faults::Rule& rule : rules) rule.from = rule.to = faults::NumberSet();
-  return rules;
-}
-
-Rules with_late_starts(Rules rules, Duration lateness) {
-  std::set<uint64_t> pes;
+uint64_t count_operations(const Rules& rules) {
+  uint64_t count = 0;
   for (const faults::Rule& rule : rules) {
-    if (!rule.from.is_all()) pes.insert(rule.from.lowest());
+    for (const auto& [first, last] : rule.nth.spans()) count += last - first + 1;
   }
-  for (const uint64_t pe : pes) {
-    rules.push_back({.action = faults::Rule::Action::delay,
-                     .time = faults::rounded_time(lateness),
-                     .from = faults::NumberSet::of(pe),
-                     .nth = faults::NumberSet::of(1)});
-  }
+  return count;
+}
+
+Rules shrink(Rules rules, const FirstFailing& first_failing) {
+  std::vector<Rules> groups = by_place(rules);
+  thin_out(groups, joined, first_failing);
+  rules = joined(groups);
+  thin_out(rules, std::identity(), first_failing);
+  thin_out_operations(rules, first_failing);
   return rules;
 }
 

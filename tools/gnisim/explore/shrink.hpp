@@ -2,31 +2,22 @@
 #pragma once
 
 #include <functional>
+#include <optional>
+#include <vector>
 
 #include "nic_sim/faults/rule.hpp"
-#include "nic_sim/host/clock.hpp"
-#include "tools/gnisim/failure.hpp"
 
 namespace gnisim::command {
 
 using Rules = std::vector<faults::Rule>;
-using Fails = std::function<bool(const Rules& rules)>;
+// Gives the first of `count` sets of rules with which the run still fails, if there is one.
+using FirstFailing =
+    std::function<std::optional<size_t>(size_t count, const std::function<Rules(size_t)>& candidate)>;
 
-// Delta debugging. The run must fail with `rules`, and pass with none. It then passes without any one of the
-// rules that are returned, unless the deadline has come first.
-Rules shrink(Rules rules, const Fails& fails, Clock::time_point deadline);
+// Each rule names its operations by nth=, and the run fails with all of them. It passes without any one of
+// the operations that are returned. Whole places go first, then rules, then single operations.
+Rules shrink(Rules rules, const FirstFailing& first_failing);
 
-Words format_rules(const Rules& rules);
-
-// A hold is the time of a delay. Any other rule has a hold of 0.
-Duration hold_of(const faults::Rule& rule);
-// Leaves out the delays that are shorter than `least`.
-Rules with_holds_from(Rules rules, Duration least);
-Rules with_holds_times(Rules rules, double factor);
-Rules with_holds_at_least(Rules rules, Duration least);
-// Makes each rule hit its operation whatever the initiator and the target are.
-Rules for_all_pes(Rules rules);
-// Adds rules that hold the first operation of each initiator that these name.
-Rules with_late_starts(Rules rules, Duration lateness);
+uint64_t count_operations(const Rules& rules);
 
 }  // namespace gnisim::command

@@ -6,6 +6,8 @@
 #include <cstring>
 #include <filesystem>
 
+#include "nic_sim/faults/fate.hpp"
+#include "nic_sim/faults/recording.hpp"
 #include "nic_sim/faults/rule.hpp"
 #include "nic_sim/observe/output_files.hpp"
 
@@ -87,9 +89,20 @@ void read_link_timeout(RunOptions& run, const Given& given) {
   run.job.link_timeout_ns = timeout.count();
 }
 
-void read_runs(RunOptions& run, const Given& given) {
-  run.runs = faults::parse_count(given.text);
-  if (run.runs == 0) throw BadInput("it must be at least 1");
+template <std::optional<uint64_t> RunOptions::*Field>
+void read_positive(RunOptions& run, const Given& given) {
+  run.*Field = faults::parse_count(given.text);
+  if (run.*Field == 0) throw BadInput("it must be at least 1");
+}
+
+template <bool IsSimulated>
+void read_time_kind(RunOptions& run, const Given& given) {
+  std::optional<bool>& wish = run.job.is_simulated;
+  if (faults::parse_switch(given.text)) {
+    wish = IsSimulated;
+  } else if (wish == IsSimulated) {
+    wish.reset();
+  }
 }
 
 // The path is checked now, and not after a long run. It is made absolute, because the daemon works in another
@@ -142,7 +155,11 @@ constexpr auto all_options = std::to_array<Option>({
     {"shape", "", "XxYxZ", Scope::job, "Routers along Gemini's torus, or Aries' groups, chassis and blades",
      read_shape},
     {"deterministic", "", "", Scope::job, "Run in simulated time, so that one seed gives one run",
-     read_switch<&JobOptions::is_deterministic>},
+     read_time_kind<true>},
+    {"real-time", "", "", Scope::job, "Keep --check or --chaos on the host's clock", read_time_kind<false>},
+    {"calm", "", "", Scope::job,
+     "Take turns as under --chaos, but with no holds or pauses other than the rules'",
+     read_switch<&JobOptions::is_calm>},
     {"chaos", "", "", Scope::job, "Delay and reorder as far as the interfaces allow",
      read_switch<&JobOptions::chaos>},
     {"findings", "", "FILE.json", Scope::job, "Write what --check finds to a file too; implies --check",
@@ -182,18 +199,35 @@ constexpr auto all_options = std::to_array<Option>({
     {"timeout", "", "TIME", Scope::run,
      "After this long, say who waits on what and end the job with status 124",
      [](RunOptions& to, const Given& given) { to.timeout = faults::parse_duration(given.text); }},
+    {"patience", "", "TIME", Scope::run, "A simulated job that has worked this long without progress is hung",
+     [](RunOptions& to, const Given& given) {
+       to.job.patience_ns = faults::parse_duration(given.text).count();
+     }},
     {"on-hang", "", "end|hold", Scope::run,
      "At a timeout or a deadlock, end the job or keep it for gnisim attach", read_on_hang},
     {"gdb", "", "PE", Scope::run, "Run that PE under gdb",
      [](RunOptions& to, const Given& given) { to.debugged_pe = Pe{parse_id(given.text)}; }},
-    {"runs", "", "K", Scope::explore, "How many seeds to try; 50 unless given", read_runs},
-    {"save", "", "FILE.toml", Scope::explore,
-     "The scenario that repeats the failure; gnisim-failure.toml, or a free name like it, unless given",
+    {"runs", "", "K", Scope::explore, "How many seeds to try; unless given 50, and up to 1000 within 20s",
+     read_positive<&RunOptions::runs>},
+    {"jobs", "j", "K", Scope::explore, "How many runs to make side by side; one for each core unless given",
+     read_positive<&RunOptions::jobs>},
+    {"budget", "", "TIME", Scope::explore, "For shrinking; 60s unless given",
+     [](RunOptions& to, const Given& given) {
+       to.budget = std::min(faults::parse_duration(given.text), faults::time_max);
+     }},
+    {"save", "", "FILE.toml", Scope::run,
+     "Save the run as a scenario that replays it; explore uses gnisim-failure.toml, or a free name like it, "
+     "unless given",
      [](RunOptions& to, const Given& given) {
        to.save = given.text, output_path(given.text, observe::FileKind::scenario);
      }},
     {"tag-output", "", "", Scope::run, "Start each line of output with its PE",
      [](RunOptions& to, const Given& given) { to.tag_output = faults::parse_switch(given.text); }},
+    {"choices", "", "TEXT", Scope::run, "What the host has decided in a saved run; --save writes it",
+     [](RunOptions& to, const Given& given) { faults::parse_recordings(to.job.choices = given.text, ""); }},
+    {"digest", "", "TEXT", Scope::run,
+     "By which a replay knows that it repeats a saved run; --save writes it",
+     [](RunOptions& to, const Given& given) { faults::parse_recordings("", to.job.digest = given.text); }},
 });
 
 }  // namespace

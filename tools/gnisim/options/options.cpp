@@ -102,6 +102,9 @@ Words parse(CLI::App& app, const Words& words) {
   } catch (const CLI::CallForHelp& help) {
     std::exit(app.exit(help));
   }
+  if (app.get_option_no_throw("--real-time") != nullptr && app.count("--real-time") != 0 &&
+      app.count("--deterministic") != 0)
+    fail("a run is either --deterministic or in --real-time; leave one out");
   return {next != words.end() && *next == "--" ? next + 1 : next, words.end()};
 }
 
@@ -176,9 +179,9 @@ RunOptions parse_run_options(const Words& words) {
 }
 
 RunOptions parse_explore_options(const Words& words) {
-  return parse_job_command("explore",
-                           "Tries seeds of chaos until a program fails or hangs, and shrinks the failure",
-                           Option::Scope::explore, words);
+  return parse_job_command(
+      "explore", "Tries orders of PEs and packets until a program fails or hangs, and shrinks the failure",
+      Option::Scope::explore, words);
 }
 
 DaemonOptions parse_daemon_options(const Words& words) {

@@ -10,6 +10,9 @@ namespace gnisim::command {
 
 enum class MpiKind { none, openmpi, mpich };
 
+// Options' names with their texts.
+using Settings = std::vector<std::pair<std::string, std::string>>;
+
 struct RunOptions {
   protocol::JobOptions job;
   std::optional<uint32_t> pes;
@@ -20,11 +23,18 @@ struct RunOptions {
   std::optional<Duration> timeout;
   bool tag_output = false;
   std::optional<Pe> debugged_pe;
-  // Only explore takes these two.
-  std::optional<uint64_t> runs;
+  // Where the run is saved as a scenario.
   std::string save;
+  // A scenario of version 1 has been read, whose failure was found in real time.
+  bool keeps_real_time = false;
+  // It is false for the many runs of explore that nobody reads, since taking all the stacks is slow.
+  bool explains_ending = true;
+  // Only explore takes these three.
+  std::optional<uint64_t> runs;
+  std::optional<uint64_t> jobs;
+  std::optional<Duration> budget;
   // Each option as it was given, by its name.
-  std::vector<std::pair<std::string, std::string>> given;
+  Settings given;
   Words program;
 };
 

@@ -19,7 +19,7 @@ namespace {
 
 using faults::BadInput;
 
-constexpr size_t scenario_bytes_max = size_t{1} << 20;
+constexpr size_t scenario_bytes_max = size_t{32} << 20;
 
 // A scenario may call these options by a plural, which reads better before a list.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 3> plurals = {
@@ -100,14 +100,18 @@ class Reader {
     }
   }
 
-  void check_version(const toml::node& version) const {
+  void check_version(const toml::node& version) {
     faults::within(origin(version.source()), [&] {
-      if (faults::parse_real(text_of(version)) != scenario_version) {
-        throw BadInput(fmt::format(
-            "this gnisim reads scenarios of version {}, not {}; use the gnisim that wrote it, or a later one",
-            scenario_version, text_of(version)));
+      const double number = faults::parse_real(text_of(version));
+      is_first_version_ = number == 1;
+      if (!is_first_version_ && number != scenario_version) {
+        throw BadInput(
+            fmt::format("this gnisim reads scenarios up to version {}, not {}; use the gnisim that wrote it, "
+                        "or a later one",
+                        scenario_version, text_of(version)));
       }
     });
+    options_.keeps_real_time |= is_first_version_;
   }
 
   // Gives null for the key "version", which is no option.
@@ -144,9 +148,10 @@ class Reader {
     const std::string where = origin(value.source());
     faults::within(where, [&] {
       faults::within(option.name == "fault" ? "" : std::string(option.name), [&] {
-        option.give(options_, {option.name == "fault" ? with_sizes_listed(text_of(value), where)
-                                                      : prefix + text_of(value),
-                               where});
+        option.give(options_,
+                    {option.name == "fault" && is_first_version_ ? with_sizes_listed(text_of(value), where)
+                                                                 : prefix + text_of(value),
+                     where});
       });
     });
   }
@@ -185,6 +190,7 @@ class Reader {
   const std::string& path_;
   Option::Scope scope_;
   RunOptions& options_;
+  bool is_first_version_ = false;
 };
 
 }  // namespace
@@ -193,8 +199,7 @@ void read_scenario(std::string_view text, const std::string& path, Option::Scope
   Reader(path, scope, options).read(text);
 }
 
-std::string write_scenario(const Words& remarks,
-                           const std::vector<std::pair<std::string, std::string>>& settings) {
+std::string write_scenario(const Words& remarks, const Settings& settings) {
   std::ostringstream text;
   // A comment may hold neither control characters nor broken UTF-8.
   for (const std::string& remark : remarks)
@@ -225,11 +230,12 @@ void read_scenario_file(const std::string& path, Option::Scope scope, RunOptions
   if (std::error_code ignored; !file || std::filesystem::is_directory(path, ignored))
     throw BadInput(fmt::format("cannot read the scenario {}: {}", faults::in_quotes(path),
                                std::strerror(file ? EISDIR : errno)));
-  std::string text(scenario_bytes_max + 1, '\0');
-  text.resize(
-      static_cast<size_t>(file.read(text.data(), static_cast<std::streamsize>(text.size())).gcount()));
+  std::string text;
+  // It may be a pipe, or have no end.
+  for (std::array<char, 65536> part{}; file && text.size() <= scenario_bytes_max;)
+    text.append(part.data(), static_cast<size_t>(file.read(part.data(), part.size()).gcount()));
   if (text.size() > scenario_bytes_max)
-    throw BadInput(path + ": a scenario holds at most 1 MiB; is this the right file?");
+    throw BadInput(path + ": a scenario holds at most 32 MiB; is this the right file?");
   read_scenario(text, path, scope, options);
 }
 

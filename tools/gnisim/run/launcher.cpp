@@ -7,6 +7,7 @@
 #include "nic_sim/host/proc.hpp"
 #include "tools/gnisim/daemon/daemons.hpp"
 #include "tools/gnisim/programs.hpp"
+#include "tools/gnisim/run/saved_run.hpp"
 #include "tools/gnisim/run/supervisor.hpp"
 #include "tools/gnisim/sdk/mpi.hpp"
 #include "tools/gnisim/sdk/sdk.hpp"
@@ -115,6 +116,21 @@ void offer_libraries() {
                                Sdk::find().lib.string()}});
 }
 
+// What the daemon cannot tell from the job's own options.
+void ask_for_time(RunOptions& options) {
+  protocol::JobOptions& job = options.job;
+  job.has_debugger = options.debugged_pe.has_value();
+  if (options.timeout) job.timeout_ns = options.timeout->count();
+  if (!options.save.empty() || job.patience_ns) {
+    if (job.is_simulated == false)
+      fail("{} is for a simulated run; leave it or --real-time out",
+           job.patience_ns ? "--patience" : "--save");
+    job.is_simulated = true;
+  }
+  if (options.keeps_real_time && (job.chaos || job.check) && !job.has_debugger && !job.is_simulated)
+    job.is_simulated = false;
+}
+
 protocol::OpenLaunch request_for(const Plan& plan) {
   protocol::OpenLaunch request{
       plan.options.job, plan.commands.front().words.front(), {}, plan.allowed_nodes, plan.excluded_nodes, ""};
@@ -201,7 +217,8 @@ Verdict launch(Plan plan) {
   if (const std::string& first = plan.commands[0].words[0]; pes > 1 && is_launcher(first))
     say("warning: each of the {} PEs runs {} by itself; for one job, leave gnisim's -n out", pes,
         faults::in_quotes(first));
-  plan.options.job.has_debugger = plan.options.debugged_pe.has_value();
+  const RunOptions given = plan.options;
+  ask_for_time(plan.options);
   protocol::OpenLaunch request = request_for(plan);
   request.may_run_elsewhere =
       pes == 0 && std::any_of(plan.commands[0].words.begin(), plan.commands[0].words.end(), is_launcher);
@@ -223,7 +240,13 @@ Verdict launch(Plan plan) {
   }
   if (pes == 0) offer_terms(plan.options, !own_daemon);
 
-  return supervise(plan, opened, daemon, std::move(daemon_pipe.at(0)));
+  Verdict verdict = supervise(plan, opened, daemon, std::move(daemon_pipe.at(0)));
+  if (given.save.empty() || verdict.is_own_error) return verdict;
+  const std::string command =
+      save_run(given.save, fmt::format("Saved by gnisim run, which ended with status {}.", verdict.status),
+               given, verdict.course);
+  say("saved {}, which replays this run:\ngnisim:   {}", given.save, command);
+  return verdict;
 }
 
 Plan plan_for(RunOptions options) {

@@ -33,8 +33,7 @@ struct Verdict {
   JobId job{};
   // The node of the first PE to fail.
   NicAddress node{};
-  // Under explore, a rule for each thing that chaos and the rules did to the run.
-  Words disturbances;
+  protocol::Course course;
   // The status is gnisim's, and says nothing of the program.
   bool is_own_error = false;
   // Some output was given up, because nobody read it.

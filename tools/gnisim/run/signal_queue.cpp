@@ -1,5 +1,7 @@
 #include "tools/gnisim/run/signal_queue.hpp"
 
+#include <algorithm>
+
 #include "nic_sim/host/system_error.hpp"
 
 namespace gnisim::command {
@@ -21,6 +23,12 @@ SignalQueue::SignalQueue(boost::asio::io_context& io, std::span<const int> signa
 std::optional<signalfd_siginfo> SignalQueue::take() {
   signalfd_siginfo signal{};
   return read(queue_.fd(), &signal, sizeof signal) == sizeof signal ? std::optional(signal) : std::nullopt;
+}
+
+bool SignalQueue::is_interruption(int signal) {
+  struct sigaction action {};
+  return std::count(interruptions.begin(), interruptions.end(), signal) != 0 &&
+         sigaction(signal, nullptr, &action) == 0 && action.sa_handler != SIG_IGN;
 }
 
 bool SignalQueue::is_pending(int signal) {

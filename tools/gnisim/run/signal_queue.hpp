@@ -5,6 +5,7 @@
 
 #include <sys/signalfd.h>
 
+#include <array>
 #include <csignal>
 #include <optional>
 #include <span>
@@ -22,6 +23,9 @@ class SignalQueue {
   std::optional<signalfd_siginfo> take();
   // Whether the signal is in the queue. It stays there.
   static bool is_pending(int signal);
+  // Whether it asks us to end. One that we were started to ignore, as under nohup, asks for nothing.
+  static bool is_interruption(int signal);
+  static constexpr std::array interruptions = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
   // The mask that the launcher was started with, which its children get back.
   const sigset_t& original_mask() const { return original_mask_; }
 

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <functional>
 
+#include "nic_sim/faults/values.hpp"
 #include "nic_sim/host/clock.hpp"
 #include "nic_sim/host/socket_file.hpp"
 #include "nic_sim/observe/json.hpp"
@@ -28,9 +29,9 @@ using namespace std::chrono_literals;
 // or stop the launcher.
 constexpr std::array handled_signals = {SIGHUP,  SIGINT, SIGQUIT,  SIGTERM, SIGABRT, SIGUSR1,
                                         SIGUSR2, SIGURG, SIGWINCH, SIGCHLD, SIGPIPE, SIGTTIN};
-constexpr std::array interruptions = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+
 // A crash makes its peers fail, and they may be reaped first. This long after a failure, a crash is still the
-// cause.
+// cause. A simulation stands still at the first failure.
 constexpr Duration blame_window = 30ms;
 constexpr Duration kill_grace = 1s;
 // Another launcher gets longer between SIGTERM and SIGKILL, because it has its ranks to end first.
@@ -43,17 +44,9 @@ constexpr Duration other_hosts_timeout_grace = 5s;
 // later is passed on in the background.
 constexpr Duration late_output_grace = 1s;
 constexpr Duration stalled_reader_patience = 300ms;
-constexpr int signal_status = 128;
 
 // SIGABRT is not counted as a crash, since it is often an assertion that failed because a peer had died.
 bool is_crash(int status) { return WIFSIGNALED(status) && WTERMSIG(status) != SIGABRT; }
-
-// A signal that the launcher was started to ignore, as under nohup, asks for nothing.
-bool is_interruption(int signal) {
-  struct sigaction action {};
-  return std::count(interruptions.begin(), interruptions.end(), signal) != 0 &&
-         sigaction(signal, nullptr, &action) == 0 && action.sa_handler != SIG_IGN;
-}
 
 std::string name_of_signal(int signal) {
   const char* abbreviation = sigabbrev_np(signal);
@@ -100,6 +93,7 @@ class Supervisor {
   // Waits until the output is written, and for up to `grace` for processes that the PEs have left behind.
   void finish_output(Duration grace);
 
+  Duration time_left();
   void time_out();
   bool may_run_elsewhere();
   void explain_waits();
@@ -198,10 +192,10 @@ void Supervisor::start_all() try {
 }
 
 void Supervisor::close_launch() try {
-  const protocol::Judgement judgement = daemon_.ask(protocol::CloseLaunch{});
+  protocol::Judgement judgement = daemon_.ask(protocol::CloseLaunch{});
   for (const std::string& line : judgement.lines) say("{}", line);
   if (verdict_.status == 0) verdict_.status = judgement.status;
-  verdict_.disturbances = judgement.disturbances;
+  verdict_.course = std::move(judgement.course);
 } catch (const protocol::DaemonGone&) {
   remove_once_deserted(socket_of(plan_.options.daemon).c_str());
   if (is_ending_) return;
@@ -245,7 +239,7 @@ void Supervisor::take_events() {
 void Supervisor::take_signals() {
   while (const auto signal = signals_.take()) {
     const auto number = static_cast<int>(signal->ssi_signo);
-    if (is_interruption(number)) interruption_ = number;
+    if (SignalQueue::is_interruption(number)) interruption_ = number;
     // A key at the terminal signals the whole process group, so the PEs have that signal already.
     const bool is_from_keyboard = signal->ssi_code == SI_KERNEL && number != SIGHUP;
     if (number == SIGCHLD) {
@@ -265,7 +259,8 @@ void Supervisor::reap(pid_t pid) {
       note_clean_exit(exit->pe);
     } else if (!first_failure_) {
       first_failure_ = exit;
-      set_timer(blame_timer_, Clock::now() + blame_window, [this] { blame(*first_failure_); });
+      set_timer(blame_timer_, Clock::now() + (opened_.is_simulated ? Duration{} : blame_window),
+                [this] { blame(*first_failure_); });
     } else if (is_crash(exit->status) && !is_crash(first_failure_->status)) {
       first_failure_ = exit;
     }
@@ -302,6 +297,10 @@ void Supervisor::hear_daemon() {
     }
     if (is_ending_) return;
     if (status == protocol::deadlock_found) return give_up("the job is deadlocked");
+    if (status == protocol::out_of_time) return give_up("the job has run out of time");
+    if (status == protocol::no_progress)
+      return give_up(fmt::format("the job has worked for {} without progress",
+                                 faults::format_time(Duration(plan_.options.job.patience_ns.value_or(0)))));
     // A PE that aborts has said why, but a PE that failed before it may be the real cause.
     reap();
     return first_failure_ ? blame(*first_failure_) : end_job(status);
@@ -316,7 +315,7 @@ void Supervisor::show_notices() try {
 
 bool Supervisor::waits_for_daemon() {
   if (!warn_if_stopped(daemon_.daemon_pid(), has_warned_of_daemon_)) return true;
-  for (const int signal : interruptions) {
+  for (const int signal : SignalQueue::interruptions) {
     if (!is_ending_ && SignalQueue::is_pending(signal)) end_job(signal_status + signal);
   }
   if (!is_ending_ && Clock::now() >= timeout_timer_.expiry()) {
@@ -353,8 +352,23 @@ void Supervisor::finish_output(Duration grace) {
   verdict_.status = interruption_ != 0 ? signal_status + interruption_ : protocol::hang_status;
 }
 
+// A simulated job is charged only for its work, so neither a debugger, Ctrl-Z nor a busy host makes it late.
+Duration Supervisor::time_left() try {
+  const auto work = opened_.is_simulated ? daemon_.ask(protocol::AskWork{}) : std::nullopt;
+  return work ? *plan_.options.timeout - Duration(*work) : Duration{};
+} catch (const protocol::DaemonGone&) {
+  return {};
+}
+
 void Supervisor::time_out() {
+  constexpr Duration shortest_extension = 50ms;
+  const Duration left = time_left();
   if (is_ending_) return;
+  if (left > Duration{}) {
+    const Clock::time_point later = Clock::now() + std::max(left, shortest_extension);
+    if (output_deadline_ != never) output_deadline_ = later;
+    return set_timer(timeout_timer_, later, [this] { time_out(); });
+  }
   if (std::exchange(has_waited_for_other_hosts_, true) || !may_run_elsewhere())
     return give_up("the job has run out of time");
   set_timer(timeout_timer_, Clock::now() + other_hosts_timeout_grace, [this] { time_out(); });
@@ -381,7 +395,7 @@ void Supervisor::give_up(const std::string& why) {
   const bool holds = plan_.options.job.holds_on_hang;
   say("{}; {}", why, holds ? "it is kept" : "ending it");
   is_giving_up_ = !holds;
-  explain_waits();
+  if (plan_.options.explains_ending) explain_waits();
   if (holds)
     return say("for a debugger, run gnisim attach --daemon {} PE; to end the job, press Ctrl-C",
                plan_.options.daemon);
@@ -398,7 +412,8 @@ void Supervisor::blame(PeExit exit) {
                              : fmt::format("exited with status {}", WEXITSTATUS(exit.status)),
         ending_remark());
   }
-  if (plan_.options.job.is_explored && processes_.are_pes() && is_running()) explain_waits();
+  if (plan_.options.job.is_explored && plan_.options.explains_ending && processes_.are_pes() && is_running())
+    explain_waits();
   end_job(verdict_.signal != 0 ? signal_status + verdict_.signal : WEXITSTATUS(exit.status));
 }
 

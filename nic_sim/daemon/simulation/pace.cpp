@@ -1,0 +1,109 @@
+// How the simulated clock moves when no thread is ready, and when a job that does not get on is given up.
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+#include "nic_sim/daemon/simulation/simulation.hpp"
+#include "nic_sim/protocol/command_messages.hpp"
+
+namespace gnisim::daemon {
+namespace {
+
+using namespace std::chrono_literals;
+using State = Thread::State;
+
+constexpr Duration paced_step = 1ms;
+// A loop of long sleeps would soon overflow the clock, so from here on it goes no faster than the host's.
+constexpr Duration jumping_time = std::chrono::years(100);
+// A sleep that has this long to go is no poll, so the others' waiting for it is no sign of a hang.
+constexpr Duration long_sleep = 100ms;
+
+}  // namespace
+
+bool Simulation::move_clock() {
+  const ModelTime now = loop_.now();
+  ModelTime target = loop_.next_time();
+  bool is_timed = false;
+  bool has_plans = target != end_of_time;
+  ModelTime all_awake = now;
+  for (const auto& [name, thread] : threads_) {
+    if (thread.is_resting()) target = std::min(target, thread.until);
+    // A new thread's own clock may be ahead.
+    if (thread.state == State::back && !script_.is_replaying())
+      target = std::min(target, time_of(thread.seat().until_ns));
+    is_timed |= thread.is_resting() && thread.has(Seat::timed);
+    has_plans |= thread.state == State::sleeping;
+    if (thread.state == State::sleeping) all_awake = std::max(all_awake, thread.until);
+  }
+  if (const faults::Choice* next = forced(faults::Choice::Kind::admit))
+    target = std::min(target, traffic_.clock.origin + next->time);
+  const bool has_business = has_real_business() || elapsed() > jumping_time;
+  if (target == end_of_time && !has_business) return false;
+
+  if (!has_business && !is_under_way_since(deadlock_judge_.last_change()) &&
+      !traffic_.steering->will_change() && deadlock_judge_.is_certain(threads_, now, meter_.idleness()) &&
+      !has_timer())
+    end_as_hung(protocol::deadlock_found);
+  if (terms_.timeout && target != end_of_time && is_under_way_since(target - *terms_.timeout))
+    end_as_hung(protocol::out_of_time);
+  // A timeout must not run ahead of something real. And while only something real can bring news, there is no
+  // use in looking for it faster than it can come.
+  if (hang_ || (has_business && (is_timed || !has_plans))) {
+    target = std::min(target, now + paced_step);
+    if (!has_real_time_for(target - now)) return false;
+    meter_.count(target - now);
+    if (all_awake - now > long_sleep) meter_.forgive();
+  }
+  loop_.skip_to(target);
+  return true;
+}
+
+bool Simulation::has_real_business() const {
+  return !attendance_.is_complete() || std::any_of(threads_.begin(), threads_.end(), [](const auto& entry) {
+    return entry.second.state >= State::meeting || entry.second.has(Seat::has_real_business);
+  });
+}
+
+bool Simulation::has_real_time_for(Duration span) {
+  const ModelTime now = traffic_.host_loop.now();
+  // A little may be saved up, since the host's timers are late.
+  paced_until_ = std::max(paced_until_, now - 2 * paced_step);
+  if (paced_until_ + span > now) {
+    next_advance_ = traffic_.host_loop.at(paced_until_ + span, [this] { advance(); });
+    return false;
+  }
+  paced_until_ += span;
+  return true;
+}
+
+// A timer's signal may end any wait.
+bool Simulation::has_timer() const {
+  return std::any_of(threads_.begin(), threads_.end(),
+                     [](const auto& entry) { return has_posix_timer(entry.second.process->pid); });
+}
+
+// With `is_stalled`, the holder has made no call for a while, and so the simulated clock stands still.
+void Simulation::judge_idleness(bool is_stalled) {
+  // No hold or pause of chaos lasts nearly as long.
+  constexpr Duration least_time = 1s;
+  if (!terms_.patience || meter_.idleness() < *terms_.patience || is_under_way_since(last_progress_) ||
+      attendance_.awaited())
+    return;
+  const auto computes = [](const auto& entry) {
+    return entry.second.state == State::outside && entry.second.may_spin;
+  };
+  if (terms_.outwaits_computation && (is_stalled || std::any_of(threads_.begin(), threads_.end(), computes)))
+    return;
+  // A holder that stalls for good loses the turn, unless it waits for its input or output.
+  if (is_stalled ? meter_.idleness() >= *terms_.patience + 10s : loop_.now() - last_progress_ >= least_time)
+    end_as_hung(protocol::no_progress);
+}
+
+void Simulation::end_as_hung(int32_t why) {
+  if (hang_) return;
+  hang_ = why;
+  close_script("at which it hangs");
+  traffic_.notices.end_job(why);
+}
+
+}  // namespace gnisim::daemon

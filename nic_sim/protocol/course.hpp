@@ -1,0 +1,51 @@
+// How a run has gone, for a command that saves it or explores.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "nic_sim/model/types.hpp"
+
+namespace gnisim::protocol {
+
+// What the others have done while one rule held something back.
+struct Episode {
+  std::string rule;
+  // The call of the program that it hit.
+  std::string call;
+  std::vector<std::string> meanwhile;
+};
+
+// It tells one failure from another, whichever PE has it.
+struct Symptom {
+  Pe pe = no_pe;
+  // As in "crashes (Aborted) at main (halo.c:42)".
+  std::string text;
+  bool is_finding = false;
+};
+
+struct Course {
+  // Empty in real time.
+  std::optional<uint64_t> seed;
+  // As a scenario has them.
+  std::string choices;
+  std::string digest;
+  bool has_too_many_choices = false;
+  bool has_diverged = false;
+  bool is_exact = true;
+  // It was ended for its lack of progress.
+  bool has_lost_patience = false;
+  // The most work that the job has done without progress.
+  int64_t longest_idleness_ns = 0;
+
+  // The rest is for explore. Of crashes and exits there is only the first.
+  std::vector<Symptom> symptoms;
+  // Rules that would do just what chaos has done, and what the run's own rules have.
+  std::vector<std::string> of_chaos;
+  std::vector<std::string> of_rules;
+  std::vector<Episode> story;
+};
+
+}  // namespace gnisim::protocol
