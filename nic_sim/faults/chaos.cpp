@@ -80,8 +80,8 @@ ExactTime Chaos::in_real_time(const Name& name, Point point) const {
 
 ExactTime Chaos::at_slow_site(const Name& name, Point point) const {
   // By Point. A PE that waits at a slow site makes all that it does late, which hides more than it shows.
-  constexpr std::array chances = {0.5, 0.2, 0.1};
-  const bool are_pes_alike = round_ % 2 == 0;
+  constexpr std::array chances = {0.6, 0.15, 0.1};
+  const bool are_pes_alike = round_ % 3 == 1;
   const Dice site = dice_.about(name.site_hash).about(raw(point));
   const Dice own = site.about(raw(name.from));
   if ((are_pes_alike ? site : own).fraction() >= chances.at(raw(point))) return {};
@@ -117,12 +117,13 @@ ExactTime Chaos::in_simulated_time(const Name& name, Point point) {
 Duration Chaos::bear(Pe pe, ExactTime wanted, Duration now) {
   History& history = histories_[pe];
   const double load = 1 + ExactTime(history.burden) / easy_burden;
-  // A simulation halves its times in steps, and leaves short ones alone, for they cost it no real time.
-  constexpr ExactTime short_time = 250us;
-  const Duration time = strategy_ == Strategy::real_time
-                            ? std::chrono::ceil<Duration>(wanted / load)
-                            : rounded_time(std::max(wanted / std::exp2(std::floor(std::log2(load))),
-                                                    std::min(wanted, short_time)));
+  // A simulation halves its times in steps, so that they make few rules, and only a few times, since they
+  // cost it little.
+  constexpr double halvings_max = 4;
+  const Duration time =
+      strategy_ == Strategy::real_time
+          ? std::chrono::ceil<Duration>(wanted / load)
+          : rounded_time(wanted / std::exp2(std::min(std::floor(std::log2(load)), halvings_max)));
   history.burden += std::max(now + time - std::max(now, history.burdened_until), Duration{});
   history.burdened_until = std::max(history.burdened_until, now + time);
   return time;
@@ -133,7 +134,7 @@ std::optional<Fate::Hold> Chaos::disturb(const Name& name, const Subject& subjec
   const ExactTime wanted =
       strategy_ == Strategy::real_time ? in_real_time(name, point) : in_simulated_time(name, point);
   if (wanted == ExactTime{}) return std::nullopt;
-  const Dice dice = strategy_ == Strategy::slow_sites ? dice_.about(name.site_hash) : dice_of(name);
+  const Dice dice = strategy_ == Strategy::slow_sites ? dice_.about(name.hash) : dice_of(name);
   return Fate::Hold{{}, bear(name.from, wanted, now), pick_part(subject, dice.about(4))};
 }
 

@@ -50,6 +50,13 @@ std::string where_in(const CallStack& stack) {
   return text;
 }
 
+std::string short_form_of_chain(std::string_view chain) {
+  const size_t first_end = chain.find('<');
+  if (first_end == std::string_view::npos) return std::string(chain);
+  const std::string_view rest = chain.substr(first_end + 1);
+  return std::string(chain.substr(0, first_end)) + " from " + std::string(rest.substr(0, rest.find('<')));
+}
+
 Site::Site(const CallStack& whole) : stack(whole) {
   size_t chained = 0;
   for (const SourceFrame& frame : whole) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace gnisim {
@@ -51,5 +52,7 @@ std::string describe(const SourceFrame& frame);
 // As in " at check (halo.c:9), by main (halo.c:42)", for the first few of the program's frames. Empty without
 // any.
 std::string where_in(const CallStack& stack);
+// A site's chain as in "put.h:9 from halo.c:42", without the outer callers.
+std::string short_form_of_chain(std::string_view chain);
 
 }  // namespace gnisim

@@ -54,6 +54,8 @@ bool start_outside_watch() {
   struct sigaction action {};
   action.sa_sigaction = on_trap;
   action.sa_flags = SA_SIGINFO;
+  // Another handler's system call would trap while SIGSYS is blocked, and that kills.
+  sigfillset(&action.sa_mask);
   sigaction(SIGSYS, &action, nullptr);
   sigaction(SIGSEGV, &action, &usual_fault_action);
   is_watching = true;

@@ -9,6 +9,7 @@
 
 #include "nic_sim/engine/route.hpp"
 #include "nic_sim/host/clock.hpp"
+#include "nic_sim/host/spin_habit.hpp"
 #include "nic_sim/port/buffer_watch.hpp"
 #include "nic_sim/port/call_sites.hpp"
 #include "nic_sim/port/peer_mappings.hpp"
@@ -42,6 +43,9 @@ struct TurnState {
   uint64_t repeats_through_daemon;
   // The last that it has looked up.
   SiteId site;
+  SpinHabit spin_habit;
+  // In this turn, through the daemon.
+  bool has_posted;
 };
 
 struct ThreadState {

@@ -1,5 +1,6 @@
 #include "nic_sim/port/turns.hpp"
 
+#include <poll.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -30,12 +31,17 @@ std::atomic<uint32_t> last_started_thread{0};
 
 bool has_socket_of_its_own() {
   // Descriptors are handed out from the lowest, so a program's own are seldom far up.
-  constexpr int descriptors_seen = 64;
-  const int ours = Port::if_open()->socket();
-  for (int fd = STDERR_FILENO + 1; fd < descriptors_seen; ++fd) {
-    if (struct stat status{}; fd != ours && fstat(fd, &status) == 0 && S_ISSOCK(status.st_mode)) return true;
-  }
-  return false;
+  std::array<pollfd, 64> descriptors{};
+  int next = STDERR_FILENO;
+  for (pollfd& descriptor : descriptors) descriptor.fd = ++next;
+  const timespec no_wait{};
+  // Not poll(), which is a cancellation point.
+  syscall(SYS_ppoll, descriptors.data(), descriptors.size(), &no_wait, nullptr, 0);
+  return std::any_of(descriptors.begin(), descriptors.end(), [](const pollfd& descriptor) {
+    struct stat status {};
+    return (descriptor.revents & POLLNVAL) == 0 && descriptor.fd != Port::if_open()->socket() &&
+           fstat(descriptor.fd, &status) == 0 && S_ISSOCK(status.st_mode);
+  });
 }
 
 bool has_real_business() {
@@ -50,8 +56,9 @@ bool is_alone_in_simulated_time() { return __libc_single_threaded != 0 && gnisim
 void ask(Seat& seat, Seat::Request request, Clock::time_point until, uint8_t traits) {
   TurnState& turn = this_thread.turn;
   // The costly look is made for long waits only, and holds until the next.
-  if (is_alone_in_simulated_time() && until != Clock::time_point() &&
-      until - turn.idle_since >= noticeable_wait && turn.business_seen_at != turn.idle_since) {
+  const Clock::time_point noticed = (traits & Seat::timed) != 0 ? until : model_now();
+  if (is_alone_in_simulated_time() && request != Seat::Request::yield &&
+      noticed - turn.idle_since >= noticeable_wait && turn.business_seen_at != turn.idle_since) {
     turn.business_seen_at = turn.idle_since;
     turn.has_real_business = has_real_business();
   }
@@ -67,13 +74,28 @@ void ask(Seat& seat, Seat::Request request, Clock::time_point until, uint8_t tra
 }
 
 // False if a signal of the program's has come.
-bool sleep_on_seat(const Seat& seat, uint32_t seen, bool is_cancellation_point) {
+bool sleep_on_seat(Seat& seat, uint32_t seen, bool is_cancellation_point) {
   const uint32_t samples = seat.samples;
+  seat.is_asleep = true;
   const bool is_undisturbed = is_cancellation_point
                                   ? cancellable_futex_wait(seat.grants, seen, lifeline_period)
                                   : futex_wait(seat.grants, seen, lifeline_period);
+  seat.is_asleep = false;
   if (seat.grants == seen) check_lifeline();
   return is_undisturbed || seat.samples != samples;
+}
+
+// After a post the turn often comes straight back, and sleeping for it takes many times as long as the
+// daemon's answer.
+void spin_for_grant(const Seat& seat, uint32_t last_turn) {
+  constexpr uint32_t spins_max = 1000;
+  SpinHabit& habit = this_thread.turn.spin_habit;
+  if (!habit.is_worth_trying()) return;
+  for (uint32_t spins = 0; spins < spins_max; ++spins) {
+    if (seat.grants == seat.asks || simulated_time->turn != last_turn) return habit.note_success();
+    cpu_relax();
+  }
+  habit.note_failure();
 }
 
 bool await_grant(bool is_cancellation_point) {
@@ -101,7 +123,10 @@ bool pass_turn(Seat::Request request, Clock::time_point until = {}, uint8_t trai
   if ((request == wait || request == sleep || request == wake) && port.page().wants(ProcessPage::wakes) &&
       (traits & (Seat::spinning | Seat::for_sibling)) == 0)
     without_cancel([&] { port.current_site(); });
+  const uint32_t last_turn = simulated_time->turn;
   ask(*this_thread.turn.seat, request, until, traits);
+  if (request == wake || std::exchange(this_thread.turn.has_posted, false))
+    spin_for_grant(*this_thread.turn.seat, last_turn);
   const bool is_undisturbed = await_grant(is_cancellation_point);
   resume_outside_watch();
   errno = saved_errno;
@@ -233,6 +258,7 @@ void note_transfer(const Transaction& transaction, uint32_t node_index, bool is_
       transaction.length << 32 ^ uint64_t { raw(transaction.target) } << 8 ^ raw(transaction.action);
   turn.seat->print.store(Dice(turn.seat->print.load(std::memory_order_relaxed) ^ shape).bits(),
                          std::memory_order_relaxed);
+  turn.has_posted |= is_through_daemon;
   const Novelty novelty = novelty_of(transaction);
   if (novelty == Novelty::fresh) return mark_progress();
   if (novelty == Novelty::toggle) mark_turn(simulated_time->change);

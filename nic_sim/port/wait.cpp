@@ -93,7 +93,10 @@ bool keep_spinning(const Port& port, uint32_t round) {
 
 bool sleep_on(const std::atomic<uint32_t>& word, uint32_t seen, Clock::time_point deadline, uint8_t traits) {
   if (is_simulated()) {
-    note_look();
+    // A look costs a system call, and only a long wait is worth judging.
+    if (this_thread.empty_polls != 0 &&
+        model_now() - this_thread.turn.idle_since > std::chrono::milliseconds(100))
+      note_look();
     traits |= is_blocked() ? Seat::endless : (deadline != never ? Seat::timed : 0);
     Rest rest{.deadline = deadline, .traits = traits, .is_cancellation_point = true};
     // Whatever ends a barrier says so.

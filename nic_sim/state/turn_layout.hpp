@@ -52,6 +52,8 @@ struct alignas(64) Seat {
   std::atomic<uint32_t> loop_suspicion;
   // It is blocked for a moment on our account, as for a reply of the daemon.
   std::atomic<bool> keeps_turn;
+  // It must be woken for its grant.
+  std::atomic<bool> is_asleep;
   // Its process has begun to exit with status 0.
   std::atomic<bool> is_exiting;
   // False if the program has its own use for the sampling signal.

@@ -9,6 +9,8 @@ namespace gnisim::daemon {
 namespace {
 
 constexpr std::chrono::seconds counting_time{15};
+// A simulated transfer through the daemon takes a hundred times as long as one past it.
+constexpr uint64_t transfers_followed = 200'000;
 
 void publish(Armed& armed, const faults::Coverage::Hits& hits, const std::vector<NicAddress>& node_of_pe,
              bool sees_all, TrafficMask extra) {
@@ -41,11 +43,13 @@ void Arming::arm(const Process& process) const {
   const faults::Coverage coverage = injector_.coverage(process.pe, pes(), traffic_.clock.read(now));
   const bool has_rules = !injector_.empty();
 
-  const bool sees_all = policy_.sees_all || policy_.follows_all;
+  const bool follows_all = policy_.follows_all ||
+                           (policy_.follows_at_first && transfers_.at(raw(process.pe)) < transfers_followed);
+  const bool sees_all = policy_.sees_all || follows_all;
 
   ProcessPage& page = process.page();
   page.wanted = policy_.wanted | (has_rules ? ProcessPage::retirements | ProcessPage::times : 0U) |
-                (policy_.follows_all ? ProcessPage::sites | ProcessPage::times : 0U) |
+                (follows_all ? ProcessPage::sites | ProcessPage::times : 0U) |
                 (coverage.needs_stacks ? ProcessPage::sites : 0U) |
                 (coverage.awaits_fates ? ProcessPage::fates : 0U) |
                 (coverage.has_wakes ? ProcessPage::wakes : 0U);
@@ -70,6 +74,13 @@ void Arming::arm_all() {
   const ModelTime change = std::min(next ? traffic_.clock.when(*next + Duration(1)) : end_of_time,
                                     counts_until_ > now ? counts_until_ : end_of_time);
   next_change_ = change != end_of_time ? traffic_.loop.at(change, [this] { arm_all(); }) : Timer();
+}
+
+bool Arming::follows_another(Pe pe) {
+  if (!policy_.follows_at_first) return true;
+  uint64_t& transfers = transfers_.at(raw(pe));
+  if (++transfers == transfers_followed) arm(pe);
+  return transfers <= transfers_followed;
 }
 
 void Arming::start_counting() {

@@ -18,6 +18,8 @@ struct ArmingPolicy {
   bool sees_all = false;
   // The same, and each post comes with its site and its time.
   bool follows_all = false;
+  // The same, until the PE is spared.
+  bool follows_at_first = false;
 
   // ProcessPage::Want bits that always hold, and those that hold once the run has had a rule.
   uint32_t wanted = 0;
@@ -34,7 +36,8 @@ class Arming {
         injector_(injector),
         node_of_pe_(std::move(node_of_pe)),
         policy_(policy),
-        processes_(node_of_pe_.size()) {}
+        processes_(node_of_pe_.size()),
+        transfers_(node_of_pe_.size()) {}
 
   uint32_t pes() const { return static_cast<uint32_t>(node_of_pe_.size()); }
   void add(const Process& process);
@@ -45,6 +48,9 @@ class Arming {
   void arm_all();
   // Has the PEs count their traffic, for a while.
   void start_counting();
+  // Counts a transfer of the PE. False once the PE is spared.
+  bool follows_another(Pe pe);
+  bool may_spare() const { return policy_.follows_at_first; }
 
  private:
   void arm(const Process& process) const;
@@ -55,6 +61,7 @@ class Arming {
   ArmingPolicy policy_;
   // By PE.
   std::vector<std::vector<const Process*>> processes_;
+  std::vector<uint64_t> transfers_;
   ModelTime counts_until_;
   Timer next_change_;
 };

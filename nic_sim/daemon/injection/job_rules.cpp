@@ -84,9 +84,9 @@ void JobRules::record(const faults::Name& name, const faults::Subject& subject,
   }
 }
 
-void JobRules::disturb(const faults::Subject& subject, faults::Fate& fate) {
+void JobRules::disturb(const faults::Subject& subject, faults::Fate& fate, bool with_chaos) {
   auto& [name, decided] = naming_.name(subject);
-  if (chaos_ && subject.attempt == 0) {
+  if (with_chaos && subject.attempt == 0) {
     if (!decided) decided = chaos_->disturb(name, subject, traffic_.clock.stretched(subject.posted));
     if (auto hold = *decided) {
       hold->time = std::chrono::ceil<Duration>(hold->time / traffic_.clock.scale);
@@ -118,13 +118,14 @@ Duration JobRules::pause(const Process& process, const Site* site, Duration othe
 }
 
 faults::Fate JobRules::decide(Process& process, const faults::Subject& posted) {
-  if (injector_.empty() && !chaos_) return {};
+  const bool with_chaos = arming_.follows_another(process.pe) && chaos_;
+  if (injector_.empty() && !with_chaos) return {};
   faults::Subject subject = posted;
   subject.operation = job_wide_id(process, subject.operation);
   faults::Fate fate = injector_.decide(subject);
   follow_changes();
   for (const RuleId id : fate.rules) traffic_.events.publish(event::RuleHit{subject, run_.rule(id).text});
-  if (chaos_ || is_explored_) disturb(subject, fate);
+  if (with_chaos || is_explored_) disturb(subject, fate, with_chaos);
   if (fate.pause != Duration{})
     process.page().paused_until_ns = stamp_of(traffic_.clock.when(faults::sum(subject.posted, fate.pause)));
   if (fate.killer) {

@@ -37,7 +37,9 @@ class JobRules : public Steering {
   void remove(RuleId id);
   void clear();
 
-  bool is_idle() const override { return injector_.empty() && !chaos_ && !check_holds_; }
+  bool is_idle() const override {
+    return injector_.empty() && !chaos_ && !check_holds_ && !arming_.may_spare();
+  }
   faults::Fate decide(Process& process, const faults::Subject& posted) override;
   void attend(Transfer& transfer) override;
   void retire(const Process& process, uint64_t operation) override;
@@ -55,7 +57,7 @@ class JobRules : public Steering {
  private:
   Duration now() const { return traffic_.clock.read(traffic_.loop.now()); }
   void explain(const faults::Subject& subject, const faults::Fate& fate) const;
-  void disturb(const faults::Subject& subject, faults::Fate& fate);
+  void disturb(const faults::Subject& subject, faults::Fate& fate, bool with_chaos);
   void record(const faults::Name& name, const faults::Subject& subject, const faults::Fate& fate) const;
   void follow_changes();
 

@@ -109,7 +109,7 @@ void Settings::settle_time(const protocol::JobOptions& defaults, const protocol:
     return nanoseconds ? std::optional(std::clamp(Duration(*nanoseconds), Duration{}, faults::time_max))
                        : std::nullopt;
   };
-  simulation = {.is_calm = is_calm,
+  simulation = {.is_calm = is_calm || check,
                 .promises_exactness = is_random || is_seed_given,
                 .is_hasty = options.is_hasty || !(is_random || is_seed_given),
                 .outwaits_computation = options.outwaits_computation,
@@ -125,9 +125,11 @@ InjectionSettings Settings::injection(bool has_launcher) const {
   const uint32_t farewell = has_launcher ? 0U : ProcessPage::farewell;
   const ArmingPolicy arming{
       .sees_all = no_bypass || timing,
-      .follows_all = is_calm || is_observed(),
+      .follows_all = (is_calm && !is_simulated) || is_observed(),
+      .follows_at_first = is_calm && is_simulated,
       .wanted = (is_calm || check ? ProcessPage::retirements : 0U) | (timing ? ProcessPage::times : 0U) |
-                (is_calm && is_simulated ? ProcessPage::wakes : 0U) | (is_observed() ? farewell : 0U),
+                (is_calm && is_simulated ? ProcessPage::wakes | ProcessPage::sites : 0U) |
+                (is_observed() ? farewell : 0U),
       .wanted_after_rules = farewell,
       .always_counts = is_simulated};
   return {arming, chaos, is_simulated, is_explored, check};

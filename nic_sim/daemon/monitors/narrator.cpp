@@ -11,7 +11,7 @@ namespace {
 
 constexpr size_t episodes_max = 32;
 constexpr size_t steps_kept = 4096;
-constexpr size_t steps_told = 4;
+constexpr size_t steps_told = 3;
 constexpr size_t neighbours = 2;
 
 }  // namespace
@@ -22,8 +22,11 @@ bool Narrator::Step::conflicts_with(const Step& other) const {
 }
 
 std::string Narrator::Step::text() const {
-  if (target == no_pe) return fmt::format("PE {} comes back from {} at {}", raw(pe), site->call, site->place);
-  return fmt::format("PE {} calls {} on PE {} at {}", raw(pe), site->call, raw(target), site->place);
+  if (target == no_pe)
+    return fmt::format("PE {} comes back from {} at {}", raw(pe), site->call,
+                       short_form_of_chain(site->chain));
+  return fmt::format("PE {} calls {} on PE {} at {}", raw(pe), site->call, raw(target),
+                     short_form_of_chain(site->chain));
 }
 
 void Narrator::on(const event::RuleHit& hit, ModelTime /*time*/) {
@@ -63,7 +66,7 @@ void Narrator::on(const event::Woke& woke, ModelTime time) {
 }
 
 void Narrator::add(const Step& step, ModelTime time) {
-  if (step.site == nullptr || step.site->callers.empty()) return;
+  if (step.site == nullptr || step.site->chain.empty()) return;
   for (Episode& episode : episodes_) {
     if (step.pe == episode.held.pe && step.target != no_pe && episode.own_to_come != 0) {
       --episode.own_to_come;
@@ -89,16 +92,21 @@ void Narrator::begin_episodes(const Step& held, std::optional<TransferId> transf
 std::vector<std::string> Narrator::Episode::tell() const {
   // By their place in time.
   std::map<size_t, std::string> lines;
-  std::set<std::pair<const Site*, bool>> told;
+  std::set<std::pair<std::string, bool>> told;
   const auto tell_of = [&](size_t index, const char* remark) {
     const Step& step = meanwhile[index];
-    if (lines.size() < steps_told && told.emplace(step.site, step.pe == held.pe).second)
+    if (lines.size() < steps_told &&
+        told.emplace(short_form_of_chain(step.site->chain), step.pe == held.pe).second)
       lines.try_emplace(index, step.text() + remark);
   };
-  for (size_t index = 0; index < meanwhile.size(); ++index) {
-    if (std::any_of(own.begin(), own.end(),
-                    [&](const Step& step) { return step.conflicts_with(meanwhile[index]); }))
-      tell_of(index, ", on the same memory");
+  // What a PE that stands still has missed are the writes. A late write is missed by those who read.
+  for (const bool are_writes : {true, false}) {
+    for (size_t index = 0; index < meanwhile.size(); ++index) {
+      const Step& step = meanwhile[index];
+      const auto conflicts = [&](const Step& other) { return other.conflicts_with(step); };
+      if (step.writes == are_writes && std::any_of(own.begin(), own.end(), conflicts))
+        tell_of(index, ", on the same memory");
+    }
   }
   const bool has_conflicts = !lines.empty();
   const auto is_own = [this](const Step& step) { return step.pe == held.pe; };

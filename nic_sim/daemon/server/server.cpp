@@ -11,6 +11,7 @@
 #include <boost/asio/steady_timer.hpp>
 #include <chrono>
 #include <memory>
+#include <utility>
 
 #include "nic_sim/daemon/links/tcp_mesh.hpp"
 #include "nic_sim/daemon/log.hpp"
@@ -19,6 +20,7 @@
 #include "nic_sim/daemon/server/worker.hpp"
 #include "nic_sim/daemon/time/host_loop.hpp"
 #include "nic_sim/host/scheduling.hpp"
+#include "nic_sim/host/spin_habit.hpp"
 #include "nic_sim/host/system_error.hpp"
 #include "nic_sim/protocol/codec.hpp"
 
@@ -32,6 +34,7 @@ using boost::system::error_code;
 
 // How long the daemon looks for more work before it sleeps, if a core is to spare.
 constexpr Duration spin_time = 200us;
+constexpr Duration spin_time_for_holder = 40us;
 // The daemon wakes this long before an event is due, and spins for the rest.
 constexpr Duration wake_up_time = 100us;
 // A core that has been idle for long is slower to wake.
@@ -70,7 +73,7 @@ class Server {
       // A simulation's timers need not be punctual, and spinning for them would take the holder's core.
       const Duration margin = machine.is_simulating() ? Duration{} : wake_up;
       if (machine.spare_cores() >= 0) loop_.herald_next(margin);
-      if (next - now <= margin || (now - last_work < spin_time && machine.spare_cores() > 0)) {
+      if (next - now <= margin || is_spinning(has_worked, now - last_work)) {
         // Hosts may share real cores, as containers do, and each counts only its own PEs.
         if (io_.poll() == 0 && world_.linking.is_spanning()) sched_yield();
       } else if (!machine.has_finished_work() || world_.is_standing || half_sent_ != 0) {
@@ -83,6 +86,20 @@ class Server {
   }
 
  private:
+  // A simulated job needs only two cores, however many its PEs. But nobody tells whether other jobs have
+  // those.
+  bool is_spinning(bool has_worked, Duration idle) {
+    const Machine& machine = world_.machine;
+    if (!machine.is_simulating()) return idle < spin_time && machine.spare_cores() > 0;
+    if (has_worked) {
+      if (awaits_holder_) spin_habit_.note_success();
+      awaits_holder_ = spin_habit_.is_worth_trying();
+    } else if (idle >= spin_time_for_holder && std::exchange(awaits_holder_, false)) {
+      spin_habit_.note_failure();
+    }
+    return awaits_holder_;
+  }
+
   // Does a bounded amount of each kind of work. False if there was none.
   bool work() {
     const bool has_read = world_.machine.rings().poll();
@@ -165,6 +182,8 @@ class Server {
   asio::signal_set signals_;
   Worker worker_{io_};
   World world_;
+  SpinHabit spin_habit_;
+  bool awaits_holder_ = false;
 };
 
 }  // namespace

@@ -315,7 +315,7 @@ void Simulation::grant_turn(Thread& thread, uint32_t calls) {
   holder_ = &thread;
   thread.state = State::running;
   turn_begun_ = loop_.now();
-  time_.turn = static_cast<uint32_t>(++turn_);
+  ++turn_;
   ModelTime next_event = loop_.next_time();
   for (const auto& [name, other] : threads_) {
     if (other.state == State::sleeping) next_event = std::min(next_event, other.until);
@@ -327,9 +327,10 @@ void Simulation::grant_turn(Thread& thread, uint32_t calls) {
   seat.calls = calls;
   seat.entries_left = entries_granted_ =
       taken_away != nullptr ? static_cast<int64_t>(taken_away->entries) : INT64_MAX;
-  seat.grants = thread.asks;
   watch(thread);
-  futex_wake_all(seat.grants);
+  time_.turn = static_cast<uint32_t>(turn_);
+  seat.grants = thread.asks;
+  if (seat.is_asleep) futex_wake_all(seat.grants);
 }
 
 }  // namespace gnisim::daemon

@@ -16,8 +16,8 @@ TurnOrder::Choice TurnOrder::next(std::span<const Candidate> ready, ModelTime no
 }
 
 TurnOrder::Choice TurnOrder::next_calmly(std::span<const Candidate> ready, ModelTime now) {
-  constexpr std::chrono::microseconds share{300};
-  constexpr uint32_t calls_in_share = 3000;
+  constexpr std::chrono::milliseconds share{4};
+  constexpr uint32_t calls_in_share = 10'000;
   constexpr uint32_t last_calls_max = 16;
   auto chosen = std::find_if(ready.begin(), ready.end(),
                              [this](const Candidate& each) { return each.id == favoured_; });

@@ -58,7 +58,10 @@ void Reduction::reduce(const Trial& trial) {
   const FirstFailing fails = std::bind_front(&Reduction::first_failing, this, seed);
   const Rules all = kept_rules_.empty() ? disturbances_of(trial) : parsed(trial.course.of_chaos);
   if (all.size() + kept_rules_.size() > faults::rules_max) return;
-  if (fails(2, [&](size_t index) { return index == 0 ? Rules() : all; }) == 1) shrink(all, fails);
+  if (fails(1, [](size_t /*index*/) { return Rules(); })) return;
+  // With all its disturbances the run is nearly always the same, and the slowest, so that is checked last.
+  const Rules few = shrink(all, fails);
+  if (!best_) fails(1, [&](size_t /*index*/) { return Rules(few); });
 }
 
 bool Reduction::is_short() const {

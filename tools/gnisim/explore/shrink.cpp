@@ -1,6 +1,7 @@
 #include "tools/gnisim/explore/shrink.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <utility>
 
@@ -50,6 +51,21 @@ std::vector<Rules> by_place(const Rules& rules) {
   return groups;
 }
 
+// A failure mostly follows its cause closely, and halving the thousands of hits before it would take many
+// runs.
+Rules last_hits_of(Rules rules, uint64_t hits) {
+  for (faults::Rule& rule : rules) {
+    std::vector<uint64_t> numbers;
+    const auto& spans = rule.nth.spans();
+    for (auto span = spans.rbegin(); span != spans.rend(); ++span) {
+      for (uint64_t number = span->last; number >= span->first && numbers.size() < hits; --number)
+        numbers.push_back(number);
+    }
+    rule.nth = faults::NumberSet::of(std::move(numbers));
+  }
+  return rules;
+}
+
 void thin_out_operations(Rules& rules, const FirstFailing& first_failing) {
   using Operation = std::pair<size_t, uint64_t>;
   std::vector<Operation> operations;
@@ -82,6 +98,11 @@ uint64_t count_operations(const Rules& rules) {
 }
 
 Rules shrink(Rules rules, const FirstFailing& first_failing) {
+  constexpr std::array<uint64_t, 2> tails = {2, 16};
+  const auto tail_of = [&](size_t index) { return last_hits_of(rules, tails.at(index)); };
+  if (count_operations(rules) > 2 * tails.back() * rules.size()) {
+    if (const auto index = first_failing(tails.size(), tail_of)) rules = tail_of(*index);
+  }
   std::vector<Rules> groups = by_place(rules);
   thin_out(groups, joined, first_failing);
   rules = joined(groups);

@@ -1,7 +1,6 @@
 #include "tools/gnisim/explore/story.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -35,9 +34,7 @@ std::string effect_in_words(const faults::Rule& rule) {
 // As in "halo.c:42: PE 0's put number 1 to PE 1 is held for 5ms".
 std::string in_words(const faults::Rule& rule, const std::string& call) {
   constexpr size_t letters_max = 24;
-  const std::string place =
-      rule.place ? fmt::format("{}", fmt::join(faults::split(rule.place->text(), '<'), " from "))
-                 : "in a library";
+  const std::string place = rule.place ? short_form_of_chain(rule.place->text()) : "in a library";
   std::string numbers = faults::format_numbers(rule.nth);
   if (numbers.size() > letters_max) numbers = numbers.substr(0, numbers.rfind(',', letters_max)) + ",...";
   if (rule.is_on_wake)
