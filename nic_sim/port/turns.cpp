@@ -24,6 +24,8 @@ constexpr Duration call_time = 100ns;
 // The program's clocks cannot tell shorter waits from the host's own delays.
 constexpr Duration noticeable_wait = 1ms;
 constexpr uint32_t polls_between_waits_max = 1024;
+// A progress loop polls several things, also after it has found what it waits for.
+constexpr uint32_t first_polls = 16;
 
 // Ordinals of the threads that the program starts in its turns.
 uint32_t last_expected_thread = 0;
@@ -179,8 +181,7 @@ uint8_t timed_if_clock_was_read() {
 void count_idleness() {
   TurnState& turn = this_thread.turn;
   if (this_thread.empty_polls++ != 0) return;
-  // A progress loop polls several things, so a few polls pass.
-  constexpr uint32_t first_polls = 4;
+
   turn.idle_since = model_now();
   turn.polls_at_next_wait = first_polls;
   turn.clock_readings_time = {};
@@ -191,7 +192,9 @@ void back_off_from_repeating() {
   constexpr Duration shortest = 20us;
   TurnState& turn = this_thread.turn;
   if (turn.repeats_at_next_wait == 0) turn.repeating_since = model_now();
-  turn.repeats_at_next_wait = turn.repeats + std::min<uint64_t>(turn.repeats, polls_between_waits_max);
+  // The rests get rarer, since the loop may be a benchmark that does not poll at all.
+  turn.repeats_at_next_wait =
+      turn.repeats + std::min(turn.repeats, polls_between_waits_max + turn.repeats / polls_between_waits_max);
   const Duration rest = std::clamp<Duration>(model_now() - turn.repeating_since, shortest, noticeable_wait);
   pass_turn(Seat::Request::yield, model_now() + rest, timed_if_clock_was_read());
 }
@@ -247,7 +250,7 @@ void note_progress() {
 
 void note_transfer(const Transaction& transaction, uint32_t node_index, bool is_through_daemon) {
   // A trip to the daemon takes about as long as this many polls.
-  constexpr uint32_t trip = 64;
+  constexpr uint32_t trip = 256;
   const bool has_turn = hold_turn();
   this_thread.empty_polls = 0;
   if (transaction.action != Action::get) note_news(node_index);
@@ -285,7 +288,7 @@ void count_empty_poll(uint8_t traits) {
   if (static_cast<int32_t>(polls - turn.polls_at_next_wait) < 0) return;
   // One of our own waits has nothing else to do, while a program's loop may be counting its tries.
   const bool is_own_wait = (traits & Seat::endless) != 0;
-  turn.polls_at_next_wait = polls + (is_own_wait ? 2 : std::min(polls, polls_between_waits_max));
+  turn.polls_at_next_wait = polls + (is_own_wait ? first_polls : std::min(polls, polls_between_waits_max));
   await_news({.traits = traits, .longest = is_own_wait ? 16 * noticeable_wait : noticeable_wait});
 }
 

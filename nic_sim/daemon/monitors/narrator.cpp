@@ -61,18 +61,24 @@ void Narrator::on(const event::Woke& woke, ModelTime time) {
   const Step step{woke.pe, woke.site};
   // The end of a blocking transfer says nothing that its post has not.
   const auto& last = last_posts_[woke.pe];
-  if (woke.pause == Duration{} && (last.empty() || last.back().site != woke.site)) add(step, time);
+  if (woke.pause == Duration{} && woke.site != nullptr &&
+      (last.empty() || last.back().site == nullptr || last.back().site->chain != woke.site->chain))
+    add(step, time);
   begin_episodes(step, std::nullopt, time + woke.pause, true);
 }
 
 void Narrator::add(const Step& step, ModelTime time) {
   if (step.site == nullptr || step.site->chain.empty()) return;
+  last_steps_.push_back(step);
+  if (last_steps_.size() > steps_kept) last_steps_.pop_front();
   for (Episode& episode : episodes_) {
     if (step.pe == episode.held.pe && step.target != no_pe && episode.own_to_come != 0) {
       --episode.own_to_come;
       episode.own.push_back(step);
     }
-    if (episode.lasts(time) && episode.meanwhile.size() < steps_kept) episode.meanwhile.push_back(step);
+    if (episode.lasts(time) && !(episode.is_pe_held && step.pe == episode.held.pe) &&
+        episode.meanwhile.size() < steps_kept)
+      episode.meanwhile.push_back(step);
   }
 }
 
@@ -81,7 +87,8 @@ void Narrator::begin_episodes(const Step& held, std::optional<TransferId> transf
   for (std::string& rule : std::exchange(hits_, {})) {
     std::erase_if(episodes_, [&](const Episode& episode) { return episode.rule == rule; });
     if (episodes_.size() == episodes_max) continue;
-    Episode& episode = episodes_.emplace_back(Episode{std::move(rule), held, transfer, until, {held}});
+    Episode& episode =
+        episodes_.emplace_back(Episode{std::move(rule), held, transfer, until, is_pe_held, {held}});
     if (!is_pe_held) continue;
     const auto& last = last_posts_[held.pe];
     episode.own.insert(episode.own.end(), last.begin(), last.end());
@@ -110,8 +117,10 @@ std::vector<std::string> Narrator::Episode::tell() const {
   }
   const bool has_conflicts = !lines.empty();
   const auto is_own = [this](const Step& step) { return step.pe == held.pe; };
-  if (const auto next = std::find_if(meanwhile.begin(), meanwhile.end(), is_own); next != meanwhile.end())
-    tell_of(static_cast<size_t>(next - meanwhile.begin()), "");
+  auto next = std::find_if(meanwhile.begin(), meanwhile.end(),
+                           [&](const Step& step) { return is_own(step) && step.target == held.target; });
+  if (next == meanwhile.end()) next = std::find_if(meanwhile.begin(), meanwhile.end(), is_own);
+  if (next != meanwhile.end()) tell_of(static_cast<size_t>(next - meanwhile.begin()), "");
   // The target has most to do with a transfer, and with a wait all who have written to the PE.
   std::set<Pe> pes;
   for (const bool must_bear_on_it : {true, false}) {
@@ -130,7 +139,18 @@ std::vector<std::string> Narrator::Episode::tell() const {
   return texts;
 }
 
+std::vector<std::string> Narrator::tell_last_steps() const {
+  constexpr size_t lines_max = 8;
+  std::vector<std::string> lines;
+  std::map<Pe, size_t> told;
+  for (auto step = last_steps_.rbegin(); step != last_steps_.rend() && lines.size() < lines_max; ++step) {
+    if (told[step->pe]++ < neighbours) lines.insert(lines.begin(), step->text());
+  }
+  return lines;
+}
+
 std::vector<protocol::Episode> Narrator::story() const {
+  if (episodes_.empty()) return {{"", "", tell_last_steps()}};
   std::vector<protocol::Episode> story;
   story.reserve(episodes_.size());
   for (const Episode& episode : episodes_)

@@ -22,7 +22,8 @@ class Narrator {
   void on(const event::Completed& completed, ModelTime time);
   void on(const event::Woke& woke, ModelTime time);
 
-  // The last hit of each rule, in the order of time.
+  // The last hit of each rule, in the order of time. If there is none, one episode without a rule has the
+  // last steps.
   std::vector<protocol::Episode> story() const;
 
  private:
@@ -49,6 +50,7 @@ class Narrator {
     // It lasts until the transfer completes, or else until that time.
     std::optional<TransferId> transfer;
     ModelTime until;
+    bool is_pe_held = false;
     // The held PE's steps round the hold, and how many more of them count.
     std::vector<Step> own;
     size_t own_to_come = 0;
@@ -56,12 +58,14 @@ class Narrator {
   };
 
   void add(const Step& step, ModelTime time);
+  std::vector<std::string> tell_last_steps() const;
   void begin_episodes(const Step& held, std::optional<TransferId> transfer, ModelTime until, bool is_pe_held);
 
   // The rules that have hit the step which comes next.
   std::vector<std::string> hits_;
   std::map<Pe, std::deque<Step>> last_posts_;
   std::vector<Episode> episodes_;
+  std::deque<Step> last_steps_;
 };
 
 }  // namespace gnisim::daemon

@@ -139,6 +139,7 @@ void Simulation::take_request(Thread& thread) {
       lose_exactness(thread.name.pe, "has spun on memory that no transfer has written");
     end_turn();
     follow_request(thread);
+    if (request == Seat::Request::yield) thread.until = std::max(thread.until, loop_.now() + choice_.rest);
   } else if (thread.state == State::meeting) {
     thread.state = State::met;
   } else {
@@ -250,7 +251,7 @@ void Simulation::advance() {
     time_.now_ns = stamp_of(loop_.now());
     if (!have_spinners_settled() || !admit_threads()) return;
     judge_idleness(false);
-    if (uint32_t calls = 0; Thread* thread = choose(calls)) return grant_turn(*thread, calls);
+    if (Thread* thread = choose()) return grant_turn(*thread);
     if (!move_clock()) return;
   }
   next_advance_ = traffic_.host_loop.after({}, [this] { advance(); });
@@ -271,7 +272,7 @@ bool Simulation::is_meeting_under_way() {
   return false;
 }
 
-Thread* Simulation::choose(uint32_t& calls) {
+Thread* Simulation::choose() {
   std::vector<Thread*> ready;
   std::vector<TurnOrder::Candidate> candidates;
   for (auto& [name, thread] : threads_) {
@@ -283,11 +284,10 @@ Thread* Simulation::choose(uint32_t& calls) {
         {uint64_t{raw(name.pe)} << 48 ^ uint64_t{name.process} << 32 ^ name.thread, thread.last_turn});
   }
   while (!ready.empty()) {
-    const TurnOrder::Choice choice = order_.next(candidates, loop_.now());
-    calls = choice.calls;
-    if (!pauses(*ready[choice.index])) return ready[choice.index];
-    ready.erase(ready.begin() + static_cast<ptrdiff_t>(choice.index));
-    candidates.erase(candidates.begin() + static_cast<ptrdiff_t>(choice.index));
+    choice_ = order_.next(candidates, loop_.now());
+    if (!pauses(*ready[choice_.index])) return ready[choice_.index];
+    ready.erase(ready.begin() + static_cast<ptrdiff_t>(choice_.index));
+    candidates.erase(candidates.begin() + static_cast<ptrdiff_t>(choice_.index));
   }
   return nullptr;
 }
@@ -311,7 +311,7 @@ bool Simulation::pauses(Thread& thread) {
   return true;
 }
 
-void Simulation::grant_turn(Thread& thread, uint32_t calls) {
+void Simulation::grant_turn(Thread& thread) {
   holder_ = &thread;
   thread.state = State::running;
   turn_begun_ = loop_.now();
@@ -324,7 +324,7 @@ void Simulation::grant_turn(Thread& thread, uint32_t calls) {
   const faults::Choice* taken_away = forced(faults::Choice::Kind::take_away);
   if (taken_away != nullptr) holder_watch_.lose_patience();
   Seat& seat = thread.seat();
-  seat.calls = calls;
+  seat.calls = choice_.calls;
   seat.entries_left = entries_granted_ =
       taken_away != nullptr ? static_cast<int64_t>(taken_away->entries) : INT64_MAX;
   watch(thread);

@@ -88,9 +88,9 @@ class Simulation {
   void tell_of_landing(Pe pe);
   void advance();
   bool is_meeting_under_way();
-  Thread* choose(uint32_t& calls);
+  Thread* choose();
   bool pauses(Thread& thread);
-  void grant_turn(Thread& thread, uint32_t calls);
+  void grant_turn(Thread& thread);
 
   void lose_exactness(Pe pe, std::string_view reason);
   const faults::Choice* forced(faults::Choice::Kind kind) const;
@@ -139,6 +139,7 @@ class Simulation {
   Thread* holder_ = nullptr;
   uint64_t turn_ = 0;
   ModelTime turn_begun_;
+  TurnOrder::Choice choice_{};
   int64_t entries_granted_ = 0;
   // A thread outside that has news, and gets a moment to come back before the next turn.
   Thread* settling_ = nullptr;

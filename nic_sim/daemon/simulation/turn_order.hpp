@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <span>
 
@@ -25,6 +26,8 @@ class TurnOrder {
   struct Choice {
     size_t index;
     uint32_t calls;
+    // If it makes all those calls, it stands still for this long, so that threads which poll get to look.
+    Duration rest{};
   };
   // There is at least one that is ready.
   Choice next(std::span<const Candidate> ready, ModelTime now);
@@ -35,9 +38,11 @@ class TurnOrder {
   Dice dice_;
   bool is_calm_;
   uint64_t choices_ = 0;
-  // The thread whose share lasts until `share_end_`.
+  // The thread that has had the last turn, from then on, and goes on if it can.
   std::optional<uint64_t> favoured_;
-  ModelTime share_end_;
+  ModelTime last_choice_;
+  // By thread: for how long it has run since its last share ended.
+  std::map<uint64_t, Duration> used_;
 };
 
 }  // namespace gnisim::daemon

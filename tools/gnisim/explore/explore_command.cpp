@@ -111,7 +111,7 @@ class Explorer {
     show(all = reduction.disturbances());
     std::optional<Reduction::Reduced> best = reduction.run();
     const bool is_cut_short = trials_.interruption() != 0 || reduction.is_out_of_budget();
-    if (best && !best->rules.empty() && !is_cut_short) {
+    if (best && !is_cut_short) {
       RunOptions narrated = replay_of(best->trial);
       narrated.job.tells_story = true;
       if (auto replay = trials_.run_alone(narrated); replay && signature.is_shown_by(*replay))

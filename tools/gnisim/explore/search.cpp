@@ -19,7 +19,7 @@ constexpr uint64_t least_runs = 50;
 constexpr uint64_t most_runs = 1000;
 constexpr Duration time_for_more_runs = 20s;
 
-constexpr Duration first_patience = 1s;
+constexpr Duration first_patience = 250ms;
 constexpr Duration least_patience = 100ms;
 constexpr Duration patience_without_chaos = 20s;
 constexpr Duration real_time_limit = 10s;

@@ -71,7 +71,8 @@ Words tell_story(const Rules& rules, const Trial& trial, const Signature& signat
     lines.push_back(in_words(*rule, episode.call));
     for (const std::string& step : episode.meanwhile) lines.push_back("  meanwhile " + step);
   }
-  lines.push_back((rules.empty() ? "" : "then ") + signature.describe(trial));
+  if (rules.empty() && !story.empty() && story.back().rule.empty()) lines = story.back().meanwhile;
+  lines.push_back((lines.empty() ? "" : "then ") + signature.describe(trial));
   return lines;
 }
 
