@@ -61,6 +61,8 @@ programs += [
   executable('no_credit', 'programs/no_credit.c', dependencies: job_deps, include_directories: root_include),
   executable('late_window', 'programs/late_window.c', dependencies: dmapp_dep),
   executable('turns', 'programs/turns.c', dependencies: job_deps),
+  executable('polls', 'programs/polls.c', dependencies: job_deps),
+  executable('talks', 'programs/talks.c', dependencies: job_deps, include_directories: root_include),
   executable('greets_once', 'programs/greets_once.c'),
   executable('clocks', 'programs/clocks.c', dependencies: threads_dep),
   executable('visitor', 'programs/visitor.cpp', link_with: [rigs['ugni'], job_lib], dependencies: job_deps, kwargs: test_settings),
@@ -69,6 +71,7 @@ programs += [
 ]
 mpi_dep = dependency('mpi-c', 'ompi-c', 'mpich', required: false, include_type: 'system')
 if mpi_dep.found()
+  static_library('halo', '../docs/examples/planted/halo.c', dependencies: job_deps + mpi_dep)
   foreach name : ['with_mpi', 'turns_with_mpi']
     static_library(name, 'programs' / name + '.c', dependencies: job_deps + mpi_dep)
   endforeach
@@ -94,12 +97,13 @@ foreach name, sources : {
   'exploring': ['command/exploring.cpp'],
   'debugging': ['command/hangs.cpp', 'command/pictures.cpp'],
   'simulating': ['command/simulating.cpp'],
+  'replaying': ['command/replaying.cpp'],
   'links': ['command/hosts.cpp'],
   'injection': ['command/docs.cpp', 'command/faults.cpp', 'command/timing.cpp'],
   'host': ['command/host_faults.cpp', 'command/scale.cpp'],
   'command': ['command/aprun.cpp', 'command/daemon.cpp', 'command/run.cpp', 'command/sdk.cpp'],
   'surroundings': ['command/launchers.cpp', 'command/output.cpp', 'command/static_data.cpp', 'command/verdicts.cpp'],
-  'unit': ['unit/engine.cpp', 'unit/faults.cpp', 'unit/model.cpp', 'unit/state.cpp', 'unit/timing.cpp'],
+  'unit': ['unit/engine.cpp', 'unit/faults.cpp', 'unit/model.cpp', 'unit/shrinking.cpp', 'unit/state.cpp', 'unit/timing.cpp', '../tools/gnisim/explore/shrink.cpp'],
 }
   program = executable(name + '_tests', sources, link_with: shell_lib, dependencies: [catch_dep, faults_dep, port_dep], kwargs: test_settings)
   test(name, program, args: ['--reporter', 'xml'] + left_out, depends: programs + benchmarks + sdk_target, timeout: 1200, priority: 1)

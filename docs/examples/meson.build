@@ -10,6 +10,7 @@ endforeach
 # The manual's commands and tools/gallery build these. Here they get the project's warnings.
 foreach folder, names : {
   'cookbook': ['credentials', 'credits', 'fallback', 'late_get', 'leak', 'puts'],
+  'planted': ['pool', 'queue'],
   'gallery': [
     'barrier_for_sync', 'beyond_handle', 'beyond_segment', 'counter_reset', 'crossed_locks',
     'descriptor_reused', 'destination_cleared', 'destination_shared', 'early_read', 'event_behind_data',

@@ -6,7 +6,13 @@ using test::build;
 using test::expect;
 
 TEST_CASE("each bug of the gallery is found at its lines, and no mended twin fails", "[unsanitized]") {
-  expect("$SOURCE/tools/gallery --seeds 2 --repeats 2 --seed 1");
+  expect("$SOURCE/tools/gallery --seeds 4 --repeats 2 --seed 1 gallery");
+}
+
+TEST_CASE("explore finds planted bugs of each kind, and passes the programs without them", "[unsanitized]") {
+  expect(
+      "$SOURCE/tools/gallery --seeds 4 --repeats 2 --seed 1 queue queue-3 queue-4 pool pool-6 pool-7 halo "
+      "halo-10");
 }
 
 TEST_CASE("the examples are clean under --check and --chaos") {
@@ -15,25 +21,26 @@ TEST_CASE("the examples are clean under --check and --chaos") {
               .err.empty());
 }
 
-TEST_CASE("--check holds a post for longer as soon as the host is crowded") {
-  const auto ran = expect(test::build_text(R"(#include <stdio.h>
-#include "gallery.h"
-#include "now_ms.h"
+TEST_CASE("a reader that gives a lock back and takes it again does not starve a writer") {
+  const std::string options =
+      GENERATE("--check", "--check --real-time", "--deterministic --seed 1", "--calm --seed 1");
+  expect(test::build_text(R"(#include "gallery.h"
 int main(void) {
   int64_t* words = start();
-  const long posted = now_ms();
-  dmapp_aadd_qw_nbi(words, heap, 0, 1);
-  spin_until(words, 1);
-  printf("%ld", now_ms() - posted);
-  dmapp_gsync_wait();
-  return dmapp_finalize();
-})") + R"(trap 'kill $crowd' EXIT
-    count=$((10 * $(getconf _NPROCESSORS_ONLN)))
-    for n in $(seq $count); do sh -c ": >started$n; while :; do :; done" & crowd="$crowd $!"; done
-    until_started $count
-    gnisim run -n 1 --check ./app)");
-  // The load average alone gives 600 ms at most.
-  CHECK(std::stoi(ran.out) >= 800);
+  int64_t old = 1, is_written = 0;
+  for (int round = 0; job.pe == 0 && !is_written; ++round) {
+    dmapp_afadd_qw(&old, words, heap, 1, 2);
+    if (round == 100) PMI_Barrier();
+    dmapp_get_nbi(&is_written, words + 1, heap, 1, 1, DMAPP_QW);
+    dmapp_gsync_wait();
+    dmapp_aadd_qw_nbi(words, heap, 1, -2);
+  }
+  if (job.pe == 1) PMI_Barrier();
+  while (job.pe == 1 && old != 0) dmapp_acswap_qw(&old, words, heap, 1, 0, 1);
+  words[1] = 1;
+  return dmapp_gsync_wait() | dmapp_finalize();
+})") + "gnisim run -n 2 " +
+         options + " ./app");
 }
 
 TEST_CASE("findings come as JSON too, and fail a job that has no launcher") {

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "nic_sim/host/scheduling.hpp"
+#include <algorithm>
+#include <vector>
+
 #include "tests/support/catch.hpp"
 #include "tests/support/shell.hpp"
 
@@ -8,7 +10,7 @@ namespace test {
 
 // Scripts may use these names and functions.
 inline std::string prelude() {
-  return "crowding=" + std::to_string(gnisim::host_crowding()) + R"sh(; set -e
+  return R"sh(set -e
 examples=$BUILD/docs/examples
 programs=$BUILD/tests
 until_true() { until eval "$1"; do sleep 0.02; done; }
@@ -18,8 +20,7 @@ pids_of() {
   gnisim status --brief --json | sed -n 's/.*"pid": \([0-9]*\).*/\1/p'
 }
 until_started() { until_true "[ \$(ls | grep -c ^started) = $1 ]"; }
-# A timeout for a job that must get somewhere first, which takes longer on a crowded host.
-within() { echo "--timeout $(($1 * crowding))ms"; }
+first_core() { sed -n 's/^Cpus_allowed_list:\s*\([0-9]*\).*/\1/p' /proc/self/status; }
 is_gone() { ! grep -qv ') Z' /proc/$1/stat 2>/dev/null; }
 export OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_btl=self,vader UCX_TLS=self,sm
 )sh";
@@ -32,6 +33,21 @@ inline Ran expect(const std::string& script, int status = 0, const std::string& 
   CHECK(ran.status == status);
   CHECK(ran.says(says));
   return ran;
+}
+
+// The script gives $timeout to a job that hangs. One that strikes before the job has come to its hang is
+// doubled.
+inline void expect_timeout(const std::string& script, const std::vector<std::string>& said, int seconds = 1) {
+  constexpr int seconds_max = 64;
+  const auto run = [&] {
+    return shell(prelude() + "export timeout='--timeout " + std::to_string(seconds) + "s'\n" + script);
+  };
+  Ran ran = run();
+  const auto is_said = [&](const std::string& text) { return ran.says(text); };
+  while (!std::all_of(said.begin(), said.end(), is_said) && (seconds *= 2) <= seconds_max) ran = run();
+  INFO(script << "\n--- errors\n" << ran.err);
+  CHECK(ran.status == 124);
+  for (const std::string& text : said) CHECK(is_said(text));
 }
 
 // The script has a standing daemon, whose process id is $daemon.

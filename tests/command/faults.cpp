@@ -1,6 +1,7 @@
 // Rules as users give them: on the command line, in scenarios and to a running job.
 #include "nic_sim/faults/rule.hpp"
 #include "tests/command/expect.hpp"
+#include "tests/command/gallery.hpp"
 
 using test::expect;
 
@@ -136,15 +137,15 @@ TEST_CASE("a mistake in a scenario gets its file, its line and the nearest word"
            {"version = 1\n[model]\nhop = 5", "s.toml:3: model: '5' is not a time"},
            {"version = 1\ntimeout = 5s", "s.toml:2: 'timeout = 5s' is not TOML"},
            {"version = 1\nchip = ['aries']", "s.toml:2: chip: this must be one value"},
-           {"version = 2\nnew = 1", "s.toml:1: this gnisim reads scenarios of version 1, not 2"},
-           {"seed = 1", "s.toml:1: a scenario begins with the line: version = 1"}})
+           {"version = 3\nnew = 1", "s.toml:1: this gnisim reads scenarios up to version 2, not 3"},
+           {"seed = 1", "s.toml:1: a scenario begins with the line: version = 2"}})
     expect("echo " + test::in_quotes(text) + " >s.toml; gnisim run -n 1 --scenario s.toml true", 125, said);
   const std::string rules =
       "rules() { echo 'version = 1'; echo 'rules = ['; yes \"'drop expect=0',\" | head -$1; echo ']'; }\n";
   expect(rules + "gnisim run -n 1 --scenario <(rules 10000) true");
   expect(rules + "gnisim run -n 1 --scenario <(rules 10001) true", 125,
          "10001 rules are over the limit of 10000");
-  expect("gnisim run -n 1 --scenario /dev/zero true", 125, "at most 1 MiB");
+  expect("gnisim run -n 1 --scenario /dev/zero true", 125, "at most 32 MiB");
   expect("gnisim run -n 1 --scenario <(yes a. | head -400000 | tr -d '\\n'; echo a=1) true", 125,
          "no key has over");
   expect("gnisim run -n 1 --scenario none.toml true", 125,
@@ -162,4 +163,19 @@ TEST_CASE("the manual and the shell's completion know every action") {
     CHECK(rows.find("| `" + name + '\n') != std::string::npos);
     CHECK(completed.find('<' + name + '>') != std::string::npos);
   }
+}
+
+TEST_CASE("a pause stands the initiator still before its operation, in real and in simulated time") {
+  const std::string options = GENERATE("", "--deterministic");
+  expect(test::build_text(R"(#include "gallery.h"
+#include "now_ms.h"
+int main(void) {
+  int64_t* words = start();
+  const long posted = now_ms();
+  dmapp_aadd_qw_nbi(words, heap, 0, 1);
+  assert(now_ms() - posted >= 200);
+  return dmapp_gsync_wait() | dmapp_finalize();
+})") + "gnisim run -n 1 --fault 'pause 200ms op=amo expect=1' " +
+         options + " ./app");
+  expect("gnisim run -n 1 --real-time --fault 'pause 1ms on=wake' true", 125, "needs a simulated run");
 }

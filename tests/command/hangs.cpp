@@ -2,6 +2,7 @@
 #include "tests/command/expect.hpp"
 
 using test::expect;
+using test::expect_timeout;
 
 namespace {
 
@@ -22,25 +23,26 @@ void expect_hang(const std::string& command, const std::vector<std::string>& sai
 }  // namespace
 
 TEST_CASE("a timeout tells who waits in which call, at which line and for whom, with like PEs together") {
-  const std::string run = "gnisim run -n 4 $(within 1000) $programs/stuck ";
+  const std::string run = "gnisim run -n 4 $timeout $programs/stuck ";
   const std::string spin = "at solver::spin_on_flag " + line_marked("spin");
-  expect_hang(run + "spin", {"PEs 0,2-3: waiting for the barrier, which lacks PE 1\ngnisim:     in "
-                             "PMI_Barrier\ngnisim:     at main " +
-                                 line_marked("barrier"),
-                             "PE 1:\ngnisim:     " + spin});
-  expect_hang(run + "thread", {"PE 1, another thread:\ngnisim:     " + spin});
-  expect_hang(run + "early", {"no call of uGNI, DMAPP or PMI yet:\ngnisim: PEs 0-3:\ngnisim:     " + spin});
-  expect_hang(run + "lock", {"with AMOs at the word 'solver::guard', ", " on PE 0, which holds 1"});
-  expect_hang(
-      "gnisim run -n 2 $(within 1000) $programs/no_credit",
+  expect_timeout(run + "spin", {"PEs 0,2-3: waiting for the barrier, which lacks PE 1\ngnisim:     in "
+                                "PMI_Barrier\ngnisim:     at main " +
+                                    line_marked("barrier"),
+                                "PE 1:\ngnisim:     " + spin});
+  expect_timeout(run + "thread", {"PE 1, another thread:\ngnisim:     " + spin});
+  expect_timeout(run + "early",
+                 {"no call of uGNI, DMAPP or PMI yet:\ngnisim: PEs 0-3:\ngnisim:     " + spin});
+  expect_timeout(run + "lock", {"with AMOs at the word 'solver::guard', ", " on PE 0, which holds 1"});
+  expect_timeout(
+      "gnisim run -n 2 $timeout $programs/no_credit",
       {"PE 0: polling for credits of its mailbox on PE 1", "PE 1: 4 events in an unpolled completion queue"});
-  expect_hang("gnisim run -n 2 $(within 2500) --fault 'stall 1h from=1' $programs/stuck put",
-              {"run out of time", "the rule 'stall 1h from=1' holds 1 transfer from PE 1 to PE 0"});
+  expect_timeout("gnisim run -n 2 $timeout --fault 'stall 1h from=1' $programs/stuck put",
+                 {"run out of time", "the rule 'stall 1h from=1' holds 1 transfer from PE 1 to PE 0"});
 }
 
 TEST_CASE("a hang in MPI shows too") {
-  expect_hang(
-      "gnisim c++ -g -O2 -DWITH_MPI $SOURCE/tests/programs/stuck.cpp -o app; gnisim run -n 3 $(within 4000) "
+  expect_timeout(
+      "gnisim c++ -g -O2 -DWITH_MPI $SOURCE/tests/programs/stuck.cpp -o app; gnisim run -n 3 $timeout "
       "./app",
       {"PEs 1-2:\ngnisim:     in PMPI_Barrier", ")\ngnisim:     at main " + line_marked("mpi")});
 }

@@ -133,12 +133,14 @@ TEST_CASE("a job outlasts a disk that is full under its trace") {
 }
 
 TEST_CASE("a stopped daemon is named, and keeps neither a command nor a job from ending") {
-  const auto ran =
-      expect(with_daemon("", R"(gnisim run --daemon default -n 2 $(within 2000) $programs/spinner & job=$!
-    pids_of 2 >/dev/null; kill -STOP $daemon
+  const auto ran = expect(
+      with_daemon(
+          "",
+          R"(gnisim run --daemon default -n 1 --timeout 2s sh -c "kill -STOP $daemon; exec sleep 600" & job=$!
+    until_true "grep -q ') T' /proc/$daemon/stat"
     gnisim status || echo $?; wait $job || echo $?
     gnisim stop; wait $daemon)"),
-             0, "the daemon is stopped; continue it with kill -CONT");
+      0, "the daemon is stopped; continue it with kill -CONT");
   CHECK(ran.out == "125\n124\n");
 }
 

@@ -6,12 +6,16 @@ using test::expect;
 namespace {
 
 // The script has $mpirun, for one rank on each of three hosts.
-test::Ran expect_on_hosts(const std::string& script, int status = 0, const std::string& says = "") {
+std::string on_hosts(const std::string& script) {
   const std::string inner = test::prelude() + R"sh(unset OMPI_MCA_oob_tcp_if_include OMPI_MCA_btl
     mpirun='mpirun.openmpi --host red,green,blue'; export OMPI_MCA_btl=self,tcp
     until_running() { until_true "[ \$(on red gnisim status --brief --json 2>/dev/null | grep -c running) = $1 ]"; }
     )sh" + script;
-  return expect("$SOURCE/tools/hosts bash -c " + test::in_quotes(inner), status, says);
+  return "$SOURCE/tools/hosts bash -c " + test::in_quotes(inner);
+}
+
+test::Ran expect_on_hosts(const std::string& script, int status = 0, const std::string& says = "") {
+  return expect(on_hosts(script), status, says);
 }
 
 bool has_hosts() { return test::is_root("to make network namespaces"); }
@@ -129,10 +133,11 @@ TEST_CASE("large puts arrive whole, also through a narrow socket and where pages
 
 TEST_CASE("a timeout ends a job that has lost its first host") {
   if (!has_hosts()) return;
-  expect_on_hosts(
-      R"(gnisim run $(within 8000) --link-timeout 2s -- $mpirun $programs/spinner & job=$!; until_started 3
-    for host in green blue; do on $host ip route add blackhole 10.77.0.1; done; wait $job)",
-      124, "the job has run out of time");
+  test::expect_timeout(on_hosts(
+                           R"sh(gnisim run $timeout --link-timeout 2s -- $mpirun $programs/spinner & job=$!
+    until_true "[ \$(ls | grep -c ^started) = 3 ] && echo all have started >&2 || is_gone $job"
+    for host in green blue; do on $host ip route add blackhole 10.77.0.1; done; wait $job)sh"),
+                       {"all have started", "the job has run out of time"}, 8);
 }
 
 TEST_CASE("hosts that cannot link end the job, with the cure") {
@@ -147,8 +152,8 @@ TEST_CASE("a hang across hosts is explained") {
   expect_on_hosts("$mpirun $programs/stuck set", 124,
                   "PEs 0-1: waiting for its process set, which lacks PE 2");
   expect_on_hosts("mpirun.openmpi --host red:2,green $programs/stuck forsaken", 124, "the job is deadlocked");
-  expect_on_hosts("gnisim run $(within 3000) -- $mpirun $programs/stuck spin", 124,
-                  "PEs 0,2: waiting for the barrier, which lacks PE 1");
+  test::expect_timeout(on_hosts("gnisim run $timeout -- $mpirun $programs/stuck spin"),
+                       {"PEs 0,2: waiting for the barrier, which lacks PE 1"}, 4);
 }
 
 TEST_CASE("what cannot span hosts is refused by name") {

@@ -93,7 +93,9 @@ int getsockopt(int fd, int level, int name, void* value, socklen_t* size) {
   const int result = real(getsockopt)(fd, level, name, value, size);
   if (level == SOL_SOCKET && name == SO_PEERCRED) ((struct ucred*)value)->pid = getpid();
   return result;
-})") + "export LD_PRELOAD=$shim; gnisim doctor; gnisim run -n 2 --no-bypass $examples/ugni_put");
+})") + "export LD_PRELOAD=$shim; gnisim doctor; gnisim run -n 2 --no-bypass $examples/ugni_put\n"
+       "gnisim run -n 2 --fault 'kill from=1' $examples/stencil",
+                          137, "PE 1 was killed by signal 9");
   CHECK(ran.prints("ok       a real job"));
 }
 

@@ -1,27 +1,24 @@
 // --deterministic: one seed gives one run, and programs that pass in real time pass here.
 #include "tests/command/expect.hpp"
-#include "tests/command/gallery.hpp"
 
-using test::build;
-using test::build_text;
 using test::expect;
 
 namespace {
 
 // Prints how many different runs one seed has given, idle, pinned to one core and beside busy loops. Then it
 // prints whether 12 seeds have given at least 6 orders.
-std::string count_runs(const std::string& command) {
-  return "run() { $pin gnisim run -n 4 --deterministic --trace trace.json --seed $1 " + command + R"( >out; }
+std::string count_runs(const std::string& command, int pes = 4) {
+  return "run() { $pin gnisim run -n " + std::to_string(pes) +
+         " --deterministic --trace trace.json --seed $1 " + command + R"sh( >out; }
     digest() { run 1; cat out trace.json | md5sum; }
     { digest; digest
-      core=$(sed -n 's/^Cpus_allowed_list:\s*\([0-9]*\).*/\1/p' /proc/self/status)
-      pin="taskset -c $core" digest
+      pin="taskset -c $(first_core)" digest
       for loop in 1 2 3 4; do timeout 60 sh -c 'while :; do :; done' >/dev/null & busy="$busy $!"; done
       digest; kill $busy
     } >digests
     sort -u digests | wc -l
     for seed in $(seq 12); do run $seed; md5sum <out; done >orders
-    [ $(sort -u orders | wc -l) -ge 6 ] && echo several)";
+    [ $(sort -u orders | wc -l) -ge 6 ] && echo several)sh";
 }
 
 }  // namespace
@@ -30,6 +27,12 @@ TEST_CASE("one seed gives one output and one trace, and other seeds give other o
   const std::string program = GENERATE("race", "lock", "ring", "compute");
   const std::string chaos = program == "compute" ? "" : GENERATE("", "--chaos --check ");
   const auto ran = expect(count_runs(chaos + "$programs/turns " + program));
+  CHECK(ran.out == "1\nseveral\n");
+  CHECK(ran.err.empty());
+}
+
+TEST_CASE("one seed gives one run of short messages and datagrams") {
+  const auto ran = expect(count_runs("$programs/talks", 2));
   CHECK(ran.out == "1\nseveral\n");
   CHECK(ran.err.empty());
 }
@@ -70,11 +73,9 @@ TEST_CASE("a wait for a child or for CPU time lasts until that has come") {
 
 TEST_CASE("a run passes, and says that its seed is not enough, where real time has a part in it") {
   const auto [program, reason] = GENERATE(table<std::string, std::string>({
-      {"counting_ring",
-       "has run for half a second without a call, so the seed alone may not repeat this run"},
-      {"real_timer", "PE 0 has spun on memory that no transfer has written"},
-
-      {"threads", "so the seed alone may not repeat this run"},
+      {"counting_ring", "has run for long without a call, so the seed alone may not repeat this run"},
+      {"real_timer", "PE 0 spins while an alarm is set"},
+      {"threads", "has several threads, so the seed alone may not repeat this run"},
   }));
   expect("gnisim run -n 3 --deterministic --seed 1 $programs/turns " + program, 0, reason);
 }
@@ -100,38 +101,10 @@ TEST_CASE("a standing daemon simulates a job beside one in real time") {
     wait $real)"));
 }
 
-TEST_CASE("a failure that explore has found comes again after a stop in gdb", "[unsanitized]") {
-  const auto ran = expect(build("lock_before_data") + R"(for seed in $(seq 50); do
-      gnisim run -n 3 --deterministic --chaos --seed $seed ./app >/dev/null 2>first || break
-    done
-    cat >wrapper <<'END'
-[ $GNISIM_PE != 0 ] || exec gdb -q -batch -return-child-result -ex 'tbreak dmapp_put_nbi' -ex 'set breakpoint pending on' -ex run -ex 'shell sleep 5' -ex continue ./app
-exec ./app
-END
-    gnisim run -n 3 --deterministic --chaos --seed $seed sh wrapper >debugged 2>second || :
-    grep -c 'Temporary breakpoint 1,' debugged
-    grep Assertion first >expected; grep Assertion second | cmp - expected && wc -l <expected)");
-  CHECK(ran.out == "1\n1\n");
-}
-
-TEST_CASE("explore finds a bug that needs a slow PE, and its scenario always repeats it") {
-  const auto ran = expect(build_text(R"(#include "gallery.h"
-int main(void) {
-  int64_t* words = start();
-  int64_t seen = 0;
-  for (int call = 0; call < 20; ++call) dmapp_get(&seen, words + 1, heap, job.pe, 1, DMAPP_QW);
-  if (job.pe == 0) words[0] = 1;
-  for (int call = 0; job.pe == 1 && call < 200; ++call) dmapp_get(&seen, words, heap, 0, 1, DMAPP_QW);
-  assert(job.pe == 0 || seen == 1);
-  return dmapp_finalize();
-})") + R"(gnisim explore -n 2 --deterministic --seed 1 ./app || :
-    for run in 1 2 3 4 5; do gnisim run --scenario gnisim-failure.toml ./app 2>/dev/null || echo $?; done | uniq)",
-                          0, "repeated the failure in 20 of 20");
-  CHECK(ran.out == "134\n");
-}
-
 TEST_CASE("what cannot be simulated is refused") {
   expect("gnisim run -n 2 --deterministic --timing true", 125, "--timing follows the host's clock");
   expect("gnisim run -n 2 --deterministic --protection-domain a true", 125,
          "cannot share a protection domain");
+  expect("gnisim run -n 2 --deterministic --real-time true", 125, "leave one out");
+  expect("gnisim run -n 2 --save a.toml --real-time true", 125, "--save is for a simulated run");
 }

@@ -3,6 +3,7 @@
 #include <dmapp.h>
 #include <pmi.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -64,13 +65,16 @@ static void counting_ring(void) {
   }
 }
 
-static void compute(void) {
-  const int64_t end = nanoseconds(CLOCK_THREAD_CPUTIME_ID) + (job.pe == 1 ? 100000000 : 0);
+static void compute_for(int64_t time) {
+  const int64_t end = nanoseconds(CLOCK_THREAD_CPUTIME_ID) + (job.pe == 1 ? time : 0);
   while (nanoseconds(CLOCK_THREAD_CPUTIME_ID) < end) {
     for (volatile int step = 0; step < 100000;) step = step + 1;
   }
   race();
 }
+
+static void compute(void) { compute_for(100000000); }
+static void long_computation(void) { compute_for(INT64_C(3500000000)); }
 
 static void clocks(void) {
   const int64_t begin = nanoseconds(CLOCK_MONOTONIC);
@@ -101,21 +105,83 @@ static void threads(void) {
   pthread_join(thread, NULL);
 }
 
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t has_work = PTHREAD_COND_INITIALIZER;
+static int jobs_given;
+static int jobs_taken;
+
+static void* take_jobs(void* name) {
+  for (;;) {
+    pthread_mutex_lock(&mutex);
+    while (jobs_taken == jobs_given && jobs_given < ROUNDS) pthread_cond_wait(&has_work, &mutex);
+    const int taken = jobs_taken < jobs_given ? ++jobs_taken : 0;
+    pthread_mutex_unlock(&mutex);
+    if (taken == 0) return NULL;
+    printf("PE %d: %s has job %d and ticket %ld\n", job.pe, (const char*)name, taken, (long)take_ticket());
+  }
+}
+
+static void workers(void) {
+  pthread_t both[2];
+  pthread_create(&both[0], NULL, take_jobs, "one");
+  pthread_create(&both[1], NULL, take_jobs, "the other");
+  for (int round = 0; round < ROUNDS; ++round) {
+    take_ticket();
+    pthread_mutex_lock(&mutex);
+    ++jobs_given;
+    pthread_cond_broadcast(&has_work);
+    pthread_mutex_unlock(&mutex);
+  }
+  pthread_join(both[0], NULL);
+  pthread_join(both[1], NULL);
+}
+
+static void* race_after(void* go) {
+  while (sem_wait(go) != 0) continue;
+  return race_in_thread(NULL);
+}
+
+/* gnisim does not see this kind of wait, so the host decides when it ends. */
+static void semaphore(void) {
+  sem_t go;
+  pthread_t thread = 0;
+  sem_init(&go, 0, 0);
+  pthread_create(&thread, NULL, race_after, &go);
+  race();
+  sem_post(&go);
+  race();
+  pthread_join(thread, NULL);
+}
+
+static void fail(void) {
+  if (take_ticket() == 1) exit(3);
+}
+
 static void file(void) {
   while (job.pe == 0 && access("go", F_OK) != 0) continue;
 }
 
-static void raise_flag(int signal) { words[1] = signal; }
+static int64_t earliest_flag;
 
-static void await_timer(int which, int number) {
-  const struct itimerval soon = {.it_value = {0, 200000}};
-  if (job.pe != 0) return;
-  signal(number, raise_flag);
-  setitimer(which, &soon, NULL);
-  while (words[1] == 0) continue;
+static void raise_flag(int signal) {
+  if (earliest_flag == 0 || nanoseconds(CLOCK_MONOTONIC) >= earliest_flag) words[1] = signal;
 }
 
-static void real_timer(void) { await_timer(ITIMER_REAL, SIGALRM); }
+static void await_timer(int which, int number) {
+  const struct itimerval often = {{0, 50000}, {0, 50000}};
+  if (job.pe != 0) return;
+  signal(number, raise_flag);
+  setitimer(which, &often, NULL);
+  while (words[1] == 0) continue;
+  signal(number, SIG_IGN);
+}
+
+/* Simulated time passes only once the spin has been found, however long a busy host takes over that. */
+static void real_timer(void) {
+  earliest_flag = nanoseconds(CLOCK_MONOTONIC) + 10000000;
+  await_timer(ITIMER_REAL, SIGALRM);
+}
+
 static void cpu_timer(void) { await_timer(ITIMER_PROF, SIGPROF); }
 
 static void stuck(void) {
@@ -131,11 +197,13 @@ int main(int count, char** arguments) {
                   {"compute", compute},     {"clocks", clocks},
                   {"child", child},         {"threads", threads},
                   {"file", file},           {"real_timer", real_timer},
-                  {"cpu_timer", cpu_timer}, {"stuck", stuck}};
+                  {"cpu_timer", cpu_timer}, {"stuck", stuck},
+                  {"workers", workers},     {"semaphore", semaphore},
+                  {"fail", fail},           {"long_computation", long_computation}};
   setvbuf(stdout, NULL, _IOLBF, 0);
   dmapp_rma_attrs_ext_t wanted = {.max_outstanding_nb = DMAPP_DEF_OUTSTANDING_NB,
                                   .offload_threshold = DMAPP_OFFLOAD_THRESHOLD,
-                                  .max_concurrency = 2};
+                                  .max_concurrency = 3};
   if (count != 2 || dmapp_init_ext(&wanted, NULL) != DMAPP_RC_SUCCESS) return 2;
   dmapp_get_jobinfo(&job);
   words = memset(dmapp_sheap_malloc(64), 0, 64);

@@ -43,11 +43,17 @@ constexpr bool can_simulate = false;
 constexpr bool can_simulate = true;
 #endif
 
-std::string options_for(Way way, int number) {
+uint64_t first_seed() {
+  const char* text = getenv("TEST_CHAOS_SEED");
+  return text != nullptr ? std::stoull(text) : 0;
+}
+
+std::string options_for(Way way, bool is_simulated, int number) {
   if (way != Way::chaos && way != Way::simulated) return way == Way::daemon ? "--no-bypass" : "";
-  const char* first_seed = getenv("TEST_CHAOS_SEED");
-  return (way == Way::chaos ? "--chaos --seed " : "--deterministic --seed ") +
-         std::to_string((first_seed != nullptr ? std::stoull(first_seed) : 0) + number);
+
+  return (way == Way::chaos ? (is_simulated ? "--chaos --seed " : "--chaos --real-time --seed ")
+                            : "--deterministic --seed ") +
+         std::to_string(first_seed() + number);
 }
 
 // Spreads whole nodes over the hosts.
@@ -63,12 +69,15 @@ bool run(size_t index, const std::string& chip, Way way, int number) {
   const auto& [name, job, body] = cases()[index];
   const std::string program =
       in_quotes(std::filesystem::canonical("/proc/self/exe")) + " --as-pe " + std::to_string(index);
+  // The cases take turns at the two kinds of chaos.
+  const bool is_simulated =
+      way == Way::simulated || (way == Way::chaos && can_simulate && (index + first_seed()) % 2 == 0);
   const std::string variables =
       job.variables +
       std::string(way == Way::poster || way == Way::simulated ? " " : " TEST_THROUGH_DAEMON=1 ") +
-      (way == Way::chaos ? "TEST_UNDER_CHAOS=1 " : "") + (way == Way::simulated ? "TEST_SIMULATED=1 " : "");
-  const std::string command =
-      "gnisim run --timeout 60s --chip " + chip + ' ' + options_for(way, number) + ' ' + job.options;
+      (way == Way::chaos ? "TEST_UNDER_CHAOS=1 " : "") + (is_simulated ? "TEST_SIMULATED=1 " : "");
+  const std::string command = "gnisim run --timeout 60s --chip " + chip + ' ' +
+                              options_for(way, is_simulated, number) + ' ' + job.options;
   const Ran ran =
       shell(way == Way::hosts ? command + launcher_for(job) + " env " + variables + program
                               : variables + command + " -n " + std::to_string(job.pes) + ' ' + program);

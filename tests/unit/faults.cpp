@@ -3,10 +3,11 @@
 #include <filesystem>
 #include <fstream>
 #include <random>
+#include <set>
 
 #include "nic_sim/faults/chaos.hpp"
+#include "nic_sim/faults/disturbances.hpp"
 #include "nic_sim/faults/injector.hpp"
-#include "nic_sim/faults/naming.hpp"
 #include "nic_sim/host/scheduling.hpp"
 #include "tests/support/catch.hpp"
 
@@ -181,6 +182,7 @@ TEST_CASE("a wrong rule is refused with its cause and cure") {
                                        {"refuse call=dmapp_put code=NO_SPAC", "did you mean 'NO_SPACE'?"},
                                        {"refuse call=dmapp_put code=SUCCESS", "cannot give SUCCESS"},
                                        {"refuse call=dmapp_put op=put", "does not take it"},
+                                       {"pause 1ms on=wake to=1", "does not take it"},
                                        {"kill at=a.c:x", "the line"},
                                        {"drop attempts=0", "at least 1"},
                                        {"", "it is empty"},
@@ -202,18 +204,33 @@ TEST_CASE("a rule that is written reads back as the same rule") {
   }
 }
 
-TEST_CASE("a pinned rule keeps the effect, and selects one operation") {
+TEST_CASE("a disturbance becomes a rule that keeps the effect, and selects just its operations") {
   const Site site({{"main", "/src/halo.c", 42, "/home/app"}});
-  const Name put{.from = Pe{0}, .to = Pe{1}, .traffic = Traffic::put, .site = &site, .number = 3};
-  const std::string keys = " from=0 to=1 op=put at=halo.c:42 nth=3";
-  CHECK(put.keys() == keys);
-  CHECK(pin(put, {{}, 1'234'567ns, Part::tail}) == "delay 1.235ms holds=tail" + keys);
-  CHECK(pin(put, parse_rule("drop lost=response p=1% size=8 for=1s expect=1"), {}, 2) ==
-        "drop lost=response" + keys + " attempts=2");
-  CHECK(pin(put, parse_rule("partition every=2"), {}, 1) == "partition" + keys + " attempts=1");
-  CHECK(pin(put, parse_rule("corrupt"), {.flipped_bit = 9}, 1) == "corrupt bit=9" + keys);
-  CHECK(pin({.from = Pe{2}, .to = no_pe, .number = 1}, parse_rule("refuse call=dmapp_put p=1"), {}, 1) ==
+  const auto put = [&](uint64_t number) { return Name{Pe{0}, Pe{1}, Traffic::put, &site, 0, 0, number}; };
+  const auto pinned = [](const Name& name, const Rule& effect) {
+    Disturbances one;
+    one.add(name, {}, effect);
+    return one.rules().at(0);
+  };
+  const std::string keys = " from=0 to=1 op=put at=halo.c:42";
+  const Rule hold = effect_of({{}, 1'234'567ns, Part::tail});
+  CHECK(pinned(put(3), hold) == "delay 1.235ms holds=tail" + keys + " nth=3");
+  CHECK(pinned(put(3), effect_of(parse_rule("drop lost=response p=1% size=8 for=1s expect=1"), {}, 2)) ==
+        "drop lost=response" + keys + " attempts=2 nth=3");
+  CHECK(pinned(put(3), effect_of(parse_rule("partition every=2"), {}, 1)) ==
+        "partition" + keys + " attempts=1 nth=3");
+  CHECK(pinned(put(3), effect_of(parse_rule("corrupt"), {.flipped_bit = 9}, 1)) ==
+        "corrupt bit=9" + keys + " nth=3");
+  const Name call{.from = Pe{2}, .to = no_pe, .number = 1};
+  CHECK(pinned(call, effect_of(parse_rule("refuse call=dmapp_put p=1"), {}, 1)) ==
         "refuse call=dmapp_put code=RESOURCE_ERROR from=2 nth=1");
+  CHECK(pinned(call, parse_rule("pause 1ms on=wake")) == "pause 1ms on=wake from=2 nth=1");
+
+  Disturbances many;
+  for (const uint64_t number : {1, 2, 3, 5, 7}) many.add(put(number), {}, hold);
+  many.add(put(7), {}, parse_rule("error"));
+  CHECK(many.rules() ==
+        std::vector{"delay 1.235ms holds=tail" + keys + " nth=1-3,5", "error" + keys + " nth=7"});
 }
 
 TEST_CASE("nth counts each initiator's matching operations, however many posts they take") {
@@ -272,26 +289,25 @@ TEST_CASE("jitter spreads a delay upwards") {
   CHECK(*delays.rbegin() <= 6ms);
 }
 
-TEST_CASE("with more patience chaos makes the same holds, and only the long ones longer") {
-  Name first;
-  first.number = 1;
-  int long_holds = 0;
-  for (uint64_t seed = 0; seed < 100; ++seed) {
-    const auto milliseconds_held = [&](int patience) -> double {
-      const auto hold = Chaos(seed, patience).disturb(first, {}, {});
-      return hold ? hold->time / 1.0ms : 0;
-    };
-    const double usual = milliseconds_held(1);
-    const bool is_long = usual >= 5;
-    long_holds += is_long ? 1 : 0;
-    CHECK(std::abs(milliseconds_held(3) - usual * (is_long ? 3 : 1)) < 0.001);
+TEST_CASE("seeds that follow each other try each strategy, and one of them reaches a late iteration") {
+  std::set<Chaos::Strategy> strategies;
+  int late_holds = 0;
+  for (uint64_t seed = 40; seed < 60; ++seed) {
+    Chaos chaos(seed, 4, true);
+    strategies.insert(chaos.strategy());
+    late_holds += chaos.disturb({.number = 5000}, {}, {}) ? 1 : 0;
   }
-  CHECK(long_holds > 30);
+  CHECK(strategies.size() == 4);
+  CHECK(late_holds >= 1);
+  CHECK(late_holds <= 5);
 }
 
-TEST_CASE("holds grow with the load for each core, up to six times") {
-  CHECK(crowding_at(0) == 1);
-  CHECK(crowding_at(1.4) == 1);
-  CHECK(crowding_at(2.6) == 3);
-  CHECK(crowding_at(500) == 6);
+TEST_CASE("each PE is the slow one for some seed, and may then outlast another's sleep") {
+  std::set<uint32_t> outlasting;
+  for (uint64_t seed = 0; seed < 32; ++seed) {
+    for (uint32_t pe = 0; pe < 4; ++pe) {
+      if (Chaos(seed, 4, true).pause({.from = Pe{pe}, .number = 1}, {}, 1s) > 1s) outlasting.insert(pe);
+    }
+  }
+  CHECK(outlasting.size() == 4);
 }

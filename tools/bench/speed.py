@@ -78,10 +78,10 @@ def with_many_pes(workshop: Workshop, launch: list[str]) -> Contest:
     return Contest([*launch, "64", workshop.compile("barriers.c")], "Open MPI", peer, [Row("64 PEs: start, 200 barriers, end", "run", 0.1)])
 
 
-def under_check(steps: int) -> MakeContest:
+def under_check(steps: int, options: str, target: float | None) -> MakeContest:
     def contest(workshop: Workshop, launch: list[str]) -> Contest:
         stencil = [workshop.compile("../../docs/examples/stencil.c"), str(steps)]
-        return Contest([*launch, "4", "--check", *stencil], "unchecked", [*launch, "4", *stencil], [Row(f"`--check`: the stencil, {steps:,} steps on 4 PEs", "run", 3)])
+        return Contest([*launch, "4", *options.split(), *stencil], "unchecked", [*launch, "4", *stencil], [Row(f"`{options}`: the stencil, {steps:,} steps on 4 PEs", "run", target)])
 
     return contest
 
@@ -92,8 +92,9 @@ CONTESTS: dict[str, MakeContest] = {
     "private": on_private_memory,
     "messages": with_messages,
     "start": with_many_pes,
-    "check": under_check(50),
-    "long-check": under_check(2000),
+    "check": under_check(50, "--check", 3),
+    "long-check": under_check(2000, "--check", 3),
+    "real-check": under_check(2000, "--check --real-time", 3),
 }
 
 

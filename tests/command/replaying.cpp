@@ -1,0 +1,134 @@
+// Scenarios that replay a simulated run, and how such a run is judged to hang.
+#include "tests/command/expect.hpp"
+#include "tests/command/gallery.hpp"
+
+using test::build;
+using test::build_text;
+using test::expect;
+
+namespace {
+
+// Saves a run, and prints how many different outputs and statuses it and its replays have had.
+std::string count_replays(const std::string& options, const std::string& program) {
+  return "program='" + program + "'; gnisim run " + options +
+         R"sh( --save run.toml $program >out 2>first || echo $? >>out
+    replay() { $pin gnisim run --scenario run.toml $program >again || echo $? >>again; md5sum <again; }
+    { md5sum <out; replay; replay; pin="taskset -c $(first_core)" replay; } | sort -u | wc -l)sh";
+}
+
+}  // namespace
+
+TEST_CASE("a scenario replays a run whose seed is not enough") {
+  const std::string program = GENERATE("threads", "workers", "semaphore", "counting_ring");
+  const std::string options = GENERATE("--seed 2", "--seed 1 --chaos");
+  const auto ran = expect(count_replays("-n 3 " + options, "'$programs'/turns " + program) +
+                          "; grep -c ^choices run.toml; grep -c 'seed alone' first");
+  CHECK(ran.out == "1\n1\n1\n");
+  CHECK(ran.err.empty());
+}
+
+TEST_CASE("a scenario replays the matches of MPI_ANY_SOURCE", "[unsanitized]") {
+  const std::string mpi = GENERATE("openmpi", "mpich");
+  const auto ran =
+      expect("GNISIM_MPI=" + mpi + " gnisim cc $SOURCE/tests/programs/turns_with_mpi.c -o app\n" +
+             count_replays("-n 4 --chaos", "./app"));
+  CHECK(ran.out == "1\n");
+  CHECK_FALSE(ran.says("diverged"));
+}
+
+TEST_CASE("a run that fails or hangs replays without a word of diverging") {
+  const auto [program, status] = GENERATE(table<std::string, std::string>(
+      {{"stream 3 crash", "139"}, {"polls get", "124"}, {"turns stuck", "124"}, {"turns fail", "3"}}));
+  const auto ran = expect(count_replays("-n 3 --seed 1", "'$programs'/" + program) + "; tail -1 out");
+  CHECK(ran.out == "1\n" + status + '\n');
+  CHECK_FALSE(ran.says("diverged"));
+}
+
+TEST_CASE("a replay that diverges says where, and goes on") {
+  const std::string saved =
+      "gnisim run -n 3 --calm --seed 1 --save run.toml $programs/turns race >/dev/null 2>&1\n";
+  const auto other = expect(saved + "gnisim run --scenario run.toml $programs/turns lock", 0,
+                            "the run has diverged from the scenario by step ");
+  CHECK(other.says("that has reached turns.c:"));
+  expect(saved + "gnisim run --scenario run.toml true", 0, "by step 0 of ");
+  expect(saved + "sed -i 's/^digest = \"/&x/' run.toml; gnisim run --scenario run.toml true", 125,
+         "run.toml:");
+}
+
+TEST_CASE("a replay that gdb holds at the cause still fails", "[unsanitized]") {
+  const auto ran = expect(build("flag_overtakes_data") + R"sh(gnisim explore -n 2 --seed 1 ./app 2>story || :
+    cause=$(sed -n 's/^gnisim:   \(flag_overtakes_data.c:[0-9]*\):.*/\1/p' story)
+    printf 'break %s\nrun\nnext\nshell sleep 5\ncontinue\n' $cause >steps
+    gnisim run --scenario gnisim-failure.toml --timeout 4s --gdb 0 ./app <steps)sh",
+                          134, "Assertion");
+  CHECK(ran.prints("Breakpoint 1, main"));
+  CHECK_FALSE(ran.says("diverged"));
+}
+
+TEST_CASE("a debugger does not outlast the hold of a rule", "[unsanitized]") {
+  expect(build("barrier_for_sync") + R"(printf 'break 10\nrun\nshell sleep 1\ncontinue\n' >steps
+    gnisim run -n 2 --fault 'delay 200ms op=put from=0' --gdb 0 ./app <steps)",
+         134, "Assertion");
+}
+
+TEST_CASE("a polling loop that cannot end is a deadlock", "[unsanitized]") {
+  if (!test::has("[ $(uname -m) = x86_64 ]", "x86-64, to prove a loop endless")) return;
+  const std::string way = GENERATE("yield", "sleep", "test", "get", "swap");
+  const std::string options = GENERATE("--deterministic", "--chaos --seed 2");
+  expect("gnisim run -n 2 " + options + " $programs/polls " + way, 124, "the job is deadlocked");
+}
+
+TEST_CASE("a polling loop that counts its tries is none, wherever it counts") {
+  const std::string memory = GENERATE("stack", "static", "thread", "symmetric", "malloc");
+  const std::string way = GENERATE("sleep", "get");
+  expect("gnisim run -n 2 --deterministic $programs/polls " + way + ' ' + memory);
+}
+
+TEST_CASE("patience ends a job that makes no progress, and a timeout one whose transfer is held") {
+  expect("gnisim run -n 2 --patience 10ms $programs/polls sleep stack", 124,
+         "has worked for 10ms without progress");
+  expect("gnisim run -n 2 --patience 10ms $programs/stream 100000");
+  expect("gnisim run -n 2 --check --timeout 30min --fault 'stall 1h from=1' $programs/stuck put", 124,
+         "the rule 'stall 1h from=1' holds 1 transfer");
+  expect("gnisim run -n 2 --check --timeout 100ms sleep 600", 124, "run out of time");
+}
+
+TEST_CASE("a simulated job that is stopped does not run out of time") {
+  expect(build_text(R"(#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+#include "gallery.h"
+int main(void) {
+  start();
+  printf("%d\n", getpid());
+  fflush(stdout);
+  raise(SIGSTOP);
+  return dmapp_finalize();
+})") + R"(gnisim run -n 1 --deterministic --timeout 3s ./app >pid & job=$!
+    until_true '[ -s pid ]'; sleep 4; kill -CONT $(cat pid); wait $job)");
+}
+
+TEST_CASE("a scenario of version 1 keeps the host's clock, and one of version 2 does not") {
+  const auto ran = expect(
+      build_text(R"(#include <stdio.h>
+#include <time.h>
+#include "gallery.h"
+int main(void) {
+  start();
+  puts(time(NULL) < 1600000000 ? "simulated" : "real");
+  return dmapp_finalize();
+})") +
+      R"(for version in 1 2; do printf 'version = %s\npes = 1\nchaos = true\nseed = 1' $version >$version.toml; done
+    for options in '--scenario 1.toml' '--scenario 1.toml --deterministic' '--scenario 2.toml' '--scenario 2.toml --real-time' '-n 1 --check' '-n 1'; do
+      gnisim run $options ./app
+    done | xargs)");
+  CHECK(ran.out == "real simulated simulated real simulated real\n");
+}
+
+TEST_CASE("a scenario that explore has saved in version 1 brings its failure back") {
+  expect(build("barrier_for_sync") + "gnisim run --scenario $SOURCE/tests/scenarios/explored-1.toml ./app",
+         134, "Assertion");
+  expect(build("barrier_for_sync") +
+             "gnisim run --deterministic --scenario $SOURCE/tests/scenarios/explored-1.toml ./app",
+         134, "Assertion");
+}
