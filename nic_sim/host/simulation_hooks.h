@@ -30,8 +30,9 @@ struct gnisim_turns {
   uint32_t (*expect_thread)(void);
   void (*start_thread)(uint32_t ordinal);
   void (*await_thread)(uint32_t ordinal);
-  /* Siblings are the threads of one process. A wait for one may end early. */
-  void (*await_sibling)(int64_t deadline, bool is_cancellation_point);
+  /* Siblings are the threads of one process. A wait for one may end early, and is false if a signal has ended
+   * it. */
+  bool (*await_sibling)(int64_t deadline, bool is_cancellation_point);
   void (*wake_siblings)(void);
   void (*yield_to_siblings)(void);
   /* Counts the sampling signals that the calling thread has had. */

@@ -20,12 +20,12 @@ Clock::time_point origin() { return Clock::time_point(Duration(simulated_time->o
 
 void wake_siblings() { note_news(Port::if_open()->node_index()); }
 
-void await_sibling(int64_t deadline, bool is_cancellation_point) {
+bool await_sibling(int64_t deadline, bool is_cancellation_point) {
   const bool is_timed = deadline != GNISIM_NEVER;
-  await_news({.deadline = is_timed ? origin() + Duration(deadline) : never,
-              .traits = static_cast<uint8_t>(Seat::for_sibling | (is_timed ? Seat::timed : 0)),
-              .shortest = 1ms,
-              .is_cancellation_point = is_cancellation_point});
+  return await_news({.deadline = is_timed ? origin() + Duration(deadline) : never,
+                     .traits = static_cast<uint8_t>(Seat::for_sibling | (is_timed ? Seat::timed : 0)),
+                     .shortest = 1ms,
+                     .is_cancellation_point = is_cancellation_point});
 }
 
 constexpr gnisim_turns turns = {

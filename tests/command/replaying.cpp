@@ -19,7 +19,7 @@ std::string count_replays(const std::string& options, const std::string& program
 }  // namespace
 
 TEST_CASE("a scenario replays a run whose seed is not enough") {
-  const std::string program = GENERATE("threads", "workers", "semaphore", "counting_ring");
+  const std::string program = GENERATE("threads", "workers", "semaphore", "barrier", "counting_ring");
   const std::string options = GENERATE("--seed 2", "--seed 1 --chaos");
   const auto ran = expect(count_replays("-n 3 " + options, "'$programs'/turns " + program) +
                           "; grep -c ^choices run.toml; grep -c 'seed alone' first");

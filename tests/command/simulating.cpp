@@ -66,6 +66,36 @@ TEST_CASE("the program's clocks and sleeps are the simulation's") {
         "PE 1 has slept for 3600 s, and it is 1577840460\nPE 0 has slept for 7200 s, and it is 1577844060\n");
 }
 
+TEST_CASE("a deadline of C++ is on the simulation's clock, also under ThreadSanitizer", "[unsanitized]") {
+  const std::string flags = GENERATE("", "-fsanitize=thread");
+  expect(R"(cat >app.cpp <<'END'
+#include <dmapp.h>
+#include <cassert>
+#include <future>
+using namespace std::chrono_literals;
+int main() {
+  std::mutex mutex;
+  std::condition_variable changed;
+  bool has_started = false;
+  std::thread early([&] {
+    std::unique_lock lock(mutex);
+    while (!has_started) changed.wait_for(lock, 1ms);
+  });
+  dmapp_init(nullptr, nullptr);
+  (std::lock_guard(mutex), has_started = true);
+  early.join();
+  assert(std::async([] { std::this_thread::sleep_for(20ms); }).wait_for(1h) == std::future_status::ready);
+  const auto begin = std::chrono::steady_clock::now();
+  std::promise<void> never;
+  never.get_future().wait_for(50ms);
+  assert(std::chrono::steady_clock::now() - begin >= 50ms);
+  return dmapp_finalize();
+}
+END
+    gnisim c++ -std=c++17 app.cpp -o app )" +
+         flags + "; gnisim run -n 2 --deterministic ./app");
+}
+
 TEST_CASE("a wait for a child or for CPU time lasts until that has come") {
   expect("gnisim run -n 2 --deterministic --seed 1 $programs/turns cpu_timer");
   expect("gnisim run -n 2 --deterministic --seed 1 $programs/turns child");

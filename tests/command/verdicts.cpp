@@ -51,7 +51,8 @@ int main(int count, char** words) {
 }
 
 TEST_CASE("explore passes a correct program whose disturbances make a long reply") {
-  expect("gnisim explore -n 2 --seed 3 --runs 1 $programs/stream 8000", 0, "1 run passed");
+  expect("gnisim explore -n 2 --seed 3 --runs 1 --fault 'delay 1us jitter=200us' $programs/stream 8000", 0,
+         "1 run passed");
 }
 
 TEST_CASE("explore does not shrink an error of gnisim's own") {

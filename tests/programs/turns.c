@@ -136,20 +136,37 @@ static void workers(void) {
   pthread_join(both[1], NULL);
 }
 
-static void* race_after(void* go) {
-  while (sem_wait(go) != 0) continue;
+static void* race_after(void* barrier) {
+  pthread_barrier_wait(barrier);
   return race_in_thread(NULL);
 }
 
 /* gnisim does not see this kind of wait, so the host decides when it ends. */
-static void semaphore(void) {
-  sem_t go;
+static void barrier(void) {
+  pthread_barrier_t both;
   pthread_t thread = 0;
-  sem_init(&go, 0, 0);
-  pthread_create(&thread, NULL, race_after, &go);
+  pthread_barrier_init(&both, NULL, 2);
+  pthread_create(&thread, NULL, race_after, &both);
   race();
-  sem_post(&go);
-  race();
+  race_after(&both);
+  pthread_join(thread, NULL);
+}
+
+static void* race_under(void* token) {
+  for (int round = 0; round < ROUNDS; ++round) {
+    sem_wait(token);
+    race();
+    sem_post(token);
+  }
+  return NULL;
+}
+
+static void semaphore(void) {
+  sem_t token;
+  pthread_t thread = 0;
+  sem_init(&token, 0, 1);
+  pthread_create(&thread, NULL, race_under, &token);
+  race_under(&token);
   pthread_join(thread, NULL);
 }
 
@@ -192,14 +209,23 @@ int main(int count, char** arguments) {
   const struct {
     const char* name;
     void (*run)(void);
-  } programs[] = {{"race", race},           {"lock", lock},
-                  {"ring", ring},           {"counting_ring", counting_ring},
-                  {"compute", compute},     {"clocks", clocks},
-                  {"child", child},         {"threads", threads},
-                  {"file", file},           {"real_timer", real_timer},
-                  {"cpu_timer", cpu_timer}, {"stuck", stuck},
-                  {"workers", workers},     {"semaphore", semaphore},
-                  {"fail", fail},           {"long_computation", long_computation}};
+  } programs[] = {{"race", race},
+                  {"lock", lock},
+                  {"ring", ring},
+                  {"counting_ring", counting_ring},
+                  {"compute", compute},
+                  {"clocks", clocks},
+                  {"child", child},
+                  {"threads", threads},
+                  {"file", file},
+                  {"real_timer", real_timer},
+                  {"cpu_timer", cpu_timer},
+                  {"stuck", stuck},
+                  {"workers", workers},
+                  {"semaphore", semaphore},
+                  {"barrier", barrier},
+                  {"fail", fail},
+                  {"long_computation", long_computation}};
   setvbuf(stdout, NULL, _IOLBF, 0);
   dmapp_rma_attrs_ext_t wanted = {.max_outstanding_nb = DMAPP_DEF_OUTSTANDING_NB,
                                   .offload_threshold = DMAPP_OFFLOAD_THRESHOLD,

@@ -1,7 +1,10 @@
 /* Stands in for the C library's calls that read a clock, or take a deadline on one. */
 #include <errno.h>
+#include <linux/futex.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <stdarg.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <unistd.h>
@@ -13,10 +16,20 @@ static int read_by_system_call(clockid_t clock, struct timespec* time) {
 }
 static int (*read_real)(clockid_t, struct timespec*) = read_by_system_call;
 
-/* Without the version, older C libraries give the condition variables of 2002. */
+static bool are_in_one_library(void* one, void* other) {
+  Dl_info first;
+  Dl_info second;
+  return dladdr(one, &first) != 0 && dladdr(other, &second) != 0 && first.dli_fbase == second.dli_fbase;
+}
+
+/* Without the version, older C libraries give the condition variables of 2002. With it, a sanitizer's own are
+ * passed over. */
 void* find_next(const char* name) {
-  void* found = dlvsym(RTLD_NEXT, name, "GLIBC_2.3.2");
-  return found != NULL ? found : dlsym(RTLD_NEXT, name);
+  void* found = dlsym(RTLD_NEXT, name);
+  void* versioned = strncmp(name, "pthread_cond_", strlen("pthread_cond_")) == 0
+                        ? dlvsym(RTLD_NEXT, name, "GLIBC_2.3.2")
+                        : NULL;
+  return versioned != NULL && are_in_one_library(found, versioned) ? versioned : found;
 }
 
 __attribute__((constructor)) static void find_real_clock(void) {
@@ -109,4 +122,21 @@ int pthread_cond_clockwait(pthread_cond_t* condition, pthread_mutex_t* mutex, cl
   const int error = wait_for_condition(condition, mutex, deadline);
   if (error != NOT_MODELLED) return error;
   WAIT_UNTIL_DEADLINE(pthread_cond_clockwait, clock, condition, mutex, clock);
+}
+
+/* C++'s futures and Rust's waits give their deadlines to the kernel in this way. */
+long syscall(long number, ...) {
+  FIND_NEXT(syscall);
+  long words[6];
+  va_list rest;
+  va_start(rest, number);
+  for (int word = 0; word < 6; ++word) words[word] = va_arg(rest, long);
+  va_end(rest);
+  if (number != SYS_futex || (words[1] & FUTEX_CMD_MASK) != FUTEX_WAIT_BITSET || words[3] == 0)
+    return next(number, words[0], words[1], words[2], words[3], words[4], words[5]);
+  const clockid_t clock = (words[1] & FUTEX_CLOCK_REALTIME) != 0 ? CLOCK_REALTIME : CLOCK_MONOTONIC;
+  const struct timespec* deadline = (const struct timespec*)words[3];
+  const struct timespec real = real_deadline(clock, deadline);
+  return after_wait((int)next(number, words[0], words[1], words[2], &real, words[4], words[5]), clock,
+                    deadline);
 }

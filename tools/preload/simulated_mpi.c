@@ -210,6 +210,15 @@ static bool has_all_ranks(word group) {
   return MPI(Comm_size)(group, &size) == SUCCEEDED && size == turns->pes();
 }
 
+static bool is_window_of_all(word window) {
+  word group = NULL;
+  int size = 0;
+  if (MPI(Win_get_group)(window, &group) != SUCCEEDED) return false;
+  MPI(Group_size)(group, &size);
+  MPI(Group_free)(&group);
+  return size == turns->pes();
+}
+
 #define MEETING(name, parameters, arguments, is_of_all)         \
   int MPI_##name parameters {                                   \
     const int64_t own_time = this_thread.own_time;              \
@@ -232,6 +241,9 @@ MEETING(Comm_create, (TAKES_3), (WORDS_3), has_all_ranks(a))
 MEETING(Comm_split, (TAKES_4), (WORDS_4), has_all_ranks(a))
 MEETING(Comm_split_type, (TAKES_5), (WORDS_5), has_all_ranks(a))
 MEETING(Cart_create, (TAKES_6), (WORDS_6), has_all_ranks(a))
+MEETING(Win_create, (TAKES_6), (WORDS_6), has_all_ranks(e))
+MEETING(Win_allocate, (TAKES_6), (WORDS_6), has_all_ranks(d))
+MEETING(Win_fence, (TAKES_2), (WORDS_2), is_window_of_all(b))
 
 /* Open MPI's Fortran bindings call neither MPI_Init nor MPI_Finalize. */
 #define FORTRAN_MEETING(name, count)                \

@@ -1,4 +1,3 @@
-
 /* Preloaded in a simulated run: keeps a program's threads, and their waits for each other, inside the turns.
  *
  * A thread that is started in a turn takes turns from its start. A lock is tried until it is free, and a
@@ -6,16 +5,12 @@
  * who gets a lock, those of gnisim's own libraries included. */
 #include <errno.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "simulated_thread.h"
-
-/* The C library's lock must be found without an allocation, which may itself take a lock. */
-#define FIND_ONLY_NEXT(name)             \
-  static __typeof__(name)* _Atomic next; \
-  if (next == NULL) next = (__typeof__(name)*)dlsym(RTLD_NEXT, #name)
 
 /* A thread's interest in a lock or a condition, or the thread itself for as long as it takes turns. */
 struct entry {
@@ -99,7 +94,7 @@ static void* start_in_turn(void* argument) {
 
 int pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*start)(void*),
                    void* argument) {
-  FIND_ONLY_NEXT(pthread_create);
+  FIND_NEXT(pthread_create);
   if (!is_in_simulated_code()) return next(thread, attributes, start, argument);
   has_siblings = true;
   struct birth birth = {start, argument, turns->expect_thread()};
@@ -118,7 +113,7 @@ void gnisim_simulation_leave(void) {
 }
 
 int pthread_join(pthread_t thread, void** result) {
-  FIND_ONLY_NEXT(pthread_join);
+  FIND_NEXT(pthread_join);
   if (!is_among_siblings() || pthread_equal(thread, pthread_self())) return next(thread, result);
   while (visit((const void*)thread, NONE)) turns->await_sibling(GNISIM_NEVER, true);
   /* All that is left of the thread is its exit, which the turn outlasts. */
@@ -134,7 +129,7 @@ int pthread_join(pthread_t thread, void** result) {
 /* NOLINTBEGIN(bugprone-macro-parentheses): Lock is a type */
 #define TAKE(name, attempt, Lock, is_own)                                               \
   int name(Lock* lock) {                                                                \
-    FIND_ONLY_NEXT(name);                                                               \
+    FIND_NEXT(name);                                                                    \
     if (!is_among_siblings() || (is_own)) return next(lock);                            \
     int error = attempt(lock);                                                          \
     if (error != EBUSY) return error;                                                   \
@@ -148,7 +143,7 @@ int pthread_join(pthread_t thread, void** result) {
 /* A thread that polls under a lock would else always have it again when its turn ends. */
 #define GIVE_BACK(name, Lock)                                        \
   int name(Lock* lock) {                                             \
-    FIND_ONLY_NEXT(name);                                            \
+    FIND_NEXT(name);                                                 \
     const bool is_in_turn = is_among_siblings();                     \
     const int error = next(lock);                                    \
     if (is_in_turn && visit(lock, NONE)) turns->yield_to_siblings(); \
@@ -167,6 +162,36 @@ TAKE(pthread_rwlock_wrlock, pthread_rwlock_trywrlock, pthread_rwlock_t, lock->__
 GIVE_BACK(pthread_mutex_unlock, pthread_mutex_t)
 GIVE_BACK(pthread_spin_unlock, pthread_spinlock_t)
 GIVE_BACK(pthread_rwlock_unlock, pthread_rwlock_t)
+
+/* ---- Semaphores ----
+ * A signal handler may post, so these keep off the list. */
+
+static atomic_int semaphore_waiters;
+
+static void end_semaphore_wait(void* unused) { (void)unused, --semaphore_waiters; }
+
+int sem_wait(sem_t* semaphore) {
+  FIND_NEXT(sem_wait);
+  if (!is_among_siblings()) return next(semaphore);
+  volatile int result = 0;
+  ++semaphore_waiters;
+  pthread_cleanup_push(end_semaphore_wait, NULL);
+  while ((result = sem_trywait(semaphore)) != 0 && errno == EAGAIN) {
+    if (turns->await_sibling(GNISIM_NEVER, true)) continue;
+    errno = EINTR;
+    break;
+  }
+  pthread_cleanup_pop(1);
+  return result;
+}
+
+int sem_post(sem_t* semaphore) {
+  FIND_NEXT(sem_post);
+  const bool is_in_turn = is_among_siblings();
+  const int result = next(semaphore);
+  if (is_in_turn && semaphore_waiters != 0) turns->yield_to_siblings();
+  return result;
+}
 
 /* ---- Conditions ---- */
 

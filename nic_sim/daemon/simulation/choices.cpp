@@ -43,7 +43,7 @@ bool Simulation::is_attended() {
   if (forced(Kind::give_up) != nullptr) give_up_awaiting();
   if (!attendance_.awaited()) return true;
   meter_.forgive();
-  if (!terms_.has_debugger) doubt_replay();
+  if (!terms_.has_debugger && !threads_.empty()) doubt_replay();
   return false;
 }
 
@@ -80,7 +80,7 @@ void Simulation::take_stall(const HolderWatch::Stalled& stalled) {
     return advance();
   }
   if (script_.is_replaying() && (forced(Kind::take_away) == nullptr || stalled.entries_left != 0))
-    return doubt_replay();
+    return doubt_replay(stalled.is_running ? usual_doubt : 2s);
   if (int64_t left = stalled.entries_left; !holder_->seat().entries_left.compare_exchange_strong(left, 0))
     return;
   holder_->may_spin = stalled.is_running;
@@ -158,12 +158,12 @@ void Simulation::admit(Thread& thread) {
 
 // ---- Replays that go another way ----
 
-void Simulation::doubt_replay() {
+void Simulation::doubt_replay(Duration least) {
   if (!script_.is_replaying()) return;
   if (!doubted_since_) doubted_since_ = meter_.total();
   const Duration waited = meter_.total() - *doubted_since_;
-  constexpr Duration least_patience = 10s;
-  if (waited >= least_patience && waited / 10 >= script_.longest_gap())
+
+  if (waited >= least && waited / 10 >= script_.longest_gap())
     diverge("after which a thread has not done as it did then");
 }
 
@@ -196,7 +196,8 @@ faults::Recording Simulation::close(protocol::Course& course) {
   course.seed = terms_.seed;
   course.has_diverged |= script_.has_diverged();
   course.is_exact &= is_exact_;
-  course.longest_idleness_ns = std::max(course.longest_idleness_ns, meter_.longest_idleness().count());
+  course.longest_idleness_ns =
+      std::max(course.longest_idleness_ns, std::max(meter_.longest_idleness(), meter_.idleness()).count());
   return script_.recording();
 }
 

@@ -27,6 +27,13 @@ constexpr Duration blocking_patience = 250ms;
 // By so much the kernel's count of CPU time may be off.
 constexpr Duration tick_error = 20ms;
 
+bool starts_child(long call) {
+#ifdef SYS_vfork
+  if (call == SYS_vfork) return true;
+#endif
+  return call == SYS_clone || call == SYS_clone3;
+}
+
 }  // namespace
 
 HolderWatch::HolderWatch(EventLoop& host_loop, bool is_hasty, std::function<void(const Stalled&)> on_stall,
@@ -95,12 +102,15 @@ const char* HolderWatch::examine_resting(const ProcessStatus& status, Duration s
                ? "has ended its first thread"
                : nullptr;
   // A thread in a process namespace of its own cannot be seen.
-  if (status.state != 'S' && status.state != '?') return nullptr;
+  if (status.state != 'S' && status.state != '?' && status.state != 'D') return nullptr;
   std::istringstream fields(
       read_file(fmt::format("/proc/{}/task/{}/syscall", holder_->process, holder_->thread)));
   long call = -1;
   uint64_t first_argument = 0;
   fields >> call >> std::hex >> first_argument;
+  // The disk comes to an end by itself, but the child of a vfork may not.
+  if (status.state == 'D')
+    return stalled >= blocking_patience && starts_child(call) ? "waits for the child of a vfork" : nullptr;
   if (call == SYS_futex) return "blocks on a lock, a condition or another thread";
   // No other PE can help with a slow terminal or pipe.
   const bool is_at_standard_stream =

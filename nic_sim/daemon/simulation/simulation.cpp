@@ -73,6 +73,7 @@ void Simulation::remove(const Process& process) {
   std::erase_if(threads_, [&](const auto& thread) { return thread.second.process == &process; });
   attendance_.remove(process);
   meter_.remove(process.pid);
+  meter_.note_progress();
   await_with_patience();
   // The job is still giving back what the process held.
   next_advance_ = traffic_.host_loop.after({}, [this] { advance(); });

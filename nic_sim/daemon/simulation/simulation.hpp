@@ -104,7 +104,10 @@ class Simulation {
   // False while a replay waits for a thread.
   bool admit_threads();
   void admit(Thread& thread);
-  void doubt_replay();
+  // A replay has diverged if it waits for something for this much work, and ten times as long as the saved
+  // run has.
+  static constexpr Duration usual_doubt = std::chrono::seconds(10);
+  void doubt_replay(Duration least = usual_doubt);
   void diverge(const std::string& how);
   void close_script(const std::string& how);
 

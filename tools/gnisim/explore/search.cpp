@@ -102,7 +102,7 @@ bool Search::is_only_slow(const Trial& hung) {
     calm.job.outwaits_computation = true;
     if (const auto trial = trials_.run_alone(calm)) learn_from(*trial);
   }
-  return options_.job.patience_ns > hung.options.job.patience_ns;
+  return trials_.interruption() != 0 || options_.job.patience_ns > hung.options.job.patience_ns;
 }
 
 std::optional<Trial> Search::next_failure() {
@@ -122,9 +122,6 @@ std::optional<Trial> Search::next_failure() {
     if (is_only_slow(*failed)) continue;
     protocol::JobOptions& job = failed->options.job;
     job.trace = job.findings = "";
-    // Each of the many runs that shrink a hang lasts as long as the patience.
-    if (failed->course.has_lost_patience && !given_.job.patience_ns)
-      job.patience_ns = patience_after_passes().count();
 
     RunOptions again = replay_of(*failed);
     again.job.trace = given_.job.trace;
@@ -133,6 +130,9 @@ std::optional<Trial> Search::next_failure() {
     const std::optional<Trial> replay = trials_.run_alone(again);
     job.is_hasty = options_.job.is_hasty;
     is_confirmed_ = replay && Signature(*failed).is_shown_by(*replay);
+    // Each of the many runs that shrink a hang lasts as long as the patience.
+    if (failed->course.has_lost_patience && !given_.job.patience_ns)
+      job.patience_ns = patience_after_passes().count();
     if (is_confirmed_) failed->output = replay->output;
     if (is_confirmed_ || !replay || trials_.width() == 1) return failed;
     progress_.clear();

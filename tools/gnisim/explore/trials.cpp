@@ -132,7 +132,6 @@ void Trials::watch_signals() {
       if (SignalQueue::is_interruption(number)) interruption_ = number;
     }
     watch_signals();
-    reap();
   });
 }
 
@@ -162,6 +161,7 @@ void Trials::abandon_all() {
 
 void Trials::wait_a_little() {
   io_.run_one_for(100ms);
+  reap();
   for (const auto& [launcher, run] : running_) {
     if (Clock::now() >= run.last_moment) kill(-launcher, SIGKILL);
   }
