@@ -16,7 +16,7 @@ namespace {
 using gnisim::port::Port;
 
 int judged(int status) {
-  if ((status & 0xFF) == 0) gnisim::port::note_clean_exit();
+  gnisim::port::note_exit((status & 0xFF) == 0);
   if ((status & 0xFF) != 0 || !Port::awaits_judgement()) return status;
   // A signal handler may be the caller, in the middle of a request. If asking hangs, the process still ends.
   // Across hosts it must wait for the others.

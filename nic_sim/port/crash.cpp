@@ -59,7 +59,8 @@ void show_crashes() {
 }
 
 void tell_of_exit(int status) try {
-  if ((status & 0xFF) == 0) return note_clean_exit();
+  note_exit((status & 0xFF) == 0);
+  if ((status & 0xFF) == 0) return;
   Port* port = Port::if_open();
   if (port != nullptr && port->job().shows_crashes)
     port->ask(protocol::NoteFailure{status & 0xFF, port->current_site()});

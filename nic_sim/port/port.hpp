@@ -29,6 +29,7 @@ struct TurnState {
   // It waits for the turn, so a signal handler that makes a call must do without.
   bool is_switching;
   bool is_meeting;
+  bool is_exiting;
   // These three are about the stretch in which the thread has only looked in vain.
   Clock::time_point idle_since;
   uint32_t polls_at_next_wait;

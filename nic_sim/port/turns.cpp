@@ -120,10 +120,11 @@ bool pass_turn(Seat::Request request, Clock::time_point until = {}, uint8_t trai
   const int saved_errno = errno;
   pause_outside_watch();
   this_thread.turn.is_switching = true;
-  // Finding a site may allocate, which a signal handler or a lock of the allocator must not.
+  // Finding a site may allocate, which must not happen in a signal handler or under a lock of the allocator.
+  // A leak check at the exit yields under those.
   Port& port = *Port::if_open();
   if ((request == wait || request == sleep || request == wake) && port.page().wants(ProcessPage::wakes) &&
-      (traits & (Seat::spinning | Seat::for_sibling)) == 0)
+      (traits & (Seat::spinning | Seat::for_sibling)) == 0 && !this_thread.turn.is_exiting)
     without_cancel([&] { port.current_site(); });
   const uint32_t last_turn = simulated_time->turn;
   ask(*this_thread.turn.seat, request, until, traits);
@@ -362,10 +363,11 @@ void await_thread(uint32_t ordinal) {
     futex_wait(last_started_thread, seen, lifeline_period);
 }
 
-void note_clean_exit() {
+void note_exit(bool is_clean) {
   // The child of a vfork has this thread's memory.
-  if (takes_turns() && this_thread.wait->thread == gettid() && hold_turn())
-    this_thread.turn.seat->is_exiting = true;
+  if (!takes_turns() || this_thread.wait->thread != gettid() || !hold_turn()) return;
+  this_thread.turn.is_exiting = true;
+  this_thread.turn.seat->is_exiting = is_clean;
 }
 
 void leave_seat() {

@@ -74,7 +74,7 @@ uint32_t expect_thread();
 void start_thread(uint32_t ordinal);
 void await_thread(uint32_t ordinal);
 // The process ends within a turn, so that the others see that at the same step in each run.
-void note_clean_exit();
+void note_exit(bool is_clean);
 // For a thread that ends.
 void leave_seat();
 

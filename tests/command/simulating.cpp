@@ -72,6 +72,7 @@ TEST_CASE("a deadline of C++ is on the simulation's clock, also under ThreadSani
 #include <dmapp.h>
 #include <cassert>
 #include <future>
+#include <thread>
 using namespace std::chrono_literals;
 int main() {
   std::mutex mutex;

@@ -77,7 +77,8 @@ RunOptions Search::under_chaos(uint64_t run) const {
 }
 
 Duration Search::patience_after_passes() const {
-  return least_patience + 4 * longest_idleness_.value_or(Duration{});
+  return std::chrono::ceil<std::chrono::milliseconds>(least_patience +
+                                                      4 * longest_idleness_.value_or(Duration{}));
 }
 
 void Search::learn_from(const Trial& trial) {
