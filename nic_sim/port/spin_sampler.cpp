@@ -180,6 +180,8 @@ bool start_sampling_spins() {
   if (action.sa_handler != SIG_DFL && action.sa_sigaction != on_sample) return false;
   action.sa_sigaction = on_sample;
   action.sa_flags = SA_SIGINFO | SA_RESTART;
+  // A cancellation cannot unwind from the middle of the handler. Its signal is one that sigaddset refuses.
+  action.sa_mask.__val[0] |= 1UL << (__SIGRTMIN - 1);
   return sigaction(sampling_signal, &action, nullptr) == 0;
 }
 

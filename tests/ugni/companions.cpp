@@ -165,15 +165,10 @@ JOB_TEST("udreg caches, evicts the longest idle, and never returns unmapped memo
   OK(take(1, page));
   CHECK_EQ(count(UDREG_STAT_CACHE_HIT), 1);
   OK(UDREG_Unregister(cache, entries[1]));
-  // The second time, the cache has an entry for a mapping that is whole again but no longer the same.
-  for (int time = 0; time < 2 && notices_unmapping(); ++time) {
-    const uint64_t hits = count(UDREG_STAT_CACHE_HIT);
-    CHECK(mmap(pages + page, page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) ==
-          pages + page);
-    OK(take(1, page));
-    OK(UDREG_Unregister(cache, entries[1]));
-    CHECK_EQ(count(UDREG_STAT_CACHE_HIT), hits);
-  }
+  OK(take(0, 0) | UDREG_Unregister(cache, entries[0]));
+  CHECK(mmap(pages, page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == pages);
+  OK(take(0, 0));
+  if (notices_unmapping()) CHECK_EQ(count(UDREG_STAT_CACHE_HIT), 1);
   OK(UDREG_CacheRelease(cache));
   OK(UDREG_CacheDestroy(cache));
   CHECK_EQ(live, 0);

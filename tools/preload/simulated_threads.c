@@ -22,7 +22,8 @@ struct entry {
 /* Oldest first. Threads that take no turns signal conditions too. */
 static struct entry* _Atomic entries;
 static atomic_flag are_entries_in_use = ATOMIC_FLAG_INIT;
-static _Thread_local struct entry own_life __attribute__((tls_model("initial-exec")));
+/* It is allocated, since a thread may end by a bare system call, without taking it out. */
+static _Thread_local struct entry* own_life __attribute__((tls_model("initial-exec")));
 /* Until then all is left to the C library, so the locks inside an MPI cost nothing. */
 static atomic_bool has_siblings;
 
@@ -82,13 +83,23 @@ struct birth {
   uint32_t ordinal;
 };
 
+static void end_life(void) {
+  if (own_life == NULL) return;
+  take_out(own_life);
+  free(own_life);
+  own_life = NULL;
+}
+
 static void* start_in_turn(void* argument) {
   /* It lies on the stack of the thread that waits for this one to be seated. */
   const struct birth birth = *(const struct birth*)argument;
-  own_life.object = (const void*)pthread_self();
-  add(&own_life);
+  own_life = calloc(1, sizeof *own_life);
+  if (own_life != NULL) {
+    own_life->object = (const void*)pthread_self();
+    add(own_life);
+  }
   turns->start_thread(birth.ordinal);
-  if (!takes_turns()) take_out(&own_life);
+  if (!takes_turns()) end_life();
   return birth.start(birth.argument);
 }
 
@@ -108,14 +119,17 @@ int pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*
 void note_sibling(void) { has_siblings = true; }
 
 void gnisim_simulation_leave(void) {
-  take_out(&own_life);
+  end_life();
   turns->wake_siblings();
 }
 
 int pthread_join(pthread_t thread, void** result) {
   FIND_NEXT(pthread_join);
   if (!is_among_siblings() || pthread_equal(thread, pthread_self())) return next(thread, result);
-  while (visit((const void*)thread, NONE)) turns->await_sibling(GNISIM_NEVER, true);
+  while (visit((const void*)thread, NONE)) {
+    if (pthread_tryjoin_np(thread, result) == 0) return visit((const void*)thread, SIGNAL_ALL), 0;
+    turns->await_sibling(GNISIM_NEVER, true);
+  }
   /* All that is left of the thread is its exit, which the turn outlasts. */
   const struct timespec soon = timespec_of(real_time(CLOCK_REALTIME) + NANOSECONDS / 10);
   turns->keep_turn(true);

@@ -54,6 +54,8 @@ std::string Waits::describe_missing(const Process& process, const WaitSlot& slot
 }
 
 std::string Waits::describe(const Process& process, const WaitSlot& slot) {
+  const auto seat = static_cast<uint32_t>(&slot - process.page().waits.data());
+  if (const char* hold = job_.simulation ? job_.simulation->what_holds(process, seat) : nullptr) return hold;
   const WaitSlot::State state = slot.state;
   if (state == WaitSlot::running) return "";
   const std::string what = read_text(process, slot.what);

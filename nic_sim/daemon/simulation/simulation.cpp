@@ -87,6 +87,16 @@ void Simulation::note_exit(Pe pe) {
   advance();
 }
 
+const char* Simulation::what_holds(const Process& process, uint32_t seat) const {
+  const auto found = seated_.find({process.token, seat});
+  if (found == seated_.end()) return nullptr;
+  const Thread& thread = *found->second;
+  if (thread.is_paused) return "standing still for a pause";
+  return thread.state == State::ready && thread.has_woken && thread.has(Seat::in_barrier)
+             ? "past the barrier, and waiting for its turn"
+             : nullptr;
+}
+
 // ---- The end of a turn ----
 
 void Simulation::catch_up() {
@@ -309,12 +319,14 @@ bool Simulation::pauses(Thread& thread) {
   thread.state = State::sleeping;
   thread.until = loop_.now() + pause;
   thread.traits &= ~Seat::timed;
+  thread.is_paused = true;
   return true;
 }
 
 void Simulation::grant_turn(Thread& thread) {
   holder_ = &thread;
   thread.state = State::running;
+  thread.is_paused = false;
   turn_begun_ = loop_.now();
   ++turn_;
   ModelTime next_event = loop_.next_time();

@@ -65,6 +65,9 @@ class Simulation {
   faults::Recording close(protocol::Course& course);
 
   bool is_hung() const { return hang_.has_value(); }
+  // What keeps the thread at that seat of the process from going on, if that is only the simulation. Else
+  // null.
+  const char* what_holds(const Process& process, uint32_t seat) const;
   // See WorkMeter.
   Duration work() const { return meter_.total(); }
 

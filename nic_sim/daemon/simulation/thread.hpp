@@ -54,6 +54,7 @@ struct Thread {
   bool has_news = false;
   // Its wait ends, so it may be paused before it goes on.
   bool has_woken = false;
+  bool is_paused = false;
   // It has lost the turn while it ran, and so may be spinning.
   bool may_spin = false;
   // The first of its PE, for which the others wait.
