@@ -102,10 +102,11 @@ TEST_CASE("explore keeps only the end of the output") {
 }
 
 TEST_CASE("runs that get in each other's way are made one at a time") {
-  // The first run waits for the second, which then finds the folder taken.
+  // The first run waits for the second, which then finds the lock taken.
   expect(
-      "gnisim explore -n 1 --runs 3 --jobs 2 sh -c 'mkdir taken || { touch met; exit 1; }; until [ -e met ]; "
-      "do sleep 0.02; done; rmdir taken'",
+      "gnisim explore -n 1 --runs 3 --jobs 2 sh -c 'exec 9>lock; flock -n 9 || { touch met; exit 1; }; until "
+      "[ -e met ]; "
+      "do sleep 0.02; done'",
       0, "3 runs passed");
 }
 

@@ -36,9 +36,9 @@ TEST_CASE("a scenario replays the matches of MPI_ANY_SOURCE", "[unsanitized]") {
   CHECK_FALSE(ran.says("diverged"));
 }
 
-TEST_CASE("a run that fails or hangs replays without a word of diverging") {
+TEST_CASE("a run that fails or hangs replays without a word of diverging", "[unsanitized]") {
   const auto [program, status] = GENERATE(table<std::string, std::string>(
-      {{"stream 3 crash", "139"}, {"polls get", "124"}, {"turns stuck", "124"}, {"turns fail", "3"}}));
+      {{"stream 3 crash", "139"}, {"stuck set", "124"}, {"turns stuck", "124"}, {"turns fail", "3"}}));
   const auto ran = expect(count_replays("-n 3 --seed 1", "'$programs'/" + program) + "; tail -1 out");
   CHECK(ran.out == "1\n" + status + '\n');
   CHECK_FALSE(ran.says("diverged"));

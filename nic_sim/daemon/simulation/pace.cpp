@@ -51,7 +51,7 @@ bool Simulation::move_clock() {
   if (hang_ || (has_business && (is_timed || !has_plans))) {
     target = std::min(target, now + paced_step);
     if (!has_real_time_for(target - now)) return false;
-    meter_.count(target - now);
+    if (phase() != WorkMeter::Phase::has_threads_computing) meter_.count(target - now);
     if (all_awake - now > long_sleep) meter_.forgive();
   }
   loop_.skip_to(target);
@@ -62,6 +62,17 @@ bool Simulation::has_real_business() const {
   return !attendance_.is_complete() || std::any_of(threads_.begin(), threads_.end(), [](const auto& entry) {
     return entry.second.state >= State::meeting || entry.second.has(Seat::has_real_business);
   });
+}
+
+WorkMeter::Phase Simulation::phase() const {
+  using enum WorkMeter::Phase;
+  if (terms_.has_debugger && attendance_.awaited()) return awaits_user;
+  WorkMeter::Phase phase = in_turns;
+  for (const auto& [name, thread] : threads_) {
+    if (thread.state == State::outside)
+      phase = std::max(phase, thread.may_spin ? has_threads_computing : has_threads_outside);
+  }
+  return phase;
 }
 
 bool Simulation::has_real_time_for(Duration span) {
@@ -89,10 +100,7 @@ void Simulation::judge_idleness(bool is_stalled) {
   if (!terms_.patience || meter_.idleness() < *terms_.patience || is_under_way_since(last_progress_) ||
       attendance_.awaited())
     return;
-  const auto computes = [](const auto& entry) {
-    return entry.second.state == State::outside && entry.second.may_spin;
-  };
-  if (terms_.outwaits_computation && (is_stalled || std::any_of(threads_.begin(), threads_.end(), computes)))
+  if (terms_.outwaits_computation && (is_stalled || phase() == WorkMeter::Phase::has_threads_computing))
     return;
   // A holder that stalls for good loses the turn, unless it waits for its input or output.
   if (is_stalled ? meter_.idleness() >= *terms_.patience + 10s : loop_.now() - last_progress_ >= least_time)

@@ -35,18 +35,16 @@ Simulation::Simulation(SimulatedLoop& loop, JobTraffic& traffic, Rings& rings, S
       attendance_(pes, terms.are_exits_reported),
       holder_watch_(traffic.host_loop, terms.is_hasty, std::bind_front(&Simulation::take_stall, this),
                     [this] { return meter_.are_all_stopped(); }),
-      meter_(traffic.host_loop, time, pes,
-             [this] {
-               judge_idleness(holder_ != nullptr);
-               advance();
-             }),
+      meter_(
+          traffic.host_loop, time, pes, [this] { return phase(); },
+          [this] {
+            judge_idleness(holder_ != nullptr);
+            advance();
+          }),
       deadlock_judge_(time),
       last_progress_(loop.now()) {
   time_.origin_ns = time_.now_ns = stamp_of(loop_.now());
-  meter_.has_threads_outside = [this] {
-    return std::any_of(threads_.begin(), threads_.end(),
-                       [](const auto& entry) { return entry.second.state == State::outside; });
-  };
+
   traffic_.events.subscribe(*this);
 }
 

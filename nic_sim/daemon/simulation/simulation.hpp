@@ -117,6 +117,7 @@ class Simulation {
   // False if the clock cannot move now.
   bool move_clock();
   bool has_real_business() const;
+  WorkMeter::Phase phase() const;
   bool has_real_time_for(Duration span);
   bool is_under_way_since(ModelTime time) const {
     return !under_way_.empty() && under_way_.begin()->second.posted <= time;

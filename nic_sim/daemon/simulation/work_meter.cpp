@@ -7,11 +7,12 @@
 namespace gnisim::daemon {
 
 WorkMeter::WorkMeter(EventLoop& host_loop, const SimulatedTime& time, uint32_t pes,
-                     std::function<void()> on_look)
+                     std::function<Phase()> phase, std::function<void()> on_look)
     : host_loop_(host_loop),
       time_(time),
       // A look reads a file for each process.
       period_(std::chrono::milliseconds(std::max(20U, pes))),
+      phase_(std::move(phase)),
       on_look_(std::move(on_look)),
       next_look_(host_loop.after(period_, [this] { look(); })) {}
 
@@ -29,7 +30,8 @@ bool WorkMeter::are_all_stopped() const {
 void WorkMeter::look() {
   next_look_ = host_loop_.after(period_, [this] { look(); });
   const bool has_clock_moved = std::exchange(last_stamp_, time_.now_ns) != time_.now_ns;
-  if (has_clock_moved && !has_threads_outside() && !is_frozen_) {
+  const Phase phase = phase_();
+  if (has_clock_moved && phase == Phase::in_turns && !is_frozen_) {
     for (auto& [process, cpu_time] : cpu_times_) cpu_time.reset();
     return;
   }
@@ -44,8 +46,10 @@ void WorkMeter::look() {
         computed, status.cpu_time - std::exchange(cpu_time, status.cpu_time).value_or(status.cpu_time));
   }
   is_frozen_ = is_any_traced || are_all_stopped();
-  // While the clock moves, the simulation counts for itself.
-  if (!is_frozen_ && !has_clock_moved) count(is_any_running ? std::min(computed, 2 * period_) : period_);
+  // While the clock moves, the simulation counts all but computation itself.
+  if (!is_frozen_ && phase != Phase::awaits_user &&
+      (!has_clock_moved || phase == Phase::has_threads_computing))
+    count(is_any_running || computed != Duration{} ? std::min(computed, 2 * period_) : period_);
   on_look_();
 }
 

@@ -17,13 +17,20 @@ namespace gnisim::daemon {
 
 class WorkMeter {
  public:
-  // `on_look` follows each look at a job whose clock has stood still, and each that finds it thawed.
-  WorkMeter(EventLoop& host_loop, const SimulatedTime& time, uint32_t pes, std::function<void()> on_look);
+  enum class Phase : uint8_t {
+    in_turns,
+    has_threads_outside,
+    has_threads_computing,  // Outside, too.
+    awaits_user,
+  };
+
+  // `on_look` follows each look at the processes, which are left alone while all goes by turns and the clock
+  // moves.
+  WorkMeter(EventLoop& host_loop, const SimulatedTime& time, uint32_t pes, std::function<Phase()> phase,
+            std::function<void()> on_look);
 
   void add(pid_t process) { cpu_times_[process] = {}; }
   void remove(pid_t process) { cpu_times_.erase(process); }
-  // While this is true, the processes are looked at even though the clock moves.
-  std::function<bool()> has_threads_outside;
 
   void count(Duration work) { total_ += work; }
   void note_progress();
@@ -43,6 +50,7 @@ class WorkMeter {
   EventLoop& host_loop_;
   const SimulatedTime& time_;
   const Duration period_;
+  std::function<Phase()> phase_;
   std::function<void()> on_look_;
   // As the last look has found them, if it was made.
   std::map<pid_t, std::optional<Duration>> cpu_times_;

@@ -51,17 +51,21 @@ std::vector<Rules> by_place(const Rules& rules) {
   return groups;
 }
 
+std::vector<uint64_t> numbers_in(const faults::NumberSet& set) {
+  std::vector<uint64_t> numbers;
+  for (const auto& [first, last] : set.spans()) {
+    for (uint64_t number = first; number <= last; ++number) numbers.push_back(number);
+  }
+  return numbers;
+}
+
 // A failure mostly follows its cause closely, and halving the thousands of hits before it would take many
 // runs.
 Rules last_hits_of(Rules rules, uint64_t hits) {
   for (faults::Rule& rule : rules) {
-    std::vector<uint64_t> numbers;
-    const auto& spans = rule.nth.spans();
-    for (auto span = spans.rbegin(); span != spans.rend(); ++span) {
-      for (uint64_t number = span->last; number >= span->first && numbers.size() < hits; --number)
-        numbers.push_back(number);
-    }
-    rule.nth = faults::NumberSet::of(std::move(numbers));
+    const std::vector<uint64_t> numbers = numbers_in(rule.nth);
+    rule.nth = faults::NumberSet::of(
+        std::vector(numbers.end() - static_cast<ptrdiff_t>(std::min(hits, numbers.size())), numbers.end()));
   }
   return rules;
 }
@@ -70,9 +74,7 @@ void thin_out_operations(Rules& rules, const FirstFailing& first_failing) {
   using Operation = std::pair<size_t, uint64_t>;
   std::vector<Operation> operations;
   for (size_t index = 0; index < rules.size(); ++index) {
-    for (const auto& [first, last] : rules[index].nth.spans()) {
-      for (uint64_t number = first; number <= last; ++number) operations.emplace_back(index, number);
-    }
+    for (const uint64_t number : numbers_in(rules[index].nth)) operations.emplace_back(index, number);
   }
   if (operations.size() == rules.size()) return;
   const auto rules_of = [&](const std::vector<Operation>& kept) {

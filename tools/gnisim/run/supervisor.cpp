@@ -354,7 +354,11 @@ void Supervisor::finish_output(Duration grace) {
 
 // A simulated job is charged only for its work, so neither a debugger, Ctrl-Z nor a busy host makes it late.
 Duration Supervisor::time_left() try {
-  const auto work = opened_.is_simulated ? daemon_.ask(protocol::AskWork{}) : std::nullopt;
+  if (!opened_.is_simulated) return {};
+  // A daemon that has been stopped is not waited for.
+  is_giving_up_ = true;
+  const auto work = daemon_.ask(protocol::AskWork{});
+  is_giving_up_ = false;
   return work ? *plan_.options.timeout - Duration(*work) : Duration{};
 } catch (const protocol::DaemonGone&) {
   return {};
