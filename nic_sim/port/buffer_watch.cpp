@@ -6,6 +6,7 @@
 
 #include "nic_sim/engine/mover.hpp"
 #include "nic_sim/host/memory_tools.hpp"
+#include "nic_sim/port/mappable_memory.hpp"
 
 namespace gnisim::port {
 namespace {
@@ -18,6 +19,14 @@ constexpr size_t entries_searched_max = 1024;
 // By system calls, since the program may have freed or unmapped the buffer.
 engine::Window own_memory() {
   return {{Address{0}, unlimited, engine::Run::Kind::private_memory}, nullptr, {getpid()}};
+}
+
+// Reading directly is ten times as fast. A fetch's destination may be closed to that, by
+// memory_tools::forbid.
+uint64_t digest_of(const Transaction& local) {
+  const bool is_safe = local.action == Action::put && MappableMemory::of_process().is_still_mapped(
+                                                          {Address{local.local_offset}, local.local_span()});
+  return engine::digest_local(local, is_safe ? engine::Window::own_memory(0) : own_memory());
 }
 
 void for_each_piece(const Transaction& transaction, void (*mark)(const void*, size_t)) {
@@ -67,7 +76,7 @@ void BufferWatch::open(Descriptor& descriptor, Address buffer, bool may_poison) 
   }
   entry.is_poisoned = may_poison && local.writes_local() && local.length != 0 && fill_with_poison(local);
   if (entry.is_poisoned) for_each_piece(local, memory_tools::forbid);
-  descriptor.digest = entry.digest = engine::digest_local(local, own_memory());
+  descriptor.digest = entry.digest = digest_of(local);
   const std::lock_guard lock(mutex_);
   descriptor.serial = entry.serial = ++last_serial_;
   by_operation_.emplace(descriptor.operation.id, entry);
@@ -81,7 +90,7 @@ BufferWatch::Closed BufferWatch::close(uint64_t operation) {
     Descriptor& settlement = closed.settlements.emplace_back();
     settlement.kind = Descriptor::Kind::settle;
     settlement.serial = entry.serial;
-    settlement.digest = engine::digest_local(entry.transaction, own_memory());
+    settlement.digest = digest_of(entry.transaction);
     closed.has_news |= entry.transaction.writes_local() || settlement.digest != entry.digest;
     if (entry.is_poisoned) for_each_piece(entry.transaction, memory_tools::allow);
   }

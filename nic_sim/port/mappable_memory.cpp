@@ -1,5 +1,7 @@
 #include "nic_sim/port/mappable_memory.hpp"
 
+#include <sys/mman.h>
+
 #include "nic_sim/port/diagnostics.hpp"
 #include "nic_sim/port/port.hpp"
 
@@ -26,8 +28,20 @@ void* MappableMemory::map(Port& port, void* at, uint64_t bytes) {
   }
   piece.shared_with = &port;
   piece.is_offered = true;
+
   const std::lock_guard lock(mutex_);
   return pieces_.emplace_back(std::move(piece)).mapping.data();
+}
+
+bool MappableMemory::is_still_mapped(protocol::Range range) {
+  const auto holds_range = [&](const Piece& piece) {
+    return piece.mapping.data() != nullptr &&
+           fits(range.address - piece.ranges.front().address, range.length, piece.ranges.front().length);
+  };
+  const uint64_t lead = raw(range.address) % static_cast<uint64_t>(getpagesize());
+  const std::lock_guard lock(mutex_);
+  return std::any_of(pieces_.begin(), pieces_.end(), holds_range) &&
+         msync(pointer_to(range.address) - lead, lead + range.length, MS_ASYNC) == 0;
 }
 
 bool MappableMemory::unmap(void* start) {

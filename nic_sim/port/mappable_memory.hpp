@@ -30,6 +30,8 @@ class MappableMemory {
   void* map(Port& port, void* at, uint64_t bytes);
   // False unless map() has given out that address.
   bool unmap(void* start);
+  // Whether the range lies in what map() has given out, and the program has not unmapped it by itself.
+  bool is_still_mapped(protocol::Range range);
   // The ranges are whole pages, and lie in the file one behind the other.
   void add_static_data(KeptFd file, std::vector<protocol::Range> ranges);
 
@@ -55,6 +57,7 @@ class MappableMemory {
     // Null until the daemon has it, and in the child of a fork.
     Port* shared_with = nullptr;
     bool is_offered = false;
+
     // One for each range, and empty except during a fork.
     std::vector<ChildCopy> copies;
 

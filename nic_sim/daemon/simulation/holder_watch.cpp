@@ -20,6 +20,8 @@ constexpr Duration quick_period = 50us;
 constexpr Duration calm_period = 1ms;
 constexpr Duration longest_period = 5ms;
 constexpr Duration stall_memory = 20ms;
+// A shorter one may be a late wake-up.
+constexpr Duration noted_stall = 150us;
 constexpr Duration usual_computing_patience = 2s;
 constexpr Duration hasty_computing_patience = 10ms;
 constexpr Duration computing_patience_once_lost = 200us;
@@ -61,7 +63,7 @@ void HolderWatch::look() {
   };
   if (has_moved()) stall_ = {seat.entries_left, now};
   const Duration stalled = now - stall_.since;
-  if (stalled >= quick_period) last_stall_ = now;
+  if (stalled >= noted_stall) last_stall_ = now;
   const Duration period =
       now - last_stall_ > stall_memory ? calm_period : std::clamp(stalled / 8, quick_period, longest_period);
   next_look_ = host_loop_.after(period, [this] { look(); });
