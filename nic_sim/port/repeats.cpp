@@ -41,13 +41,13 @@ bool only_reads(const Transaction& transaction) {
 
 void forget_repeats() { ++era; }
 
-Novelty novelty_of(const Transaction& transaction) {
+Novelty novelty_of(const Transaction& transaction, uint32_t node_index) {
   if (!is_idempotent(transaction)) {
     forget_repeats();
     return Novelty::fresh;
   }
-  const Dice place = Dice(uint64_t{raw(transaction.target)} << 32 | raw(transaction.remote_region))
-                         .about(transaction.remote_offset);
+  const Dice place =
+      Dice(uint64_t{node_index} << 32 | raw(transaction.remote_region)).about(transaction.remote_offset);
   Polled& known = polled[place.below(polled.size())];
   const bool is_known = known.place == place.bits() + era;
   if (!is_known) known = {place.bits() + era};

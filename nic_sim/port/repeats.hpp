@@ -14,7 +14,7 @@ enum class Novelty : uint8_t {
 };
 
 // Both are for the holder of the turn.
-Novelty novelty_of(const Transaction& transaction);
+Novelty novelty_of(const Transaction& transaction, uint32_t node_index);
 // The process has done something else that gets it on.
 void forget_repeats();
 

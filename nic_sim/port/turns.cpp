@@ -138,7 +138,7 @@ bool pass_turn(Seat::Request request, Clock::time_point until = {}, uint8_t trai
 
 // With 0, the thread has not been started in a turn.
 void take_seat(Port& port, uint32_t ordinal) {
-  constexpr uint32_t first_unforeseen = 1'000'000;
+  constexpr uint32_t first_unforeseen = 1U << 31;
   TurnState& turn = this_thread.turn;
   if (this_thread.hazard == nullptr) without_cancel([&] { port.claim_hazard(); });
   if (this_thread.hazard != nullptr) {
@@ -257,13 +257,12 @@ void note_transfer(const Transaction& transaction, uint32_t node_index, bool is_
   if (transaction.action != Action::get) note_news(node_index);
   if (!has_turn) return;
   TurnState& turn = this_thread.turn;
-  // Addresses and data may hold what differs from run to run, and does no harm.
-  const uint64_t shape =
-      transaction.length << 32 ^ uint64_t { raw(transaction.target) } << 8 ^ raw(transaction.action);
+  // Addresses, a NIC's too, and data may differ from run to run, and do no harm.
+  const uint64_t shape = transaction.length << 32 ^ uint64_t { node_index } << 8 ^ raw(transaction.action);
   turn.seat->print.store(Dice(turn.seat->print.load(std::memory_order_relaxed) ^ shape).bits(),
                          std::memory_order_relaxed);
   turn.has_posted |= is_through_daemon;
-  const Novelty novelty = novelty_of(transaction);
+  const Novelty novelty = novelty_of(transaction, node_index);
   if (novelty == Novelty::fresh) return mark_progress();
   if (novelty == Novelty::toggle) mark_turn(simulated_time->change);
   turn.repeats += is_through_daemon ? trip : 1;

@@ -132,3 +132,8 @@ TEST_CASE("a scenario that explore has saved in version 1 brings its failure bac
              "gnisim run --deterministic --scenario $SOURCE/tests/scenarios/explored-1.toml ./app",
          134, "Assertion");
 }
+
+// Its digest is of no run, as that of an earlier release may be.
+TEST_CASE("a scenario of version 2 opens whole, and its rules hold although it diverges") {
+  expect("gnisim run --scenario $SOURCE/tests/scenarios/version-2.toml $programs/stream 3", 0, "diverged");
+}

@@ -126,10 +126,12 @@ TEST_CASE("a loop that asks the kernel is no deadlock, and neither is a job that
 }
 
 TEST_CASE("a standing daemon simulates a job beside one in real time") {
-  expect(test::with_daemon("", R"(gnisim run -n 4 --deterministic --seed 5 $programs/turns ring >alone
-    gnisim run --daemon default -n 2 $programs/turns compute >/dev/null & real=$!
-    gnisim run --daemon default -n 4 --deterministic --seed 5 $programs/turns ring | cmp - alone
-    wait $real)"));
+  expect(test::with_daemon("", R"(gnisim run -n 4 --seed 5 --save alone.toml $programs/turns ring >alone
+    gnisim run --daemon default -n 2 $programs/spinner & real=$!; until_started 2
+    gnisim run --daemon default --scenario alone.toml $programs/turns ring 2>said | cmp - alone
+    gnisim explore --daemon default -n 4 --runs 4 $programs/turns ring
+    kill $real; [ ! -s said ])"),
+         0, "4 runs passed");
 }
 
 TEST_CASE("what cannot be simulated is refused") {

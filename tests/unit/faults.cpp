@@ -233,6 +233,18 @@ TEST_CASE("a disturbance becomes a rule that keeps the effect, and selects just 
         std::vector{"delay 1.235ms holds=tail" + keys + " nth=1-3,5", "error" + keys + " nth=7"});
 }
 
+TEST_CASE("a rule with p= hits the operations that it has hit in 0.1.0 for that seed") {
+  Injector injector(Chip::aries, 7);
+  injector.add(std::make_shared<Tally>(
+                   Tally{RuleId{1}, std::make_shared<Rule>(parse_rule("error p=20% op=put from=0"))}),
+               {});
+  std::vector<int> hits;
+  for (int number = 1; number <= 40; ++number) {
+    if (injector.decide({}).error) hits.push_back(number);
+  }
+  CHECK(hits == std::vector{25, 28, 30, 32});
+}
+
 TEST_CASE("nth counts each initiator's matching operations, however many posts they take") {
   Injector injector = injector_for("error op=put to=1 nth=2");
   const auto fails = [&](uint32_t from, uint32_t to, Traffic traffic, uint64_t operation) {
