@@ -113,6 +113,19 @@ std::multimap<pid_t, pid_t> process_tree() {
   return tree;
 }
 
+std::vector<pid_t> leaves_under(pid_t root) {
+  const auto tree = process_tree();
+  std::vector<pid_t> leaves;
+  for (std::vector<pid_t> left = {root}; !left.empty();) {
+    const pid_t process = left.back();
+    left.pop_back();
+    const auto [first, end] = tree.equal_range(process);
+    for (auto child = first; child != end; ++child) left.push_back(child->second);
+    if (first == end) leaves.push_back(process);
+  }
+  return leaves;
+}
+
 std::string host_name() {
   std::array<char, HOST_NAME_MAX + 1> name{};
   gethostname(name.data(), name.size() - 1);

@@ -25,6 +25,8 @@ struct ProcessStatus {
   // It counts in ticks of the kernel.
   std::chrono::nanoseconds cpu_time{};
 
+  // Or waits for a core or the disk.
+  bool is_running() const { return state == 'R' || state == 'D'; }
   bool is_stopped() const { return state == 'T' || state == 't'; }
   bool has_ended() const { return state == 'Z' || state == '?'; }
 };
@@ -44,6 +46,8 @@ bool may_trace(pid_t process);
 void close_all_but(const std::set<int>& kept);
 // Each process of the host under its parent.
 std::multimap<pid_t, pid_t> process_tree();
+// Its descendants that have no children, or itself if it has none.
+std::vector<pid_t> leaves_under(pid_t root);
 std::string host_name();
 // Short, and fit for a file's name.
 std::string host_tag();

@@ -59,7 +59,7 @@ TEST_CASE("Valgrind and AddressSanitizer see an early read at its line, and noth
   expect(build("early_read") + held + "valgrind -q ./app", 134, "main (early_read.c:10)");
   expect(build("early_read", "-fsanitize=address") + "ASAN_OPTIONS=abort_on_error=0 " + held + "./app", 1,
          "early_read.c:10");
-  for (const char* options : {"", "--check --chaos --seed 1"}) {
+  for (const char* options : {"", "--check", "--check --chaos --seed 1 --real-time"}) {
     const std::string run = "XT_SYMMETRIC_HEAP_SIZE=1M gnisim run -n 2 " + std::string(options);
     CHECK(expect(build("get_outlives_barrier", "-DMENDED") + run + " valgrind -q --leak-check=full ./app")
               .err.empty());

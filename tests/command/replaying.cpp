@@ -22,7 +22,7 @@ TEST_CASE("a scenario replays a run whose seed is not enough") {
   const std::string program = GENERATE("threads", "workers", "semaphore", "barrier", "counting_ring");
   const std::string options = GENERATE("--seed 2", "--seed 1 --chaos");
   const auto ran = expect(count_replays("-n 3 " + options, "'$programs'/turns " + program) +
-                          "; grep -c ^choices run.toml; grep -c 'seed alone' first");
+                          "; grep -c ^host-choices run.toml; grep -c 'seed alone' first");
   CHECK(ran.out == "1\n1\n1\n");
   CHECK(ran.err.empty());
 }

@@ -1,5 +1,6 @@
 // --deterministic: one seed gives one run, and programs that pass in real time pass here.
 #include "tests/command/expect.hpp"
+#include "tests/command/gallery.hpp"
 
 using test::expect;
 
@@ -109,6 +110,19 @@ TEST_CASE("a run passes, and says that its seed is not enough, where real time h
       {"threads", "has several threads, so the seed alone may not repeat this run"},
   }));
   expect("gnisim run -n 3 --deterministic --seed 1 $programs/turns " + program, 0, reason);
+}
+
+TEST_CASE(
+    "the others wait for a PE that is busy before its first call, and go on without one that waits for "
+    "them") {
+  const std::string late = "gnisim run -n 2 --deterministic --seed 1 sh -c ";
+  CHECK(
+      expect(late +
+             R"('[ $GNISIM_PE = 0 ] || timeout 4 sh -c "while :; do :; done"; exec $0 race' $programs/turns)")
+          .err.empty());
+  expect(test::build_text("#include <pmi.h>\nint main(int count) { return PMI_Init(&count); }", "-w") +
+             "mkfifo go; " + late + R"('[ $GNISIM_PE = 0 ] || exec cat go; $0; echo >go' ./app)",
+         0, "PE 1 has kept the others waiting");
 }
 
 TEST_CASE("a PE that spins on memory which nobody will write is part of a deadlock") {

@@ -203,14 +203,9 @@ void add_outsiders(Json& outsiders, const Launch& launch) {
       if (!member.processes.empty()) inside.insert(raw(member.processes.front()->pe));
     }
   }
-  const auto tree = process_tree();
   observe::Symbolizer symbolizer;
-  for (std::vector<pid_t> left = {launch.launcher}; !left.empty();) {
-    const pid_t process = left.back();
-    left.pop_back();
-    const auto [first, end] = tree.equal_range(process);
-    for (auto child = first; child != end; ++child) left.push_back(child->second);
-    if (const auto rank = first == end && process != getpid() ? rank_of(process) : std::nullopt;
+  for (const pid_t process : leaves_under(launch.run->launcher)) {
+    if (const auto rank = process != getpid() ? rank_of(process) : std::nullopt;
         rank && !inside.contains(*rank))
       outsiders.push_back({{"pe", *rank}, {"threads", describe_threads(process, symbolizer)}});
   }
@@ -224,7 +219,7 @@ Json diagnose(const Machine& machine, const std::string& daemon_name, const Stat
   std::vector<std::pair<const Job*, std::vector<Motion>>> jobs;
   for (const auto& [id, launch] : machine.launches()) {
     if (query.only.value_or(id) != id) continue;
-    if (launch.launcher != 0) add_outsiders(report["outsiders"], launch);
+    if (launch.run->launcher != 0) add_outsiders(report["outsiders"], launch);
     for (const auto& [group, job] : launch.jobs) {
       auto& motions = jobs.emplace_back(job.get(), std::vector<Motion>()).second;
       for (const Process* process : job->roster.processes()) motions.emplace_back(*process);

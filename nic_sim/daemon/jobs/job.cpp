@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "nic_sim/host/pipe.hpp"
+#include "nic_sim/host/proc.hpp"
 
 namespace gnisim::daemon {
 namespace {
@@ -41,6 +42,15 @@ std::vector<std::shared_ptr<Nic>> make_nics(const std::shared_ptr<ProtectionDoma
                                                        part == nullptr || part->is_here[pe]));
   }
   return nics;
+}
+
+// Of those that have not joined the job.
+bool has_running_descendant(pid_t launcher, const Roster& roster) {
+  std::set<pid_t> known = {getpid()};
+  for (const Process* process : roster.processes()) known.insert(process->pid);
+  const std::vector<pid_t> leaves = leaves_under(launcher);
+  return std::any_of(leaves.begin(), leaves.end(),
+                     [&](pid_t leaf) { return !known.contains(leaf) && process_status(leaf).is_running(); });
 }
 
 InjectionSettings injection_of(const RunState& run, const JobPart* part) {
@@ -81,6 +91,9 @@ Job::Job(Identity identity, Surroundings& surroundings, std::shared_ptr<RunState
   if (!services_->simulated_loop) return;
   Simulation::Terms terms = run_->settings.simulation;
   terms.are_exits_reported = !is_adopted();
+  terms.is_anyone_on_the_way = [this] {
+    return run_->launcher != 0 && has_running_descendant(run_->launcher, roster);
+  };
   recording_ = run_->recordings.size();
   run_->recordings.emplace_back();
   const auto& replayed = run_->settings.replayed;

@@ -33,8 +33,7 @@ struct Launch {
   std::shared_ptr<CredentialSet> credentials;
   // By group. The empty one is the job that gnisim starts itself.
   std::map<std::string, std::shared_ptr<Job>> jobs;
-  // The process that holds the launch open, whose descendants are its PEs.
-  pid_t launcher = 0;
+
   bool has_had_job = false;
   // See ShareStream.
   std::vector<UniqueFd> streams;

@@ -29,6 +29,8 @@ struct RunState {
   // The traces and findings that its jobs have written.
   std::set<std::string> files;
   bool has_check_errors = false;
+  // The process that holds the launch open, whose descendants are its PEs.
+  pid_t launcher = 0;
   // Of its simulated jobs, in the order of their starts.
   std::vector<faults::Recording> recordings;
   Duration work_of_ended_jobs{};

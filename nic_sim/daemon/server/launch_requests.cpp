@@ -29,7 +29,7 @@ struct LaunchHandler : Call {
     RunState& run = *opened.run;
     if (!opened.is_bare()) {
       caller.launch = opened.id;
-      opened.launcher = caller.pid;
+      run.launcher = caller.pid;
       sent.push_back(run.notices.take_pipe());
     }
     world.hangs.watch(opened);

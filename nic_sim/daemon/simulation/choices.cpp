@@ -18,6 +18,8 @@ using State = Thread::State;
 using Kind = faults::Choice::Kind;
 
 constexpr Duration awaiting_patience = 3s;
+// One that computes, or waits for a core, will most likely come.
+constexpr uint32_t rounds_for_busy_pe = 19;
 
 }  // namespace
 
@@ -47,11 +49,12 @@ bool Simulation::is_attended() {
   return false;
 }
 
-void Simulation::await_with_patience() {
+void Simulation::await_with_patience(uint32_t rounds) {
   awaiting_patience_.cancel();
   if (!attendance_.awaited() || threads_.empty() || terms_.has_debugger) return;
-  awaiting_patience_ = traffic_.host_loop.after(awaiting_patience, [this] {
+  awaiting_patience_ = traffic_.host_loop.after(awaiting_patience, [this, rounds] {
     if (script_.is_replaying() || meter_.is_frozen()) return await_with_patience();
+    if (rounds < rounds_for_busy_pe && terms_.is_anyone_on_the_way()) return await_with_patience(rounds + 1);
     give_up_awaiting();
     advance();
   });
@@ -59,7 +62,7 @@ void Simulation::await_with_patience() {
 
 void Simulation::give_up_awaiting() {
   lose_exactness(attendance_.awaited().value_or(Pe{}),
-                 "has kept the others waiting for 3s, before its first call or after its last");
+                 "has kept the others waiting, before its first call or after its last");
   script_.note({Kind::give_up, turn_, elapsed()});
   attendance_.give_up();
   awaiting_patience_.cancel();
@@ -173,6 +176,7 @@ void Simulation::diverge(const std::string& how) {
                   "program, its input or an option differs, or its threads race",
                   script_.steps(), script_.earlier_steps(), how));
   script_.abandon();
+  meter_.forgive();
 }
 
 void Simulation::close_script(const std::string& how) {

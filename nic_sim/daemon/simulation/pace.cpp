@@ -102,6 +102,8 @@ void Simulation::judge_idleness(bool is_stalled) {
     return;
   if (terms_.outwaits_computation && (is_stalled || phase() == WorkMeter::Phase::has_threads_computing))
     return;
+  // A replay that waits for a thread is judged by doubt_replay.
+  if (script_.is_replaying() && doubted_since_) return;
   // A holder that stalls for good loses the turn, unless it waits for its input or output.
   if (is_stalled ? meter_.idleness() >= *terms_.patience + 10s : loop_.now() - last_progress_ >= least_time)
     end_as_hung(protocol::no_progress);

@@ -43,6 +43,8 @@ class Simulation {
     // A PE may take any time to join, since a user is at its prompt.
     bool has_debugger = false;
     bool are_exits_reported = false;
+    // Whether a process of the run that has not joined is running, or wants to.
+    std::function<bool()> is_anyone_on_the_way;
     // The job is hung after this much work without progress, and out of time when a transfer is this old.
     std::optional<Duration> patience;
     std::optional<Duration> timeout;
@@ -98,7 +100,7 @@ class Simulation {
   void lose_exactness(Pe pe, std::string_view reason);
   const faults::Choice* forced(faults::Choice::Kind kind) const;
   bool is_attended();
-  void await_with_patience();
+  void await_with_patience(uint32_t rounds = 0);
   void give_up_awaiting();
   void watch(const Thread& thread);
   void take_stall(const HolderWatch::Stalled& stalled);

@@ -40,7 +40,7 @@ void WorkMeter::look() {
   Duration computed{};
   for (auto& [process, cpu_time] : cpu_times_) {
     const ProcessStatus status = process_status(process);
-    is_any_running |= status.state == 'R' || status.state == 'D';
+    is_any_running |= status.is_running();
     is_any_traced |= status.state == 't';
     computed = std::max<Duration>(
         computed, status.cpu_time - std::exchange(cpu_time, status.cpu_time).value_or(status.cpu_time));

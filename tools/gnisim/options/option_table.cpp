@@ -223,7 +223,7 @@ constexpr auto all_options = std::to_array<Option>({
      }},
     {"tag-output", "", "", Scope::run, "Start each line of output with its PE",
      [](RunOptions& to, const Given& given) { to.tag_output = faults::parse_switch(given.text); }},
-    {"choices", "", "TEXT", Scope::run, "What the host has decided in a saved run; --save writes it",
+    {"host-choices", "", "TEXT", Scope::run, "What the host has decided in a saved run; --save writes it",
      [](RunOptions& to, const Given& given) { faults::parse_recordings(to.job.choices = given.text, ""); }},
     {"digest", "", "TEXT", Scope::run,
      "By which a replay knows that it repeats a saved run; --save writes it",

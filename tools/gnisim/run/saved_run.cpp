@@ -29,9 +29,9 @@ std::string shell_words(const Words& words) {
 Settings settings_of(const RunOptions& options, const protocol::Course& course) {
   Settings settings = options.given;
   std::erase_if(settings, [](const auto& given) {
-    constexpr std::array left_out = {"seed",   "chaos",         "calm",     "fault", "patience", "choices",
-                                     "digest", "deterministic", "runs",     "jobs",  "budget",   "save",
-                                     "daemon", "trace",         "findings", "gdb",   "on-hang"};
+    constexpr std::array left_out = {
+        "seed", "chaos",  "calm", "fault",  "patience", "host-choices", "digest", "deterministic", "runs",
+        "jobs", "budget", "save", "daemon", "trace",    "findings",     "gdb",    "on-hang"};
     return std::count(left_out.begin(), left_out.end(), given.first) != 0;
   });
   const protocol::JobOptions& job = options.job;
@@ -49,7 +49,7 @@ Settings settings_of(const RunOptions& options, const protocol::Course& course) 
   add(job.patience_ns.has_value(), "patience",
       faults::format_duration(Duration(job.patience_ns.value_or(0))));
   for (const protocol::RuleText& rule : job.rules) add(true, "fault", rule.text);
-  add(!course.choices.empty(), "choices", course.choices);
+  add(!course.choices.empty(), "host-choices", course.choices);
   add(!course.digest.empty(), "digest", course.digest);
   return settings;
 }
