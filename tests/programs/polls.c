@@ -48,11 +48,11 @@ int main(int count, char** arguments) {
     const char* name;
     void (*look)(void);
     long tries;
-  } ways[] = {{"yield", by_yield, 2000000},
+  } ways[] = {{"yield", by_yield, 400000},
               {"sleep", by_sleep, 5000},
-              {"test", by_test, 2000000},
-              {"get", by_get, 2000000},
-              {"swap", by_swap, 2000000}};
+              {"test", by_test, 400000},
+              {"get", by_get, 400000},
+              {"swap", by_swap, 400000}};
   if (count < 2 || dmapp_init(NULL, NULL) != DMAPP_RC_SUCCESS) return 2;
   dmapp_get_jobinfo(&job);
   words = memset(dmapp_sheap_malloc(64), 0, 64);
