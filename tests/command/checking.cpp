@@ -6,12 +6,13 @@ using test::build;
 using test::expect;
 
 TEST_CASE("each bug of the gallery is found at its lines, and no mended twin fails", "[unsanitized]") {
-  expect("$SOURCE/tools/gallery --seeds 4 --repeats 2 --seed 1 gallery");
+  expect("$SOURCE/tools/gallery --seeds 4 --repeats 2 --seed 1 --budget 1h gallery");
 }
 
 TEST_CASE("explore finds planted bugs of each kind, and passes the programs without them", "[unsanitized]") {
   expect(
-      "$SOURCE/tools/gallery --seeds 4 --repeats 2 --seed 1 queue queue-3 queue-4 pool pool-6 pool-7 halo "
+      "$SOURCE/tools/gallery --seeds 4 --repeats 2 --seed 1 --budget 1h queue queue-3 queue-4 pool pool-6 "
+      "pool-7 halo "
       "halo-10");
 }
 

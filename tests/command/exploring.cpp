@@ -125,7 +125,7 @@ int main(void) {
   PMI_Barrier();
   for (volatile long spins = 0; job.pe == 1 && words[0] != 1;) spins = spins + 1;
   return dmapp_finalize();
-})") + "gnisim explore -n 2 --seed 4 ./app || :; gnisim run --scenario gnisim-failure.toml ./app",
+})") + "gnisim explore -n 2 --seed 4 --budget 1h ./app || :; gnisim run --scenario gnisim-failure.toml ./app",
          124, "it needs 1:\ngnisim:   app.c:5: PE 0's put number 1");
 }
 

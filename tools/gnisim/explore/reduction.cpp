@@ -127,10 +127,15 @@ std::optional<Reduction::Reduced> Reduction::run() {
   deadline_ = Clock::now() + (end_ - begin) / 4;
   if (!is_short()) try_whole_sites();
   if (!is_short()) try_later_seeds();
-  if (!best_ || is_short() || !was_cut_short) return best_;
+  if (is_short() || !was_cut_short) return best_;
   deadline_ = end_;
-  shrink(Rules(best_->rules),
-         std::bind_front(&Reduction::first_failing, this, best_->trial.options.job.seed.value_or(0)));
+  if (best_) {
+    shrink(Rules(best_->rules),
+           std::bind_front(&Reduction::first_failing, this, best_->trial.options.job.seed.value_or(0)));
+  } else {
+    kept_rules_.clear();
+    reduce(failed_);
+  }
   return best_;
 }
 
