@@ -11,6 +11,8 @@ foreach name, sources : {
     include_directories: root_include,
     dependencies: dl_dep,
     soversion: '0',
+    # They are loaded into shells and debuggers too, where a sanitizer's runtime would come too late.
+    override_options: ['b_sanitize=none'],
     install: true,
   )
 endforeach

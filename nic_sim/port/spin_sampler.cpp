@@ -1,6 +1,7 @@
 #include "nic_sim/port/spin_sampler.hpp"
 
 #include <sched.h>
+#include <sys/syscall.h>
 #include <ucontext.h>
 
 #include <algorithm>

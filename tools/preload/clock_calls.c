@@ -126,7 +126,7 @@ int pthread_cond_clockwait(pthread_cond_t* condition, pthread_mutex_t* mutex, cl
 
 /* C++'s futures and Rust's waits give their deadlines to the kernel in this way. As the C library does, it
  * reads six arguments, however many there are. */
-__attribute__((no_sanitize("address", "thread"))) long syscall(long number, ...) {
+long syscall(long number, ...) {
   FIND_NEXT(syscall);
   long words[6];
   va_list rest;
