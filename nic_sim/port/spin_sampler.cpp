@@ -24,6 +24,8 @@ using namespace std::chrono_literals;
 constexpr ptrdiff_t earlier_matches_needed = 2;
 // With less CPU time between two samples, the thread may not have run in between.
 constexpr Duration least_run = 15us;
+// A debugger that steps takes each signal at the same instruction, and that costs the thread CPU time too.
+constexpr Duration least_run_if_debugged = 2ms;
 constexpr uint64_t tight_loop_bytes = 256;
 constexpr uint64_t yield_bytes = 16;
 
@@ -32,6 +34,7 @@ struct Samples {
   std::array<size_t, 256> prints{};
   size_t count = 0;
   Duration cpu_time{};
+  Duration cpu_time_at_print{};
   // When the thread last came back from a wait in the handler, and when it last made a call before that.
   Clock::time_point resumed;
   Clock::time_point spinning_since;
@@ -104,7 +107,10 @@ bool has_run_since_last_sample([[maybe_unused]] ucontext_t& context) {
   greg_t& flags = context.uc_mcontext.gregs[REG_EFL];
   if ((std::exchange(flags, flags | resume_flag) & resume_flag) != 0) return false;
 #endif
-  return thread_cpu_time() - sampled.cpu_time >= least_run;
+  if (!simulated_time->is_debugged) return thread_cpu_time() - sampled.cpu_time >= least_run;
+  if (thread_cpu_time() - sampled.cpu_time_at_print < least_run_if_debugged) return false;
+  sampled.cpu_time_at_print = thread_cpu_time();
+  return true;
 }
 
 // A thread that is stopped would keep such a timer from ever firing.

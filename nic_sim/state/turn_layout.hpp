@@ -85,6 +85,8 @@ struct SimulatedTime {
   std::atomic<uint32_t> suspicion;
   // Daemon only. Another thread may have to end a spin, so none is stopped to wait for a transfer.
   std::atomic<bool> lets_spins_run;
+  // Daemon only. A debugger has been at work on the job, or is about to.
+  std::atomic<bool> is_debugged;
   // The holder. The last turn that did more than repeat itself, and the last that may have changed anything.
   std::atomic<uint32_t> progress;
   std::atomic<uint32_t> change;

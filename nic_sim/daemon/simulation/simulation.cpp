@@ -38,12 +38,14 @@ Simulation::Simulation(SimulatedLoop& loop, JobTraffic& traffic, Rings& rings, S
       meter_(
           traffic.host_loop, time, pes, [this] { return phase(); },
           [this] {
+            if (meter_.is_frozen()) time_.is_debugged = true;
             judge_idleness(holder_ != nullptr);
             advance();
           }),
       deadlock_judge_(time),
       last_progress_(loop.now()) {
   time_.origin_ns = time_.now_ns = stamp_of(loop_.now());
+  time_.is_debugged = terms.has_debugger;
 
   traffic_.events.subscribe(*this);
 }
