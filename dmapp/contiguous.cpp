@@ -30,7 +30,7 @@ struct RemoteBuffer {
         if (const dmapp_return_t result = measure(call.name, nelems, type, element, bytes);
             result != DMAPP_RC_SUCCESS)
           return result;
-        if (bytes == 0) return transfer_nothing(call, runtime, pe);
+        if (bytes == 0) return transfer_nothing(call, runtime, direction, pe);
         if (local == nullptr) return reject_null(call.name, "the local address");
         RemoteAddress remote{};
         if (const dmapp_return_t result = runtime.network.locate(call.name, remote_buffer.address, bytes,

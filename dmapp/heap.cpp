@@ -1,5 +1,6 @@
 #include "heap.hpp"
 
+#include <gnisim.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -27,6 +28,8 @@ constexpr size_t room_of(size_t bytes) { return aligned(bytes + sizeof(size_t), 
 Heap::Heap(void* start, size_t length) : start_(static_cast<char*>(start)), length_(length) {
   add_hole(0, length);
 }
+
+Heap::~Heap() { gnisim_heap_ended(start_, in_core_dumps_); }
 
 size_t Heap::offset_of(const void* block) const {
   return reinterpret_cast<uintptr_t>(block) - reinterpret_cast<uintptr_t>(start_);
@@ -89,7 +92,9 @@ void* Heap::allocate_locked(size_t bytes) {
 
 void* Heap::allocate(size_t bytes) {
   const std::lock_guard lock(mutex_);
-  return allocate_locked(bytes);
+  void* block = allocate_locked(bytes);
+  if (block != nullptr) gnisim_heap_changed(nullptr, 0, block, bytes);
+  return block;
 }
 
 void* Heap::resize(void* block, size_t bytes) {
@@ -107,11 +112,14 @@ void* Heap::resize(void* block, size_t bytes) {
   if (room_of(std::min(bytes, length_)) <=
       room_of(old_bytes) + (behind != holes_.end() ? behind->second : 0)) {
     vacate(offset);
+    gnisim_heap_changed(block, old_bytes, block, bytes);
     return occupy(offset, bytes);
   }
   void* moved = allocate_locked(bytes);
   if (moved == nullptr) return nullptr;
+  gnisim_heap_changed(nullptr, 0, moved, bytes);
   std::memcpy(moved, block, old_bytes);
+  gnisim_heap_changed(block, old_bytes, nullptr, 0);
   vacate(offset);
   return moved;
 }
@@ -119,6 +127,7 @@ void* Heap::resize(void* block, size_t bytes) {
 bool Heap::release(void* block) {
   const std::lock_guard lock(mutex_);
   if (!blocks_.contains(offset_of(block))) return false;
+  gnisim_heap_changed(block, blocks_.at(offset_of(block)), nullptr, 0);
   vacate(offset_of(block));
   return true;
 }

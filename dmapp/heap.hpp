@@ -18,6 +18,7 @@ class Heap {
   static constexpr size_t overhead = size_t{64} << 10;
 
   Heap(void* start, size_t length);
+  ~Heap();
 
   // Gives null, and tells the user, if there is no room.
   void* allocate(size_t bytes);

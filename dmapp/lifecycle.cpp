@@ -81,7 +81,7 @@ dmapp_return_t finish(const char* call, Runtime& runtime) {
   runtime.progress.wait_until([&] { return runtime.transport.is_idle(); });
   const std::lock_guard lock(lifecycle_mutex);
   if (--users != 0) return DMAPP_RC_SUCCESS;
-  runtime.unsynced.close(runtime.implicit);
+  runtime.unsynced.close();
   gnisim_symmetric_call("dmapp_finalize");
   runtime.progress.barrier(call);
   runtime.queue.stop();

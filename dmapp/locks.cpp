@@ -13,6 +13,10 @@ constexpr uint64_t waiters_per_pe = locks_max + 1;
 
 dmapp_pe_t pe_of(uint64_t waiter) { return static_cast<dmapp_pe_t>((waiter - 1) / waiters_per_pe); }
 
+uint64_t object_of(dmapp_pe_t host, const RemoteAddress& word) {
+  return gnisim_sync_object("dmapp_lock", static_cast<uint64_t>(host), word.address);
+}
+
 // Gives a variable of a shared library a key that is the same in every process and is not 0.
 std::optional<uint64_t> key_in_library(const void* variable) {
   struct Search {
@@ -73,6 +77,11 @@ dmapp_return_t Locks::locate(const char* call, dmapp_lock_desc_t* lock, const dm
                                static_cast<SegmentKind>(segment->flags) == SegmentKind::data &&
                                address_of(lock) - address_of(segment->addr) >= segment->len;
   if (is_outside_data) {
+    if (gnisim_checking() != 0 && key_in_library(lock))
+      gnisim_report("lock-outside-segment",
+                    "the lock is a variable of a shared library, and a Cray's data segment holds only the "
+                    "executable's",
+                    nullptr);
     std::unique_lock guard(mutex_);
     if (const auto known = proxies_.find({lock, host}); known != proxies_.end()) {
       word = known->second;
@@ -161,6 +170,7 @@ dmapp_return_t Locks::acquire(const char* call, dmapp_lock_desc_t* lock, const d
   const auto index = static_cast<size_t>(request - requests_.begin());
   guard.unlock();
   const dmapp_return_t result = enqueue(call, index, may_wait);
+  if (result == DMAPP_RC_SUCCESS) gnisim_acquire(object_of(host, word), 0);
   guard.lock();
   request->in_use = result == DMAPP_RC_SUCCESS;
   if (request->in_use)
@@ -175,6 +185,7 @@ dmapp_return_t Locks::release(const char* call, dmapp_lock_handle_t handle) {
     return reject(call, DMAPP_RC_INVALID_PARAM, "this PE does not hold that lock");
   requests_[index].handle = nullptr;
   guard.unlock();
+  gnisim_release(object_of(requests_[index].host, requests_[index].word), 0);
   const dmapp_return_t result = hand_over(call, index);
   guard.lock();
   requests_[index].in_use = false;

@@ -22,6 +22,14 @@ constexpr uint32_t event_entries = 64;
 // The heap stays after dmapp_finalize, for programs that still read it, until the next init.
 void* last_mapping = nullptr;
 
+struct LibraryMark {
+  LibraryMark() { gnisim_operation_begin(&operation); }
+  LibraryMark(const LibraryMark&) = delete;
+  ~LibraryMark() { gnisim_operation_end(); }
+
+  gnisim_operation_t operation{0, 0, 0, 1};
+};
+
 void require(gni_return_t result, const char* what) {
   if (result != GNI_RC_SUCCESS)
     throw Network::Failure(
@@ -105,17 +113,14 @@ Network::Peer Network::attach(const dmapp_rma_attrs_ext_t& attributes) {
       "create a domain");
   domain_.reset(domain);
   require(GNI_CdmAttach(domain, 0, &own.nic_address, &nic_), "attach to the NIC");
+  // The queues and regions are marked as the library's, so that none is taken for one that the program
+  // neglects.
+  const LibraryMark mark;
   for (const auto& [queue, entries] : {std::pair{&completions_, completion_entries},
                                        {&control_events_, event_entries},
-                                       {&queue_events_, event_entries}}) {
-    // The queue is marked as the library's, so that gnisim status does not take it for one that the program
-    // neglects.
-    gnisim_operation_t mark{0, 0, 0, 1};
-    gnisim_operation_begin(&mark);
-    const gni_return_t created = GNI_CqCreate(nic_, entries, 0, GNI_CQ_BLOCKING, nullptr, nullptr, queue);
-    gnisim_operation_end();
-    require(created, "create a completion queue");
-  }
+                                       {&queue_events_, event_entries}})
+    require(GNI_CqCreate(nic_, entries, 0, GNI_CQ_BLOCKING, nullptr, nullptr, queue),
+            "create a completion queue");
 
   constexpr std::array<uint32_t, 3> ordering_flags = {GNI_MEM_STRICT_PI_ORDERING, 0,
                                                       GNI_MEM_RELAXED_PI_ORDERING};

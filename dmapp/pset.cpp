@@ -36,10 +36,18 @@ void Pset::connect(const std::vector<size_t>& slots, size_t radix) {
   state_ = State::idle;
 }
 
+// No member can start the next round but one before all have seen the end of this one.
+uint64_t Pset::object_of_round() const {
+  const uint64_t name =
+      gnisim_sync_object("dmapp_pset", identifier_, static_cast<uint64_t>(members_.front()));
+  return name + round_ / 2 % 2;
+}
+
 void Pset::start(const Task& task) {
   task_ = task;
   if (task.bytes != 0) std::memcpy(values_.data(), task.in, task.bytes);
   round_ += 2 * failure_bit;
+  gnisim_release(object_of_round(), GNISIM_SYNC_COLLECTIVE);
   children_heard_ = 0;
   failed_ = false;
   unreported_ = true;
@@ -120,7 +128,7 @@ void Pset::cancel() {
 }
 
 dmapp_return_t Pset::take_result(const char* call) {
-  unreported_ = false;
+  if (std::exchange(unreported_, false)) gnisim_acquire(object_of_round(), 0);
   return std::exchange(failed_, false)
              ? reject(call, DMAPP_RC_TRANSACTION_ERROR, "a member's part of the collective has failed")
              : DMAPP_RC_SUCCESS;

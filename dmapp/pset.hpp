@@ -58,6 +58,7 @@ class Pset {
   // Gives false until the message is there. It ends the job if the sender has ended.
   bool receive(const Control::PsetMessage& message, dmapp_pe_t sender);
   void send(const Neighbour& neighbour, Step step);
+  uint64_t object_of_round() const;
   void end(State state);
 
   ControlPath path_;

@@ -23,6 +23,13 @@ thread_local bool in_callback = false;
 // slot.
 thread_local bool holds_ticket = false;
 
+// A slot is not used again before its message has been collected, but the callback may come later still.
+uint64_t object_of(dmapp_pe_t sender, dmapp_pe_t target, uint64_t ticket) {
+  return gnisim_sync_object("dmapp_queue",
+                            static_cast<uint64_t>(sender) << 32 | static_cast<uint32_t>(target),
+                            ticket % queue_depth_max);
+}
+
 }  // namespace
 
 ActiveMessageQueue::ActiveMessageQueue(const ControlPath& path, uint64_t flags_at_init)
@@ -103,7 +110,8 @@ bool ActiveMessageQueue::collect_one() {
   const auto header = std::bit_cast<Header>(std::atomic_ref(*slot).load(std::memory_order_acquire));
   if (header.ticket != static_cast<uint32_t>(consumed + 1)) return false;
   if (header.sender != UINT16_MAX)
-    collected_.push_back({header.sender, header.bytes, {slot + 1, slot + 1 + (header.bytes + 7) / 8}});
+    collected_.push_back(
+        {header.sender, header.bytes, {slot + 1, slot + 1 + (header.bytes + 7) / 8}, consumed});
   ++consumed;
   return true;
 }
@@ -116,6 +124,7 @@ void ActiveMessageQueue::deliver() {
     if (collected_.empty()) continue;
     Message message = std::move(collected_.front());
     collected_.pop_front();
+    gnisim_acquire(object_of(message.sender, path_.network.job().pe, message.ticket), 0);
     callback_(context_, message.words.data(), message.bytes, message.sender);
   }
   in_callback = false;
@@ -187,6 +196,7 @@ dmapp_return_t ActiveMessageQueue::send(const char* call, std::span<const std::b
   const CallbackPause pause;
   InternalPosts posts(path_);
 
+  gnisim_release(object_of(network.job().pe, target, ticket), 0);
   const auto fill = [&](std::span<const std::byte> bytes, uint16_t sender, Step step) {
     const uint64_t* slot = slot_of(target, ticket);
     const Header header{static_cast<uint32_t>(ticket + 1), sender, static_cast<uint16_t>(bytes.size())};

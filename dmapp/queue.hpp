@@ -37,6 +37,7 @@ class ActiveMessageQueue final : public Service {
     dmapp_pe_t sender;
     uint32_t bytes;
     std::vector<uint64_t> words;
+    uint64_t ticket;
   };
 
   // Tells whether the calling thread should deliver messages, and so be woken for them.

@@ -70,7 +70,10 @@ void post_run(Request& request, const Runtime& runtime, Direction direction, con
   }
 }
 
-[[gnu::noinline]] dmapp_return_t transfer_nothing(Call call, Runtime& runtime, dmapp_pe_t pe) {
+[[gnu::noinline]] dmapp_return_t transfer_nothing(Call call, Runtime& runtime, Direction direction,
+                                                  dmapp_pe_t pe) {
+  if (direction == Direction::get)
+    gnisim_report("empty-get", "a get of 0 bytes, which a Cray does not support", nullptr);
   const dmapp_return_t result = runtime.network.check_pe(call.name, pe);
   return result != DMAPP_RC_SUCCESS ? result : Request(call, runtime, 0).finish();
 }

@@ -35,7 +35,9 @@ class Request {
     if (descriptor.dlvr_mode == GNI_DLVMODE_IN_ORDER && !runtime_.transport.is_idle()) [[unlikely]]
       follow_other_engine(endpoint, is_rdma(descriptor));
     // A non-blocking BTE post is not completed at once, so that the transfer can overlap the program's work.
-    const bool may_overlap = call_.form != Form::blocking && is_rdma(descriptor);
+    // Under --check none is, since it is in flight until the program has seen it complete.
+    const bool may_overlap =
+        call_.form != Form::blocking && (is_rdma(descriptor) || runtime_.unsynced.is_checking());
     const gni_return_t posted = may_overlap ? GNI_RC_NOT_DONE : post_to(endpoint, descriptor);
     if (posted != GNI_RC_SUCCESS) [[unlikely]]
       post_later(endpoint, descriptor, posted);
@@ -113,10 +115,10 @@ template <class Body>
   return DMAPP_RC_SUCCESS;
 }
 
-// A transfer of nothing still needs a PE, and still gives a syncid.
-dmapp_return_t transfer_nothing(Call call, Runtime& runtime, dmapp_pe_t pe);
-
 enum class Direction : uint8_t { put, get };
+
+// A transfer of nothing still needs a PE, and still gives a syncid.
+dmapp_return_t transfer_nothing(Call call, Runtime& runtime, Direction direction, dmapp_pe_t pe);
 
 inline constexpr uint64_t post_bytes_max = uint64_t{1} << 30;
 

@@ -25,6 +25,7 @@ struct Runtime {
         network(granted, heap_bytes),
         transport(network.completions()),
         syncids(granted.max_outstanding_nb),
+        unsynced(implicit, granted.max_outstanding_nb),
         progress(network, transport),
         heap(network.job().sheap_seg.addr, network.job().sheap_seg.len),
         psets({network, transport, progress}),

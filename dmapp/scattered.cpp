@@ -76,7 +76,7 @@ dmapp_return_t move(const Call& call, Direction direction, void* remote_buffer, 
       return result;
     if (direction == Direction::get && pattern.is_indexed && element == 1)
       return reject(call.name, DMAPP_RC_NOT_SUPPORTED, "it cannot move DMAPP_BYTE");
-    if (bytes == 0) return transfer_nothing(call, runtime, pe);
+    if (bytes == 0) return transfer_nothing(call, runtime, direction, pe);
     if (local == nullptr) return reject_null(call.name, "the local address");
     uint64_t span = 0;
     RemoteAddress remote{};

@@ -21,10 +21,8 @@ Count add_locked(std::atomic<Count>& count, int amount) {
 gni_return_t Transport::post(gni_ep_handle_t endpoint, const gni_post_descriptor_t& descriptor,
                              CompletionCounter& counter, std::shared_ptr<Operation> operation) {
   std::unique_lock lock(mutex_);
-  // Reaping early keeps a stream's posts in the cache. It is left out under --check, where it would look as
-  // if the program waited.
-  if (outstanding_.size() == posts_before_reaping && gnisim_checking() == 0)
-    reap_locked(posts_before_reaping / 2);
+  // Reaping early keeps a stream's posts in the cache.
+  if (outstanding_.size() == posts_before_reaping) reap_locked(posts_before_reaping / 2);
   while (outstanding_.size() == posts_max) {
     lock.unlock();
     uint32_t which = 0;

@@ -3,6 +3,7 @@
 // version.
 #pragma once
 
+#include "nic_sim/model/note.h"
 #include "nic_sim/protocol/codec.hpp"
 #include "nic_sim/protocol/host_messages.hpp"
 #include "nic_sim/state/descriptor_ring.hpp"

@@ -32,7 +32,7 @@ core_lib = static_library(
   'protocol/frame.cpp',
   'state/process_memory.cpp',
   'state/range_lock.cpp',
-    'state/shared_memory.cpp',
+  'state/shared_memory.cpp',
   layouts_hash,
   include_directories: root_include,
   # PMIx is loaded when a job spans hosts.
@@ -46,6 +46,7 @@ port_lib = static_library(
   'port/ancestors.cpp',
   'port/buffer_watch.cpp',
   'port/call_sites.cpp',
+  'port/check_notes.cpp',
   'port/child_copy.cpp',
   'port/crash.cpp',
   'port/diagnostics.cpp',
@@ -75,7 +76,8 @@ port_lib = static_library(
   'port/thread_records.cpp',
   'port/turns.cpp',
   'port/wait.cpp',
-  cpp_args: path_defines,
+  # The runtime of -fsanitize=rma tells our locks from the program's by the address that their calls return to.
+  cpp_args: path_defines + '-fno-optimize-sibling-calls',
   dependencies: core_dep,
   pic: true,
 )
@@ -98,6 +100,7 @@ faults_lib = static_library(
   'faults/place.cpp',
   'faults/recording.cpp',
   'faults/rule.cpp',
+  'faults/suppression.cpp',
   'faults/values.cpp',
   interface_names,
   dependencies: core_dep,
@@ -110,11 +113,10 @@ json_dep = dependency('nlohmann_json', include_type: 'system')
 observe_deps = [core_dep, fmt_dep, json_dep, dependency('libdw', include_type: 'system'), dependency('libelf'), dependency('simdjson', include_type: 'system')]
 observe_lib = static_library(
   'observe',
-  'observe/checker.cpp',
-  'observe/extents.cpp',
   'observe/findings.cpp',
   'observe/json.cpp',
   'observe/output_files.cpp',
+  'observe/sarif.cpp',
   'observe/stack_sampler.cpp',
   'observe/status_text.cpp',
   'observe/summary.cpp',
@@ -126,7 +128,22 @@ observe_lib = static_library(
 )
 observe_dep = declare_dependency(link_with: observe_lib, dependencies: observe_deps)
 
-daemon_deps = [observe_dep, faults_dep, fmt_dep, json_dep, dependency('spdlog', include_type: 'system')]
+checker_lib = static_library(
+  'checker',
+  'checker/access.cpp',
+  'checker/checker.cpp',
+  'checker/flag_words.cpp',
+  'checker/happens_before.cpp',
+  'checker/heap_blocks.cpp',
+  'checker/ordered_posts.cpp',
+  'checker/transfer_edges.cpp',
+  'checker/vector_clock.cpp',
+  'checker/wording.cpp',
+  dependencies: observe_dep,
+)
+checker_dep = declare_dependency(link_with: checker_lib, dependencies: observe_dep)
+
+daemon_deps = [checker_dep, faults_dep, fmt_dep, json_dep, dependency('spdlog', include_type: 'system')]
 daemon_lib = static_library(
   'daemon',
   'daemon/diagnose/deadlock.cpp',
@@ -138,7 +155,6 @@ daemon_lib = static_library(
   'daemon/diagnose/waits.cpp',
   'daemon/dispatch.cpp',
   'daemon/injection/arming.cpp',
-  'daemon/injection/check_holds.cpp',
   'daemon/injection/job_rules.cpp',
   'daemon/injection/rule_book.cpp',
   'daemon/injection/run_rules.cpp',
@@ -160,7 +176,10 @@ daemon_lib = static_library(
   'daemon/links/shared_rules.cpp',
   'daemon/links/spanning_job.cpp',
   'daemon/log.cpp',
+  'daemon/monitors/amo_watch.cpp',
   'daemon/monitors/check_monitor.cpp',
+  'daemon/monitors/check_posts.cpp',
+  'daemon/monitors/failed_posts.cpp',
   'daemon/monitors/debug_log.cpp',
   'daemon/monitors/job_monitors.cpp',
   'daemon/monitors/narrator.cpp',

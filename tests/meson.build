@@ -109,6 +109,14 @@ foreach name, sources : {
   test(name, program, args: ['--reporter', 'xml'] + left_out, depends: programs + benchmarks + sdk_target, timeout: 1200, priority: 1)
 endforeach
 
+checker_tests = executable(
+  'checker_tests',
+  ['checker/clocks.cpp', 'checker/memory.cpp', 'checker/oracle.cpp'],
+  dependencies: [catch_dep, checker_dep, faults_dep],
+  kwargs: test_settings,
+)
+test('checker', checker_tests, args: ['--reporter', 'xml'], timeout: 300)
+
 daemon_tests = executable(
   'daemon_tests',
   ['daemon/datagrams.cpp', 'daemon/gates.cpp', 'daemon/loop.cpp', 'daemon/monitors.cpp', 'daemon/order.cpp', 'daemon/rules.cpp', 'daemon/testbed.cpp', 'daemon/turns.cpp'],

@@ -17,6 +17,53 @@ foreach name, sources : {
   )
 endforeach
 
+preloaded_libs += shared_library(
+  'gnisim_mpi_edges',
+  'preload/mpi_edges.c',
+  'preload/mpi_groups.c',
+  # A stack must show which call the program made.
+  c_args: ['-D_GNU_SOURCE', '-fno-optimize-sibling-calls'],
+  include_directories: root_include,
+  dependencies: dl_dep,
+  soversion: '0',
+  override_options: ['b_sanitize=none'],
+  install: true,
+)
+
+# The runtime of -fsanitize=rma. A program takes from its archive only the files that it needs.
+make_archive = [find_program('scripts/make-archive'), find_program('ar'), find_program('objcopy')]
+rma_archive = custom_target(
+  input: static_library(
+    'gnisim_rma_plain',
+    'preload/rma_accesses.c',
+    'preload/rma_atomics.c',
+    'preload/rma_gomp.c',
+    'preload/rma_libc.c',
+    'preload/rma_new.c',
+    'preload/rma_omp_locks.c',
+    'preload/rma_openmp.c',
+    'preload/rma_plain.c',
+    'preload/rma_threads.c',
+    # The hooks run at each load and store of the program, and C++ throws through the stand-ins.
+    c_args: ['-D_GNU_SOURCE', '-O2', '-fexceptions', '-fno-builtin', '-U_FORTIFY_SOURCE'] + meson.get_compiler('c').get_supported_arguments('-mcx16'),
+    include_directories: root_include,
+    pic: true,
+    override_options: ['b_sanitize=none', 'unity=off'],
+  ),
+  output: 'libgnisim_rma.a',
+  command: [make_archive, '@INPUT@', '@OUTPUT@'],
+  install: true,
+  install_dir: get_option('libdir'),
+)
+rma_wrapped = custom_target(
+  input: rma_archive,
+  output: 'rma_wrapped.inc',
+  command: [find_program('scripts/list-wrapped'), find_program('nm'), '@INPUT@'],
+  capture: true,
+)
+rma_specs = files('preload/gnisim_rma.specs')
+install_data(rma_specs, install_dir: get_option('libdir'))
+
 report_page = custom_target(
   input: ['gnisim/report/page.html', 'gnisim/report/page.css', 'gnisim/report/page.js'],
   output: 'report_page.inc',
@@ -37,6 +84,7 @@ command_lib = static_library(
   'gnisim/options/run_options.cpp',
   'gnisim/options/scenario.cpp',
   'gnisim/sdk/compiler.cpp',
+  'gnisim/sdk/instrumentation.cpp',
   'gnisim/sdk/login_environment.cpp',
   'gnisim/sdk/mpi.cpp',
   'gnisim/sdk/sdk.cpp',
@@ -67,6 +115,7 @@ command_lib = static_library(
   'gnisim/explore/trials.cpp',
   'gnisim/report/report_command.cpp',
   report_page,
+  rma_wrapped,
   cpp_args: path_defines + [
     '-DGNISIM_SANITIZERS="@0@"'.format(get_option('b_sanitize')),
     '-DGNISIM_STATIC_FORK_FLAG="@0@"'.format(static_fork_flag),
@@ -87,8 +136,7 @@ endforeach
 
 install_data('scripts/completion.bash', rename: 'gnisim', install_dir: get_option('datadir') / 'bash-completion' / 'completions')
 
-make_archive = [find_program('scripts/make-archive'), find_program('ar'), find_program('objcopy')]
-sdk_archives = []
+sdk_archives = [rma_archive]
 foreach name, objects : sdk_objects
   sdk_archives += custom_target(
     input: static_library(name + '_plain', kwargs: objects),
@@ -123,7 +171,7 @@ sdk_target = custom_target(
   output: 'sdk.stamp',
   command: [
     find_program('scripts/link-sdk'), '@OUTPUT@', meson.project_source_root(), sdk_bindir,
-    ways['bindir_to_libdir'], ways['bindir_to_includedir'], gnisim_exe, sdk_libraries, sdk_archives, preloaded_libs, package_files,
+    ways['bindir_to_libdir'], ways['bindir_to_includedir'], gnisim_exe, sdk_libraries, sdk_archives, preloaded_libs, package_files, rma_specs,
   ],
   build_by_default: true,
 )

@@ -1,4 +1,5 @@
 // Aries' collective engine.
+#include "nic_sim/port/check_notes.hpp"
 #include "nic_sim/port/wait.hpp"
 #include "ugni/transfer.hpp"
 
@@ -34,7 +35,10 @@ gni_return_t check_seated(const char* call, const gni_ep* endpoint) {
 }
 
 uint64_t control_of(gni_ce_result_t* result) {
-  return std::atomic_ref(result->control).load(std::memory_order_acquire);
+  const uint64_t control = std::atomic_ref(result->control).load(std::memory_order_acquire);
+  if (ce_control::Done::get(control) != 0)
+    port::note(GNISIM_NOTE_ACQUIRE, port::name_for("reduction", ce_control::ReductionId::get(control)));
+  return control;
 }
 
 }  // namespace
@@ -67,6 +71,8 @@ gni_return_t ugni::post_reduction(const char* call, gni_ep& endpoint, gni_post_d
   const std::atomic_ref control(
       reinterpret_cast<gni_ce_result_t*>(pointer_to(Address{descriptor.local_addr}))->control);
   const uint64_t previous = control.exchange(0);
+  const uint64_t id = ce_control::ReductionId::get(ce_control::ReductionId::of(descriptor.ce_red_id));
+  port::note(GNISIM_NOTE_RELEASE, port::name_for("reduction", id), 0, GNISIM_NOTE_COLLECTIVE);
   const gni_return_t result = launch(call, endpoint, endpoint.cq, descriptor, {&transaction, 1});
   if (result != GNI_RC_SUCCESS) control = previous;
   return result;

@@ -3,6 +3,7 @@
 #include <cinttypes>
 #include <cstdio>
 
+#include "nic_sim/port/check_notes.hpp"
 #include "nic_sim/port/diagnostics.hpp"
 #include "nic_sim/port/wait.hpp"
 #include "ugni/completion_queue.hpp"
@@ -71,10 +72,26 @@ const char* type_name(const gni_post_descriptor_t& post) {
          text.data());
 }
 
-[[gnu::cold, gnu::noinline]] void retire_checked_post(const gni_cq& queue, uint64_t entry) {
-  if (cq_entry::kind_of(entry) != cq_entry::Kind::post || cq_entry::is_arrival(entry)) return;
-  const Request* request = queue.requests.find(cq_entry::Tid::get(entry));
-  if (request != nullptr && request->operation != 0) queue.port->retire_operation(request->operation);
+[[gnu::cold, gnu::noinline]] void tell_checker(const gni_cq& queue, uint64_t entry) {
+  if (queue.is_library) return;
+  if (cq_entry::is_arrival(entry))
+    return port::note(GNISIM_NOTE_TAKE_EVENT, raw(queue.id), cq_entry::Data::get(entry));
+  Request* request = queue.requests.find(cq_entry::Tid::get(entry));
+  if (cq_entry::kind_of(entry) != cq_entry::Kind::post || request == nullptr || request->operation == 0)
+    return;
+  // The local event comes first.
+  const bool is_local = (request->events & GNI_CQMODE_LOCAL_EVENT) != 0 && !request->has_had_entry;
+  request->has_had_entry = true;
+  queue.port->retire_operation(request->operation, is_local);
+}
+
+// On Aries only a read of the queue moves the NIC's own bookkeeping on, which a post may be waiting for.
+[[gnu::cold, gnu::noinline]] void count_vain_test(gni_cq& queue) {
+  constexpr uint32_t tests_of_a_loop = 3;
+  if (queue.port->chip() == Chip::aries && queue.awaits_source_entries() &&
+      ++queue.vain_tests == tests_of_a_loop)
+    queue.port->report(Misuse::queue_only_tested,
+                       "a send queue is tested again and again without being read, which may hang on Aries");
 }
 
 const char* awaited_on(const gni_cq& queue) {
@@ -95,6 +112,7 @@ gni_return_t get_event(gni_cq& queue, gni_cq_entry_t* event) {
   gni_cq_entry_t entry = take_entry(queue);
   if (entry == 0) {
     queue.draining.store(false, std::memory_order_relaxed);
+    queue.vain_tests.store(0, std::memory_order_relaxed);
     return GNI_RC_NOT_DONE;
   }
   port::end_relaxing();
@@ -107,7 +125,7 @@ gni_return_t get_event(gni_cq& queue, gni_cq_entry_t* event) {
     }
   }
   if (queue.port->is_checking()) [[unlikely]]
-    port::without_cancel([&] { retire_checked_post(queue, entry); });
+    port::without_cancel([&] { tell_checker(queue, entry); });
   if (queue.handler != nullptr) queue.handler(&entry, queue.context);
   *event = entry;
   return failed ? GNI_RC_TRANSACTION_ERROR : GNI_RC_SUCCESS;
@@ -187,8 +205,8 @@ gni_return_t GNI_CqCreate(gni_nic_handle_t nic_hndl, uint32_t entry_count, uint3
     queue->requests.reserve(slots);
     // The ring has at least two entries, so that both events of one post fit. An unmanaged queue keeps none.
     const uint32_t entries = (mode & GNI_CQ_UNMANAGED) != 0 ? 0 : std::max(entry_count, 2U);
-    const auto created =
-        port.ask(protocol::CreateQueue{nic_hndl->domain, entries, port::this_thread.operation.library != 0});
+    queue->is_library = port::this_thread.operation.library != 0;
+    const auto created = port.ask(protocol::CreateQueue{nic_hndl->domain, entries, queue->is_library});
     queue->nic = nic_hndl;
     queue->port = &port;
     queue->id = created.id;
@@ -229,6 +247,7 @@ gni_return_t GNI_CqTestEvent(gni_cq_handle_t cq_hndl) {
   if (cq_hndl->ring.has_overrun()) return GNI_RC_ERROR_RESOURCE;
   if (cq_hndl->ring.has_entry()) return GNI_RC_SUCCESS;
   cq_hndl->draining.store(false, std::memory_order_relaxed);
+  if (cq_hndl->port->is_checking()) port::without_cancel([&] { count_vain_test(*cq_hndl); });
   port::relax(*cq_hndl->port, {awaited_on(*cq_hndl)}, cq_hndl->awaits_source_entries());
   return GNI_RC_NOT_DONE;
 }

@@ -2,6 +2,7 @@
 // again only after that.
 #include <cinttypes>
 
+#include "nic_sim/port/check_notes.hpp"
 #include "nic_sim/port/wait.hpp"
 #include "ugni/endpoint.hpp"
 
@@ -16,6 +17,10 @@ using protocol::DatagramState;
 constexpr uint64_t no_id = ~uint64_t{0};
 
 enum class Probe : uint8_t { any, by_id, waiting };
+
+uint64_t datagrams_of(protocol::Instance poster) {
+  return port::name_for("datagrams", poster.nic, poster.id);
+}
 
 gni_return_t post(const char* call, gni_ep* endpoint, const void* data, uint16_t length, void* reply,
                   uint16_t capacity, std::optional<uint64_t> id) {
@@ -35,6 +40,8 @@ gni_return_t post(const char* call, gni_ep* endpoint, const void* data, uint16_t
         id,
         length != 0 ? std::string(static_cast<const char*>(data), length) : std::string()};
     if (endpoint->bound) request.peer = protocol::Instance{endpoint->target, endpoint->remote_id};
+    port::note(GNISIM_NOTE_RELEASE, datagrams_of({endpoint->nic->port->address(), endpoint->nic->instance}));
+    endpoint->datagram_taker = 0;
     request.site = endpoint->nic->port->current_site();
     endpoint->datagram = gni_ep::Datagram{endpoint->nic->port->ask(request).count, id, reply, capacity};
   });
@@ -42,6 +49,10 @@ gni_return_t post(const char* call, gni_ep* endpoint, const void* data, uint16_t
 
 gni_return_t find(const char* call, const gni_ep* endpoint, std::optional<uint64_t> id) {
   if (!is_live(endpoint)) return reject_handle(call, "ep_hndl", endpoint);
+  // Programs also poll endpoints that have no datagram, so only a second taker is worth a word.
+  if (!endpoint->datagram && endpoint->datagram_taker != 0 && endpoint->datagram_taker != gettid())
+    return reject(call, GNI_RC_NO_MATCH, "the endpoint's datagram has been taken already, by thread %d",
+                  endpoint->datagram_taker);
   return endpoint->datagram && (!id || endpoint->datagram->id == id) ? GNI_RC_SUCCESS : GNI_RC_NO_MATCH;
 }
 
@@ -67,9 +78,15 @@ struct Answer {
     return GNI_RC_SUCCESS;
   }
   return guarded(call, [&] {
+    // Two threads may both have found it by a probe.
+    static std::mutex mutex;
+    const std::lock_guard lock(mutex);
+    if (const gni_return_t result = find(call, endpoint, id); result != GNI_RC_SUCCESS) return result;
     const DatagramSeen seen = port.ask(protocol::TestDatagram{endpoint->datagram->ticket});
     endpoint->datagram->seen_pending = mail;
     if (seen.state == DatagramState::pending) return GNI_RC_SUCCESS;
+    if (seen.state == DatagramState::completed) port::note(GNISIM_NOTE_ACQUIRE, datagrams_of(seen.peer));
+    endpoint->datagram_taker = gettid();
     const gni_ep::Datagram reaped = *std::exchange(endpoint->datagram, std::nullopt);
     *answer.state = static_cast<gni_post_state_t>(seen.state);
     *answer.remote_addr = raw(seen.peer.nic);

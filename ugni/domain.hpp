@@ -53,6 +53,7 @@ struct gni_nic : gnisim::ugni::Handle<gnisim::ugni::Tag::nic> {
   bool checkpointed = false;
   uint16_t smsg_retransmits = FMA_SMSG_MAX_RETRANS_DEFAULT;
   Statistics statistics;
+  std::atomic<int64_t> pinned_regions{0};
   // For each kind of datagram probe, this is 1 + the process's mail counter when it last found nothing. The
   // daemon is not asked again until that counter moves.
   std::array<std::atomic<uint64_t>, 3> last_empty_probe{};

@@ -90,6 +90,7 @@ gni_return_t GNI_CdmDestroy(gni_cdm_handle_t cdm_hndl) {
         nic->port->ask(protocol::CloseDomain{nic->domain, nic->port->current_site()});
         await_quiet_regions(*nic->port);
       }
+      count_pinned(*nic, -nic->pinned_regions);
       for (const auto& [child, destroy] : nic->children) destroy(child);
       Pool<gni_nic>::destroy(nic);
     }

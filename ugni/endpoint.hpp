@@ -36,7 +36,8 @@ struct gni_ep : gnisim::ugni::Handle<gnisim::ugni::Tag::ep> {
     namespace entry = gnisim::cq_entry;
     gnisim::ugni::count(posted);
     return entry::body(
-        kind, entry::Tid::of(queue.requests.open({descriptor, this, serial, events, events, 0, 0})) | id);
+        kind,
+        entry::Tid::of(queue.requests.open({descriptor, this, serial, events, events, 0, false, 0})) | id);
   }
 
   bool bound = false;
@@ -56,6 +57,8 @@ struct gni_ep : gnisim::ugni::Handle<gnisim::ugni::Tag::ep> {
 
   std::unique_ptr<Mailboxes> mailboxes;
   std::optional<Datagram> datagram;
+  // The thread that has taken its last datagram, until it posts another.
+  pid_t datagram_taker = 0;
   std::optional<CeMembership> ce_membership;
 };
 

@@ -1,4 +1,4 @@
-// The calls of gnisim.h that are not about rules.
+// The calls of gnisim.h that are about neither rules nor the checker.
 #include <gnisim.h>
 
 #include <algorithm>
@@ -73,25 +73,6 @@ void gnisim_wait_begin(const gnisim_wait_t* wait) {
 }
 
 void gnisim_wait_end() { port::end_wait(); }
-
-int gnisim_checking() { return Port::if_open() != nullptr && Port::if_open()->is_checking() ? 1 : 0; }
-
-void gnisim_report(const char* kind, const char* text, const gnisim_operation_t* earlier) {
-  if (gnisim_checking() == 0 || kind == nullptr || text == nullptr) return;
-  const auto* found = std::find_if(misuses.begin(), misuses.end(),
-                                   [=](const MisuseInfo& misuse) { return misuse.name == kind; });
-  if (found == misuses.end()) return port::say("gnisim_report: there is no kind of finding '%s'", kind);
-  Port& port = *Port::if_open();
-  port.report(static_cast<Misuse>(found - misuses.begin()), text,
-              earlier != nullptr ? port.site_of(earlier->id) : SiteId{});
-}
-
-void gnisim_symmetric_call(const char* text) {
-  if (gnisim_checking() == 0 || text == nullptr) return;
-  guarded(__func__, [&] {
-    Port::if_open()->ask(protocol::NoteSymmetric{text, Port::if_open()->current_site()});
-  });
-}
 
 void gnisim_barrier(const char* call, void (*meanwhile)(void*), void* context) {
   Port* port = Port::if_open();

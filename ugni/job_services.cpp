@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <numeric>
 
+#include "nic_sim/port/check_notes.hpp"
 #include "nic_sim/port/diagnostics.hpp"
 #include "nic_sim/port/job_control.hpp"
 #include "ugni/entry.hpp"
@@ -10,8 +11,6 @@
 
 using namespace gnisim;
 using namespace gnisim::ugni;
-
-namespace {}  // namespace
 
 bool gnisim_job_join(gnisim_job* job) {
   return with_port([&](const Port& port) {
@@ -66,13 +65,17 @@ bool gnisim_job_gather(const char* call, bool node_only, const void* own, size_t
 }
 
 bool gnisim_job_put_value(const char* key, const char* value) {
-  return with_port([&](Port& port) { port.ask(protocol::PutValue{key, value}); });
+  return with_port([&](Port& port) {
+    port::note(GNISIM_NOTE_RELEASE, port::name_for(key));
+    port.ask(protocol::PutValue{key, value});
+  });
 }
 
 long gnisim_job_get_value(const char* key, char* value, size_t capacity) {
   long length = -1;
   guarded("PMI", [&] {
     length = snprintf(value, capacity, "%s", Port::open().ask(protocol::GetValue{key}).text.c_str());
+    port::note(GNISIM_NOTE_ACQUIRE, port::name_for(key));
   });
   return length;
 }

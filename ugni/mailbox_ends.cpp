@@ -4,6 +4,8 @@
 #include <bit>
 #include <utility>
 
+#include "nic_sim/host/memory_tools.hpp"
+#include "nic_sim/port/check_notes.hpp"
 #include "nic_sim/port/wait.hpp"
 #include "ugni/poster.hpp"
 
@@ -13,10 +15,48 @@ using mailbox::footprint;
 using mailbox::ring_offset;
 using mailbox::word_bytes;
 
+namespace {
+
+constexpr std::byte released_byte{0xF5};
+
+// The nonce tells a connection from an earlier one to the same mailbox.
+uint64_t messages_of(uint64_t mailbox, uint64_t nonce) { return port::name_for("messages", mailbox, nonce); }
+uint64_t credits_of(uint64_t mailbox) { return port::name_for("credits", mailbox); }
+
+}  // namespace
+
+uint64_t name_of_mailbox(NicAddress nic, RegionSlot region, uint64_t offset) {
+  return port::name_for("mailbox", nic, region, offset);
+}
+
+void MailboxReader::allow_released() {
+  memory_tools::allow(released_body_.data(), released_body_.size());
+  released_body_ = {};
+}
+
+void MailboxReader::note_taken() {
+  allow_released();
+  port::note(GNISIM_NOTE_RECEIVE, messages_of(name_, mailbox::Nonce::get(header_)));
+  port::note(GNISIM_NOTE_TAKE_MESSAGE, raw(address_of(mailbox_ + body_offset())),
+             mailbox::Length::get(header_));
+}
+
+void MailboxReader::note_released() {
+  released_body_ = {mailbox_ + body_offset(), mailbox::Length::get(header_)};
+  released_end_ = std::max(released_end_, body_offset() + released_body_.size());
+  port::note(GNISIM_NOTE_RELEASE_MESSAGE, raw(address_of(released_body_.data())), released_body_.size());
+  port::note(GNISIM_NOTE_RELEASE, credits_of(name_));
+  // On a Cray the next message may land there at any moment.
+  std::fill(released_body_.begin(), released_body_.end(), released_byte);
+  memory_tools::forbid(released_body_.data(), released_body_.size());
+}
+
 std::optional<MailboxReader::Message> MailboxReader::peek() {
   while (header_ == 0) {
     header_ = word(header_offset_).load(std::memory_order_acquire);
     if (header_ == 0) return std::nullopt;
+    if (is_checked_) [[unlikely]]
+      note_taken();
     if (mailbox::Lost::get(header_) != 0) release();
   }
   return Message{mailbox_ + body_offset(), static_cast<uint8_t>(mailbox::Tag::get(header_))};
@@ -24,6 +64,8 @@ std::optional<MailboxReader::Message> MailboxReader::peek() {
 
 bool MailboxReader::release() {
   if (header_ == 0) return false;
+  if (is_checked_) [[unlikely]]
+    note_released();
   // The first header is cleared, because a later connection would take that one word for its own.
   if (header_offset_ == mailbox::first_header_offset)
     word(header_offset_).store(0, std::memory_order_relaxed);
@@ -35,7 +77,10 @@ bool MailboxReader::release() {
   return true;
 }
 
-void MailboxReader::leave(const Port& port) const {
+void MailboxReader::leave(const Port& port) {
+  if (port.holds_region(region_)) allow_released();
+  // The memory is the program's again.
+  port::note(GNISIM_NOTE_TAKE_MESSAGE, raw(address_of(mailbox_)), released_end_);
   if (header_offset_ != mailbox::first_header_offset || !port.holds_region(region_)) return;
   // The word is cleared by a system call, because the program may have unmapped the mailbox already.
   uint64_t zero = 0;
@@ -51,6 +96,12 @@ MailboxWriter::MailboxWriter(const Transaction& to_mailbox, uint32_t credits, ui
       // The nonce need only differ from that of the last connection to this mailbox.
       nonce_(static_cast<uint32_t>(Clock::now().time_since_epoch().count())),
       ends_(std::bit_ceil(credits)) {}
+
+uint64_t MailboxWriter::name() const {
+  return name_of_mailbox(to_mailbox_.target, to_mailbox_.remote_region, to_mailbox_.remote_offset);
+}
+
+void MailboxWriter::note_send() const { port::note(GNISIM_NOTE_SEND, messages_of(name(), nonce_)); }
 
 uint64_t MailboxWriter::length_that_fits() const {
   return std::min<uint64_t>(round_down((ring_bytes_ - word_bytes) / 2, word_bytes) - word_bytes,
@@ -93,6 +144,7 @@ void MailboxWriter::read_released(Port& port) {
 
   const auto news = static_cast<uint32_t>(mailbox::ReleasedCount::get(word) - released_);
   if (mailbox::Nonce::get(word) != nonce_ || news == 0 || news > sent_ - released_) return;
+  port::note(GNISIM_NOTE_ACQUIRE, credits_of(name()));
   released_ += news;
   oldest_needed_ = ends_[(released_ - 1) & (ends_.size() - 1)] - word_bytes;
 }

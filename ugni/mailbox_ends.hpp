@@ -8,6 +8,9 @@
 
 namespace gnisim::ugni {
 
+// Both ends know a mailbox by this. The offset is in its region.
+uint64_t name_of_mailbox(NicAddress nic, RegionSlot region, uint64_t offset);
+
 class MailboxReader {
  public:
   struct Message {
@@ -15,14 +18,16 @@ class MailboxReader {
     uint8_t tag;
   };
 
-  MailboxReader(std::byte* mailbox, RegionSlot region) : mailbox_(mailbox), region_(region) {}
+  // `name` is that of name_of_mailbox().
+  MailboxReader(std::byte* mailbox, RegionSlot region, uint64_t name, bool is_checked)
+      : mailbox_(mailbox), region_(region), name_(name), is_checked_(is_checked) {}
 
   // Gives the next message, and the same one again until it is released.
   std::optional<Message> peek();
   // Releases the current message, or gives false if there is none.
   bool release();
   // Empties a mailbox that holds only unread messages, since programs reuse mailboxes without zeroing them.
-  void leave(const Port& port) const;
+  void leave(const Port& port);
 
  private:
   std::atomic_ref<uint64_t> word(uint64_t offset) const {
@@ -32,8 +37,19 @@ class MailboxReader {
     return mailbox::Wrapped::get(header_) != 0 ? mailbox::ring_offset : header_offset_ + mailbox::word_bytes;
   }
 
+  // These tell the checker, Valgrind and AddressSanitizer.
+  [[gnu::cold]] void note_taken();
+  [[gnu::cold]] void note_released();
+  void allow_released();
+
   std::byte* mailbox_;
   RegionSlot region_;
+  uint64_t name_;
+  bool is_checked_;
+  // Under --check: the body of the last message, while it is released and no other has come.
+  std::span<std::byte> released_body_;
+  // How far into the mailbox released messages have lain.
+  uint64_t released_end_ = 0;
   uint64_t header_offset_ = mailbox::first_header_offset;
   // This is the header of the current message, or 0 if there is none.
   uint64_t header_ = 0;
@@ -54,6 +70,8 @@ class MailboxWriter {
   // Tells whether the message fits. It asks the receiver what it has released only if it must.
   Room find_room(Port& port, uint64_t length);
 
+  // Under --check, before each message.
+  [[gnu::cold]] void note_send() const;
   // Takes the room for a message, and gives its put. The put's source is valid until the next call.
   Transaction pack(std::span<const std::byte> header, std::span<const std::byte> data, uint8_t tag);
 
@@ -62,6 +80,7 @@ class MailboxWriter {
   // Positions count bytes of the ring for ever, without wrapping.
   uint64_t start_of_next(uint64_t length) const;
   void read_released(Port& port);
+  uint64_t name() const;
 
   Transaction to_mailbox_;
   uint32_t credits_;

@@ -3,6 +3,7 @@
 #include <cinttypes>
 
 #include "nic_sim/host/memory_tools.hpp"
+#include "nic_sim/port/check_notes.hpp"
 #include "nic_sim/port/registration.hpp"
 #include "nic_sim/port/wait.hpp"
 #include "ugni/completion_queue.hpp"
@@ -13,6 +14,9 @@ using namespace gnisim::ugni;
 namespace {
 
 constexpr uint64_t address_limit = uint64_t{1} << 57;
+
+// The regions of this process whose pages a forked child would lack on a Cray.
+std::atomic<int64_t> pinned_regions{0};
 
 gni_return_t check_range(const char* call, Port& port, const gni_mem_segment_t& range, uint32_t flags,
                          std::vector<MemoryArea>& private_areas) {
@@ -83,6 +87,9 @@ gni_return_t register_ranges(const char* call, gni_nic& nic, std::span<const gni
   request.queue = queue != nullptr ? queue->open_to_remote_events() : QueueId{};
   request.read_only = (flags & GNI_MEM_READ_ONLY) != 0;
   request.reserve_only = (flags & GNI_MEM_RESERVE_REGION) != 0;
+  request.is_relaxed =
+      (flags & GNI_MEM_RELAXED_PI_ORDERING) != 0 && (flags & GNI_MEM_STRICT_PI_ORDERING) == 0;
+  request.is_library = port::this_thread.operation.library != 0;
   request.use_virtual = (flags & GNI_MEM_USE_VMDH) != 0;
   // Any negative index leaves the choice to us: libfabric passes an error code when it is out of keys.
   if (request.use_virtual && static_cast<int32_t>(vmdh_index) >= 0) request.virtual_index = vmdh_index;
@@ -90,7 +97,9 @@ gni_return_t register_ranges(const char* call, gni_nic& nic, std::span<const gni
                        request.read_only);
   for (const gni_mem_segment_t& range : ranges) {
     if (!request.read_only && !request.reserve_only) note_remote_writes(range);
+    if (nic.port->is_checking()) port::watch_accesses(Address{range.address}, range.length, true);
   }
+  count_pinned(nic, 1);
   return GNI_RC_SUCCESS;
 }
 
@@ -106,6 +115,18 @@ gni_return_t update_region(const char* call, gni_nic& nic, const gni_mem_segment
 }
 
 }  // namespace
+
+void ugni::count_pinned(gni_nic& nic, int64_t change) {
+  if (nic.has_mode(GNI_CDM_MODE_FORK_FULLCOPY)) return;
+  nic.pinned_regions += change;
+  pinned_regions += change;
+}
+
+void ugni::warn_of_fork() {
+  if (Port* port = Port::if_open(); port != nullptr && pinned_regions > 0)
+    port->report(Misuse::fork_loses_pages,
+                 "the process forks with memory registered, whose pages its child would lack on a Cray");
+}
 
 void ugni::await_quiet_regions(Port& port) {
   port::poll_until([&] { return port.ask(protocol::AskQuiet{}).quiet; });
@@ -148,11 +169,12 @@ gni_return_t GNI_MemDeregister(gni_nic_handle_t nic_hndl, gni_mem_handle_t* mem_
   GNISIM_REQUIRE(mem_hndl);
   const MemoryHandle handle = handle_of(*mem_hndl);
   return guarded(__func__, [&] {
-    if (!nic_hndl->port
-             ->ask(protocol::Deregister{handle.slot(nic_hndl->credential), handle.base(),
-                                        nic_hndl->port->current_site()})
+    Port& port = *nic_hndl->port;
+    if (!port.ask(protocol::Deregister{handle.slot(nic_hndl->credential), handle.base(), port.current_site(),
+                                       port::thread_number()})
              .quiet)
-      await_quiet_regions(*nic_hndl->port);
+      await_quiet_regions(port);
+    count_pinned(*nic_hndl, -1);
   });
 }
 

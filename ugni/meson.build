@@ -4,6 +4,7 @@ install_headers('include/gni_pub.h', 'include/gnisim.h')
 ugni_lib = shared_library(
   'ugni',
   'chain.cpp',
+  'checking.cpp',
   'collective.cpp',
   'completion_channel.cpp',
   'completion_queue_calls.cpp',

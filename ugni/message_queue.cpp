@@ -1,6 +1,7 @@
 // The shared message queue and the dqueue. The daemon holds their messages until the receiver makes progress.
 #include <algorithm>
 
+#include "nic_sim/port/check_notes.hpp"
 #include "nic_sim/port/wait.hpp"
 #include "ugni/transfer.hpp"
 
@@ -27,7 +28,14 @@ struct Inbox {
 
   void close() const { nic->port->ask(protocol::CloseInbox{nic->domain, kind}); }
 
+  protocol::Instance own() const { return {nic->port->address(), nic->instance}; }
+  uint64_t channel(protocol::Instance from, protocol::Instance to) const {
+    return port::name_for("letters", kind, from.nic, from.id, to.nic, to.id);
+  }
+
+  // A send may be refused, so it is a release, of which the receiver acquires all that have come.
   void send(protocol::Letter letter) const {
+    port::note(GNISIM_NOTE_RELEASE, channel(own(), letter.other));
     nic->port->ask(protocol::SendLetter{nic->domain, kind, std::move(letter)});
     count(nic->statistics.fma_launches);
   }
@@ -37,6 +45,7 @@ struct Inbox {
     auto letter =
         seen_empty != mail ? nic->port->ask(protocol::FetchLetter{nic->domain, kind}) : std::nullopt;
     if (!letter) seen_empty = mail;
+    if (letter) port::note(GNISIM_NOTE_ACQUIRE, channel(letter->other, own()));
     // Reserving moves a short string's bytes onto the heap, where they are aligned for any type.
     if (letter) letter->data.reserve(sizeof(std::string));
     return letter;

@@ -6,6 +6,7 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "nic_sim/port/check_notes.hpp"
 #include "nic_sim/port/diagnostics.hpp"
 #include "nic_sim/port/leak_check.hpp"
 #include "nic_sim/port/port.hpp"
@@ -16,6 +17,8 @@ namespace {
 using gnisim::port::Port;
 
 int judged(int status) {
+  // The child of a vfork has its parent's port.
+  if (Port::if_open() != nullptr && Port::if_open()->is_own_process()) gnisim::port::flush_accesses();
   gnisim::port::note_exit((status & 0xFF) == 0);
   if ((status & 0xFF) != 0 || !Port::awaits_judgement()) return status;
   // A signal handler may be the caller, in the middle of a request. If asking hangs, the process still ends.

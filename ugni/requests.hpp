@@ -63,6 +63,8 @@ struct Request {
   // remote queue. This then counts down to the chain's last entry, which must report the overrun. It is 0
   // otherwise.
   uint8_t entries_until_overrun;
+  // Under --check: the program has taken an entry of it.
+  bool has_had_entry;
   // Under --check this is the operation id of a post that the program itself has made. It is 0 otherwise.
   uint64_t operation;
 };

@@ -94,6 +94,10 @@ gni_return_t send(const char* call, gni_ep* endpoint, std::span<const std::byte>
                    room == MailboxWriter::Room::no_credit ? nic.statistics.credit_stalls
                                                           : nic.statistics.buffer_stalls);
     }
+    if (port.is_checking()) [[unlikely]] {
+      warn_if_shared(*queue);
+      writer.note_send();
+    }
     Transaction put = writer.pack(header, data, tag.value_or(0));
     put.event = cq_entry::body(cq_entry::Kind::smsg, endpoint->remote_event);
     // The message goes out before the bookkeeping, since the receiver may be waiting.
@@ -176,9 +180,12 @@ gni_return_t GNI_SmsgInit(gni_ep_handle_t ep_hndl, gni_smsg_attr_t* local_smsg_a
   to_mailbox.remote_region = handle.slot(credential);
   to_mailbox.remote_offset = start_of(remote) - handle.base();
   to_mailbox.command = static_cast<uint32_t>(to_mailbox.remote_offset / mailbox::word_bytes);
+  const Port& port = *ep_hndl->nic->port;
+  const MemoryHandle own = handle_of(local.mem_hndl);
+  const uint64_t name = name_of_mailbox(port.address(), own.slot(credential), start_of(local) - own.base());
   return guarded(__func__, [&] {
     ep_hndl->mailboxes = std::make_unique<gni_ep::Mailboxes>(
-        gni_ep::Mailboxes{{pointer_to(start_of(local)), handle_of(local.mem_hndl).slot(credential)},
+        gni_ep::Mailboxes{{pointer_to(start_of(local)), own.slot(credential), name, port.is_checking()},
                           {to_mailbox, remote.mbox_maxcredit, remote.msg_maxsize},
                           local.msg_type == GNI_SMSG_TYPE_MBOX_AUTO_RETRANSMIT});
   });

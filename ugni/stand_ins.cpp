@@ -7,6 +7,7 @@
 
 #include "nic_sim/port/mappable_memory.hpp"
 #include "nic_sim/port/static_advice.hpp"
+#include "ugni/memory.hpp"
 
 extern "C" pid_t __fork();
 
@@ -33,7 +34,10 @@ gnisim::port::Madvise next_madvise = kernel_madvise;
 }  // namespace
 
 extern "C" {
-[[gnu::weak]] pid_t fork() noexcept { return gnisim::port::MappableMemory::of_process().fork_by(next_fork); }
+[[gnu::weak]] pid_t fork() noexcept {
+  gnisim::ugni::warn_of_fork();
+  return gnisim::port::MappableMemory::of_process().fork_by(next_fork);
+}
 
 [[gnu::weak]] int madvise(void* start, size_t length, int advice) noexcept {
   return gnisim::port::advise(start, length, advice, next_madvise);

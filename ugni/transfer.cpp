@@ -15,7 +15,7 @@ bool is_for_daemon(const Transaction& transaction) {
 }
 
 // Under --check this reports a descriptor that is posted again too early. It gives the id of the operation,
-// which ends when the program takes the post's first entry.
+// which the program's taking of the post's entries retires.
 [[gnu::cold]] uint64_t watch_post(gni_cq& queue, uint32_t tid, const gni_post_descriptor_t& descriptor) {
   struct Posted {
     gni_cq* queue;
@@ -27,6 +27,7 @@ bool is_for_daemon(const Transaction& transaction) {
   static auto& last_posts = *new std::unordered_map<const gni_post_descriptor_t*, Posted>;
 
   Port& port = *queue.port;
+  warn_if_shared(queue);
   Request& request = *queue.requests.find(tid);
   request.operation = port.new_operation_id();
   const std::lock_guard lock(mutex);
@@ -51,6 +52,19 @@ bool is_for_daemon(const Transaction& transaction) {
       descriptors[index].transaction = transactions[index];
     port.submit(descriptors, offsets);
   });
+}
+
+gni_return_t drive_now(const char* call, Port& port, const gni_post_descriptor_t& descriptor,
+                       const Transaction& transaction, const uint64_t* offsets) {
+  if (transaction.action == Action::reduce) return GNI_RC_NOT_DONE;
+  if (!port.is_checking() || port::this_thread.operation.library != 0) {
+    bool remote_overrun = false;
+    return drive(port, transaction, offsets, remote_overrun) ? GNI_RC_SUCCESS : GNI_RC_NOT_DONE;
+  }
+  // The program hears of such a post's end only later, and until then its buffer is watched.
+  if ((descriptor.cq_mode & GNISIM_CQMODE_LATE_FENCE) != 0) return GNI_RC_NOT_DONE;
+  return guarded(call,
+                 [&] { return port.drive_checked(transaction, offsets) ? GNI_RC_SUCCESS : GNI_RC_NOT_DONE; });
 }
 
 }  // namespace
@@ -82,9 +96,7 @@ gni_return_t launch(const char* call, gni_ep& endpoint, gni_cq* queue, gni_post_
   if ((descriptor.cq_mode & GNISIM_CQMODE_NOW) != 0) {
     if (transactions.size() != 1)
       return reject(call, GNI_RC_INVALID_PARAM, "a chain cannot have GNISIM_CQMODE_NOW");
-    return transactions[0].action != Action::reduce && drive(port, transactions[0], offsets, remote_overrun)
-               ? GNI_RC_SUCCESS
-               : GNI_RC_NOT_DONE;
+    return drive_now(call, port, descriptor, transactions[0], offsets);
   }
 
   const auto events = static_cast<uint16_t>(descriptor.cq_mode & GNI_CQMODE_DUAL_EVENTS);

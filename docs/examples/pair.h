@@ -21,6 +21,7 @@ typedef struct {
 
 static side_t own;
 static side_t peer;
+static gni_cdm_handle_t domain;
 static gni_nic_handle_t nic;
 static gni_cq_handle_t completions;
 static gni_cq_handle_t arrivals;
@@ -51,7 +52,6 @@ static inline void start_pmi(void) {
 }
 
 static inline void connect_with(uint32_t ptag, uint32_t cookie) {
-  gni_cdm_handle_t domain;
   own.memory = calloc(WORDS, sizeof *own.memory);
   CHECK(GNI_CdmCreate(own.rank, ptag, cookie, GNI_CDM_MODE_ERR_NO_KILL, &domain));
   CHECK(GNI_CdmAttach(domain, 0, &own.nic_address, &nic));
@@ -99,6 +99,7 @@ static inline const char* outcome(void) {
 
 static inline int finish(void) {
   PMI_Barrier();
+  GNI_CdmDestroy(domain);
   return PMI_Finalize();
 }
 

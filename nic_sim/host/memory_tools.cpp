@@ -31,6 +31,16 @@ void allow(const void* start, size_t bytes) {
   if (__asan_unpoison_memory_region != nullptr) __asan_unpoison_memory_region(start, bytes);
 }
 
+// Valgrind is not told of it as a block, as it would call each one a leak that a program leaves to its end.
+void begin_block(const void* start, size_t bytes) {
+  constexpr size_t word = 8;
+  allow(start, bytes);
+  forbid(static_cast<const char*>(start) + bytes, word + (word - bytes % word) % word);
+  std::ignore = VALGRIND_CREATE_BLOCK(start, bytes, "block of the symmetric heap");
+}
+
+void end_block(const void* start, size_t bytes) { forbid(start, bytes); }
+
 void check_access(const void* start, size_t bytes, bool writes) {
   if (auto* check = writes ? __asan_storeN : __asan_loadN)
     check(const_cast<void*>(start), static_cast<long>(bytes));

@@ -14,6 +14,9 @@ void mark_defined(const void* start, size_t bytes);
 // The program must not touch these bytes, until they are allowed again.
 void forbid(const void* start, size_t bytes);
 void allow(const void* start, size_t bytes);
+// A block of a heap. The word behind it is a gap, and a block that has ended is forbidden.
+void begin_block(const void* start, size_t bytes);
+void end_block(const void* start, size_t bytes);
 // Has AddressSanitizer check a buffer of the program that we copy without the C library.
 void check_access(const void* start, size_t bytes, bool writes);
 

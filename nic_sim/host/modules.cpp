@@ -79,9 +79,18 @@ bool is_own_code(const void* address) {
 }
 
 bool is_own_library(std::string_view path) {
-  constexpr std::array<std::string_view, 11> names = {
-      "libugni", "libdmapp",      "libpmi",       "libalpslli",      "libalpsutil",         "libudreg",
-      "librca",  "libwlm_detect", "libhugetlbfs", "libgnisim_clock", "libgnisim_simulation"};
+  constexpr std::array<std::string_view, 12> names = {"libugni",
+                                                      "libdmapp",
+                                                      "libpmi",
+                                                      "libalpslli",
+                                                      "libalpsutil",
+                                                      "libudreg",
+                                                      "librca",
+                                                      "libwlm_detect",
+                                                      "libhugetlbfs",
+                                                      "libgnisim_clock",
+                                                      "libgnisim_simulation",
+                                                      "libgnisim_mpi_edges"};
   const std::string_view file = path.substr(path.rfind('/') + 1);
   return std::find(names.begin(), names.end(), file.substr(0, file.find('.'))) != names.end();
 }

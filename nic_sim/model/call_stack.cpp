@@ -26,6 +26,17 @@ bool is_program(const SourceFrame& frame) {
   return !frame.is_ours && !is_system;
 }
 
+void name_call(CallStack& stack, const std::string& name) {
+  auto call =
+      std::find_if(stack.begin(), stack.end(), [&](const auto& frame) { return frame.function == name; });
+  if (call == stack.end())
+    call = std::find_if(stack.begin(), stack.end(), [](const SourceFrame& frame) { return !frame.is_ours; });
+  if (call == stack.end()) return;
+  call->function = name;
+  call->is_ours = true;
+  stack.erase(stack.begin(), call);
+}
+
 std::string place_of(const SourceFrame& frame) {
   if (!frame.file.empty()) return base_name(frame.file) + ':' + std::to_string(frame.line);
   std::array<char, 16> digits{};
@@ -57,7 +68,7 @@ std::string short_form_of_chain(std::string_view chain) {
   return std::string(chain.substr(0, first_end)) + " from " + std::string(rest.substr(0, rest.find('<')));
 }
 
-Site::Site(const CallStack& whole) : stack(whole) {
+Site::Site(const CallStack& whole, uint32_t its_number) : stack(whole), number(its_number) {
   size_t chained = 0;
   for (const SourceFrame& frame : whole) {
     if (frame.is_ours && callers.empty()) call = frame.function;

@@ -20,6 +20,8 @@ struct SourceFrame {
   uint64_t offset = 0;
   // In one of gnisim's libraries.
   bool is_ours = false;
+  // Where it was compiled, since the file's path may start from there.
+  std::string folder;
 };
 
 // Innermost first. An inlined function has a frame like any other.
@@ -27,7 +29,7 @@ using CallStack = std::vector<SourceFrame>;
 
 // One way by which the program reaches a call of ours.
 struct Site {
-  explicit Site(const CallStack& whole);
+  explicit Site(const CallStack& whole, uint32_t its_number = 0);
 
   // As at= sees it.
   CallStack stack;
@@ -39,10 +41,15 @@ struct Site {
   std::string place;
   // For at=: names this way and, as far as it can, no other. It is the same in each run and on each PE.
   std::string chain;
+  // Tells it from the other sites of its job.
+  uint32_t number;
 };
 
 using SharedSite = std::shared_ptr<const Site>;
 
+// Makes a runtime's function stand where one of ours would: the innermost of that name, or else the
+// innermost.
+void name_call(CallStack& stack, const std::string& name);
 // Not of the system's libraries, nor of ours.
 bool is_program(const SourceFrame& frame);
 // As in halo.c:42, or app+0x11f3 without debug information.

@@ -22,8 +22,21 @@ enum class Misuse : uint8_t {
   syncid_not_waited,
   queue_overrun,
   heap_calls_differ,
+  destination_read,
+  cpu_race,
+  mixed_atomics,
+  heap_overrun,
+  use_after_free,
+  message_released,
+  registration_leak,
+  empty_get,
+  too_many_nbi,
+  lock_outside_segment,
+  shared_queue,
+  queue_only_tested,
+  fork_loses_pages,
 };
-constexpr Misuse last_of(Misuse /*any*/) { return Misuse::heap_calls_differ; }
+constexpr Misuse last_of(Misuse /*any*/) { return Misuse::fork_loses_pages; }
 
 struct MisuseInfo {
   std::string_view name;
@@ -55,6 +68,21 @@ inline constexpr auto misuses = std::to_array<MisuseInfo>({
     {"queue-overrun", false, "make the queue larger, or poll it more often"},
     {"heap-calls-differ", false,
      "make the same heap calls in the same order on all PEs, or addresses are not symmetric"},
+    {"destination-read", true, "read the buffer only after the wait, sync or event that completes the fetch"},
+    {"cpu-race", true, "complete the transfer, and synchronise the two sides"},
+    {"mixed-atomics", true, "use one size and one type of AMO on a word, or complete the first"},
+    {"heap-overrun", true, "keep the whole transfer within one block"},
+    {"use-after-free", true, "free a block only when every PE has completed its transfers and said so"},
+    {"message-released", true, "copy what is needed of the message before GNI_SmsgRelease"},
+    {"registration-leak", false, "deregister the memory, since a NIC has few descriptors"},
+    {"empty-get", false, "leave the get out where its length is 0"},
+    {"too-many-nbi", false, "call dmapp_gsync_wait more often, or raise max_outstanding_nb"},
+    {"lock-outside-segment", false, "put the lock into the symmetric heap or the executable's static data"},
+    {"shared-queue", false, "give the registration a completion queue of its own"},
+    {"queue-only-tested", false, "poll a send queue with GNI_CqGetEvent"},
+    {"fork-loses-pages", false,
+     "touch no registered memory in the child, or create the domain with GNI_CDM_MODE_FORK_FULLCOPY"},
 });
+static_assert(misuses.size() == static_cast<size_t>(last_of(Misuse{})) + 1);
 
 }  // namespace gnisim

@@ -12,61 +12,88 @@ namespace {
 
 constexpr size_t callers_shown = 8;
 
-const MisuseInfo& info_of(const Finding& finding) { return misuses.at(raw(finding.misuse)); }
-const char* severity_of(const Finding& finding) { return info_of(finding).is_error ? "error" : "warning"; }
-
 std::string key_of(const SharedSite& site) {
-  if (!site || site->callers.empty()) return "";
-  return site->callers.front().file + ' ' + site->place;
+  const SourceFrame* frame = own_frame(site);
+  return frame != nullptr ? frame->file + ' ' + place_of(*frame) : "";
+}
+
+void add_lines(Lines& lines, const Finding::Side& side) {
+  lines.push_back(fmt::format("  PE {}: {}{}", raw(side.pe),
+                              side.name().empty() ? "a call" : printable(side.name()), side.text));
+  for (size_t depth = 0; side.site && depth < std::min(side.site->callers.size(), callers_shown); ++depth)
+    lines.push_back(
+        fmt::format("      {} {}", depth == 0 ? "at" : "by", printable(describe(side.site->callers[depth]))));
+}
+
+Json side_json(const Finding::Side& side) {
+  const Site& site = side.site ? *side.site : Site({});
+  return {{"pe", raw(side.pe)},
+          {"call", side.name()},
+          {"text", side.name() + side.text},
+          {"place", site.place},
+          {"stack", json_of(site.callers)}};
 }
 
 }  // namespace
 
+const SourceFrame* own_frame(const SharedSite& site) {
+  if (!site || site->callers.empty()) return nullptr;
+  const auto found = std::find_if(site->callers.begin(), site->callers.end(), [](const SourceFrame& frame) {
+    return !frame.file.starts_with("/usr/include/") && !frame.file.starts_with("/usr/lib/") &&
+           frame.file.find("/include/c++/") == std::string::npos;
+  });
+  return found != site->callers.end() ? &*found : &site->callers.front();
+}
+
+std::string Finding::Side::name() const {
+  constexpr std::string_view stand_in = "__wrap_";
+  if (!call.empty() || !site) return call;
+  return site->call.substr(site->call.starts_with(stand_in) ? stand_in.size() : 0);
+}
+
 Lines Finding::lines() const {
-  Lines lines = {fmt::format("{}: {}: {}", severity_of(*this), info_of(*this).name, printable(text))};
-  for (const Side& side : sides) {
-    lines.push_back(fmt::format("  PE {}: {}{}", raw(side.pe),
-                                side.site && !side.site->call.empty() ? side.site->call : "a call",
-                                side.text));
-    for (size_t depth = 0; side.site && depth < std::min(side.site->callers.size(), callers_shown); ++depth)
-      lines.push_back(fmt::format("      {} {}", depth == 0 ? "at" : "by",
-                                  printable(describe(side.site->callers[depth]))));
-  }
-  lines.push_back(fmt::format("  To mend it, {}.", info_of(*this).cure));
+  Lines lines = {fmt::format("{}: {}: {}", severity(), info().name, printable(text))};
+  for (const Side& side : sides) add_lines(lines, side);
+  if (last_synchronisation) add_lines(lines, *last_synchronisation);
+  lines.push_back(fmt::format("  To mend it, {}.", printable(advice())));
   return lines;
 }
 
 Json Finding::json() const {
-  Json finding = {{"kind", info_of(*this).name},
-                  {"severity", severity_of(*this)},
+  Json finding = {{"kind", info().name},
+                  {"severity", severity()},
                   {"text", text},
-                  {"cure", info_of(*this).cure},
+                  {"cure", advice()},
                   {"count", count},
                   {"pes", pes},
                   {"memory", nullptr},
-                  {"sides", Json::array()}};
+                  {"sides", Json::array()},
+                  {"last_synchronisation", last_synchronisation ? side_json(*last_synchronisation) : Json()}};
   if (memory)
     finding["memory"] = {{"pe", raw(memory->owner)},
                          {"address", fmt::format("{:#x}", raw(memory->address))},
-                         {"bytes", memory->bytes}};
-  for (const Side& side : sides) {
-    const Site& site = side.site ? *side.site : Site({});
-    finding["sides"].push_back({{"pe", raw(side.pe)},
-                                {"call", site.call},
-                                {"text", site.call + side.text},
-                                {"place", site.place},
-                                {"stack", json_of(site.callers)}});
-  }
+                         {"bytes", memory->bytes},
+                         {"name", memory->name}};
+  for (const Side& side : sides) finding["sides"].push_back(side_json(side));
   return finding;
 }
 
 void Findings::add(Misuse misuse, Pe pe, const SharedSite& first, const SharedSite& second,
                    const std::function<Finding()>& make) {
-  const std::array keys = {key_of(first), key_of(second)};
-  const auto [known, is_new] =
-      by_place_.try_emplace({misuse, std::min(keys[0], keys[1]), std::max(keys[0], keys[1])}, all_.size());
-  if (is_new) all_.push_back(make());
-  Finding& finding = all_[known->second];
+  const auto [seen, are_sites_new] = by_sites_.try_emplace({misuse, first, second});
+  bool is_new = false;
+  if (are_sites_new) {
+    Finding made = make();
+    if (is_suppressed_ && is_suppressed_(made)) return;
+    const std::array keys = {key_of(first), key_of(second)};
+    seen->second =
+        by_place_.try_emplace({misuse, std::min(keys[0], keys[1]), std::max(keys[0], keys[1])}, all_.size())
+            .first->second;
+    is_new = seen->second == all_.size();
+    if (is_new) all_.push_back(std::move(made));
+  }
+  if (!seen->second) return;
+  Finding& finding = all_[*seen->second];
   finding.pes.insert(raw(pe));
   if (is_new) {
     on_new_(finding);
@@ -86,15 +113,15 @@ Lines Findings::errors() const {
     std::set<std::string> places;
     for (const Finding::Side& side : finding.sides)
       places.insert(side.site ? side.site->place : "an unknown place");
-    if (info_of(finding).is_error)
-      lines.push_back(fmt::format("{} at {}", info_of(finding).name, fmt::join(places, " and ")));
+    if (finding.info().is_error)
+      lines.push_back(fmt::format("{} at {}", finding.info().name, fmt::join(places, " and ")));
   }
   return lines;
 }
 
 bool Findings::has_errors() const {
   return std::any_of(all_.begin(), all_.end(),
-                     [](const Finding& finding) { return info_of(finding).is_error; });
+                     [](const Finding& finding) { return finding.info().is_error; });
 }
 
 std::string Findings::tally() const {
@@ -102,7 +129,7 @@ std::string Findings::tally() const {
   uint64_t errors = 0;
   uint64_t times = 0;
   for (const Finding& finding : all_) {
-    errors += info_of(finding).is_error ? 1 : 0;
+    errors += finding.info().is_error ? 1 : 0;
     times += finding.count;
   }
   return fmt::format("--check found {} and {}, seen {} in all", counted(errors, "error"),

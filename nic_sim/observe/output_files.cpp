@@ -25,6 +25,7 @@ struct Signature {
 constexpr auto signatures = std::to_array<Signature>({
     {"a trace", "{", {R"("gnisim":{)", R"("traceEvents":[)"}},
     {"a file of findings", "{", {R"("findings":[)", R"("program":)"}},
+    {"a SARIF file of gnisim", "{", {R"("runs":[)", R"("name":"gnisim")"}},
     {"a scenario that gnisim has saved", "#", {"bygnisim", "#gnisimrun--scenario"}},
     {"a page of gnisim report", "<!DOCTYPEhtml>", {"<title>gnisimreport</title>"}},
 });
@@ -51,6 +52,13 @@ void require_replaceable(const std::filesystem::path& path, FileKind kind) {
   throw std::runtime_error(fmt::format(
       "'{}' is {}{}, and would be overwritten; name another file, or remove it", printable(path.string()),
       is_program ? "a program" : "not ", is_program ? "" : signature.noun));
+}
+
+FileKind kind_of_findings(const std::filesystem::path& path) {
+  std::string name = path.filename().string();
+  std::transform(name.begin(), name.end(), name.begin(),
+                 [](unsigned char letter) { return std::tolower(letter); });
+  return name.ends_with(".sarif") || name.ends_with(".sarif.json") ? FileKind::sarif : FileKind::findings;
 }
 
 std::filesystem::path claim_free_name(const std::filesystem::path& wanted) {

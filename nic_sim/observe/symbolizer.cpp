@@ -90,6 +90,22 @@ std::string plain_name(const char* symbol) {
   return name;
 }
 
+std::string variable_at(const CodePlace& place) {
+  static constexpr Dwfl_Callbacks callbacks{dwfl_build_id_find_elf, find_debug_file,
+                                            dwfl_offline_section_address, nullptr};
+  const std::unique_ptr<Dwfl, decltype(&dwfl_end)> session(dwfl_begin(&callbacks), dwfl_end);
+  const char* path = place.module.c_str();
+  if (struct stat status{}; !session || stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return "";
+  Dwfl_Module* module = dwfl_report_elf(session.get(), path, path, -1, 0, true);
+  dwfl_report_end(session.get(), nullptr, nullptr);
+  GElf_Off within = 0;
+  GElf_Sym symbol{};
+  const char* name = module != nullptr ? dwfl_module_addrinfo(module, place.offset, &within, &symbol, nullptr,
+                                                              nullptr, nullptr)
+                                       : nullptr;
+  return name != nullptr && within < symbol.st_size ? plain_name(name) : "";
+}
+
 class Symbolizer::File {
  public:
   explicit File(const std::string& path) : path_(path), is_ours_(is_own_library(path)) {
@@ -177,6 +193,9 @@ class Symbolizer::File {
     Dwarf_Die* unit = frame.is_ours ? nullptr : unit_at(address);
     if (unit == nullptr) return {frame};
     const std::string symbol = frame.function;
+    Dwarf_Attribute attribute;
+    if (const char* folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute)))
+      frame.folder = folder;
     const auto set_source = [&](const char* file, uint64_t line) {
       frame.file = file != nullptr ? file : "";
       frame.line = static_cast<uint32_t>(line);

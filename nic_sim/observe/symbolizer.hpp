@@ -13,6 +13,9 @@ namespace gnisim::observe {
 // As the programmer would write it: without parameters, and without the suffix of a compiler's clone.
 std::string plain_name(const char* symbol);
 
+// The variable that lies at this address of the file, by its symbol; empty if there is none.
+std::string variable_at(const CodePlace& place);
+
 // It reads each file once, so it should not outlast a job: the user may build again.
 class Symbolizer {
  public:

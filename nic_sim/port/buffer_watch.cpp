@@ -97,12 +97,6 @@ BufferWatch::Closed BufferWatch::close(uint64_t operation) {
   return closed;
 }
 
-bool BufferWatch::is_early_amo(SiteId site) {
-  constexpr uint64_t early_amos = 64;
-  const std::lock_guard lock(mutex_);
-  return ++amos_[site] <= early_amos;
-}
-
 SiteId BufferWatch::site_of(uint64_t operation) {
   const std::lock_guard lock(mutex_);
   const auto found = by_operation_.lower_bound(operation);

@@ -21,8 +21,6 @@ class BufferWatch {
   // Numbers the post. `buffer` is its local memory, or 0 if that is not known.
   void open(Descriptor& descriptor, Address buffer, bool may_poison);
   Closed close(uint64_t operation);
-  // True for the first few AMOs from a site. The daemon must read their words before the program goes on.
-  bool is_early_amo(SiteId site);
   // Where the operation was first posted.
   SiteId site_of(uint64_t operation);
 
@@ -39,7 +37,6 @@ class BufferWatch {
   std::mutex mutex_;
   std::multimap<uint64_t, Entry> by_operation_;
   uint64_t last_serial_ = 0;
-  std::map<SiteId, uint64_t> amos_;
 };
 
 }  // namespace gnisim::port

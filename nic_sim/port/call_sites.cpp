@@ -10,6 +10,7 @@ namespace {
 
 struct Recent {
   const Port* port;
+  std::string call;
   OwnStack stack;
   SiteId site;
 };
@@ -30,30 +31,31 @@ Recents& recents() {
 
 }  // namespace
 
-[[gnu::noinline]] SiteId CallSites::current(Port& port) {
+[[gnu::noinline]] SiteId CallSites::current(Port& port, const char* call) {
   if (!port.page().wants(ProcessPage::sites)) return {};
   const void* frame = __builtin_frame_address(0);
   Recents& seen = recents();
   const auto found = std::find_if(seen.begin(), seen.end(), [&](const Recent& recent) {
-    return recent.port == &port && recent.stack.is_current(frame);
+    return recent.port == &port && recent.stack.is_current(frame) &&
+           (call != nullptr ? recent.call == call : recent.call.empty());
   });
   if (found != seen.end()) return found->site;
   const NoCancel no_cancel;
   OwnStack stack = OwnStack::unwind(frame);
-  const SiteId site = number(port, stack.returns());
+  const SiteId site = number(port, stack.returns(), call != nullptr ? call : "");
   if (seen.size() == recents_max) seen.pop_back();
-  seen.insert(seen.begin(), {&port, std::move(stack), site});
+  seen.insert(seen.begin(), {&port, call != nullptr ? call : "", std::move(stack), site});
   return site;
 }
 
-SiteId CallSites::number(Port& port, const std::vector<const void*>& returns) {
+SiteId CallSites::number(Port& port, const std::vector<const void*>& returns, const char* call) {
   const OutsideTurns outside;
   const std::lock_guard lock(mutex_);
-  if (const auto found = known_.find(returns); found != known_.end()) return found->second;
+  if (const auto found = known_.find({returns, call}); found != known_.end()) return found->second;
   if (known_.size() == sites_max) return {};
-  protocol::NoteSite note;
+  protocol::NoteSite note{{}, call};
   for (const void* address : returns) note.returns.push_back(locate_code(address));
-  return known_[returns] = static_cast<SiteId>(port.ask(note).count);
+  return known_[{returns, call}] = static_cast<SiteId>(port.ask(note).count);
 }
 
 }  // namespace gnisim::port

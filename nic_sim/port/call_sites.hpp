@@ -3,6 +3,7 @@
 
 #include <map>
 #include <mutex>
+#include <string>
 #include <vector>
 
 #include "nic_sim/model/types.hpp"
@@ -13,14 +14,14 @@ class Port;
 
 class CallSites {
  public:
-  // Of the calling thread. 0 if the daemon does not want to know.
-  SiteId current(Port& port);
+  // Of the calling thread. 0 if the daemon does not want to know. `call` is null, or as for NoteSite.
+  SiteId current(Port& port, const char* call);
 
  private:
-  SiteId number(Port& port, const std::vector<const void*>& returns);
+  SiteId number(Port& port, const std::vector<const void*>& returns, const char* call);
 
   std::mutex mutex_;
-  std::map<std::vector<const void*>, SiteId> known_;
+  std::map<std::pair<std::vector<const void*>, std::string>, SiteId> known_;
 };
 
 }  // namespace gnisim::port

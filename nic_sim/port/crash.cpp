@@ -4,6 +4,7 @@
 #include <array>
 #include <csignal>
 
+#include "nic_sim/port/check_notes.hpp"
 #include "nic_sim/port/port.hpp"
 #include "nic_sim/port/turns.hpp"
 
@@ -26,6 +27,8 @@ void on_crash(int signal) {
   std::signal(SIGALRM, end_by_crash_signal);
   alarm(patience_seconds);
   try {
+    // A race may be the very cause of the crash.
+    flush_accesses();
     const OutsideTurns outside;
     if (Port* port = Port::if_open()) port->ask(protocol::NoteCrash{gettid(), signal});
   } catch (const std::exception&) {
@@ -59,6 +62,7 @@ void show_crashes() {
 }
 
 void tell_of_exit(int status) try {
+  (status & 0xFF) == 0 ? note(GNISIM_NOTE_EXIT, 0) : flush_accesses();
   note_exit((status & 0xFF) == 0);
   if ((status & 0xFF) == 0) return;
   Port* port = Port::if_open();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "nic_sim/port/check_notes.hpp"
 #include "nic_sim/port/crash.hpp"
 #include "nic_sim/port/diagnostics.hpp"
 #include "nic_sim/port/wait.hpp"
@@ -48,6 +49,9 @@ void barrier(Port& port, bool node_only, const char* call, void (*meanwhile)(voi
       node_only ? pes_on_node(port) : PeRange{0, static_cast<uint32_t>(port.job().node_of_pe.size())};
   Barrier& shared = node_only ? board.node_barriers.at(members.first) : board.job_barrier;
   const uint32_t generation = shared.generation.load();
+  // Nobody can come to the next barrier but one before all have left this one.
+  const uint64_t object = name_for("barrier", node_only ? members.first + 1 : 0, generation % 2);
+  note(GNISIM_NOTE_RELEASE, object, 0, GNISIM_NOTE_COLLECTIVE);
   const bool spans_hosts = !node_only && port.job().spans_hosts();
   if (shared.arrived.fetch_add(1) + 1 == (spans_hosts ? port.job().pes_on_host : members.count)) {
     shared.arrived.store(0);
@@ -55,7 +59,7 @@ void barrier(Port& port, bool node_only, const char* call, void (*meanwhile)(voi
     if (!spans_hosts) {
       shared.open();
       if (is_simulated()) note_wake();
-      return;
+      return note(GNISIM_NOTE_ACQUIRE, object);
     }
     port.ask(protocol::Arrive{});
   }
@@ -78,6 +82,7 @@ void barrier(Port& port, bool node_only, const char* call, void (*meanwhile)(voi
     shared.sleepers.fetch_sub(1);
   }
   end_wait();
+  note(GNISIM_NOTE_ACQUIRE, object);
 }
 
 void end_stranded(Port& port, const char* call, Pe awaited) {

@@ -13,7 +13,7 @@ namespace gnisim::port {
 bool Port::awaits_judgement() {
   const Port* port = if_open();
   return port != nullptr && port->page().wants(ProcessPage::farewell) && !port->has_left_ &&
-         port->pid_ == getpid();
+         port->is_own_process();
 }
 
 int Port::take_judgement() try {

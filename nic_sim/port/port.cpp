@@ -8,6 +8,7 @@
 #include "nic_sim/host/proc.hpp"
 #include "nic_sim/host/remote_fence.hpp"
 #include "nic_sim/port/ancestors.hpp"
+#include "nic_sim/port/check_notes.hpp"
 #include "nic_sim/port/crash.hpp"
 #include "nic_sim/port/diagnostics.hpp"
 #include "nic_sim/port/lifeline.hpp"
@@ -130,6 +131,8 @@ Port& Port::open() {
     if (if_open() == nullptr) {
       current = attach();
       join_time_of(*if_open());
+      const OutsideTurns outside;
+      join_checker(*if_open());
     }
   } catch (const std::exception& error) {
     say("cannot join a job: %s", error.what());
@@ -146,6 +149,7 @@ void Port::leave_to_parent() {
   this_thread = {};
   simulated_time = nullptr;
   forget_refusal_word();
+  leave_checker_to_parent();
   pthread_setspecific(hazard_key, nullptr);
   Port* inherited = current.exchange(nullptr);
   if (inherited == nullptr) return;

@@ -10,6 +10,7 @@
 #include "nic_sim/engine/route.hpp"
 #include "nic_sim/host/clock.hpp"
 #include "nic_sim/host/spin_habit.hpp"
+#include "nic_sim/model/note.h"
 #include "nic_sim/port/buffer_watch.hpp"
 #include "nic_sim/port/call_sites.hpp"
 #include "nic_sim/port/peer_mappings.hpp"
@@ -49,6 +50,19 @@ struct TurnState {
   bool has_posted;
 };
 
+// A thread's part in --check: see check_notes.hpp.
+struct CheckState {
+  // 0 until it is needed.
+  uint32_t number;
+  // How many calls that a runtime has declared it is in, and which of those is the first internal one,
+  // from 1.
+  uint32_t depth;
+  uint32_t internal_depth;
+  // Of the outermost.
+  SiteId site;
+  bool has_terms;
+};
+
 struct ThreadState {
   // Null until the thread first drives the engine.
   Hazard* hazard;
@@ -62,6 +76,7 @@ struct ThreadState {
   // together.
   const void* next_message;
   TurnState turn;
+  CheckState check;
 };
 
 extern constinit thread_local ThreadState this_thread [[gnu::tls_model("initial-exec")]];
@@ -151,6 +166,7 @@ class Port {
   Chip chip() const { return job_.chip; }
   Pe pe() const { return pe_; }
   NicAddress address() const { return job_.node_of_pe[raw(pe_)]; }
+  bool is_own_process() const { return pid_ == getpid(); }
   // Whether gnisim started the job's PEs itself.
   bool is_own_job() const { return own_job_; }
 
@@ -187,18 +203,25 @@ class Port {
   void ring_doorbell();
   int socket() const { return client_->fd(); }
 
-  SiteId current_site() { return this_thread.turn.site = sites_.current(*this); }
+  // `call` is the name that a runtime gives to the function that has called us.
+  SiteId site_of_stack(const char* call = nullptr) { return sites_.current(*this, call); }
+  SiteId site_of_call() {
+    return this_thread.check.site != SiteId{} ? this_thread.check.site : site_of_stack();
+  }
+  SiteId current_site() { return this_thread.turn.site = site_of_call(); }
   // Returns when no rule holds the process any longer.
   void outwait_pause() const;
   uint32_t node_index() const { return node_index_; }
 
   uint64_t new_operation_id() { return last_operation_.fetch_add(1, std::memory_order_relaxed) + 1; }
-  void retire_operation(uint64_t id);
+  // With `is_only_local`, the program has seen no more than a local event.
+  void retire_operation(uint64_t id, bool is_only_local = false);
 
   bool is_checking() const { return job_.checks; }
-  // Under --check the daemon holds posts back until the program waits.
-  bool has_posts_to_hurry() const { return has_unhurried_posts_.load(std::memory_order_relaxed); }
-  void hurry();
+  // Under --check these take the place of drive() for a blocking post of the program, and tell of what else a
+  // thread does. Both are in check_notes.cpp.
+  bool drive_checked(const Transaction& transaction, const uint64_t* offsets);
+  void send_notes(std::span<const gnisim_note> notes);
   // For --check. The misuse is in the current call, and perhaps also in the earlier one at `other`.
   void report(Misuse misuse, const char* text, SiteId other = {});
   SiteId site_of(uint64_t operation) { return buffers_.site_of(operation); }
@@ -289,7 +312,6 @@ class Port {
 
   CallSites sites_;
   BufferWatch buffers_;
-  std::atomic<bool> has_unhurried_posts_{false};
 
   std::mutex ring_mutex_;
   RingWriter ring_;

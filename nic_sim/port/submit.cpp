@@ -2,6 +2,7 @@
 #include <sys/syscall.h>
 
 #include "nic_sim/host/memory_tools.hpp"
+#include "nic_sim/port/check_notes.hpp"
 #include "nic_sim/port/diagnostics.hpp"
 #include "nic_sim/port/drive.hpp"
 #include "nic_sim/port/lifeline.hpp"
@@ -77,6 +78,7 @@ void Port::prepare(Descriptor& descriptor, bool is_settled) {
     for (uint64_t piece = 0; piece < std::max<uint64_t>(transaction.pieces, 1); ++piece)
       memory_tools::mark_defined(pointer_to(buffer + piece * transaction.local_stride()), transaction.length);
   }
+  if (is_checking() && buffer != Address{}) watch_accesses(buffer, transaction.local_reach(), false);
   // On the own node the destination may be the very source.
   if (is_settled) buffers_.open(descriptor, buffer, transaction.target != address());
 }
@@ -92,22 +94,24 @@ void Port::submit(std::span<Descriptor> descriptors, const uint64_t* offsets) {
   }
   const bool is_retired_by_caller = operation.id != 0;
   if (!is_retired_by_caller && descriptors.size() > 1) operation.id = new_operation_id();
-  const bool is_settled = is_checking() && is_retired_by_caller && operation.library == 0 &&
+  const bool is_internal = this_thread.check.internal_depth != 0;
+  const bool is_settled = is_checking() && is_retired_by_caller && operation.library == 0 && !is_internal &&
                           !descriptors.front().has(Descriptor::blocking);
 
   const NoCancel no_cancel;
   if (job_.time_scale && gnisim_clock_stretch != nullptr) gnisim_clock_stretch(*job_.time_scale);
+  if (is_checking()) flush_accesses();
   // A retry is made from wherever the library happens to be.
   const SiteId site = operation.attempt == 0 ? current_site() : site_of(operation.id);
   bool must_wait = page_->wants(ProcessPage::fates);
   for (Descriptor& descriptor : descriptors) {
     const Transaction& transaction = descriptor.transaction;
     descriptor.kind = &descriptor == &descriptors.back() ? Descriptor::Kind::post : Descriptor::Kind::link;
-    descriptor.traits |= is_marked ? Descriptor::marked : 0;
+    descriptor.traits |= (is_marked ? Descriptor::marked : 0) | (is_internal ? Descriptor::unchecked : 0);
     descriptor.operation = operation;
     descriptor.site = site;
+    descriptor.thread = is_checking() ? thread_number() : 0;
     prepare(descriptor, is_settled);
-    must_wait |= is_checking() && transaction.action == Action::amo && buffers_.is_early_amo(site);
     // Until the daemon has read the source.
     must_wait |=
         transaction.action == Action::put && transaction.unit == Unit::fma && !travels_in_ring(transaction);
@@ -122,7 +126,6 @@ void Port::submit(std::span<Descriptor> descriptors, const uint64_t* offsets) {
     if (descriptor.payload_bytes != 0) pack_payload(transaction, behind + offsets_bytes(descriptor));
     page_->lane_posts.count(transaction);
   }
-  if (is_settled) has_unhurried_posts_ = true;
   const uint64_t tail = publish();
   lock.unlock();
   if (must_wait) poll_until([&] { return page_->ring_head.load(std::memory_order_acquire) >= tail; });
@@ -136,31 +139,26 @@ void Port::outwait_pause() const {
   poll_until([&] { return left() <= Duration{}; });
 }
 
-void Port::retire_operation(uint64_t id) {
+void Port::retire_operation(uint64_t id, bool is_only_local) {
   if (!page_->wants(ProcessPage::retirements) || this != if_open()) return;
   const NoCancel no_cancel;
+  if (is_checking()) flush_accesses();
   auto [settlements, has_news] = is_checking() ? buffers_.close(id) : BufferWatch::Closed();
   const SiteId site = settlements.empty() ? SiteId{} : current_site();
   Descriptor retirement;
   retirement.kind = Descriptor::Kind::retire;
   retirement.operation.id = id;
+  retirement.traits = is_only_local ? Descriptor::local_event : 0;
+  retirement.thread = thread_number();
   const std::lock_guard lock(ring_mutex_);
   for (Descriptor& settlement : settlements) {
     settlement.site = site;
+    settlement.thread = retirement.thread;
     append(settlement);
   }
   append(retirement);
   // The rest can wait for the next post to wake the daemon.
   has_news ? publish() : ring_.publish();
-}
-
-void Port::hurry() {
-  Descriptor request;
-  request.kind = Descriptor::Kind::hurry;
-  const std::lock_guard lock(ring_mutex_);
-  if (!has_unhurried_posts_.exchange(false) || this != if_open()) return;
-  append(request);
-  publish();
 }
 
 void Port::report(Misuse misuse, const char* text, SiteId other) try {

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "nic_sim/host/simulation_hooks.h"
+#include "nic_sim/port/check_notes.hpp"
 #include "nic_sim/port/lifeline.hpp"
 #include "nic_sim/port/loop_proof.hpp"
 #include "nic_sim/port/outside_watch.hpp"
@@ -306,6 +307,8 @@ bool await_news(const Rest& rest) {
 }
 
 bool sleep_until(Clock::time_point time) {
+  // A word that the thread has polled must not count as read after the sleep.
+  flush_accesses();
   if (!hold_turn()) return true;
   this_thread.empty_polls = 0;
   this_thread.turn.idle_since = model_now();

@@ -55,7 +55,6 @@ void end_wait() {
 
 void relax(Port& port, const Awaited& awaited, bool on_daemon) {
   if (this_thread.next_message != nullptr) __builtin_prefetch(this_thread.next_message);
-  hurry(port);
   if (this_thread.wait_depth == 0 && awaited.what != nullptr) publish(port, awaited, WaitSlot::polling);
   if (is_simulated()) {
     if (!is_blocked()) note_look();

@@ -41,12 +41,6 @@ inline void end_relaxing() {
   if (this_thread.wait_depth != 0 && this_thread.wait != nullptr) this_thread.wait->epoch.fetch_add(1);
 }
 
-// Tells the daemon that the program waits for its posts.
-inline void hurry(Port& port) {
-  if (port.has_posts_to_hurry()) [[unlikely]]
-    without_cancel([&] { port.hurry(); });
-}
-
 // False once it is time to sleep.
 bool keep_spinning(const Port& port, uint32_t round);
 
@@ -60,7 +54,6 @@ enum class Waited { ready, timeout, interrupted };
 template <class Ready, class Watch>
 Waited wait_for_bell(Port& port, const char* what, Clock::time_point deadline, Ready ready, Watch watch) {
   if (ready()) return Waited::ready;
-  hurry(port);
   begin_wait(port, {what}, deadline == never);
   Waited waited = Waited::ready;
   for (uint32_t round = 0; waited == Waited::ready && !ready(); ++round) {

@@ -51,6 +51,7 @@ struct JobOptions {
   // Absolute paths, in which %j is the job's id.
   std::string trace;
   std::string findings;
+  std::vector<RuleText> suppressions;
   bool holds_on_hang = false;
   // Record the disturbances and the symptoms, and show the stack of a crash.
   bool is_explored = false;
@@ -95,6 +96,7 @@ struct LaunchOpened {
   // If the user has been told of one that the daemon drew.
   std::optional<uint64_t> told_seed;
   bool is_simulated = false;
+  bool checks = false;
 };
 
 // What the launch's pipe carries, unless it is the exit status with which the job is to end.

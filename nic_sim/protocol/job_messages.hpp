@@ -6,6 +6,7 @@
 
 #include "nic_sim/host/modules.hpp"
 #include "nic_sim/model/finding.hpp"
+#include "nic_sim/model/sight.hpp"
 #include "nic_sim/model/topology.hpp"
 #include "nic_sim/protocol/replies.hpp"
 
@@ -119,6 +120,32 @@ using MemberRequests = std::variant<Introduce, Attach, AbortJob, Leave, NotePmi,
 struct NoteSite {
   using Reply = Count;
   std::vector<CodePlace> returns;
+  // The name that a runtime has given its call, if it has.
+  std::string call;
+};
+
+// Under --check, once.
+struct NoteProgram {
+  using Reply = Done;
+  Sight sight{};
+  std::string executable;
+  // How far it lies from the addresses in its file.
+  uint64_t shift = 0;
+  // It has an MPI whose calls are not seen.
+  bool is_blind = false;
+};
+
+// A block of a symmetric heap has been allocated, resized or freed. It may be at both places.
+struct NoteHeap {
+  using Reply = Done;
+  // Either is 0 if there is none.
+  Address former{};
+  Address block{};
+  uint64_t bytes = 0;
+  // So many at its start hold data already.
+  uint64_t kept_bytes = 0;
+  SiteId site{};
+  uint32_t thread = 0;
 };
 
 struct NoteMisuse {
@@ -151,6 +178,7 @@ struct NoteFailure {
   SiteId site{};
 };
 
-using ReportRequests = std::variant<NoteSite, NoteMisuse, NoteSymmetric, NoteCrash, NoteFailure>;
+using ReportRequests =
+    std::variant<NoteSite, NoteProgram, NoteHeap, NoteMisuse, NoteSymmetric, NoteCrash, NoteFailure>;
 
 }  // namespace gnisim::protocol

@@ -115,6 +115,9 @@ struct Register {
   std::optional<uint32_t> virtual_index;
   SiteId site{};
   std::vector<MemoryArea> private_areas;
+  bool is_relaxed = false;
+  // A runtime has registered it for its own use.
+  bool is_library = false;
 };
 
 // Attaches pages to a reserved region.
@@ -153,6 +156,7 @@ struct Deregister {
   RegionSlot slot{};
   Address base{};
   SiteId site{};
+  uint32_t thread = 0;
 };
 
 struct AskQuiet {

@@ -42,6 +42,10 @@ class RingWriter {
     return record + sizeof descriptor;
   }
 
+  bool has_room_for(uint64_t bytes) const {
+    return tail_ + 2 * bytes - page_.ring_head.load(std::memory_order_acquire) <= ring_bytes;
+  }
+
   uint64_t publish() {
     page_.ring_tail.store(tail_);
     return tail_;

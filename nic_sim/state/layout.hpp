@@ -131,9 +131,10 @@ struct Descriptor {
   enum class Kind : uint8_t {
     post,
     link,     // A post whose completion is that of the next descriptor.
-    retire,   // Only operation.id counts.
+    retire,   // Of operation.id. With `local_event`, the program has seen only that.
     settle,   // The program has seen post number `serial` complete, at `site`, with `digest` in its buffer.
-    hurry,    // The program waits for its posts.
+    driven,   // Under --check: a post that its poster has completed. `digest` is the word that it has moved.
+    notes,    // Under --check: the payload is an array of gnisim_note.
     padding,  // The next descriptor is at the start of the ring.
   };
 
@@ -143,6 +144,7 @@ struct Descriptor {
     local_event = 1 << 2,
     all_or_nothing = 1 << 3,  // If a rule fails it, the target does not see it.
     repair = 1 << 4,          // No rule hits it.
+    unchecked = 1 << 5,       // A runtime has declared it to be its own affair.
   };
 
   bool has(Trait trait) const { return (traits & trait) != 0; }
@@ -162,6 +164,7 @@ struct Descriptor {
   uint64_t source_event = 0;  // The body of the source entries.
   int64_t posted_ns = 0;      // On the job's clock; 0 unless the daemon wants times.
   SiteId site{};              // 0 unless the daemon wants sites.
+  uint32_t thread = 0;        // Under --check: its number within the process.
   // Under --check, for a post that will be settled: its number, and what its buffer held. 0 for none.
   uint64_t serial = 0;
   uint64_t digest = 0;

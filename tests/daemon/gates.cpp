@@ -125,20 +125,6 @@ TEST_CASE("under --timing a put lands before it completes, and a get lands with 
   CHECK(*testbed.story(id).completed > 1ms + 1540ns);
 }
 
-TEST_CASE("under --check a post waits for the program to wait, or for patience to run out") {
-  const bool waits = GENERATE(true, false);
-  Testbed testbed({}, {.check = true});
-  Descriptor put = testbed.put(1, Unit::bte);
-  put.serial = 1;
-  const TransferId id = testbed.post(put);
-  testbed.loop.run_for(50ms);
-  CHECK(testbed.story(id).stops == "posted/rule arrived/program");
-  if (waits) testbed.write({.kind = Descriptor::Kind::hurry});
-  testbed.loop.run_for(1min);
-  REQUIRE(testbed.story(id).completed);
-  CHECK((*testbed.story(id).completed == 50ms) == waits);
-}
-
 TEST_CASE("a link takes no more than its window, and ordered steps need not wait for replies") {
   Testbed testbed;
   FakeLink link(testbed, 1, 2);

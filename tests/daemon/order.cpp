@@ -19,9 +19,7 @@ struct FixedHolds : Steering {
   faults::Fate decide(Process& /*process*/, const faults::Subject& /*subject*/) override {
     return {.holds = holds};
   }
-  void attend(Transfer& /*transfer*/) override {}
   void retire(const Process& /*process*/, uint64_t /*operation*/) override {}
-  void note_waiting(const Process& /*process*/) override {}
 
   std::vector<Holds::Hold> holds;
 };

@@ -16,22 +16,6 @@ static int read_by_system_call(clockid_t clock, struct timespec* time) {
 }
 static int (*read_real)(clockid_t, struct timespec*) = read_by_system_call;
 
-static bool are_in_one_library(void* one, void* other) {
-  Dl_info first;
-  Dl_info second;
-  return dladdr(one, &first) != 0 && dladdr(other, &second) != 0 && first.dli_fbase == second.dli_fbase;
-}
-
-/* Without the version, older C libraries give the condition variables of 2002. With it, a sanitizer's own are
- * passed over. */
-void* find_next(const char* name) {
-  void* found = dlsym(RTLD_NEXT, name);
-  void* versioned = strncmp(name, "pthread_cond_", strlen("pthread_cond_")) == 0
-                        ? dlvsym(RTLD_NEXT, name, "GLIBC_2.3.2")
-                        : NULL;
-  return versioned != NULL && are_in_one_library(found, versioned) ? versioned : found;
-}
-
 __attribute__((constructor)) static void find_real_clock(void) {
   *(void**)&read_real = find_next("clock_gettime");
 }

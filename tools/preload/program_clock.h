@@ -1,11 +1,12 @@
 /* What clock_calls.c needs of the clock that a preloaded library gives the program. */
 #pragma once
 
-#include <dlfcn.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <time.h>
+
+#include "next_function.h"
 
 #define INTERNAL __attribute__((visibility("hidden")))
 
@@ -25,7 +26,6 @@ INTERNAL int wait_for_condition(pthread_cond_t* condition, pthread_mutex_t* mute
 /* These are in clock_calls.c. */
 INTERNAL int64_t real_time(clockid_t clock);
 INTERNAL struct timespec real_deadline(clockid_t clock, const struct timespec* deadline);
-INTERNAL void* find_next(const char* name);
 
 static inline bool is_wall_clock(clockid_t clock) {
   return clock >= 0 && clock <= CLOCK_TAI && clock != CLOCK_PROCESS_CPUTIME_ID &&
@@ -45,8 +45,3 @@ static inline int64_t nanoseconds_of(const struct timespec* time) {
 static inline struct timespec timespec_of(int64_t nanoseconds) {
   return (struct timespec){nanoseconds / NANOSECONDS, nanoseconds % NANOSECONDS};
 }
-
-/* Declares `next`, the function that this library's one of that name stands in for. */
-#define FIND_NEXT(name)                  \
-  static __typeof__(name)* _Atomic next; \
-  if (next == NULL) next = (__typeof__(name)*)find_next(#name)

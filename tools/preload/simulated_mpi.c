@@ -2,59 +2,11 @@
  *
  * A blocking call becomes its non-blocking twin and a loop of tests, between which the turn is given up. So
  * one rank at a time is inside MPI, and even a wildcard matches the same message in each run. A call without
- * such a twin that all ranks make is a meeting: they run side by side in it, and leave it together.
- *
- * One build serves Open MPI and MPICH, whose handles are pointers and ints. Both travel in whole registers or
- * stack slots, so each argument is passed on as a word. */
-#include <stddef.h>
-
+ * such a twin that all ranks make is a meeting: they run side by side in it, and leave it together. */
+#include "mpi_calls.h"
 #include "simulated_thread.h"
 
-typedef void* word;
-typedef int (*mpi_call)();
-
 enum { SUCCEEDED = 0, TESTS_PER_LOOK = 16 };
-
-#define WORDS_1 a
-#define WORDS_2 WORDS_1, b
-#define WORDS_3 WORDS_2, c
-#define WORDS_4 WORDS_3, d
-#define WORDS_5 WORDS_4, e
-#define WORDS_6 WORDS_5, f
-#define WORDS_7 WORDS_6, g
-#define WORDS_8 WORDS_7, h
-#define WORDS_9 WORDS_8, i
-#define TAKES_1 word a
-#define TAKES_2 TAKES_1, word b
-#define TAKES_3 TAKES_2, word c
-#define TAKES_4 TAKES_3, word d
-#define TAKES_5 TAKES_4, word e
-#define TAKES_6 TAKES_5, word f
-#define TAKES_7 TAKES_6, word g
-#define TAKES_8 TAKES_7, word h
-#define TAKES_9 TAKES_8, word i
-
-/* A binding for another language may have loaded MPI where only it sees the names. */
-static mpi_call find_mpi(const char* name) {
-  static const char* const libraries[] = {"libmpi.so.40", "libmpi.so.12", "libmpich.so.12"};
-  void* found = dlsym(RTLD_NEXT, name);
-  for (size_t index = 0; found == NULL && index < sizeof libraries / sizeof *libraries; ++index) {
-    void* library = dlopen(libraries[index], RTLD_LAZY | RTLD_NOLOAD);
-    if (library != NULL) found = dlsym(library, name);
-  }
-  return (mpi_call)found;
-}
-
-static mpi_call remember(mpi_call _Atomic* known, const char* name) {
-  if (*known == NULL) *known = find_mpi(name);
-  return *known;
-}
-/* The function of that name in MPI, or in a profiling library. */
-#define MPI(name)                   \
-  __extension__({                   \
-    static mpi_call _Atomic known;  \
-    remember(&known, "MPI_" #name); \
-  })
 
 static void enter(void) {
   if (is_in_simulated_code()) turns->note_progress();

@@ -115,6 +115,49 @@ void gnisim_report(const char* kind, const char* text, const gnisim_operation_t*
 /* The current call, which `text` describes, is one that all PEs must make in the same order. */
 void gnisim_symmetric_call(const char* text);
 
+/* A block of a symmetric heap has been allocated, resized or freed: either place may be NULL. The 8 bytes
+ * behind a block must be a gap, and blocks start at multiples of 16. Valgrind and AddressSanitizer hear of it
+ * too. Under --check the new part of the block is filled with junk. */
+void gnisim_heap_changed(void* former, size_t former_bytes, void* block, size_t bytes);
+/* The heap is no longer in use, and its memory may be touched freely again. */
+void gnisim_heap_ended(void* start, size_t used_bytes);
+
+/* ---- A runtime's own memory model ----
+ * Without these, findings follow the promises of DMAPP or uGNI, and name their calls. All do nothing without
+ * --check. */
+
+/* The call is done with its local buffer when the call below it is: a blocking put or get. */
+#define GNISIM_CALL_BLOCKING 0x1u
+/* A put or get of one word is not atomic either. */
+#define GNISIM_CALL_NOT_ATOMIC 0x2u
+/* The transfers, barriers and locks inside are the runtime's own: they are not checked, and order nothing. */
+#define GNISIM_CALL_INTERNAL 0x4u
+
+/* These enclose a call of the runtime, in the function that the program has called. Findings give it `name`,
+ * and the place of its caller. Calls nest; of an inner one only GNISIM_CALL_INTERNAL counts.
+ * With a `context` other than 0, its transfers are ordered only by gnisim_fence and complete only by
+ * gnisim_complete, whatever the calls below promise. A context is a number of the process's own choice. */
+void gnisim_call_begin(const char* name, uint64_t context, uint32_t flags);
+void gnisim_call_end(void);
+
+/* Later transfers of the context land after its earlier ones to the same PE. */
+void gnisim_fence(uint64_t context);
+/* The context's transfers to `pe`, or with -1 to all, are done with their local buffers. With `is_remote`
+ * they have landed too. */
+void gnisim_complete(uint64_t context, int pe, int is_remote);
+
+/* The object is known only within the process. */
+#define GNISIM_SYNC_THREADS 0x1u
+/* The release is a part of a barrier or another collective, and so does not tell that a put has landed. */
+#define GNISIM_SYNC_COLLECTIVE 0x2u
+
+/* Names a lock, a round of a barrier or the like, alike on all PEs. */
+uint64_t gnisim_sync_object(const char* family, uint64_t first, uint64_t second);
+/* What a thread has done before a release happens before what any does after a later acquire of the object.
+ * Release before the real synchronisation, and acquire after it. */
+void gnisim_release(uint64_t object, uint32_t flags);
+void gnisim_acquire(uint64_t object, uint32_t flags);
+
 /* ---- Waiting and explaining ---- */
 
 typedef struct gnisim_wait {

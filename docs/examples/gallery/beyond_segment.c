@@ -11,5 +11,7 @@ int main(void) {
   PMI_Allgather(&own, all, sizeof own);
   const uint64_t length = sizeof window / (MENDED ? sizeof *window : 1);
   if (job.pe == 0) dmapp_put(all[1].addr, &all[1], 1, words, length, DMAPP_QW); /* named */
+  PMI_Barrier();
+  dmapp_mem_unregister(&own);
   return dmapp_finalize();
 }

@@ -177,9 +177,8 @@ void note_holds(Json& notes, const Machine& machine, const Job& job) {
     }
   }
   for (const auto& [id, held] : by_rule) {
-    const std::string holder = id == RuleId{}
-                                   ? "--chaos or --check"
-                                   : "the rule " + faults::in_quotes(job.run().rules.rule(id).text);
+    const std::string holder =
+        id == RuleId{} ? "--chaos" : "the rule " + faults::in_quotes(job.run().rules.rule(id).text);
     notes.push_back(fmt::format("{} holds {} from {} to {}, for up to {} more", holder,
                                 counted(held.count, "transfer"), name_all("PE", held.from),
                                 name_all("PE", held.to),

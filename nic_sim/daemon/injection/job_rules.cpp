@@ -31,7 +31,6 @@ JobRules::JobRules(Scheduler& scheduler, RunRules& run, std::vector<NicAddress> 
       injector_(run.chip, run.seed),
       arming_(traffic_, injector_, std::move(node_of_pe), settings.arming) {
   if (settings.has_chaos) chaos_.emplace(run.seed, pes(), settings.is_simulated);
-  if (settings.checks) check_holds_.emplace(scheduler);
   traffic_.steering = this;
 }
 
@@ -136,14 +135,6 @@ faults::Fate JobRules::decide(Process& process, const faults::Subject& posted) {
     explain(subject, fate);
   }
   return fate;
-}
-
-void JobRules::attend(Transfer& transfer) {
-  if (check_holds_) check_holds_->attend(transfer);
-}
-
-void JobRules::note_waiting(const Process& process) {
-  if (check_holds_) check_holds_->note_waiting(process);
 }
 
 void JobRules::retire(const Process& process, uint64_t operation) {

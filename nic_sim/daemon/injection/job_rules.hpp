@@ -1,4 +1,4 @@
-// The rules, the chaos and the holds of --check that are at work in one job.
+// The rules and the chaos that are at work in one job.
 #pragma once
 
 #include <optional>
@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "nic_sim/daemon/injection/arming.hpp"
-#include "nic_sim/daemon/injection/check_holds.hpp"
 #include "nic_sim/daemon/injection/run_rules.hpp"
+#include "nic_sim/daemon/traffic/scheduler.hpp"
 #include "nic_sim/faults/chaos.hpp"
 
 namespace gnisim::daemon {
@@ -19,7 +19,6 @@ struct InjectionSettings {
   bool is_simulated = false;
   // Each disturbance is recorded, as a rule that would make just that one.
   bool is_explored = false;
-  bool checks = false;
 };
 
 class JobRules : public Steering {
@@ -37,13 +36,9 @@ class JobRules : public Steering {
   void remove(RuleId id);
   void clear();
 
-  bool is_idle() const override {
-    return injector_.empty() && !chaos_ && !check_holds_ && !arming_.may_spare();
-  }
+  bool is_idle() const override { return injector_.empty() && !chaos_ && !arming_.may_spare(); }
   faults::Fate decide(Process& process, const faults::Subject& posted) override;
-  void attend(Transfer& transfer) override;
   void retire(const Process& process, uint64_t operation) override;
-  void note_waiting(const Process& process) override;
   Duration pause(const Process& process, const Site* site, Duration others_sleep) override;
   bool will_change() const override { return injector_.next_change(now()).has_value(); }
 
@@ -67,7 +62,6 @@ class JobRules : public Steering {
   faults::Injector injector_;
   Arming arming_;
   std::optional<faults::Chaos> chaos_;
-  std::optional<CheckHolds> check_holds_;
   faults::Naming naming_;
 };
 

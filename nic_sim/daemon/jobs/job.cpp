@@ -87,6 +87,7 @@ Job::Job(Identity identity, Surroundings& surroundings, std::shared_ptr<RunState
              barriers, !is_adopted()),
       rules(scheduler, run_->rules, info_.node_of_pe, injection_of(*run_, part)),
       monitors(traffic, monitors_of(*run_, identity_, roster.size(), part), run_->files) {
+  traffic.read_ring = [this](const Process& process) { surroundings_.rings.drain(process); };
   if (run_->settings.timing) scheduler.pace_by(info_.topology, *run_->settings.timing);
   if (!services_->simulated_loop) return;
   Simulation::Terms terms = run_->settings.simulation;

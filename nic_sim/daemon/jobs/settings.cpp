@@ -49,6 +49,7 @@ Settings::Settings(const protocol::JobOptions& defaults, const protocol::JobOpti
       stats(options.stats || defaults.stats),
       trace(options.trace.empty() ? defaults.trace : options.trace),
       findings(options.findings.empty() ? defaults.findings : options.findings),
+      suppressions(options.suppressions.empty() ? defaults.suppressions : options.suppressions),
       holds_on_hang(options.holds_on_hang),
       is_explored(options.is_explored),
       tells_story(options.tells_story),
@@ -125,14 +126,16 @@ InjectionSettings Settings::injection(bool has_launcher) const {
   const uint32_t farewell = has_launcher ? 0U : ProcessPage::farewell;
   const ArmingPolicy arming{
       .sees_all = no_bypass || timing,
-      .follows_all = (is_calm && !is_simulated) || is_observed(),
+      .follows_all = ((is_calm || check) && !is_simulated) || stats || !trace.empty(),
       .follows_at_first = is_calm && is_simulated,
-      .wanted = (is_calm || check ? ProcessPage::retirements : 0U) | (timing ? ProcessPage::times : 0U) |
+      .wanted = (is_calm ? ProcessPage::retirements : 0U) |
+                (check ? ProcessPage::retirements | ProcessPage::sites : 0U) |
+                (timing ? ProcessPage::times : 0U) |
                 (is_calm && is_simulated ? ProcessPage::wakes | ProcessPage::sites : 0U) |
                 (is_observed() ? farewell : 0U),
       .wanted_after_rules = farewell,
       .always_counts = is_simulated};
-  return {arming, chaos, is_simulated, is_explored, check};
+  return {arming, chaos, is_simulated, is_explored};
 }
 
 MonitorSettings Settings::monitors(JobId job, const std::string& program, uint32_t pes) const {
@@ -142,6 +145,7 @@ MonitorSettings Settings::monitors(JobId job, const std::string& program, uint32
           timing.has_value(),
           trace,
           findings,
+          suppressions,
           nullptr,
           tells_story};
 }

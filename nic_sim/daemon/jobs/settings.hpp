@@ -38,6 +38,7 @@ struct Settings {
   bool stats;
   std::string trace;
   std::string findings;
+  std::vector<protocol::RuleText> suppressions;
   bool holds_on_hang;
   bool is_explored;
   bool tells_story;

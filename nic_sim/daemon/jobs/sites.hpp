@@ -5,31 +5,33 @@
 
 #include <map>
 #include <memory>
-#include <span>
 #include <string>
 
 #include "nic_sim/observe/symbolizer.hpp"
+#include "nic_sim/protocol/job_messages.hpp"
 
 namespace gnisim::daemon {
 
 class Sites {
  public:
   // Null for one that has not been added.
-  SharedSite find(std::span<const CodePlace> returns) const {
-    const auto found = sites_.find(key_of(returns));
+  SharedSite find(const protocol::NoteSite& site) const {
+    const auto found = sites_.find(key_of(site));
     return found != sites_.end() ? found->second : nullptr;
   }
   // If the site has been added meanwhile, that one stays.
-  SharedSite add(std::span<const CodePlace> returns, const CallStack& stack) {
-    return sites_.try_emplace(key_of(returns), std::make_shared<Site>(stack)).first->second;
+  SharedSite add(const protocol::NoteSite& site, CallStack stack) {
+    if (!site.call.empty()) name_call(stack, site.call);
+    const auto number = static_cast<uint32_t>(sites_.size() + 1);
+    return sites_.try_emplace(key_of(site), std::make_shared<Site>(stack, number)).first->second;
   }
   // Reading debug information takes long, so the daemon's own thread never uses it.
   const std::shared_ptr<observe::Symbolizer>& symbolizer() const { return symbolizer_; }
 
  private:
-  static std::string key_of(std::span<const CodePlace> returns) {
-    std::string key;
-    for (const CodePlace& place : returns) key += fmt::format("{} {} ", place.module, place.offset);
+  static std::string key_of(const protocol::NoteSite& site) {
+    std::string key = site.call;
+    for (const CodePlace& place : site.returns) key += fmt::format("{} {} ", place.module, place.offset);
     return key;
   }
 

@@ -22,7 +22,6 @@ faults::Fate SharedRules::decide(Process& process, const faults::Subject& subjec
 }
 
 void SharedRules::attend(Transfer& transfer) {
-  rules_.attend(transfer);
   if (hosts_.is_head()) return;
   protocol::ShareRules request{{}, transfer.bytes_carried()};
   for (const Holds::Hold& hold : transfer.fate.holds) {

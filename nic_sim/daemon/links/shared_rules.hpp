@@ -24,7 +24,6 @@ class SharedRules : public Steering {
   faults::Fate decide(Process& process, const faults::Subject& subject) override;
   void attend(Transfer& transfer) override;
   void retire(const Process& process, uint64_t operation) override { rules_.retire(process, operation); }
-  void note_waiting(const Process& process) override { rules_.note_waiting(process); }
 
  private:
   bool is_of(const Holds::Hold& hold, faults::Rule::Action action) const {

@@ -1,259 +1,112 @@
+// What processes tell of themselves and their memory. check_posts.cpp has their transfers.
 #include "nic_sim/daemon/monitors/check_monitor.hpp"
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <span>
-#include <tuple>
-
-#include "nic_sim/engine/engine.hpp"
-#include "nic_sim/host/proc.hpp"
+#include "nic_sim/observe/symbolizer.hpp"
 
 namespace gnisim::daemon {
-namespace {
 
-using observe::Extent;
 using observe::Finding;
-using observe::Watched;
 
-// A region of several ranges has offsets for addresses, so it is a space of its own.
-uint64_t space_of(const Region& region) {
-  return region.base != Address{} ? region.owner->token : raw(address_of(&region));
+CheckMonitor::CheckMonitor(JobTraffic& traffic, uint32_t pes,
+                           const std::vector<protocol::RuleText>& suppressions,
+                           std::function<void(const Finding&)> on_finding)
+    : traffic_(traffic),
+      pes_(pes),
+      findings_(std::move(on_finding), std::bind_front(&CheckMonitor::is_suppressed, this)),
+      checker_(findings_, {std::bind_front(&CheckMonitor::variable_at, this),
+                           [&traffic](std::string line) { traffic.notices.say(std::move(line)); }}) {
+  for (const protocol::RuleText& entry : suppressions)
+    suppressors_.push_back({entry, faults::Suppression(entry.text)});
 }
 
-void add_pieces(Watched& watched, Extent whole, uint64_t stride, std::span<const uint64_t> offsets) {
-  const Transaction& transaction = watched.transaction;
-  const size_t first = watched.extents.size();
-  for (size_t piece = 0; piece < std::max<size_t>(transaction.pieces, 1) && transaction.length != 0;
-       ++piece) {
-    const Address start = whole.start + (offsets.empty() ? piece * stride : offsets[piece]);
-    if (watched.extents.size() > first &&
-        watched.extents.back().start + watched.extents.back().bytes == start) {
-      watched.extents.back().bytes += transaction.length;
-    } else {
-      watched.extents.push_back({whole.space, whole.owner, start, transaction.length, whole.writes,
-                                 whole.is_atomic, whole.is_local});
+bool CheckMonitor::is_suppressed(const Finding& finding) {
+  bool is_matched = false;
+  for (Suppressor& suppressor : suppressors_) {
+    for (const Finding::Side& side : finding.sides) {
+      if (suppressor.suppression.matches(finding.misuse, side.site ? side.site->stack : CallStack()))
+        is_matched = suppressor.has_matched = true;
     }
   }
+  return is_matched;
 }
 
-void add_remote_extents(Watched& watched, const Region& region, std::span<const uint64_t> offsets) {
-  const Transaction& transaction = watched.transaction;
-  watched.remote = region.base + transaction.remote_offset;
-  const bool is_atomic =
-      transaction.action == Action::amo || (transaction.unit == Unit::fma && transaction.pieces == 0 &&
-                                            engine::is_word(watched.remote, transaction.length));
-  add_pieces(watched,
-             {space_of(region), watched.target, watched.remote, 0, transaction.writes_remote(), is_atomic},
-             transaction.remote_stride(), offsets);
-  if (transaction.has(Transaction::sync_flag))
-    watched.extents.push_back(
-        {space_of(region), watched.target, region.base + transaction.first, sizeof(uint64_t), true, true});
+std::string CheckMonitor::variable_at(checker::Place place) const {
+  const auto member = members_.find(place.space);
+  if (member == members_.end()) return "";
+  const protocol::NoteProgram& program = member->second.program;
+  const std::string name = observe::variable_at({program.executable, raw(place.address) - program.shift});
+  return name.empty() ? "" : fmt::format("the variable '{}'", name);
 }
 
-void add_local_extents(Watched& watched, const Process& process) {
-  const Transaction& transaction = watched.transaction;
-  const Region* region = process.nic().region(transaction.local_region);
-  if (region == nullptr && transaction.local_region != whole_process) return;
-  watched.local = (region != nullptr ? region->base : Address{}) + transaction.local_offset;
-  // FMA has read the source of a post that has no completion to wait for.
-  const bool reads_later =
-      transaction.action == Action::put && (transaction.unit == Unit::bte || watched.serial != 0);
-  if (reads_later || transaction.writes_local()) {
-    add_pieces(watched,
-               {region != nullptr ? space_of(*region) : process.token, process.pe, watched.local, 0,
-                transaction.writes_local(), false, true},
-               transaction.local_stride(), {});
+void CheckMonitor::on(const event::Attached& attached, ModelTime /*time*/) {
+  members_[attached.process.token] = {&attached.process, attached.process.pe};
+  checker_.add_process(attached.process.token, attached.process.pe);
+}
+
+void CheckMonitor::on(const event::Described& described, ModelTime /*time*/) {
+  member_of(described.process).program = described.program;
+  checker_.set_sight(described.process.token, described.program.sight);
+  if (described.program.is_blind) checker_.note({described.process.token}, {GNISIM_NOTE_GO_BLIND}, nullptr);
+}
+
+void CheckMonitor::on(const event::Noted& noted, ModelTime /*time*/) {
+  const auto& [process, thread, note] = noted;
+  if (note.kind == GNISIM_NOTE_EXIT) {
+    member_of(process).has_exited = true;
+  } else if (note.kind == GNISIM_NOTE_CALL) {
+    member_of(process).calls[thread] = {note.subject, static_cast<uint32_t>(note.amount)};
+  } else {
+    checker_.note({process.token, thread}, note, process.site(SiteId{note.site}));
   }
 }
 
-// Gives 0 if the checker does not care, or the buffer cannot be read.
-uint64_t digest_now(const Transfer& transfer, const Watched& watched) {
-  const Transaction& transaction = transfer.transaction();
-  engine::Window window;
-  const bool is_known = watched.digest != 0 && !watched.is_settled &&
-                        find_local_window(transfer.process, transaction, window).done();
-  return is_known && engine::translate(window, window.credential, transaction.local_offset,
-                                       transaction.local_span(), false) == Cause::none
-             ? engine::digest_local(transaction, window)
-             : 0;
+void CheckMonitor::on(const event::Registered& registered, ModelTime /*time*/) {
+  const Region& region = registered.region;
+  member_of(registered.process).registrations[registered.slot] = {
+      base_of(region), region.length, region.domain, region.site, region.is_library};
 }
 
-// A process that is ending has no memory at all, which is no misuse of anyone.
-bool is_ending(const AddressSpace& process) {
-  return read_file(fmt::format("/proc/{}/cmdline", process.pid)).empty();
+void CheckMonitor::on(const event::Deregistered& deregistered, ModelTime /*time*/) {
+  const auto& [process, request] = deregistered;
+  if (const auto ended = member_of(process).registrations.extract(request.slot))
+    checker_.deregister({process.token, request.thread}, process.nic().address(), request.slot,
+                        ended.mapped().base, ended.mapped().bytes, process.site(request.site));
 }
 
-std::optional<std::pair<Misuse, const char*>> misuse_of(Cause cause) {
-  switch (cause) {
-    case Cause::stale_handle:
-    case Cause::stale_virtual_handle: return {{Misuse::deregistered_handle, "has been deregistered"}};
-    case Cause::no_page: return {{Misuse::unmapped_memory, "is not mapped any more"}};
-    case Cause::out_of_bounds: return {{Misuse::bounds, "reaches beyond its registration"}};
-    case Cause::read_only: return {{Misuse::permission, "is registered read-only"}};
-    case Cause::wrong_ptag: return {{Misuse::permission, "belongs to another ptag"}};
-    case Cause::no_remote_queue: return {{Misuse::permission, "has no queue for the remote event"}};
-    default: return std::nullopt;
-  }
-}
-
-}  // namespace
-
-std::optional<uint64_t> CheckMonitor::Word::read(Address address) const {
-  const auto space = owner.lock();
-  uint64_t now = 0;
-  if (!space || space->memory().transfer(Direction::read, address, bytes,
-                                         reinterpret_cast<std::byte*>(&now)) != Reach::ok)
-    return std::nullopt;
-  return now;
-}
-
-Watched* CheckMonitor::watched(const Transfer& transfer) const {
-  const auto found = watched_.find(transfer.id);
-  return found != watched_.end() ? found->second.get() : nullptr;
-}
-
-const Region* CheckMonitor::target_region(const Transfer& transfer) const {
-  return router_.target_region(transfer.process.protection_domain(), transfer.transaction());
-}
-
-void CheckMonitor::on(const event::Posted& posted, ModelTime /*time*/) {
-  if (posted.transfer == nullptr || posted.subject.traffic >= Traffic::ce) return;
-  const Transfer& transfer = *posted.transfer;
-  const Descriptor& descriptor = transfer.descriptor;
-  const Transaction& transaction = descriptor.transaction;
-  const Process& process = transfer.process;
-  const auto added = watched_[transfer.id] =
-      std::make_shared<Watched>(Watched{process.pe, posted.subject.to, process.token, descriptor.serial,
-                                        descriptor.operation.id, process.site(descriptor.site), transaction});
-  uint64_t& fences = fences_posted_[process.token];
-  added->ordering = {&added->transaction, descriptor.promised_order(), descriptor.has(Descriptor::marked),
-                     false, fences};
-  fences += transaction.has(Transaction::fence) ? 1 : 0;
-  added->digest = descriptor.digest;
-  const Region* region = target_region(transfer);
-  if (transaction.traffic() <= Traffic::amo) {
-    if (region != nullptr) add_remote_extents(*added, *region, transfer.offsets);
-    add_local_extents(*added, process);
-  }
-  checker_.post(added);
-  if (region == nullptr || transaction.action != Action::amo) return;
-  Word& word = words_[{space_of(*region), added->remote}];
-  if (word.amos++ == 0) {
-    word.owner = region->base != Address{} ? region->owner : nullptr;
-    word.bytes = transaction.length;
-    word.value = word.read(added->remote);
-  }
-  word.latest = added;
-}
-
-template <class Visit>
-void CheckMonitor::for_each_word_written(const Watched& writer, Visit visit) {
-  for (const Extent& extent : words_.empty() ? std::span<const Extent>() : writer.extents) {
-    auto word = words_.lower_bound({extent.space, Address{round_down(raw(extent.start), sizeof(uint64_t))}});
-    for (; extent.writes && word != words_.end() &&
-           word->first < WordKey{extent.space, extent.start + extent.bytes};
-         ++word)
-      visit(word->second, word->first.second, word->second.read(word->first.second));
-  }
-}
-
-void CheckMonitor::on(const event::StepBegins& step, ModelTime /*time*/) {
-  Watched* landing = watched(step.transfer);
-  if (landing == nullptr) return;
-  if (step.is_first && !step.transfer.source.is_released)
-    observe::Checker::begin_landing(*landing, digest_now(step.transfer, *landing));
-  for_each_word_written(*landing, [&](const Word& word, Address address, std::optional<uint64_t> value) {
-    if (!value || !word.value || value == word.value) return;
-    const Watched& amo = *word.latest;
-    findings_.add({Misuse::cpu_write_during_amo,
-                   fmt::format("PE {} changed its word at {:#x} from {:#x} to {:#x} with a plain store, "
-                               "while an AMO on it was in flight",
-                               raw(amo.target), raw(address), *word.value, *value),
-                   {amo.side()},
-                   Finding::Memory{amo.target, address, word.bytes}});
+void CheckMonitor::on(const event::DomainClosed& closed, ModelTime /*time*/) {
+  // A program that destroys its own domain has given all of it back. A runtime's end is no such thing.
+  const SharedSite& site = closed.process.site(closed.request.site);
+  const bool is_by_runtime = site && site->call != "GNI_CdmDestroy";
+  std::erase_if(member_of(closed.process).registrations, [&](const auto& entry) {
+    const bool is_ended = entry.second.domain == closed.request.domain;
+    if (is_ended && is_by_runtime) report_leak(closed.process.pe, entry.second);
+    return is_ended;
   });
 }
 
-void CheckMonitor::on(const event::StepLanded& step, ModelTime /*time*/) {
-  const Transaction& transaction = step.transfer.transaction();
-  // The news comes before the landing, so that an operation is not its own news.
-  if (transaction.writes_local()) checker_.note_news(step.transfer.process.token);
-  if (transaction.action != Action::get || transaction.has(Transaction::remote_event))
-    checker_.note_news(target_region(step.transfer)->owner->token);
-  Watched* landing = watched(step.transfer);
-  if (landing == nullptr) return;
-  for_each_word_written(
-      *landing, [](Word& word, Address /*address*/, std::optional<uint64_t> value) { word.value = value; });
-  if (!step.is_last || landing->landed_at != 0) return;
-  checker_.end_landing(*landing, transaction.writes_local() ? digest_now(step.transfer, *landing) : 0);
-  release_word(*landing);
+void CheckMonitor::report_leak(Pe pe, const Registration& leaked) {
+  if (leaked.is_library) return;
+  findings_.add({Misuse::registration_leak,
+                 fmt::format("{} at {:#x} on PE {} were registered, and never released",
+                             observe::counted(leaked.bytes, "byte"), raw(leaked.base.address), raw(pe)),
+                 {{pe, leaked.site, " registered them"}},
+                 Finding::Memory{pe, leaked.base.address, leaked.bytes}});
 }
 
-void CheckMonitor::release_word(const Watched& amo) {
-  if (amo.transaction.action != Action::amo || amo.extents.empty() || amo.extents.front().is_local) return;
-  if (const auto word = words_.find({amo.extents.front().space, amo.extents.front().start});
-      word != words_.end() && --word->second.amos == 0)
-    words_.erase(word);
-}
-
-void CheckMonitor::report_failure(const Transfer& transfer, Watched& failed, const engine::Outcome& outcome) {
-  const auto misuse = misuse_of(outcome.cause);
-  const bool is_remote = outcome.phase == Phase::target_request;
-  const Nic* nic = is_remote ? router_.nic(transfer.transaction().target) : &transfer.process.nic();
-  if (!misuse || nic == nullptr || !transfer.process.is_attached || is_ending(*transfer.process.space))
-    return;
-  const RegionSlot slot = is_remote ? failed.transaction.remote_region : failed.transaction.local_region;
-  const uint64_t offset = is_remote ? failed.transaction.remote_offset : failed.transaction.local_offset;
-  Finding::Memory memory{is_remote ? failed.target : failed.pe, Address{offset},
-                         failed.transaction.payload_bytes()};
-  std::optional<Finding::Side> other;
-  if (misuse->first == Misuse::deregistered_handle) {
-    // Without a former region the owner has ended, perhaps by a kill, and then that is the news.
-    const FormerRegion* former = nic->former_region(slot);
-    if (former == nullptr) return;
-    memory = {former->owner, former->base + offset, memory.bytes};
-    other = {former->owner, former->site, " deregistered it"};
-  } else if (const Region* region = nic->region(slot)) {
-    if (is_ending(*region->owner)) return;
-    memory = {region->owner->pe, region->base + offset, memory.bytes};
-    other = {region->owner->pe, region->site,
-             fmt::format(" registered {} bytes at {:#x}", region->length, raw(region->base))};
-  }
-  if (is_remote) std::tie(failed.target, failed.remote) = std::pair(memory.owner, memory.address);
-  Finding finding{misuse->first,
-                  fmt::format("PE {} uses memory at {:#x} on PE {} that {}", raw(failed.pe),
-                              raw(memory.address), raw(memory.owner), misuse->second),
-                  {failed.side()},
-                  memory};
-  if (other) finding.sides.push_back(*other);
-  findings_.add(finding);
-}
-
-void CheckMonitor::on(const event::StepsEnded& ended, ModelTime /*time*/) {
-  const Transfer& transfer = ended.transfer;
-  const auto entry = watched_.extract(transfer.id);
-  if (!entry) return;
-  Watched& done = *entry.mapped();
-  if (ended.outcome.kind == engine::Outcome::Kind::failed && !transfer.fate.error)
-    report_failure(transfer, done, ended.outcome);
-  if (!transfer.result.status.ok() || done.landed_at == 0) observe::Checker::abandon(done);
-  if (const Region* region =
-          transfer.result.remote_overrun && !transfer.fate.overruns ? target_region(transfer) : nullptr) {
-    findings_.add({Misuse::queue_overrun,
-                   fmt::format("the queue of PE {} was full with {} events, and lost one", raw(done.target),
-                               region->queue->place().capacity),
-                   {done.side(), {done.target, region->site, " registered the memory with that queue"}}});
-  }
-  if (done.landed_at == 0) release_word(done);
-}
-
-void CheckMonitor::on(const event::CompletionSeen& seen, ModelTime /*time*/) {
-  checker_.settle(seen.process.token, seen.serial, seen.digest, seen.site);
+void CheckMonitor::on(const event::CalledAlike& called, ModelTime /*time*/) {
+  checker_.compare_call(called.pe, pes_, called.call, called.site);
 }
 
 void CheckMonitor::on(const event::Allocated& allocated, ModelTime /*time*/) {
-  checker_.note_symmetric_call(allocated.pe, pes_, allocated.call, allocated.site);
+  const protocol::NoteHeap& change = allocated.change;
+  const checker::ThreadId thread{allocated.process.token, change.thread};
+  const SharedSite& site = allocated.process.site(change.site);
+  if (change.former != Address{}) checker_.free(thread, change.former, site, change.former == change.block);
+  if (change.block == Address{}) return;
+  for (const checker::Extent& part : checker_.allocate(thread, {change.block, change.bytes}, site))
+    allocated.unwritten.push_back({part.start, part.bytes});
 }
 
 void CheckMonitor::on(const event::Misused& misused, ModelTime /*time*/) {
@@ -265,11 +118,35 @@ void CheckMonitor::on(const event::Misused& misused, ModelTime /*time*/) {
 }
 
 void CheckMonitor::on(const event::Detached& detached, ModelTime /*time*/) {
-  checker_.forget(detached.process.token);
-  fences_posted_.erase(detached.process.token);
-  // The process's id may be another's from now on, so its words are not read any more.
-  for (auto& [key, word] : words_) {
-    if (key.first == detached.process.token) word.owner.reset();
+  Member& member = member_of(detached.process);
+  close(member);
+  member.process = nullptr;
+  member.awaited.clear();
+  checker_.remove_process(detached.process.token);
+  amos_.forget(detached.process.token);
+}
+
+void CheckMonitor::close(Member& member) {
+  for (const auto& [serial, buffer] : std::exchange(member.buffers, {})) {
+    if (buffer.was_changed && !buffer.post->has_clashed)
+      checker_.report_changed_buffer(*buffer.post, nullptr);
+  }
+  // A process that fails has had no chance to tidy up.
+  for (const auto& [slot, registration] : std::exchange(member.registrations, {})) {
+    if (member.has_exited) report_leak(member.pe, registration);
+  }
+}
+
+void CheckMonitor::close() {
+  for (auto& [token, member] : members_) {
+    if (member.process != nullptr) traffic_.read_ring(*member.process);
+  }
+  for (auto& [token, member] : members_) close(member);
+  for (const Suppressor& suppressor : std::exchange(suppressors_, {})) {
+    if (!suppressor.has_matched)
+      traffic_.notices.say(fmt::format("warning: {}: the suppression {} has matched nothing",
+                                       observe::printable(suppressor.entry.origin),
+                                       faults::in_quotes(suppressor.entry.text)));
   }
 }
 

@@ -1,70 +1,117 @@
-// The daemon's half of --check. For each event it looks at the memory and the tables that the transfer
-// touches, and tells the checker, which knows neither. It also follows the words on which AMOs are in flight,
-// to catch a plain store to one.
+// The daemon's half of --check. It looks at the memory and the tables that an event concerns, and tells the
+// checker, which knows neither. It also compares what a post's buffer holds at the post, the landing and the
+// completion, which shows a store that no instrumentation has seen.
 #pragma once
 
 #include <functional>
 #include <map>
 #include <memory>
-#include <optional>
 #include <unordered_map>
 #include <utility>
+#include <vector>
 
-#include "nic_sim/daemon/tables/router.hpp"
-#include "nic_sim/daemon/traffic/events.hpp"
-#include "nic_sim/observe/checker.hpp"
+#include "nic_sim/checker/checker.hpp"
+#include "nic_sim/daemon/monitors/amo_watch.hpp"
+#include "nic_sim/daemon/traffic/job_traffic.hpp"
+#include "nic_sim/faults/suppression.hpp"
+#include "nic_sim/protocol/command_messages.hpp"
 
 namespace gnisim::daemon {
 
 class CheckMonitor {
  public:
-  CheckMonitor(const Router& router, uint32_t pes, std::function<void(const observe::Finding&)> on_finding)
-      : router_(router), pes_(pes), findings_(std::move(on_finding)), checker_(findings_) {}
+  CheckMonitor(JobTraffic& traffic, uint32_t pes, const std::vector<protocol::RuleText>& suppressions,
+               std::function<void(const observe::Finding&)> on_finding);
 
   const observe::Findings& findings() const { return findings_; }
-  // No program will see a completion any more.
-  void close() { checker_.forget_all(); }
+  // No process will tell of anything any more.
+  void close();
 
+  // These are in check_posts.cpp.
   void on(const event::Posted& posted, ModelTime time);
+  void on(const event::Driven& driven, ModelTime time);
   void on(const event::StepBegins& step, ModelTime time);
   void on(const event::StepLanded& step, ModelTime time);
   void on(const event::StepsEnded& ended, ModelTime time);
   void on(const event::CompletionSeen& seen, ModelTime time);
+
+  void on(const event::Attached& attached, ModelTime time);
+  void on(const event::Described& described, ModelTime time);
+  void on(const event::Noted& noted, ModelTime time);
+  void on(const event::Registered& registered, ModelTime time);
+  void on(const event::Deregistered& deregistered, ModelTime time);
+  void on(const event::DomainClosed& closed, ModelTime time);
+  void on(const event::CalledAlike& called, ModelTime time);
   void on(const event::Allocated& allocated, ModelTime time);
   void on(const event::Misused& misused, ModelTime time);
   void on(const event::Detached& detached, ModelTime time);
 
  private:
-  // An address space as an extent has it, and an address there.
-  using WordKey = std::pair<uint64_t, Address>;
-  // A word on which AMOs are in flight.
-  struct Word {
-    std::optional<uint64_t> read(Address address) const;
-
-    // Empty for a region of several ranges, whose words have no address.
-    std::weak_ptr<const AddressSpace> owner;
+  // A post whose buffer is compared.
+  struct Buffer {
+    checker::SharedPost post;
+    // What it should hold now; 0 if that is not known.
+    uint64_t digest = 0;
+    bool was_changed = false;
+  };
+  struct Registration {
+    checker::Place base;
     uint64_t bytes = 0;
-    std::optional<uint64_t> value;
-    uint32_t amos = 0;
-    std::shared_ptr<observe::Watched> latest;
+    DomainId domain{};
+    SharedSite site;
+    bool is_library = false;
+  };
+  struct RuntimeCall {
+    uint64_t context = 0;
+    uint32_t flags = 0;
+  };
+  struct Member {
+    // Null once it has gone.
+    const Process* process = nullptr;
+    Pe pe{};
+    protocol::NoteProgram program;
+    // By operation: the posts whose completion the program has yet to see.
+    std::multimap<uint64_t, checker::SharedPost> awaited;
+    // By the post's serial number.
+    std::map<uint64_t, Buffer> buffers;
+    std::map<RegionSlot, Registration> registrations;
+    // By thread.
+    std::map<uint32_t, RuntimeCall> calls;
+    bool has_exited = false;
+  };
+  struct Suppressor {
+    protocol::RuleText entry;
+    faults::Suppression suppression;
+    bool has_matched = false;
   };
 
-  // Null for a transfer that the checker does not follow.
-  observe::Watched* watched(const Transfer& transfer) const;
-  const Region* target_region(const Transfer& transfer) const;
-  template <class Visit>
-  void for_each_word_written(const observe::Watched& writer, Visit visit);
-  void release_word(const observe::Watched& amo);
-  void report_failure(const Transfer& transfer, observe::Watched& failed, const engine::Outcome& outcome);
+  Member& member_of(const Process& process) { return members_.at(process.token); }
+  // Null for one that is not the program's.
+  checker::SharedPost make_post(const Process& process, const Descriptor& descriptor);
+  checker::SharedPost post_of(const Transfer& transfer) const;
+  Buffer* buffer_of(const Transfer& transfer);
+  void settle(const Process& process, const Descriptor& settlement);
+  void retire(const Process& process, const Descriptor& retirement);
+  void report_leak(Pe pe, const Registration& leaked);
+  void close(Member& member);
+  std::string variable_at(checker::Place place) const;
+  bool is_suppressed(const observe::Finding& finding);
 
-  const Router& router_;
+  JobTraffic& traffic_;
   uint32_t pes_;
+  std::vector<Suppressor> suppressors_;
   observe::Findings findings_;
-  observe::Checker checker_;
-  std::unordered_map<TransferId, std::shared_ptr<observe::Watched>> watched_;
-  std::map<WordKey, Word> words_;
+  checker::Checker checker_;
+  AmoWatch amos_{findings_};
   // By the process's token.
-  std::unordered_map<uint32_t, uint64_t> fences_posted_;
+  std::map<checker::Space, Member> members_;
+  std::unordered_map<TransferId, checker::SharedPost> in_flight_;
 };
+
+// Where the region's first byte lies. One of several ranges has offsets for addresses, and a space of its
+// own.
+inline checker::Place base_of(const Region& region) {
+  return {region.base != Address{} ? region.owner->token : raw(address_of(&region)), region.base};
+}
 
 }  // namespace gnisim::daemon

@@ -59,9 +59,35 @@ std::string line_for(const event::Due& due) {
   return about(due.transfer.id,
                fmt::format("was due {} ns after its post", (due.due - due.transfer.posted).count()));
 }
+std::string line_for(const event::Driven& driven) {
+  const Descriptor& post = driven.descriptor;
+  return about(driven.process.pe,
+               fmt::format("has carried out {} bytes by itself{}", post.transaction.payload_bytes(),
+                           place_in(driven.process.site(post.site).get())));
+}
 std::string line_for(const event::CompletionSeen& seen) {
-  return about(seen.process.pe,
-               fmt::format("sees its post {} complete{}", seen.serial, place_in(seen.site.get())));
+  const Descriptor& record = seen.record;
+  if (record.kind == Descriptor::Kind::retire)
+    return about(seen.process.pe, fmt::format("retires its operation {}", record.operation.id));
+  return about(seen.process.pe, fmt::format("sees its post {} complete{}", record.serial,
+                                            place_in(seen.process.site(record.site).get())));
+}
+std::string line_for(const event::Noted& noted) {
+  const gnisim_note& note = noted.note;
+  return about(noted.process.pe,
+               fmt::format("thread {} makes a note of kind {} on {:#x}, with {}{}", noted.thread, note.kind,
+                           note.subject, note.amount, place_in(noted.process.site(SiteId{note.site}).get())));
+}
+std::string line_for(const event::Described& described) {
+  return about(described.process.pe, "runs " + described.program.executable);
+}
+std::string line_for(const event::DomainClosed& closed) {
+  return about(closed.process.pe, fmt::format("closes domain {}", raw(closed.request.domain)));
+}
+std::string line_for(const event::Allocated& allocated) {
+  const protocol::NoteHeap& change = allocated.change;
+  return about(allocated.process.pe, fmt::format("turns the heap block at {:#x} into {} bytes at {:#x}",
+                                                 raw(change.former), change.bytes, raw(change.block)));
 }
 std::string line_for(const event::Synchronised& met) {
   return about(met.pe, fmt::format("synchronises by {}", met.means));
@@ -72,9 +98,9 @@ std::string line_for(const event::Registered& added) {
                            raw(added.region.base), raw(added.slot)));
 }
 std::string line_for(const event::Deregistered& removed) {
-  return about(removed.process.pe, fmt::format("deregisters region {}", raw(removed.slot)));
+  return about(removed.process.pe, fmt::format("deregisters region {}", raw(removed.request.slot)));
 }
-std::string line_for(const event::Allocated& call) {
+std::string line_for(const event::CalledAlike& call) {
   return about(call.pe, "makes " + call.call + place_in(call.site.get()));
 }
 std::string line_for(const event::Misused& misused) {
@@ -108,7 +134,8 @@ bool is_any_of(const Event& any) {
 }  // namespace
 
 void DebugLog::write(const Event& any) const {
-  const bool is_detail = is_any_of<event::StepBegins, event::StepLanded, event::StepsEnded, event::Due>(any);
+  const bool is_detail =
+      is_any_of<event::StepBegins, event::StepLanded, event::StepsEnded, event::Due, event::Noted>(any);
   const LogLevel level = is_detail ? LogLevel::trace : LogLevel::debug;
   if (is_logged(level))
     log(level, "job {}: {}", raw(job_), std::visit([](const auto& event) { return line_for(event); }, any));

@@ -17,6 +17,7 @@
 #include "nic_sim/host/system_error.hpp"
 #include "nic_sim/observe/json.hpp"
 #include "nic_sim/observe/output_files.hpp"
+#include "nic_sim/observe/sarif.hpp"
 #include "nic_sim/observe/summary.hpp"
 #include "nic_sim/observe/trace_writer.hpp"
 
@@ -54,10 +55,11 @@ class JobMonitors::Parts : public RecordSink {
           recorder_.emplace(traffic.clock, settings.other_sink != nullptr ? *settings.other_sink : *this));
     if (settings.other_sink != nullptr) return;
     if (settings.checks) {
-      events.subscribe(check_.emplace(traffic.router, title_.pes,
+      events.subscribe(check_.emplace(traffic, title_.pes, settings.suppressions,
                                       [this](const observe::Finding& finding) { tell(finding); }));
       if (!settings.findings.empty())
-        findings_path_ = claim_path(settings.findings, title_.id, observe::FileKind::findings, files);
+        findings_path_ =
+            claim_path(settings.findings, title_.id, observe::kind_of_findings(settings.findings), files);
       write_findings();
     }
     if (settings.has_summary) summary_.emplace(title_);
@@ -120,10 +122,12 @@ class JobMonitors::Parts : public RecordSink {
 
   void write_findings() const {
     if (findings_path_.empty()) return;
-    const observe::Json all = {{"version", findings_version},
+    const observe::Json own = {{"version", findings_version},
                                {"job", title_.id},
                                {"program", title_.program},
                                {"findings", check_->findings().json()}};
+    const bool is_sarif = observe::kind_of_findings(findings_path_) == observe::FileKind::sarif;
+    const observe::Json all = is_sarif ? observe::sarif_of(check_->findings().all()) : own;
     std::ofstream file(findings_path_);
     if (!(file << observe::dump(all, 2) << std::endl))
       checked(-1, "cannot write the findings to " + findings_path_);

@@ -7,6 +7,7 @@
 
 #include "nic_sim/daemon/monitors/recorder.hpp"
 #include "nic_sim/daemon/traffic/job_traffic.hpp"
+#include "nic_sim/protocol/command_messages.hpp"
 #include "nic_sim/protocol/course.hpp"
 
 namespace gnisim::daemon {
@@ -19,6 +20,7 @@ struct MonitorSettings {
   // Absolute paths, in which %j is the job's id. They are empty if there is to be no such file.
   std::string trace;
   std::string findings;
+  std::vector<protocol::RuleText> suppressions;
   // If it is set, the records go there, and nothing is written here.
   RecordSink* other_sink = nullptr;
   bool tells_story = false;

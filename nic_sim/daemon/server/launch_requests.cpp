@@ -41,6 +41,7 @@ struct LaunchHandler : Call {
     if (run.settings.timing) reply.stretch = {stamp_of(run.clock.origin), run.clock.scale};
     if (run.rules.has_told_seed()) reply.told_seed = run.settings.seed;
     reply.is_simulated = run.settings.is_simulated;
+    reply.checks = run.settings.check;
     return reply;
   }
   void on(const ShareStream& /*request*/) const {

@@ -15,13 +15,14 @@ struct MemoryHandler : Call {
 
   Registered on(const Register& request) const {
     const RegionSlot slot = process().register_region(request);
-    job().traffic.events.publish(event::Registered{slot, process().region(slot)});
+    job().traffic.events.publish(event::Registered{process(), slot, process().region(slot)});
     return {slot};
   }
   void on(const UpdateRegion& request) const { process().update_region(request); }
   Quiet on(const Deregister& request) const {
+    if (job().info().checks) job().traffic.read_ring(process());
     process().deregister(request);
-    job().traffic.events.publish(event::Deregistered{process(), request.slot});
+    job().traffic.events.publish(event::Deregistered{process(), request});
     return on(AskQuiet{});
   }
   Quiet on(const AskQuiet& /*request*/) const {

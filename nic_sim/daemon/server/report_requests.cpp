@@ -1,6 +1,7 @@
 // What a process reports of itself: its call sites, its misuses and heap calls under --check, and its crash.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <memory>
 #include <vector>
 
@@ -12,6 +13,10 @@ using namespace protocol;  // NOLINT(google-build-using-namespace): this file is
 
 namespace {
 
+constexpr std::byte fresh_heap_byte{0xA5};
+// Filling more would take real memory for the parts of a large block that a program never touches.
+constexpr uint64_t filled_bytes_max = uint64_t{1} << 20;
+
 struct ReportHandler : Call {
   const EventStream& check_events() const {
     if (!job().info().checks) refuse(Code::invalid_state, "the job does not run under --check");
@@ -20,29 +25,45 @@ struct ReportHandler : Call {
 
   PassedOn on(NoteSite request) const {
     Process& reporter = process();
-    if (SharedSite known = job().sites.find(request.returns)) {
+    if (SharedSite known = job().sites.find(request)) {
       respond_with(respond, Count{raw(reporter.add_site(std::move(known)))});
       return {};
     }
-    const auto returns = std::make_shared<std::vector<CodePlace>>(std::move(request.returns));
+    const auto site = std::make_shared<NoteSite>(std::move(request));
     const auto stack = std::make_shared<CallStack>();
-    const auto resolve = [symbolizer = job().sites.symbolizer(), returns, stack] {
+    const auto resolve = [symbolizer = job().sites.symbolizer(), site, stack] {
       try {
-        *stack = symbolizer->resolve(*returns);
+        *stack = symbolizer->resolve(site->returns);
       } catch (const std::exception&) {
         // The site then has no lines, like one in a program without symbols.
       }
     };
-    world.background.run(resolve, [asker = caller, returns, stack, reply = respond] {
-      respond_with(reply, Count{raw(asker.process->add_site(asker.job->sites.add(*returns, *stack)))});
+    world.background.run(resolve, [asker = caller, site, stack, reply = respond] {
+      respond_with(reply, Count{raw(asker.process->add_site(asker.job->sites.add(*site, *stack)))});
     });
     return {};
   }
+  void on(const NoteProgram& request) const { check_events().publish(event::Described{process(), request}); }
+  // The daemon fills a new block, since only it can do so without wiping out a peer's put that came early.
+  void on(const NoteHeap& request) const {
+    std::vector<Range> unwritten;
+    job().traffic.read_ring(process());
+    check_events().publish(event::Allocated{process(), request, unwritten});
+    const Address first = request.block + request.kept_bytes;
+    for (const auto& [address, length] : unwritten) {
+      const Address start = std::max(address, first);
+      const Address end = std::min(address + length, first + filled_bytes_max);
+      if (start >= end) continue;
+      std::vector<std::byte> junk(end - start, fresh_heap_byte);
+      process().space->memory().transfer(Direction::write, start, junk.size(), junk.data());
+    }
+  }
   void on(const NoteMisuse& request) const { check_events().publish(event::Misused{process(), request}); }
   void on(const NoteSymmetric& request) const {
-    check_events().publish(event::Allocated{process().pe, request.text, process().site(request.site)});
+    check_events().publish(event::CalledAlike{process().pe, request.text, process().site(request.site)});
   }
   PassedOn on(const NoteCrash& request) const {
+    if (job().info().checks) job().traffic.read_ring(process());
     if (job().simulation) job().simulation->note_failure(process(), true);
     world.examiner.show_crash(caller.job, process(), request, [reply = respond] { reply({}); });
     return {};

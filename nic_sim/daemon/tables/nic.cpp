@@ -124,10 +124,10 @@ void Nic::set_virtual_block(uint8_t credential, uint32_t entries) {
 }
 
 void Nic::add_instance(uint8_t credential, uint32_t id, Pe holder) {
-  if (!instances_.at(credential).emplace(id, holder).second) {
+  if (const auto [known, is_new] = instances_.at(credential).emplace(id, holder); !is_new) {
     refuse(Code::invalid_state,
-           "instance id {} is already attached to node {} with this ptag; give each domain its own", id,
-           raw(address_));
+           "instance id {} is already attached to node {} with this ptag, by PE {}; give each domain its own",
+           id, raw(address_), raw(known->second));
   }
 }
 

@@ -163,6 +163,8 @@ RegionSlot Process::register_region(const protocol::Register& request) {
   added->credential = domain(request.domain).credential;
   added->read_only = request.read_only;
   added->reserved = request.reserve_only;
+  added->is_relaxed = request.is_relaxed;
+  added->is_library = request.is_library;
   added->is_aliased = note_private_areas(request.private_areas);
   if (request.queue != QueueId{}) added->queue = queue(request.queue).queue;
 

@@ -89,6 +89,8 @@ class Process {
   const uint32_t token;
   const std::shared_ptr<AddressSpace> space;
   RingReader ring;
+  // A record of one ring may call for reading another, and so for reading the first again.
+  bool is_ring_in_use = false;
   UnmapWatch unmap_watch;
   // Once this is false, the process's id may be another's.
   bool is_attached = true;

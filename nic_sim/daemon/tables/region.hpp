@@ -26,6 +26,9 @@ struct Region {
   uint8_t credential = 0;
   bool read_only = false;
   bool reserved = false;
+  bool is_relaxed = false;
+  // A runtime has registered it for its own use.
+  bool is_library = false;
   bool suspended = false;
   // Its runs have changed while posters may have been inside, so its row cannot be rewritten.
   bool daemon_only = false;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -12,7 +13,9 @@
 
 #include "nic_sim/daemon/time/event_loop.hpp"
 #include "nic_sim/daemon/traffic/transfer.hpp"
+#include "nic_sim/model/note.h"
 #include "nic_sim/protocol/job_messages.hpp"
+#include "nic_sim/protocol/nic_messages.hpp"
 
 namespace gnisim::daemon {
 
@@ -61,12 +64,26 @@ struct Due {
   const Transfer& transfer;
   ModelTime due;
 };
-// Under --check: the program has seen its post number `serial` complete, with `digest` in its buffer.
+// Under --check: the poster has carried the transaction out by itself.
+struct Driven {
+  const Process& process;
+  const Descriptor& descriptor;
+  std::span<const uint64_t> offsets;
+};
+// The program has seen a post complete, or all of an operation. The record is a settlement or a retirement.
 struct CompletionSeen {
   const Process& process;
-  uint64_t serial;
-  uint64_t digest;
-  const SharedSite& site;
+  const Descriptor& record;
+};
+// Under --check: a thread has synchronised, or has loaded or stored.
+struct Noted {
+  const Process& process;
+  uint32_t thread;
+  const gnisim_note& note;
+};
+struct Described {
+  const Process& process;
+  const protocol::NoteProgram& program;
 };
 // The PE has taken what other PEs have given to a gather or to PMI's store.
 struct Synchronised {
@@ -74,18 +91,30 @@ struct Synchronised {
   std::string_view means;
 };
 struct Registered {
+  const Process& process;
   RegionSlot slot;
   const Region& region;
 };
 struct Deregistered {
   const Process& process;
-  RegionSlot slot;
+  const protocol::Deregister& request;
+};
+struct DomainClosed {
+  const Process& process;
+  const protocol::CloseDomain& request;
 };
 // Under --check: a call on the symmetric heap, which all PEs must make alike.
-struct Allocated {
+struct CalledAlike {
   Pe pe;
   const std::string& call;
   const SharedSite& site;
+};
+// Under --check: a block of the symmetric heap has changed. The checker answers with the parts of a new block
+// that no peer has written ahead of time.
+struct Allocated {
+  const Process& process;
+  const protocol::NoteHeap& change;
+  std::vector<protocol::Range>& unwritten;
 };
 // Under --check: a library has found a misuse by itself.
 struct Misused {
@@ -120,9 +149,10 @@ struct PeEnded {
 
 using Event = std::variant<event::Posted, event::Stopped, event::SourceRead, event::StepBegins,
                            event::StepLanded, event::Landed, event::StepsEnded, event::Completed, event::Due,
-                           event::CompletionSeen, event::Synchronised, event::Registered, event::Deregistered,
-                           event::Allocated, event::Misused, event::RuleHit, event::Woke, event::Attached,
-                           event::Detached, event::PeEnded>;
+                           event::Driven, event::CompletionSeen, event::Noted, event::Described,
+                           event::DomainClosed, event::CalledAlike, event::Synchronised, event::Registered,
+                           event::Deregistered, event::Allocated, event::Misused, event::RuleHit, event::Woke,
+                           event::Attached, event::Detached, event::PeEnded>;
 
 class EventStream {
  public:

@@ -9,7 +9,7 @@
 
 namespace gnisim::daemon {
 
-// Whatever changes the course of a job's traffic: its rules, chaos, and the holds of --check.
+// Whatever changes the course of a job's traffic: its rules and chaos.
 class Steering {
  public:
   virtual ~Steering() = default;
@@ -19,11 +19,9 @@ class Steering {
   // It kills the process, if that is the fate.
   virtual faults::Fate decide(Process& process, const faults::Subject& subject) = 0;
   // Sees each transfer that has its fate, before it starts. It may add holds, and bar gates.
-  virtual void attend(Transfer& transfer) = 0;
+  virtual void attend(Transfer& /*transfer*/) {}
   // No more transfers of the operation will come.
   virtual void retire(const Process& process, uint64_t operation) = 0;
-  // The process waits for its posts, or cannot go on without them.
-  virtual void note_waiting(const Process& process) = 0;
 
   // These two are for a simulation. For how long a thread stands still whose wait has ended at `site`, which
   // may be null. `others_sleep` is how long it is until all other threads are awake.
@@ -50,6 +48,8 @@ struct JobTraffic {
   EventStream events{loop};
   Holds holds{loop, clock};
   Steering* steering = nullptr;
+  // Takes all that the process has written to its ring so far, for whoever must hear of that first.
+  std::function<void(const Process&)> read_ring;
   // The job has ended, and its nodes may be another's by now.
   bool is_over = false;
   uint64_t last_id = 0;

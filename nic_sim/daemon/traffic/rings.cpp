@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 #include <utility>
+#include <vector>
 
 namespace gnisim::daemon {
 namespace {
@@ -11,10 +13,19 @@ constexpr size_t records_in_ring_max = ring_bytes / sizeof(Descriptor);
 
 bool is_sound(const Descriptor& descriptor, Chip chip) {
   const Transaction& transaction = descriptor.transaction;
+  if (descriptor.kind == Descriptor::Kind::notes) return descriptor.payload_bytes % sizeof(gnisim_note) == 0;
   const bool carries_put =
       transaction.action == Action::put && descriptor.payload_bytes == transaction.payload_bytes();
   return descriptor.kind < Descriptor::Kind::padding && descriptor.source_events <= 2 &&
          is_well_formed(transaction, chip) && (descriptor.payload_bytes == 0 || carries_put);
+}
+
+// The process can change what lies in its ring at any moment.
+template <class Item>
+std::vector<Item> copy_of(std::span<const std::byte> bytes) {
+  std::vector<Item> items(bytes.size() / sizeof(Item));
+  if (!items.empty()) std::memcpy(items.data(), bytes.data(), bytes.size());
+  return items;
 }
 
 }  // namespace
@@ -25,11 +36,16 @@ bool Rings::Ring::take(const RingReader::Record& record) const {
   JobTraffic& traffic = scheduler->traffic();
   if (!is_sound(descriptor, process.protection_domain().chip())) return false;
   switch (descriptor.kind) {
-    case Descriptor::Kind::retire: traffic.steering->retire(process, descriptor.operation.id); break;
-    case Descriptor::Kind::hurry: traffic.steering->note_waiting(process); break;
-    case Descriptor::Kind::settle:
-      traffic.events.publish(event::CompletionSeen{process, descriptor.serial, descriptor.digest,
-                                                   process.site(descriptor.site)});
+    case Descriptor::Kind::retire:
+      traffic.steering->retire(process, descriptor.operation.id);
+      [[fallthrough]];
+    case Descriptor::Kind::settle: traffic.events.publish(event::CompletionSeen{process, descriptor}); break;
+    case Descriptor::Kind::driven:
+      traffic.events.publish(event::Driven{process, descriptor, copy_of<uint64_t>(record.offsets)});
+      break;
+    case Descriptor::Kind::notes:
+      for (const gnisim_note& note : copy_of<gnisim_note>(record.payload))
+        traffic.events.publish(event::Noted{process, descriptor.thread, note});
       break;
     default: scheduler->admit(*queue, record);
   }
@@ -38,7 +54,7 @@ bool Rings::Ring::take(const RingReader::Record& record) const {
 
 bool Rings::Ring::read(size_t most) const {
   Process& process = queue->process();
-  if (process.ring.empty()) return false;
+  if (process.ring.empty() || std::exchange(process.is_ring_in_use, true)) return false;
   RingReader::Record record;
   // The ring of a process that has gone is read to its end, however full its queue is.
   for (; most != 0 && !process.is_killed && !(queue->is_full() && process.is_attached); --most) {
@@ -51,6 +67,7 @@ bool Rings::Ring::read(size_t most) const {
     process.ring.consume();
   }
   process.ring.release();
+  process.is_ring_in_use = false;
   return most == 0;
 }
 

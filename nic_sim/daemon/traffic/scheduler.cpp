@@ -36,7 +36,6 @@ SendQueue& Scheduler::open_queue(std::shared_ptr<Process> process) {
 }
 
 void Scheduler::close_queue(SendQueue& queue) {
-  if (traffic_.steering != nullptr) traffic_.steering->note_waiting(queue.process());
   closed_[&queue] =
       std::find_if(queues_.begin(), queues_.end(), [&](const SendQueue& each) { return &each == &queue; });
   if (queue.entries().empty()) queues_.erase(closed_.extract(&queue).mapped());
@@ -61,8 +60,6 @@ void Scheduler::admit(SendQueue& queue, const RingReader::Record& record) {
       release_source(traffic_, transfer))
     send_local_event(transfer);
   advance(transfer);
-  // A full queue's ring is not read, so the record that says that the program waits could never arrive.
-  if (queue.is_full() && traffic_.steering != nullptr) traffic_.steering->note_waiting(queue.process());
 }
 
 bool Scheduler::decide_fate(Entry& transfer) {
@@ -119,7 +116,6 @@ bool Scheduler::travel(Entry& transfer) {
 }
 
 bool Scheduler::await_turn(Entry& transfer) {
-  if (transfer.is_barred(Gate::program)) return stop(transfer, Gate::program);
   Entry* earlier = transfer.queue.must_land_first(transfer);
   return earlier == nullptr || stop_behind(transfer, *earlier);
 }
@@ -270,7 +266,6 @@ void Scheduler::close() {
   traffic_.holds.lift_all();
   pacer_.reset();
   for (SendQueue& queue : queues_) {
-    if (traffic_.steering != nullptr) traffic_.steering->note_waiting(queue.process());
     for (Entry& transfer : queue.entries()) {
       if (transfer.gate() != Gate::network) continue;
       transfer.timer.cancel();

@@ -19,7 +19,7 @@ bool is_gate_of(Transfer::Stage stage, Transfer::Gate gate) {
   switch (stage) {
     case Transfer::Stage::posted: return gate == rate || gate == rule;
     case Transfer::Stage::travelling: return gate == network;
-    case Transfer::Stage::arrived: return gate == program || gate == predecessor;
+    case Transfer::Stage::arrived: return gate == predecessor;
     case Transfer::Stage::landing:
       return gate == link || gate == lock || gate == turn || gate == rule || gate == reply;
     case Transfer::Stage::sent: return gate == reply;
@@ -59,7 +59,7 @@ void Transfer::pass() {
 }
 
 void Transfer::bar(Gate gate) {
-  GNISIM_ENSURE(stage_ == Stage::posted && (gate == Gate::rate || gate == Gate::program));
+  GNISIM_ENSURE(stage_ == Stage::posted && gate == Gate::rate);
   barred_ |= 1U << raw(gate);
 }
 

@@ -39,15 +39,14 @@ class Transfer {
     rate,         // Its share of a bandwidth rule, which another host keeps.
     rule,         // A hold of a rule, or of chaos.
     network,      // The timing model.
-    program,      // Under --check, the program's first wait.
     predecessor,  // An earlier transfer that it must follow.
     link,         // Room on the link to its target.
     lock,         // A lock on private memory.
     turn,         // Other work, between two slices of a large transfer.
     reply,        // The target's answers to its steps.
   };
-  static constexpr std::array<std::string_view, 10> gate_names = {
-      "none", "rate", "rule", "network", "program", "predecessor", "link", "lock", "turn", "reply"};
+  static constexpr std::array<std::string_view, 9> gate_names = {
+      "none", "rate", "rule", "network", "predecessor", "link", "lock", "turn", "reply"};
 
   // The data of a put, where the daemon does not read it from the initiator's memory as it lands.
   struct Source {
@@ -86,7 +85,7 @@ class Transfer {
   void enter_next_stage();
   void stop_at(Gate gate);
   void pass();
-  // A barred gate stops the transfer until Scheduler::unbar. Only `rate` and `program` can be barred.
+  // A barred gate stops the transfer until Scheduler::unbar. Only `rate` can be barred.
   void bar(Gate gate);
   void unbar(Gate gate) { barred_ &= ~(1U << raw(gate)); }
   bool is_barred(Gate gate) const { return (barred_ >> raw(gate) & 1) != 0; }

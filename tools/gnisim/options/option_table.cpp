@@ -5,10 +5,12 @@
 #include <array>
 #include <cstring>
 #include <filesystem>
+#include <fstream>
 
 #include "nic_sim/faults/fate.hpp"
 #include "nic_sim/faults/recording.hpp"
 #include "nic_sim/faults/rule.hpp"
+#include "nic_sim/faults/suppression.hpp"
 #include "nic_sim/observe/output_files.hpp"
 
 namespace gnisim::command {
@@ -123,6 +125,21 @@ std::string output_path(const std::string& text, observe::FileKind kind) {
   return path;
 }
 
+void read_suppressions(RunOptions& run, const Given& given) {
+  std::ifstream file(given.text, std::ios::binary);
+  if (!file || std::filesystem::is_directory(given.text))
+    throw BadInput(fmt::format("cannot read {}: {}", faults::in_quotes(given.text),
+                               std::strerror(file ? EISDIR : errno)));
+  const std::string text(std::istreambuf_iterator<char>(file), {});
+  for (auto& [line, entry] :
+       faults::within(given.text, [&] { return faults::entries_of_suppressions(text); })) {
+    const std::string origin = fmt::format("{}:{}", given.text, line);
+    faults::within(origin, [&text = entry] { return faults::Suppression(text); });
+    run.job.suppressions.push_back({std::move(entry), origin});
+  }
+  run.job.check = true;
+}
+
 template <bool protocol::JobOptions::*Field>
 void read_switch(RunOptions& run, const Given& given) {
   run.job.*Field = faults::parse_switch(given.text);
@@ -162,10 +179,13 @@ constexpr auto all_options = std::to_array<Option>({
      read_switch<&JobOptions::is_calm>},
     {"chaos", "", "", Scope::job, "Delay and reorder as far as the interfaces allow",
      read_switch<&JobOptions::chaos>},
-    {"findings", "", "FILE.json", Scope::job, "Write what --check finds to a file too; implies --check",
+    {"findings", "", "FILE.json", Scope::job,
+     "Write what --check finds to a file too, as SARIF if it ends in .sarif; implies --check",
      [](RunOptions& to, const Given& given) {
-       to.job.findings = output_path(given.text, observe::FileKind::findings), to.job.check = true;
+       to.job.findings = output_path(given.text, observe::kind_of_findings(given.text)), to.job.check = true;
      }},
+    {"suppressions", "", "FILE", Scope::job, "Findings to leave out, one KIND:PLACE a line; implies --check",
+     read_suppressions},
     {"check", "", "", Scope::job, "Report misuse, with source lines; status 66 if there are errors",
      read_switch<&JobOptions::check>},
     {"trace", "", "FILE.json", Scope::job,

@@ -196,6 +196,8 @@ void prepare_environment(const Plan& plan, const std::string& socket, const prot
   set_all({{"ALPS_APP_DEPTH", "1"}}, false);
   if (opened.stretch) preload_clock(*opened.stretch);
   if (opened.is_simulated) prepare_simulation();
+  // It comes first, so that it sees a blocking call of MPI as the program has made it.
+  if (opened.checks) preload("libgnisim_mpi_edges.so.0");
   if (plan.options.job.explain) set_all({{protocol::explain_variable, "1"}});
 }
 

@@ -7,6 +7,7 @@
 #include <array>
 
 #include "tools/gnisim/programs.hpp"
+#include "tools/gnisim/sdk/instrumentation.hpp"
 #include "tools/gnisim/sdk/mpi.hpp"
 #include "tools/gnisim/sdk/sdk.hpp"
 
@@ -31,6 +32,7 @@ constexpr std::array<std::string_view, 9> sdk_libraries = {
 constexpr const char* driver_help =
     R"(This driver adds the headers and libraries of gnisim and MPI to a compiler's command.
   -static           Link gnisim's static libraries, and no MPI
+  -fsanitize=rma    Let gnisim run --check see the program's own loads and stores
   -craype-verbose   Print the whole command
 GNISIM_CC, GNISIM_CXX and GNISIM_FC name the compiler; GNISIM_MPI is openmpi, mpich or none. The compiler's own help:
 
@@ -54,8 +56,11 @@ Words compiler_for(Language language) {
 
 }  // namespace
 
-int compile(Language language, const Words& words) {
-  Words command = compiler_for(language);
+int compile(Language language, const Words& given) {
+  const Instrumentation instrumentation(given);
+  const Words& words = instrumentation.other_words();
+  const Words compiler = compiler_for(language);
+  Words command = compiler;
   const bool is_mpi_wrapper = std::filesystem::path(command[0]).filename().string().starts_with("mpi");
   bool links = true;
   bool has_input = false;
@@ -80,7 +85,11 @@ int compile(Language language, const Words& words) {
   const MpiFlags mpi = is_mpi_wrapper ? MpiFlags{} : mpi_flags(language);
   command.insert(command.end(), {"-D__CRAYXE", "-I" + sdk.include.string()});
   command.insert(command.end(), mpi.compile.begin(), mpi.compile.end());
+  const Words hooks = instrumentation.compile_flags(compiler, language == Language::fortran, sdk);
+  command.insert(command.end(), hooks.begin(), hooks.end());
   if (links) {
+    const Words runtime = instrumentation.link_flags(sdk, is_static);
+    command.insert(command.end(), runtime.begin(), runtime.end());
     // Libraries that were built with a sanitizer need it in the program.
     if (std::string_view(GNISIM_SANITIZERS) != "none") command.emplace_back("-fsanitize=" GNISIM_SANITIZERS);
     // Programs are not position-independent, as on a Cray, so that a static address means the same in every

@@ -1,0 +1,130 @@
+#include "nic_sim/checker/heap_blocks.hpp"
+
+#include <fmt/format.h>
+
+#include "nic_sim/checker/wording.hpp"
+
+namespace gnisim::checker {
+namespace {
+
+using observe::counted;
+using observe::Finding;
+
+// A heap leaves at least this gap behind a block, and starts blocks at multiples of twice that.
+constexpr uint64_t gap_bytes = 8;
+
+bool holds(const HeapBlocks::Block* block, Extent extent) {
+  return block != nullptr && block->is_live() && block->extent.covers(extent);
+}
+
+}  // namespace
+
+std::string name_of(const HeapBlocks::Block& block) {
+  return fmt::format("the heap block of {}{}", counted(block.extent.bytes, "byte"),
+                     block.allocation ? " from " + block.allocation->place : "");
+}
+
+std::vector<Extent> HeapBlocks::allocate(Space process, Extent block, const SharedSite& site) {
+  Heap& heap = heaps_[process];
+  auto former = heap.blocks.lower_bound(block.start);
+  if (former != heap.blocks.begin() && std::prev(former)->second.extent.overlaps(block)) --former;
+  heap.blocks.erase(former, heap.blocks.upper_bound(block.end()));
+  heap.blocks[block.start] = {block, ++heap.changes, 0, site, nullptr};
+
+  std::vector<Extent> fresh;
+  Address next = block.start;
+  for (auto early = heap.written_early.lower_bound(block.start);
+       early != heap.written_early.end() && early->first < block.end();
+       early = heap.written_early.erase(early)) {
+    if (early->first > next) fresh.push_back({next, early->first - next});
+    next = std::max(next, early->second);
+  }
+  if (next < block.end()) fresh.push_back({next, block.end() - next});
+  return fresh;
+}
+
+const HeapBlocks::Block* HeapBlocks::free(Space process, Address start, const SharedSite& site) {
+  Heap& heap = heaps_[process];
+  const auto found = heap.blocks.find(start);
+  if (found == heap.blocks.end()) return nullptr;
+  found->second.freed_by = ++heap.changes;
+  found->second.release = site;
+  return &found->second;
+}
+
+const HeapBlocks::Block* HeapBlocks::find(Space process, Address address) const {
+  const auto heap = heaps_.find(process);
+  if (heap == heaps_.end()) return nullptr;
+  const auto next = heap->second.blocks.upper_bound(address);
+  if (next == heap->second.blocks.begin()) return nullptr;
+  const Block& block = std::prev(next)->second;
+  return raw(address) < round_up(raw(block.extent.end()) + gap_bytes, 2 * gap_bytes) ? &block : nullptr;
+}
+
+uint64_t HeapBlocks::changes(Space process) const {
+  const auto heap = heaps_.find(process);
+  return heap != heaps_.end() ? heap->second.changes : 0;
+}
+
+void HeapBlocks::check_local(const Post& post, Extent extent) {
+  judge(post, extent, post.pe, find(post.local.space, extent.start));
+}
+
+void HeapBlocks::check_remote(Post& post, Extent extent) {
+  post.heap_changes = changes(post.process);
+  const Block* own = find(post.process, extent.start);
+  const Block* targets = find(post.remote.space, extent.start);
+  const bool is_early = own != nullptr && own->allocated_by > changes(post.remote.space);
+  post.is_stale |= own != nullptr && !own->is_live();
+  if (is_early && post.transaction.writes_remote()) {
+    Address& end = heaps_[post.remote.space].written_early[extent.start];
+    end = std::max(end, extent.end());
+  }
+  if (!holds(targets, extent))
+    judge(post, extent, is_early ? post.pe : post.target, is_early ? own : targets);
+}
+
+void HeapBlocks::judge(const Post& post, Extent extent, Pe owner, const Block* block) {
+  if (block == nullptr || holds(block, extent)) return;
+  if (!block->is_live()) return report_freed(post, extent, owner, *block, "has been freed");
+  findings_.add(Misuse::heap_overrun, post.pe, post.site, block->allocation, [&] {
+    return Finding{Misuse::heap_overrun,
+                   fmt::format("{} reaches {} beyond {}, at {:#x}", noun_for(post),
+                               counted(extent.end() - block->extent.end(), "byte"), name_of(*block),
+                               raw(block->extent.start)),
+                   {side_of(post), {owner, block->allocation, " allocated it"}},
+                   Finding::Memory{owner, extent.start, extent.bytes, name_of(*block)}};
+  });
+}
+
+void HeapBlocks::report_freed(const Post& post, Extent extent, Pe owner, const Block& block,
+                              const char* how) {
+  findings_.add(Misuse::use_after_free, post.pe, post.site, block.release, [&] {
+    return Finding{
+        Misuse::use_after_free,
+        fmt::format("{} touches {}, at {:#x}, which {}", noun_for(post), name_of(block),
+                    raw(block.extent.start), how),
+        {side_of(post), {owner, block.release, " freed it"}, {owner, block.allocation, " allocated it"}},
+        Finding::Memory{owner, extent.start, extent.bytes, name_of(block)}};
+  });
+}
+
+void HeapBlocks::compare_call(Pe pe, uint32_t pes, std::string text, SharedSite site) {
+  const uint64_t number = ++calls_made_[pe];
+  // After the first difference, all are out of step.
+  if (calls_differ_ || number <= calls_done_) return;
+  const Finding::Side side{pe, std::move(site), ""};
+  if (number > calls_done_ + calls_.size()) calls_.push_back({side, text});
+  SymmetricCall& call = calls_.at(number - calls_done_ - 1);
+  ++call.pes_seen;
+  calls_differ_ = call.text != text;
+  if (calls_differ_) {
+    findings_.add({Misuse::heap_calls_differ,
+                   fmt::format("as their call number {}, PE {} makes {} and PE {} makes {}", number,
+                               raw(call.first.pe), call.text, raw(pe), text),
+                   {call.first, side}});
+  }
+  for (; !calls_.empty() && calls_.front().pes_seen == pes; ++calls_done_) calls_.pop_front();
+}
+
+}  // namespace gnisim::checker

@@ -1,0 +1,75 @@
+// The blocks of each PE's symmetric heap, and the transfers that miss them.
+//
+// Heap calls do not synchronise, so a transfer may reach a block that only its initiator has allocated so
+// far. It is wrong only if it is so by the target's blocks and, where the target lags behind, by the
+// initiator's.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <unordered_map>
+
+#include "nic_sim/checker/access.hpp"
+#include "nic_sim/observe/findings.hpp"
+
+namespace gnisim::checker {
+
+class HeapBlocks {
+ public:
+  struct Block {
+    bool is_live() const { return freed_by == 0; }
+
+    Extent extent;
+    // Its PE's changes of the heap count from 1.
+    uint64_t allocated_by = 0;
+    uint64_t freed_by = 0;
+    SharedSite allocation;
+    SharedSite release;
+  };
+
+  explicit HeapBlocks(observe::Findings& findings) : findings_(findings) {}
+
+  // Gives the parts that no peer has written ahead of time.
+  std::vector<Extent> allocate(Space process, Extent block, const SharedSite& site);
+  // Null if there is no such block.
+  const Block* free(Space process, Address start, const SharedSite& site);
+  // The block that the address lies in, or just behind.
+  const Block* find(Space process, Address address) const;
+  uint64_t changes(Space process) const;
+
+  void check_local(const Post& post, Extent extent);
+  void check_remote(Post& post, Extent extent);
+  void report_freed(const Post& post, Extent extent, Pe owner, const Block& block, const char* how);
+
+  // A call that all of the job's PEs must make alike.
+  void compare_call(Pe pe, uint32_t pes, std::string text, SharedSite site);
+
+ private:
+  struct Heap {
+    std::map<Address, Block> blocks;
+    uint64_t changes = 0;
+    // The ends, by their starts, of what peers have written to blocks that are yet to be allocated here.
+    std::map<Address, Address> written_early;
+  };
+  struct SymmetricCall {
+    observe::Finding::Side first;
+    std::string text;
+    uint32_t pes_seen = 0;
+  };
+
+  void judge(const Post& post, Extent extent, Pe owner, const Block* block);
+
+  observe::Findings& findings_;
+  std::unordered_map<Space, Heap> heaps_;
+
+  // Those that some PE has yet to make, after `calls_done_` that all have.
+  std::deque<SymmetricCall> calls_;
+  uint64_t calls_done_ = 0;
+  std::unordered_map<Pe, uint64_t> calls_made_;
+  bool calls_differ_ = false;
+};
+
+// As in "the heap block of 64 bytes from main (halo.c:12)".
+std::string name_of(const HeapBlocks::Block& block);
+
+}  // namespace gnisim::checker

@@ -1,0 +1,65 @@
+// The posts of one process whose landing a later one can prove, by its delivery mode or by a fence.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "nic_sim/checker/access.hpp"
+
+namespace gnisim::checker {
+
+class OrderedPosts {
+ public:
+  // Counts the fences before the post.
+  void add(const SharedPost& post);
+  void add_fence(uint64_t context) { ++context_fences_[context]; }
+  static bool may_have_predecessors(const Post& post);
+
+  // From `epoch` on it is known that all which the post follows has landed.
+  void prove_predecessors(const Post& post, Epoch epoch);
+
+  // Visits the posts of a runtime's context, to one PE or with no_pe to any. Those for which `visit` gives
+  // true are done with.
+  template <class Visit>
+  void for_each_in_context(uint64_t context, Pe target, Visit visit) {
+    for (auto lane = lanes_.lower_bound({context, target == no_pe ? 0 : raw(target)});
+         lane != lanes_.end() && lane->first.first == context &&
+         (target == no_pe || lane->first.second == raw(target));
+         ++lane) {
+      std::erase_if(lane->second.entries, [&](const Entry& entry) {
+        const SharedPost post = entry.post.lock();
+        return post == nullptr || visit(*post);
+      });
+    }
+  }
+
+ private:
+  // A post that the history has dropped needs no proof.
+  struct Entry {
+    Time posted;
+    std::weak_ptr<Post> post;
+  };
+  struct Lane {
+    std::vector<Entry> entries;
+    size_t size_at_purge = 0;
+  };
+  // A context and a PE; without a context, a NIC or the BTE.
+  using LaneName = std::pair<uint64_t, uint64_t>;
+  static constexpr LaneName bte_lane{0, unlimited};
+
+  static LaneName path_of(const Post& post);
+  void add(LaneName name, const SharedPost& post);
+  void prove(LaneName name, const Post& post, Epoch epoch);
+
+  std::map<LaneName, Lane> lanes_;
+  uint64_t fences_ = 0;
+  std::map<uint64_t, uint64_t> context_fences_;
+};
+
+// From `epoch` on it is known that the post has been at its target. A put has then read its source.
+inline bool prove_landing(Post& post, Epoch epoch) {
+  if (!post.fetches()) post.local_end.add(epoch);
+  return post.remote_end.add(epoch);
+}
+
+}  // namespace gnisim::checker

@@ -1,0 +1,123 @@
+#include "nic_sim/checker/wording.hpp"
+
+#include <fmt/format.h>
+
+namespace gnisim::checker {
+namespace {
+
+using observe::counted;
+using observe::Finding;
+
+// The C library's function that has made the access, or nothing.
+std::string_view library_call_of(const Access& access) {
+  constexpr std::string_view prefix = "__wrap_";
+  const std::string_view call = access.site ? std::string_view(access.site->call) : "";
+  if (call.starts_with(prefix)) return call.substr(prefix.size());
+  return call.starts_with("__tsan_mem") ? call.substr(call.find("mem")) : "";
+}
+
+std::string noun_for(const Access& access) {
+  if (access.post != nullptr) return noun_for(*access.post);
+  constexpr std::array nouns = {"a load", "a store", "an atomic or volatile load",
+                                "an atomic or volatile store"};
+  return nouns.at(raw(access.use));
+}
+
+std::string place_of(const SharedSite& site) { return site ? site->place : "an unknown place"; }
+
+std::string text_of(Misuse misuse, const Access& earlier, const Access& later, const std::string& where) {
+  const std::string first = noun_for(earlier);
+  const std::string second = noun_for(later);
+  const Access& transfer = earlier.post != nullptr ? earlier : later;
+  switch (misuse) {
+    case Misuse::source_changed:
+      return fmt::format("the source of {}, {}, may be written while it is in flight", noun_for(transfer),
+                         where);
+    case Misuse::destination_written:
+    case Misuse::destination_read:
+      return fmt::format("the destination of {}, {}, may be {} while it is in flight", noun_for(transfer),
+                         where, misuse == Misuse::destination_read ? "read" : "written");
+    case Misuse::destination_shared: return "two fetches in flight have the same destination, " + where;
+    case Misuse::mixed_atomics:
+      return fmt::format(
+          "{} and {} are not atomic against each other, as {}, and share {}", first,
+          second == first ? "another" : second,
+          !is_amo(earlier.use) || !is_amo(later.use)   ? "the region has GNI_MEM_RELAXED_PI_ORDERING"
+          : earlier.extent.bytes != later.extent.bytes ? "their sizes differ"
+                                                       : "one is on an integer and one on a float",
+          where);
+    default:
+      return fmt::format("{} and {} have no order between them, and share {}", first,
+                         second == first ? "another" : second, where);
+  }
+}
+
+std::string cure_of(const Access& earlier, const Access& later, bool is_started_before) {
+  const bool is_one_pe = earlier.pe == later.pe;
+  const std::string completion = earlier.post != nullptr ? call_that_completes(*earlier.post) : "";
+  const std::string first = place_of(earlier.site);
+  const std::string second = place_of(later.site);
+  if (is_started_before && !completion.empty()) {
+    if (is_one_pe) return fmt::format("call {} after {} and before {}", completion, first, second);
+    return fmt::format(
+        "have PE {} call {} after {}, and before it synchronises with PE {}; a barrier completes "
+        "nothing",
+        raw(earlier.pe), completion, first, raw(later.pe));
+  }
+  return fmt::format("{}synchronise the two {} between {} and {}, as by {}",
+                     completion.empty() ? "" : fmt::format("complete the first with {}, then ", completion),
+                     is_one_pe ? "threads" : "PEs", first, second,
+                     is_one_pe ? "pthread_mutex_lock or a barrier of the threads"
+                               : "PMI_Barrier, a lock, or a flag that is polled with a volatile load");
+}
+
+}  // namespace
+
+std::string noun_for(const Post& post) {
+  return post.is_put() ? "a put" : (post.transaction.action == Action::get ? "a get" : "an AMO");
+}
+
+Finding::Side side_of(const Post& post) {
+  const Action action = post.transaction.action;
+  const std::string bytes = counted(post.transaction.program_bytes(), "byte");
+  const std::string there = fmt::format("{:#x} on PE {}", raw(post.remote.address), raw(post.target));
+  if (post.transaction.has(Transaction::message))
+    return {post.pe, post.site, fmt::format(" of a message of {} to PE {}", bytes, raw(post.target))};
+  const uint64_t here = raw(post.local.address);
+  if (action == Action::put)
+    return {post.pe, post.site, fmt::format(" of {} from {:#x} to {}", bytes, here, there)};
+  if (action == Action::get)
+    return {post.pe, post.site, fmt::format(" of {} from {} to {:#x}", bytes, there, here)};
+  return {post.pe, post.site,
+          action == Action::amo ? " on " + there : fmt::format(" to PE {}", raw(post.target))};
+}
+
+Finding::Side side_of(const Access& access) {
+  if (access.post != nullptr) return side_of(*access.post);
+  const std::string where =
+      fmt::format("{} at {:#x}", counted(access.extent.bytes, "byte"), raw(access.extent.start));
+  if (const std::string_view call = library_call_of(access); !call.empty())
+    return {access.pe, access.site, (writes(access.use) ? " writes " : " reads ") + where, std::string(call)};
+  const std::string noun = noun_for(access);
+  return {access.pe, access.site, " of " + where, noun.substr(noun.find(' ') + 1)};
+}
+
+std::string call_that_completes(const Post& post) {
+  const std::string call = post.site ? post.site->call : "";
+  if (post.context != 0 || (!call.starts_with("dmapp_") && !call.starts_with("GNI_")))
+    return "the runtime's wait or flush";
+  if (call.starts_with("GNI_")) return "GNI_CqWaitEvent for its GNI_CQMODE_GLOBAL_EVENT";
+  return call.ends_with("_nbi") ? "dmapp_gsync_wait" : (call.ends_with("_nb") ? "dmapp_syncid_wait" : "");
+}
+
+Finding describe_race(Misuse misuse, const Access& earlier, const Access& later,
+                      const Finding::Memory& memory, bool is_started_before) {
+  const std::string where =
+      fmt::format("{} at {:#x} on PE {}{}", counted(memory.bytes, "byte"), raw(memory.address),
+                  raw(memory.owner), memory.name.empty() ? "" : ", in " + memory.name);
+  Finding finding{misuse, text_of(misuse, earlier, later, where), {side_of(earlier), side_of(later)}, memory};
+  finding.cure = cure_of(earlier, later, is_started_before);
+  return finding;
+}
+
+}  // namespace gnisim::checker

@@ -1,0 +1,15 @@
+// What the checker is told of a process and of a runtime's calls.
+#pragma once
+
+#include <cstdint>
+
+namespace gnisim {
+
+// How many of a process's loads and stores the checker sees.
+enum class Sight : uint8_t { none, partial, full };
+constexpr Sight last_of(Sight /*any*/) { return Sight::full; }
+
+// The values are those of gnisim.h.
+enum CallFlag : uint32_t { call_blocking = 1 << 0, call_not_atomic = 1 << 1, call_internal = 1 << 2 };
+
+}  // namespace gnisim
