@@ -7,6 +7,7 @@ if lowdown.found()
     ['faults', 'gnisim-faults', '7', 'rules, limits and scenarios'],
     ['cookbook', 'gnisim-cookbook', '7', 'the common failures on demand'],
     ['debugging', 'gnisim-debugging', '7', 'the checker, chaos, hangs and traces'],
+    ['findings', 'gnisim-findings', '7', 'what the checker reports, and suppressions'],
     ['simulation', 'gnisim-simulation', '7', 'one seed, one run'],
     ['timing', 'gnisim-timing', '7', 'the model of the chips'],
     ['porting', 'gnisim-porting', '7', 'compiler drivers, MPI and the companion libraries'],

@@ -252,21 +252,21 @@ BETWEEN_THREADS = {
 }
 # Each is the body of a region of two threads, without and with the synchronisation.
 BY_THREAD = "if (omp_get_thread_num() == 0) produce(); else consume();"
-TASKS = "#pragma omp single\n{{\n#pragma omp task {}\n{{ produce(); {} }}\n{}\n#pragma omp task {}\nconsume();\n}}"
-# The first task waits until another thread has begun the second.
-RACING_TASKS = TASKS.format("", "while (__atomic_load_n(&old, __ATOMIC_RELAXED) == 0) sched_yield();", "", "").replace("\nconsume();", "\n{ consume(); __atomic_store_n(&old, 1, __ATOMIC_RELAXED); }")
+TASKS = "#pragma omp single\n{{\n#pragma omp task {}\nproduce();\n{}\n#pragma omp task {}\nconsume();\n}}"
+SECTIONS = "#pragma omp sections\n{{\nproduce();\n{}\nconsume();\n}}"
 LOOP = "#pragma omp for schedule(static, 1) {}\nfor (int round = 0; round < 2; ++round)"
 IN_OPENMP = {
     "region": (BY_THREAD, "if (omp_get_thread_num() == 1) produce();\n}\n{\nconsume();"),
     "barrier": (BY_THREAD, "if (omp_get_thread_num() == 0) produce();\n#pragma omp barrier\nif (omp_get_thread_num() == 1) consume();"),
     "loop": tuple(f"{LOOP.format(clause)} if (round == 0) produce();\nif (omp_get_thread_num() == 1) consume();" for clause in ("nowait", "")),
     "sections": tuple(f"int is_mine = 0;\n#pragma omp sections {clause}\n{{\nproduce(), is_mine = 1;\n}}\nif (!is_mine) consume();" for clause in ("nowait", "")),
+    "order_of_sections": (SECTIONS.format("#pragma omp section"), SECTIONS.format("}\n#pragma omp sections\n{")),
     "single": tuple(f"int is_mine = 0;\n#pragma omp single {clause}\nproduce(), is_mine = 1;\nif (!is_mine) consume();" for clause in ("nowait", "")),
     "ordered": (f"{LOOP.format('')} round == 0 ? produce() : consume();", f"{LOOP.format('ordered')} {{\n#pragma omp ordered\nround == 0 ? produce() : consume();\n}}"),
     "critical": (BY_THREAD, f"#pragma omp critical\n{{ {BY_THREAD} }}"),
     "lock": (BY_THREAD, f"omp_set_lock(&lock); {BY_THREAD} omp_unset_lock(&lock);"),
-    "taskwait": (RACING_TASKS, TASKS.format("", "", "#pragma omp taskwait", "")),
-    "depend": (RACING_TASKS, TASKS.format("depend(out: buffer)", "", "", "depend(in: buffer)")),
+    "taskwait": (TASKS.format("", "", ""), TASKS.format("", "#pragma omp taskwait", "")),
+    "depend": (TASKS.format("", "", ""), TASKS.format("depend(out: buffer)", "", "depend(in: buffer)")),
 }
 
 

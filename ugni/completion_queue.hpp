@@ -55,8 +55,9 @@ struct gni_cq : gnisim::ugni::Handle<gnisim::ugni::Tag::cq> {
   bool may_be_watched = false;
   // A runtime has made it for its own use.
   bool is_library = false;
-  // These are for --check: tests that have found nothing since the last read, and whether it has warned that
-  // the queue takes both kinds of event.
+  // These are for --check: whether a registration names it, the tests that have found nothing since the last
+  // read, and whether it is known to take both kinds of event.
+  std::atomic<bool> has_regions{false};
   std::atomic<uint32_t> vain_tests{0};
   std::atomic<bool> is_known_as_shared{false};
 
@@ -69,7 +70,7 @@ namespace gnisim::ugni {
 
 // Under --check, for a queue that is about to get a source event.
 inline void warn_if_shared(gni_cq& queue) {
-  if (queue.takes_remote_events && !queue.is_known_as_shared.exchange(true))
+  if (queue.has_regions && !queue.is_known_as_shared.exchange(true))
     queue.port->report(
         Misuse::shared_queue,
         "one completion queue takes both local and remote events, which a Cray does not allow");

@@ -312,7 +312,8 @@ gni_return_t GNI_GetCompleted(gni_cq_handle_t cq_hndl, gni_cq_entry_t event_data
 
   const gni_return_t result =
       cq_entry::StatusCode::get(event_data) == 0 ? GNI_RC_SUCCESS : GNI_RC_TRANSACTION_ERROR;
-  if (result != GNI_RC_SUCCESS) explain_failure(__func__, event_data, *request);
+  // A runtime explains the failure in its own terms.
+  if (result != GNI_RC_SUCCESS && !cq_hndl->is_library) explain_failure(__func__, event_data, *request);
   // The local event, which is the lower bit, comes first.
   const auto left = static_cast<uint16_t>(request->events_left & (request->events_left - 1));
   request->descriptor->status = result;

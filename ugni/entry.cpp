@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <cstring>
 
+#include "nic_sim/host/modules.hpp"
 #include "nic_sim/port/diagnostics.hpp"
 #include "nic_sim/port/rendezvous.hpp"
 #include "nic_sim/port/static_data.hpp"
@@ -24,6 +25,12 @@ static_assert(raw(Code::no_memory) == GNI_RC_ERROR_NOMEM && raw(Code::no_match) 
   port::prepare_environment();
 }
 
+// A program that has called DMAPP knows nothing of the calls of uGNI below that, nor of their codes.
+std::string heading_for(const char* call, gni_return_t code) {
+  const std::string outermost = outermost_own_call();
+  return outermost.starts_with("dmapp_") ? outermost : std::string(call) + ": " + gni_err_str[code];
+}
+
 void explain_and_report(std::optional<Misuse> misuse, const char* call, gni_return_t code, const char* format,
                         va_list values) {
   Port* port = Port::if_open();
@@ -31,7 +38,7 @@ void explain_and_report(std::optional<Misuse> misuse, const char* call, gni_retu
   if (!is_finding && !port::explaining()) return;
   std::array<char, 768> text{};
   vsnprintf(text.data(), text.size(), format, values);
-  if (port::explaining()) port::say_folded(std::string(call) + ": " + gni_err_str[code] + ": " + text.data());
+  if (port::explaining()) port::say_folded(heading_for(call, code) + ": " + text.data());
   if (is_finding) port->report(*misuse, text.data());
 }
 

@@ -85,6 +85,7 @@ gni_return_t register_ranges(const char* call, gni_nic& nic, std::span<const gni
   request.domain = nic.domain;
   request.site = nic.port->current_site();
   request.queue = queue != nullptr ? queue->open_to_remote_events() : QueueId{};
+  if (queue != nullptr) queue->has_regions = true;
   request.read_only = (flags & GNI_MEM_READ_ONLY) != 0;
   request.reserve_only = (flags & GNI_MEM_RESERVE_REGION) != 0;
   request.is_relaxed =

@@ -46,8 +46,11 @@ void HappensBefore::remove_process(Space process) {
 
 HappensBefore::Thread& HappensBefore::add_thread(Process& process, uint32_t number,
                                                  const VectorClock& clock) {
-  const auto former =
+  // Beyond so many, a timeline is shared with a thread that need not have come first, which only hides races.
+  constexpr size_t ended_max = 64;
+  auto former =
       std::find_if(process.ended.begin(), process.ended.end(), [&](Epoch last) { return clock.knows(last); });
+  if (former == process.ended.end() && process.ended.size() >= ended_max) former = process.ended.begin();
   const Timeline timeline = former != process.ended.end() ? former->timeline : add_timeline();
   if (former != process.ended.end()) process.ended.erase(former);
   return process.threads.insert_or_assign(number, Thread{&process, timeline, clock}).first->second;
@@ -165,6 +168,7 @@ void HappensBefore::forget(const VectorClock& common, Time horizon, Time oldest_
   std::erase_if(objects_, [&](const auto& object) {
     return object.second.used < horizon || common.knows(object.second.clock);
   });
+  std::erase_if(channels_, [&](const auto& channel) { return channel.second.used < horizon; });
   words_.drop([&](const FlagWords::Word& word) {
     return word.used < horizon || (word.used < oldest_landing && common.knows(word.clock));
   });

@@ -9,6 +9,8 @@
 #include <cstdlib>
 #include <span>
 
+#include "nic_sim/host/own_stack.hpp"
+
 // The linker's bounds of own_section, if there is one.
 extern "C" {
 [[gnu::weak]] extern const char __start_gnisim_text[];
@@ -76,6 +78,17 @@ bool is_mpi_running() {
 bool is_own_code(const void* address) {
   return (address >= +__start_gnisim_text && address < +__stop_gnisim_text) ||
          is_own_library(locate_code(address).module);
+}
+
+std::string outermost_own_call() {
+  const OwnStack stack = OwnStack::unwind(__builtin_frame_address(0));
+  std::string name;
+  for (const void* address : stack.returns()) {
+    Dl_info found{};
+    if (dladdr(address, &found) == 0 || !is_own_library(found.dli_fname)) break;
+    if (found.dli_sname != nullptr) name = found.dli_sname;
+  }
+  return name;
 }
 
 bool is_own_library(std::string_view path) {

@@ -48,6 +48,12 @@ constexpr gnisim_checker checker_hooks = {
     .site = site_of_access,
     .count_poll = count_poll,
     .turn = own_turn,
+    .switch_thread =
+        [](uint32_t number) {
+          const uint32_t former = thread_number();
+          this_thread.check.number = number;
+          return former;
+        },
     .is_own_code = is_own_code,
 };
 

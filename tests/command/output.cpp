@@ -120,7 +120,7 @@ int main(void) {
   return dmapp_finalize();
 })") + "gnisim run -n 1 --explain --fault 'error op=put' ./app 2>said; wc -l <said; grep -c '1000 times in "
        "all' said");
-  CHECK(ran.out == "16\n4\n");
+  CHECK(ran.out == "12\n3\n");
 }
 
 TEST_CASE("a signal that the job outlives costs none of its output") {

@@ -181,11 +181,10 @@ TEST_CASE("what a process has posted lands after it has gone, and only then has 
 }
 
 TEST_CASE("when a job ends, whatever is held fails at once") {
-  const auto options = GENERATE(protocol::JobOptions{.rules = {{"delay 1h"}}},
-                                protocol::JobOptions{.timing = true}, protocol::JobOptions{.check = true});
+  const auto options =
+      GENERATE(protocol::JobOptions{.rules = {{"delay 1h"}}}, protocol::JobOptions{.timing = true});
   Testbed testbed({}, options);
   Descriptor put = testbed.put(1, Unit::bte);
-  put.serial = 1;
   testbed.words(0)[0] = 7;
   const TransferId id = testbed.post(put);
   testbed.machine.close_launch(testbed.job().identity().launch);

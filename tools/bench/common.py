@@ -47,11 +47,11 @@ class Workshop:
         self.gnisim = f"{build}/sdk/bin/gnisim"
         self.name = folder
 
-    def compile(self, source: str, compiler: str | None = None, define: str | None = None) -> str:
+    def compile(self, source: str, compiler: str | None = None, define: str | None = None, flags: Sequence[str] = ()) -> str:
         """With a compiler of its own, the program is the peer's."""
-        program = f"{self.name}/{Path(source).stem}{'-peer' if compiler else ''}{'-variant' if define else ''}"
+        program = f"{self.name}/{Path(source).stem}{'-peer' if compiler else ''}{'-variant' if define or flags else ''}"
         command = [compiler, "-DPEER"] if compiler else [self.gnisim, "cc"]
-        subprocess.run([*command, *([f"-D{define}"] if define else []), "-O2", "-g", TOOLS / "bench" / source, "-o", program], check=True)
+        subprocess.run([*command, *([f"-D{define}"] if define else []), *flags, "-O2", "-g", TOOLS / "bench" / source, "-o", program], check=True)
         return program
 
     def rows_of(self, *arguments: str) -> list[list[str]]:

@@ -1,7 +1,9 @@
 /* Each PE makes blocking puts and fetch-adds to its neighbour. */
 #include "bench.h"
 
-enum { ROUNDS = 1000000 };
+#ifndef ROUNDS
+#define ROUNDS 1000000
+#endif
 
 int main(void) {
   dmapp_jobinfo_t job = start_dmapp();

@@ -78,10 +78,11 @@ def with_many_pes(workshop: Workshop, launch: list[str]) -> Contest:
     return Contest([*launch, "64", workshop.compile("barriers.c")], "Open MPI", peer, [Row("64 PEs: start, 200 barriers, end", "run", 0.1)])
 
 
-def under_check(steps: int, options: str, target: float | None) -> MakeContest:
+def under_check(steps: int, options: str, target: float | None, *flags: str) -> MakeContest:
     def contest(workshop: Workshop, launch: list[str]) -> Contest:
-        stencil = [workshop.compile("../../docs/examples/stencil.c"), str(steps)]
-        return Contest([*launch, "4", *options.split(), *stencil], "unchecked", [*launch, "4", *stencil], [Row(f"`{options}`: the stencil, {steps:,} steps on 4 PEs", "run", target)])
+        plain, checked = (workshop.compile("../../docs/examples/stencil.c", flags=each) for each in ((), flags))
+        work = f"`{' '.join([options, *flags])}`: the stencil, {steps:,} steps on 4 PEs"
+        return Contest([*launch, "4", *options.split(), checked, str(steps)], "unchecked", [*launch, "4", plain, str(steps)], [Row(work, "run", target)])
 
     return contest
 
@@ -95,6 +96,8 @@ CONTESTS: dict[str, MakeContest] = {
     "check": under_check(50, "--check", 3),
     "long-check": under_check(2000, "--check", 3),
     "real-check": under_check(2000, "--check --real-time", 3),
+    "rma": under_check(50, "--check", 10, "-fsanitize=rma"),
+    "long-rma": under_check(2000, "--check", 10, "-fsanitize=rma"),
 }
 
 

@@ -103,7 +103,7 @@ int main(int count, char** arguments) {
   or_wait(dmapp_init(NULL, NULL));
   check(dmapp_get_jobinfo(&job));
   next = (job.pe + 1) % job.npes;
-  heap = dmapp_sheap_malloc(sizeof *heap);
+  heap = memset(dmapp_sheap_malloc(sizeof *heap), 0, sizeof *heap);
   dmapp_c_pset_desc_t members = {.type = DMAPP_C_PSET_DELIMITER_STRIDED, .u.stride_type = {job.npes, 0, 1}};
   dmapp_c_pset_handle_t all;
   check(dmapp_c_pset_create(&members, 1, 0, NULL, &all));

@@ -126,13 +126,13 @@ bool gnisim_rma_join(const struct gnisim_checker* its_checker) {
 static struct gathered* begin_work(int* saved_errno) {
   if (checker == NULL || self.is_busy || self.has_ended) return NULL;
   *saved_errno = errno;
+  self.is_busy = true;
   if (self.gathered == NULL) {
     void* memory =
         mmap(NULL, sizeof *self.gathered, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (memory == MAP_FAILED) return NULL;
-    self.gathered = memory;
+    self.is_busy = memory != MAP_FAILED;
+    self.gathered = self.is_busy ? memory : NULL;
   }
-  self.is_busy = true;
   return self.gathered;
 }
 
@@ -206,7 +206,9 @@ void gnisim_rma_flush(void) {
 }
 
 static inline bool extend(struct range* range, uint64_t key, uintptr_t start, uintptr_t end) {
-  if (range->key != key || start > range->end || end < range->start) return false;
+  if (__builtin_expect(range->key != key, false)) return false;
+  if (__builtin_expect(start == range->end, true)) return range->end = end, true;
+  if (start > range->end || end < range->start) return false;
   if (end > range->end) range->end = end;
   if (start < range->start) range->start = start;
   return true;
@@ -222,6 +224,11 @@ static __attribute__((noinline)) void begin_range(uint64_t key, int kind, uintpt
     const uint32_t site = site_of(all, key);
     range->key != 0 ? add_range(all, range) : (void)(all->used[all->used_count++] = (uint8_t)(key >> 56));
     *range = (struct range){key, start, start + bytes, site, (uint16_t)kind};
+    /* Plain code may poll at any moment, and what has come before that must not count as after it. */
+    if (&gnisim_rma_has_plain_code != NULL) {
+      add_note(all, (struct gnisim_note){range->kind, 0, site, start, bytes});
+      send_notes(all);
+    }
   }
   end_work(saved_errno);
 }
@@ -229,7 +236,8 @@ static __attribute__((noinline)) void begin_range(uint64_t key, int kind, uintpt
 static inline __attribute__((always_inline)) void gather(uintptr_t place, int kind, uintptr_t start,
                                                          size_t bytes) {
   const uint64_t key = key_of(place, kind);
-  if (self.ranges == NULL || !extend(&self.ranges[key >> 56], key, start, start + bytes))
+  if (__builtin_expect(self.ranges == NULL, false) ||
+      !extend(&self.ranges[key >> 56], key, start, start + bytes))
     begin_range(key, kind, start, bytes);
 }
 
@@ -297,8 +305,17 @@ void gnisim_rma_note(int kind, uint64_t object) {
   flush(all);
   checker->note(kind, object, 0, GNISIM_NOTE_AMONG_THREADS);
   end_work(saved_errno);
-  self.has_ended = kind == GNISIM_NOTE_END_THREAD;
-  if (self.has_ended) drop_gathered();
+}
+
+void gnisim_rma_end_thread(void) {
+  gnisim_rma_note(GNISIM_NOTE_END_THREAD, 0);
+  self.has_ended = true;
+  drop_gathered();
+}
+
+uint32_t gnisim_rma_switch_thread(uint32_t number) {
+  gnisim_rma_flush();
+  return checker != NULL ? checker->switch_thread(number) : 0;
 }
 
 bool gnisim_rma_is_program(uintptr_t place) {
@@ -309,7 +326,9 @@ bool gnisim_rma_is_program(uintptr_t place) {
   uintptr_t answer = *slot;
   if (answer >> 1 != place) {
     self.is_busy = true;
-    *slot = answer = place << 1 | (checker->is_own_code((const void*)place) ? 0 : 1);
+    const void* code = (const void*)place;
+    *slot = answer =
+        place << 1 | (gnisim_rma_module_at(code) == PROGRAM && !checker->is_own_code(code) ? 1 : 0);
     self.is_busy = false;
   }
   return (answer & 1) != 0;

@@ -3,6 +3,7 @@
 #include "rma_runtime.h"
 #include "words.h"
 
+int omp_in_final(void);
 void* __real_memcpy(void* to, const void* from, size_t bytes);
 
 /* ---- Regions ---- */
@@ -17,7 +18,7 @@ struct region {
 
 static void run_region(void* argument) {
   const struct region* region = argument;
-  gnisim_rma_enter_region(region->number);
+  gnisim_rma_enter_region(region->number, __builtin_frame_address(0));
   region->body(region->data);
   gnisim_rma_leave_region();
 }
@@ -63,8 +64,13 @@ BARRIER(barrier)
 BARRIER(barrier_cancel)
 BARRIER(loop_end)
 BARRIER(loop_end_cancel)
+AROUND(sections_start, , gnisim_rma_change_section((unsigned)(uintptr_t)result != 0))
+AROUND(sections2_start, , gnisim_rma_change_section((unsigned)(uintptr_t)result != 0))
+AROUND(sections_next, , gnisim_rma_change_section((unsigned)(uintptr_t)result != 0))
+/* A section that is cancelled comes here at once. */
+AROUND(sections_end_cancel, (gnisim_rma_change_section(false), gnisim_rma_enter_barrier()),
+       gnisim_rma_leave_barrier())
 BARRIER(sections_end)
-BARRIER(sections_end_cancel)
 BARRIER(workshare_task_reduction_unregister)
 EXCLUSIVE(critical_start, critical_end, CRITICAL)
 EXCLUSIVE(critical_name_start, critical_name_end, (uintptr_t)a)
@@ -79,7 +85,13 @@ AROUND(taskgroup_end, , gnisim_rma_await_tasks())
 
 /* ---- Tasks ---- */
 
-enum { DEPEND_FLAG = 1 << 3, NOGROUP_FLAG = 1 << 11, REDUCTION_FLAG = 1 << 12, DETACH_FLAG = 1 << 13 };
+enum {
+  DEPEND_FLAG = 1 << 3,
+  IF_FLAG = 1 << 10,
+  NOGROUP_FLAG = 1 << 11,
+  REDUCTION_FLAG = 1 << 12,
+  DETACH_FLAG = 1 << 13
+};
 
 /* It lies before the task's own data. */
 struct task {
@@ -94,6 +106,7 @@ struct task {
   uint64_t number;
   unsigned flags;
   bool is_loop;
+  bool is_free;
 };
 
 static void copy_task(void* to, void* from) {
@@ -110,8 +123,9 @@ static void run_task(void* argument) {
   const struct task* task = argument;
   void* data = (char*)argument + task->offset;
   if (task->is_loop) __real_memcpy(data, task->first_words, 2 * sizeof(word));
-  gnisim_rma_begin_task(task->number, (task->flags & DEPEND_FLAG) != 0);
+  gnisim_rma_begin_task(task->number, (task->flags & DEPEND_FLAG) != 0, task->is_free);
   task->body(data);
+  gnisim_rma_recycle(0, data, task->bytes);
   gnisim_rma_end_task();
 }
 
@@ -121,7 +135,16 @@ static struct task describe(void (*body)(void*), void* data, void (*copy)(void*,
                             size_t alignment, unsigned flags, bool is_loop) {
   const size_t offset = (sizeof(struct task) + alignment - 1) / alignment * alignment;
   word reductions = is_loop && (flags & REDUCTION_FLAG) != 0 ? ((word*)data)[2] : NULL;
-  return (struct task){{NULL, NULL, reductions}, body, copy, data, bytes, offset, 0, flags, is_loop};
+  return (struct task){{NULL, NULL, reductions},
+                       body,
+                       copy,
+                       data,
+                       bytes,
+                       offset,
+                       0,
+                       flags,
+                       is_loop,
+                       gnisim_rma_region() != 0 && omp_in_final() == 0};
 }
 
 #define TASK_PARAMETERS \
@@ -131,6 +154,7 @@ static struct task describe(void (*body)(void*), void* data, void (*copy)(void*,
 void __real_GOMP_task(TASK_PARAMETERS, bool is_deferrable, unsigned flags, TAKES_3);
 void __wrap_GOMP_task(TASK_PARAMETERS, bool is_deferrable, unsigned flags, TAKES_3) {
   struct task task = describe(body, data, copy, bytes, alignment, flags, false);
+  task.is_free &= is_deferrable;
   __real_GOMP_task(TASK_ARGUMENTS, is_deferrable, flags, WORDS_3);
 }
 
@@ -138,6 +162,7 @@ void __wrap_GOMP_task(TASK_PARAMETERS, bool is_deferrable, unsigned flags, TAKES
   void __real_GOMP_##name(TASK_PARAMETERS, unsigned flags, TAKES_5);              \
   void __wrap_GOMP_##name(TASK_PARAMETERS, unsigned flags, TAKES_5) {             \
     struct task task = describe(body, data, copy, bytes, alignment, flags, true); \
+    task.is_free &= (flags & IF_FLAG) != 0;                                       \
     __real_GOMP_##name(TASK_ARGUMENTS, flags, WORDS_5);                           \
     if ((flags & NOGROUP_FLAG) == 0) gnisim_rma_await_tasks();                    \
   }

@@ -1,5 +1,5 @@
-/* OpenMP's locks, in C and in Fortran. They are apart from rma_gomp.c, as a program built by Clang has them
- * too. */
+/* OpenMP's locks and thread numbers, in C and in Fortran. They are apart from rma_gomp.c, as a program built
+ * by Clang has them too. */
 #include "rma_runtime.h"
 
 #define LOCK(set, test, unset)                   \
@@ -25,3 +25,13 @@ LOCKS(lock)
 LOCKS(lock_)
 LOCKS(nest_lock)
 LOCKS(nest_lock_)
+
+#define THREAD_NUMBER(name)      \
+  int __real_##name(void);       \
+  int __wrap_##name(void) {      \
+    gnisim_rma_bind_to_thread(); \
+    return __real_##name();      \
+  }
+
+THREAD_NUMBER(omp_get_thread_num)
+THREAD_NUMBER(omp_get_thread_num_)

@@ -1,12 +1,11 @@
 /* Stands in for pthreads and the threads of C11, for all of the process, and tells the checker what they
  * order. */
-#include <dlfcn.h>
 #include <errno.h>
+#include <link.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
 #include <threads.h>
 #include <unistd.h>
 
@@ -24,12 +23,39 @@ struct birth {
   uint64_t object;
 };
 
+static int copy_first(struct dl_phdr_info* module, size_t size, void* first) {
+  (void)size;
+  *(struct dl_phdr_info*)first = *module;
+  return 1;
+}
+
+void gnisim_rma_recycle_stack(const void* frame) {
+  static _Thread_local struct {
+    void* start;
+    size_t bytes;
+  } stack __attribute__((tls_model("initial-exec")));
+  pthread_attr_t attributes;
+  if (stack.start == NULL && pthread_getattr_np(pthread_self(), &attributes) == 0) {
+    pthread_attr_getstack(&attributes, &stack.start, &stack.bytes);
+    pthread_attr_destroy(&attributes);
+  }
+  const size_t below = frame != NULL ? (uintptr_t)frame - (uintptr_t)stack.start : stack.bytes;
+  if (below <= stack.bytes) gnisim_rma_recycle(0, stack.start, below);
+  /* The executable comes first. A note may unwind, which must not happen inside the walk. */
+  struct dl_phdr_info program;
+  dl_iterate_phdr(copy_first, &program);
+  for (int index = 0; index < program.dlpi_phnum; ++index) {
+    if (program.dlpi_phdr[index].p_type == PT_TLS)
+      gnisim_rma_recycle(0, program.dlpi_tls_data, program.dlpi_phdr[index].p_memsz);
+  }
+}
+
 static uint64_t end_of(pthread_t thread) { return gnisim_mix(1, thread); }
 
 static void end_thread(void* unused) {
   (void)unused;
   release(end_of(pthread_self()));
-  gnisim_rma_note(GNISIM_NOTE_END_THREAD, 0);
+  gnisim_rma_end_thread();
 }
 
 static void* start_thread(void* argument) {
@@ -37,14 +63,7 @@ static void* start_thread(void* argument) {
   __real_free(argument);
   gnisim_rma_note(GNISIM_NOTE_START_THREAD, birth.object);
   /* The stack may have been that of a thread which nobody has joined. */
-  pthread_attr_t attributes;
-  void* stack = NULL;
-  size_t bytes = 0;
-  if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
-    pthread_attr_getstack(&attributes, &stack, &bytes);
-    pthread_attr_destroy(&attributes);
-  }
-  gnisim_rma_recycle(0, stack, bytes);
+  gnisim_rma_recycle_stack(NULL);
   void* volatile result = NULL;
   pthread_cleanup_push(end_thread, NULL);
   result = birth.start(birth.argument);
@@ -52,23 +71,12 @@ static void* start_thread(void* argument) {
   return result;
 }
 
-/* The threads of a system library, such as MPI's, are left alone until they call the program. */
-static bool may_run_program(void* (*start)(void*)) {
-  static const char* const hosts[] = {"/libstdc++", "/libc++", "/libgomp", "/libomp."};
-  Dl_info found;
-  if (dladdr((void*)start, &found) == 0 || found.dli_fname == NULL) return true;
-  for (size_t index = 0; index < sizeof hosts / sizeof *hosts; ++index) {
-    if (strstr(found.dli_fname, hosts[index]) != NULL) return true;
-  }
-  return strstr(found.dli_fname, "/lib") != found.dli_fname &&
-         strstr(found.dli_fname, "/usr/lib") != found.dli_fname;
-}
-
 int pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*start)(void*),
                    void* argument) {
   static _Atomic uint64_t births;
   FIND_NEXT(pthread_create);
-  if (!may_run_program(start)) return next(thread, attributes, start, argument);
+  /* The threads of a library such as MPI are left alone until they call the program. */
+  if (gnisim_rma_module_at((const void*)start) == FOREIGN) return next(thread, attributes, start, argument);
   struct birth* birth = __real_malloc(sizeof *birth);
   if (birth == NULL) return EAGAIN;
   *birth = (struct birth){start, argument, gnisim_mix(2, ++births)};
