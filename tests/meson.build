@@ -94,7 +94,7 @@ left_out = get_option('b_sanitize') == 'none' ? [] : ['~[unsanitized]']
 # These take longest, so they start before the rest.
 foreach name, sources : {
   'checking': ['command/checking.cpp'],
-  'racing': ['command/racing.cpp'],
+  'racing': ['command/racing.cpp', 'command/racing_runtimes.cpp'],
   'exploring': ['command/exploring.cpp'],
   'debugging': ['command/hangs.cpp', 'command/pictures.cpp'],
   'simulating': ['command/simulating.cpp'],

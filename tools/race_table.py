@@ -261,6 +261,7 @@ IN_OPENMP = {
     "loop": tuple(f"{LOOP.format(clause)} if (round == 0) produce();\nif (omp_get_thread_num() == 1) consume();" for clause in ("nowait", "")),
     "sections": tuple(f"int is_mine = 0;\n#pragma omp sections {clause}\n{{\nproduce(), is_mine = 1;\n}}\nif (!is_mine) consume();" for clause in ("nowait", "")),
     "order_of_sections": (SECTIONS.format("#pragma omp section"), SECTIONS.format("}\n#pragma omp sections\n{")),
+    "order_of_chunks": tuple(f"#pragma omp for schedule(dynamic, {size})\nfor (int round = 0; round < 2; ++round) round == 0 ? produce() : consume();" for size in (1, 2)),
     "single": tuple(f"int is_mine = 0;\n#pragma omp single {clause}\nproduce(), is_mine = 1;\nif (!is_mine) consume();" for clause in ("nowait", "")),
     "ordered": (f"{LOOP.format('')} round == 0 ? produce() : consume();", f"{LOOP.format('ordered')} {{\n#pragma omp ordered\nround == 0 ? produce() : consume();\n}}"),
     "critical": (BY_THREAD, f"#pragma omp critical\n{{ {BY_THREAD} }}"),

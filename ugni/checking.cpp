@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "nic_sim/host/memory_tools.hpp"
+#include "nic_sim/host/modules.hpp"
 #include "nic_sim/port/check_notes.hpp"
 #include "nic_sim/port/diagnostics.hpp"
 #include "ugni/entry.hpp"
@@ -19,6 +20,15 @@ namespace {
 int note_flags_of(uint32_t flags) {
   return ((flags & GNISIM_SYNC_THREADS) != 0 ? GNISIM_NOTE_AMONG_THREADS : 0) |
          ((flags & GNISIM_SYNC_COLLECTIVE) != 0 ? GNISIM_NOTE_COLLECTIVE : 0);
+}
+
+// An internal call silences the libraries below the runtime, and not what the runtime itself declares.
+void declare(gnisim_note_kind kind, uint64_t object, uint32_t flags, const void* caller) {
+  uint32_t& internal_depth = port::this_thread.check.internal_depth;
+  const uint32_t depth = internal_depth;
+  if (depth != 0 && !is_own_code(caller)) internal_depth = 0;
+  port::note(kind, object, 0, note_flags_of(flags));
+  internal_depth = depth;
 }
 
 }  // namespace
@@ -90,9 +100,9 @@ uint64_t gnisim_sync_object(const char* family, uint64_t first, uint64_t second)
 }
 
 void gnisim_release(uint64_t object, uint32_t flags) {
-  port::note(GNISIM_NOTE_RELEASE, object, 0, note_flags_of(flags));
+  declare(GNISIM_NOTE_RELEASE, object, flags, __builtin_return_address(0));
 }
 
 void gnisim_acquire(uint64_t object, uint32_t flags) {
-  port::note(GNISIM_NOTE_ACQUIRE, object, 0, note_flags_of(flags));
+  declare(GNISIM_NOTE_ACQUIRE, object, flags, __builtin_return_address(0));
 }

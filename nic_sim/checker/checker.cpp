@@ -47,7 +47,7 @@ void Checker::note(ThreadId id, const gnisim_note& note, const SharedSite& site)
   released_messages_.erase(message, released_messages_.lower_bound({id.process, extent.end()}));
   if (note.kind == GNISIM_NOTE_RELEASE_MESSAGE)
     released_messages_[{id.process, extent.start}] = {note.amount, site};
-  if (note.kind == GNISIM_NOTE_RECYCLE) recycle(id, extent, site);
+  if (note.kind == GNISIM_NOTE_RECYCLE) recycle(id, extent, site, (note.flags & GNISIM_NOTE_EXPOSED) != 0);
 }
 
 void Checker::poll(ThreadId id, Extent word) {
@@ -70,18 +70,19 @@ void Checker::access_by_cpu(ThreadId id, Use use, Extent extent, const SharedSit
 }
 
 // The allocator orders a block's former users before its next, but completes none of their transfers.
-void Checker::recycle(ThreadId id, Extent extent, const SharedSite& site) {
+void Checker::recycle(ThreadId id, Extent extent, const SharedSite& site, bool is_exposed) {
   const Thread& thread = order_.advance(id);
   const Access freeing{extent, Use::store, thread.pe(), thread.epoch(), site, nullptr};
   history_.search(
       id.process, extent, [](Use /*use*/, bool /*has_same_size*/) { return true; },
       [&](const Access& earlier) {
-        if (site && is_local(earlier.use) && !is_ordered(id.process, earlier, freeing, thread.clock))
+        if (site && !is_by_cpu(earlier.use) && !is_ordered(id.process, earlier, freeing, thread.clock))
           report_race(*conflict(earlier.use, Use::store, false), id.process, freeing.pe, earlier, freeing,
                       thread.clock);
         return false;
       });
   order_.recycle(id.process, extent);
+  if (site && is_exposed) add(id.process, freeing.pe, freeing, thread.clock);
 }
 
 void Checker::check_released_messages(Space space, const Access& access) {
@@ -205,7 +206,7 @@ void Checker::report_race(Misuse misuse, Space space, Pe owner, const Access& ea
 }
 
 bool Checker::may_know_of(ThreadId id, const SharedPost& post) {
-  if (post->landed == 0 || !order_.has_news_since(*post)) return false;
+  if (post->landed == 0) return false;
   const Access buffer{{},  post->is_put() ? Use::source : Use::destination, post->pe, post->posted, nullptr,
                       post};
   return is_blind_ || order_.is_before(post->local.space, buffer, {}, order_.advance(id).outlook());
@@ -235,9 +236,9 @@ std::vector<Extent> Checker::allocate(ThreadId id, Extent block, const SharedSit
 }
 
 void Checker::free(ThreadId id, Address start, const SharedSite& site, bool is_kept) {
-  const HeapBlocks::Block* block = heap_.free(id.process, start, site);
-  if (block == nullptr || is_kept || block->extent.bytes == 0) return;
   const Thread& thread = order_.advance(id);
+  const HeapBlocks::Block* block = heap_.free(id.process, start, site, is_kept ? Epoch{} : thread.epoch());
+  if (block == nullptr || is_kept || block->extent.bytes == 0) return;
   const Access freeing{block->extent, Use::store, thread.pe(), thread.epoch(), site, nullptr};
   history_.search(id.process, block->extent, by_transfer, [&](const Access& access) {
     const Post& post = *access.post;

@@ -129,7 +129,6 @@ void HappensBefore::receive(Thread& thread, const gnisim_note& note) {
   const auto channel = channels_.find(note.subject);
   if (channel == channels_.end()) return;
   std::deque<VectorClock>& sent = channel->second.sent;
-  thread.process->last_news = now_;
   const size_t passed = std::min<size_t>(note.amount, sent.size() - 1);
   thread.clock.join(sent[passed]);
   if (note.kind == GNISIM_NOTE_PROBE) return;

@@ -77,8 +77,6 @@ class HappensBefore {
   bool is_before(Space space, const Access& access, Extent part, const VectorClock& clock) const;
   // For a transfer that is being posted: what its thread knows for certain.
   const VectorClock& without_glimpses(const Access& access) const;
-  // Whether data has reached the post's own process since it has landed.
-  bool has_news_since(const Post& post) const;
   // The last release of that timeline that the clock knows of, if it is still on record.
   const Release* last_release(Timeline timeline, const VectorClock& clock) const;
 
@@ -100,8 +98,6 @@ class HappensBefore {
     // What the senders of all that has landed in it knew.
     VectorClock arrived;
     Time last_arrival = 0;
-    // Of the last message, event or fetched word that it has taken.
-    Time last_news = 0;
     std::map<uint32_t, Thread> threads;
     // The last epochs of threads that have ended, whose timelines new threads may go on with.
     std::vector<Epoch> ended;

@@ -25,6 +25,9 @@ class HeapBlocks {
     uint64_t freed_by = 0;
     SharedSite allocation;
     SharedSite release;
+    Epoch released;
+    // The block that has been freed to make room for it, if one began at the same address.
+    std::shared_ptr<const Block> former;
   };
 
   explicit HeapBlocks(observe::Findings& findings) : findings_(findings) {}
@@ -32,8 +35,8 @@ class HeapBlocks {
   // Gives the parts that no peer has written ahead of time.
   std::vector<Extent> allocate(Space process, Extent block, const SharedSite& site);
   // Null if there is no such block.
-  const Block* free(Space process, Address start, const SharedSite& site);
-  // The block that the address lies in, or just behind.
+  const Block* free(Space process, Address start, const SharedSite& site, Epoch epoch);
+  // The block that the address lies in, or not far behind.
   const Block* find(Space process, Address address) const;
   uint64_t changes(Space process) const;
 
@@ -57,7 +60,7 @@ class HeapBlocks {
     uint32_t pes_seen = 0;
   };
 
-  void judge(const Post& post, Extent extent, Pe owner, const Block* block);
+  void judge(const Post& post, Extent extent, Space process, Pe owner);
 
   observe::Findings& findings_;
   std::unordered_map<Space, Heap> heaps_;

@@ -114,7 +114,6 @@ void HappensBefore::take_event(Thread& thread, const gnisim_note& note) {
     return cq_entry::Data::get(post->transaction.event) == note.amount;
   });
   if (taken == posts.end()) return;
-  thread.process->last_news = now_;
   thread.clock.join((*taken)->clock);
   prove(**taken, thread.epoch());
   posts.erase(taken);
@@ -152,7 +151,6 @@ void HappensBefore::end(Thread& thread, Post& post, Completion completion) {
     word.clock.join(post.learnt);
     post.learnt.join(word.clock);
   }
-  thread.process->last_news = now_;
   thread.clock.join(std::exchange(post.learnt, {}));
   for (const SharedPost& herald : std::exchange(post.heralds, {})) prove(*herald, epoch);
   FlagWords::add_sighting(word, post.landed, epoch);
@@ -175,12 +173,6 @@ bool HappensBefore::is_before(Space space, const Access& access, Extent part,
 const VectorClock& HappensBefore::without_glimpses(const Access& access) const {
   const Process& process = processes_.at(access.post->process);
   return process.sight == Sight::none ? process.threads.at(0).clock : access.post->clock;
-}
-
-bool HappensBefore::has_news_since(const Post& post) const {
-  const Process& process = processes_.at(post.process);
-  return process.sight != Sight::none || process.last_arrival > post.landed ||
-         process.last_news > post.landed;
 }
 
 }  // namespace gnisim::checker

@@ -12,6 +12,7 @@ using observe::Finding;
 std::string_view library_call_of(const Access& access) {
   constexpr std::string_view prefix = "__wrap_";
   const std::string_view call = access.site ? std::string_view(access.site->call) : "";
+  if (call.starts_with("__wrap__Zd")) return "operator delete";
   if (call.starts_with(prefix)) return call.substr(prefix.size());
   return call.starts_with("__tsan_mem") ? call.substr(call.find("mem")) : "";
 }
@@ -23,7 +24,10 @@ std::string noun_for(const Access& access) {
   return nouns.at(raw(access.use));
 }
 
-std::string place_of(const SharedSite& site) { return site ? site->place : "an unknown place"; }
+std::string place_of(const SharedSite& site) {
+  const SourceFrame* frame = observe::own_frame(site);
+  return frame != nullptr ? gnisim::place_of(*frame) : "an unknown place";
+}
 
 std::string text_of(Misuse misuse, const Access& earlier, const Access& later, const std::string& where) {
   const std::string first = noun_for(earlier);
@@ -64,9 +68,9 @@ std::string cure_of(const Access& earlier, const Access& later, bool is_started_
         "nothing",
         raw(earlier.pe), completion, first, raw(later.pe));
   }
-  return fmt::format("{}synchronise the two {} between {} and {}, as by {}",
-                     completion.empty() ? "" : fmt::format("complete the first with {}, then ", completion),
-                     is_one_pe ? "threads" : "PEs", first, second,
+  return fmt::format("synchronise the two {} between {} and {}{}, as by {}", is_one_pe ? "threads" : "PEs",
+                     first, second,
+                     completion.empty() ? "" : fmt::format(", once {} has completed the first", completion),
                      is_one_pe ? "pthread_mutex_lock or a barrier of the threads"
                                : "PMI_Barrier, a lock, or a flag that is polled with a volatile load");
 }

@@ -31,7 +31,7 @@ Place::Link::Link(std::string_view text) {
     return;
   }
   const size_t colon = text.rfind(':');
-  const bool has_lines = colon != std::string_view::npos && text.find("::") != colon - 1;
+  const bool has_lines = colon != std::string_view::npos && (colon == 0 || text[colon - 1] != ':');
   if (has_lines) {
     lines = within("the line", [&] { return parse_numbers(text.substr(colon + 1)); });
     text = text.substr(0, colon);

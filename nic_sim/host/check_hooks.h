@@ -22,7 +22,8 @@ struct gnisim_checker {
   void (*count_poll)(void);
   /* While this stays the same and is not 0, no other thread has run and nothing has landed. */
   uint32_t (*turn)(void);
-  /* As gnisim_rma_switch_thread. */
+  /* As gnisim_rma_yield and gnisim_rma_switch_thread. */
+  void (*yield)(void);
   uint32_t (*switch_thread)(uint32_t number);
   bool (*is_own_code)(const void* address);
 };

@@ -45,7 +45,7 @@ enum gnisim_note_flag {
   GNISIM_NOTE_AMONG_THREADS = 1,
   /* Of a release: it is part of a barrier or another collective. */
   GNISIM_NOTE_COLLECTIVE = 2,
-  /* Of an atomic store: a peer may be polling the word. */
+  /* Of an atomic store or a recycling: peers may reach the memory. */
   GNISIM_NOTE_EXPOSED = 4,
   /* Of an atomic load: it is half of an update, whose store has been told of. */
   GNISIM_NOTE_UPDATE = 8,

@@ -1,5 +1,7 @@
 #include "nic_sim/port/check_notes.hpp"
 
+#include <sched.h>
+
 #include <algorithm>
 #include <cstring>
 
@@ -39,6 +41,12 @@ void count_poll() {
   count_empty_poll();
 }
 
+void yield_to_siblings() {
+  if (!is_simulated()) return static_cast<void>(sched_yield());
+  note_news(Port::if_open()->node_index());
+  yield_for(std::chrono::microseconds(10));
+}
+
 constexpr gnisim_checker checker_hooks = {
     .send =
         [](const gnisim_note* notes, size_t count) {
@@ -48,6 +56,7 @@ constexpr gnisim_checker checker_hooks = {
     .site = site_of_access,
     .count_poll = count_poll,
     .turn = own_turn,
+    .yield = yield_to_siblings,
     .switch_thread =
         [](uint32_t number) {
           const uint32_t former = thread_number();

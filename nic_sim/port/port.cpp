@@ -199,6 +199,9 @@ Hazard* Port::claim_hazard() {
 
 void Port::leave_thread(void* hazard) {
   Port& port = *if_open();
+  // The checker hears of the thread's end in the second round of destructors, for which it needs its turn.
+  if (port.is_checking() && ++this_thread.check.rounds_of_destructors <= 2)
+    return static_cast<void>(pthread_setspecific(hazard_key, hazard));
   leave_seat();
   auto* returned = static_cast<Hazard*>(hazard);
   returned->regions = 0;

@@ -61,6 +61,7 @@ struct CheckState {
   // Of the outermost.
   SiteId site;
   bool has_terms;
+  uint8_t rounds_of_destructors;
 };
 
 struct ThreadState {

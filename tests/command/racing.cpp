@@ -193,6 +193,24 @@ int main(void) {
   CHECK_FALSE(ran.says("error"));
 }
 
+TEST_CASE("a walk down the columns of a large array races with just the cells that it touches",
+          "[unsanitized]") {
+  const std::string program = build_text(R"(#include "gallery.h"
+enum { SIDE = 1500 };
+int main(int count, char** column) {
+  int64_t* words = start();
+  int32_t (*grid)[SIDE] = dmapp_sheap_malloc(sizeof(int32_t[SIDE][SIDE]));
+  if (job.pe == 0) dmapp_get(words, &grid[700][atoi(column[1])], heap, 1, 1, DMAPP_DW);
+  for (int x = 0; job.pe == 1 && x < SIDE; ++x)
+    for (int y = 0; x != 801 && y < SIDE; ++y) grid[y][x] = y;
+  return dmapp_finalize();
+})",
+                                         "-O1 -fsanitize=rma") +
+                              "gnisim run -n 2 --check ./app ";
+  CHECK(expect(program + "801").err.empty());
+  expect(program + "802", 66, "at main (app.c:8)");
+}
+
 TEST_CASE("Fortran's loads, its OpenMP and its MPI count", "[unsanitized]") {
   const std::string mpi = GENERATE("openmpi", "mpich");
   const auto ran = expect("export GNISIM_MPI=" + mpi + R"(
@@ -272,8 +290,8 @@ static void tiny_put(int64_t* to, int64_t* from) {
 static void tiny_barrier(int orders) {
   const uint64_t object = gnisim_sync_object("tiny", 0, 0);
   gnisim_call_begin("tiny_barrier", 0, 0);
-  if (orders) gnisim_release(object, GNISIM_SYNC_COLLECTIVE);
-  gnisim_call_begin(NULL, 0, GNISIM_CALL_INTERNAL), PMI_Barrier(), gnisim_call_end();
+  gnisim_call_begin(NULL, 0, GNISIM_CALL_INTERNAL);
+  if (orders) gnisim_release(object, GNISIM_SYNC_COLLECTIVE); PMI_Barrier(), gnisim_call_end();
   if (orders) gnisim_acquire(object, 0);
   gnisim_call_end();
 }

@@ -9,6 +9,7 @@
 
 #include "nic_sim/host/check_hooks.h"
 #include "rma_runtime.h"
+#include "rma_scatter.h"
 
 enum {
   GRANULE_BITS = 16,
@@ -48,6 +49,7 @@ struct gathered {
   uintptr_t last_polled;
   uint32_t turn_of_last_poll;
   uintptr_t last_stored;
+  struct scatter scatter;
 };
 
 static _Thread_local struct {
@@ -56,6 +58,7 @@ static _Thread_local struct {
   /* Null while a poll is open, so that the next access takes the slow way. */
   struct range* ranges;
   struct gathered* gathered;
+  const void* handler_frame;
   uint32_t depth;
   bool is_busy;
   bool runs_program;
@@ -75,6 +78,10 @@ int __real_munmap(void* start, size_t bytes);
 
 static inline uint8_t* watch_of(uintptr_t address) {
   return &watches[(address >> GRANULE_BITS ^ address >> 28) % GRANULES];
+}
+
+static uint16_t flags_for(uintptr_t address) {
+  return (*watch_of(address) & EXPOSED) != 0 ? GNISIM_NOTE_EXPOSED : 0;
 }
 
 static bool is_watched(uintptr_t start, size_t bytes) {
@@ -124,7 +131,9 @@ bool gnisim_rma_join(const struct gnisim_checker* its_checker) {
 
 /* Null if there is nothing to do, or a signal handler has interrupted the runtime. */
 static struct gathered* begin_work(int* saved_errno) {
-  if (checker == NULL || self.is_busy || self.has_ended) return NULL;
+  /* A handler may have been left by longjmp. */
+  if (__builtin_frame_address(0) > self.handler_frame) self.handler_frame = NULL;
+  if (checker == NULL || self.is_busy || self.has_ended || self.handler_frame != NULL) return NULL;
   *saved_errno = errno;
   self.is_busy = true;
   if (self.gathered == NULL) {
@@ -165,13 +174,25 @@ static void add_note(struct gathered* all, struct gnisim_note note) {
   if (all->note_count == NOTES) send_notes(all);
 }
 
-static void add_range(struct gathered* all, struct range* range) {
-  add_note(all, (struct gnisim_note){range->kind, 0, range->site, range->start, range->end - range->start});
-  range->key = 0;
+static void add_own_note(struct gnisim_note note) { add_note(self.gathered, note); }
+
+static struct gnisim_note note_of(const struct range* range) {
+  return (struct gnisim_note){range->kind, 0, range->site, range->start, range->end - range->start};
+}
+
+/* The range has to make room for another. */
+static void put_aside(struct gathered* all, const struct range* range) {
+  if (!scatter_add(&all->scatter, range->key, note_of(range))) add_note(all, note_of(range));
+  if (is_full(&all->scatter)) scatter_drain(&all->scatter, add_own_note);
 }
 
 static void add_ranges(struct gathered* all) {
-  for (size_t index = 0; index < all->used_count; ++index) add_range(all, &all->ranges[all->used[index]]);
+  scatter_drain(&all->scatter, add_own_note);
+  for (size_t index = 0; index < all->used_count; ++index) {
+    struct range* range = &all->ranges[all->used[index]];
+    add_note(all, note_of(range));
+    range->key = 0;
+  }
   all->used_count = 0;
 }
 
@@ -222,11 +243,12 @@ static __attribute__((noinline)) void begin_range(uint64_t key, int kind, uintpt
   struct range* range = &all->ranges[key >> 56];
   if (!extend(range, key, start, start + bytes)) {
     const uint32_t site = site_of(all, key);
-    range->key != 0 ? add_range(all, range) : (void)(all->used[all->used_count++] = (uint8_t)(key >> 56));
+    const bool is_first = range->key != key;
+    range->key != 0 ? put_aside(all, range) : (void)(all->used[all->used_count++] = (uint8_t)(key >> 56));
     *range = (struct range){key, start, start + bytes, site, (uint16_t)kind};
     /* Plain code may poll at any moment, and what has come before that must not count as after it. */
-    if (&gnisim_rma_has_plain_code != NULL) {
-      add_note(all, (struct gnisim_note){range->kind, 0, site, start, bytes});
+    if (&gnisim_rma_has_plain_code != NULL && is_first) {
+      add_note(all, note_of(range));
       send_notes(all);
     }
   }
@@ -267,17 +289,15 @@ void gnisim_rma_atomic_update(uintptr_t place, const volatile void* word, size_t
 
 void gnisim_rma_atomic_store(uintptr_t place, const volatile void* word, size_t bytes) {
   int saved_errno = 0;
-  const uint8_t watch = *watch_of((uintptr_t)word);
-  struct gathered* all = watch != 0 ? begin_work(&saved_errno) : NULL;
+  struct gathered* all = *watch_of((uintptr_t)word) != 0 ? begin_work(&saved_errno) : NULL;
   if (all == NULL) return;
   if (all->poll.subject != (uintptr_t)word) close_poll(all);
   if (all->last_stored != (uintptr_t)word || all->used_count != 0) {
     const uint32_t site = site_of(all, key_of(place, GNISIM_NOTE_ATOMIC_STORE));
     close_poll(all);
     add_ranges(all);
-    add_note(all,
-             (struct gnisim_note){GNISIM_NOTE_ATOMIC_STORE, (watch & EXPOSED) != 0 ? GNISIM_NOTE_EXPOSED : 0,
-                                  site, (uintptr_t)word, bytes});
+    add_note(all, (struct gnisim_note){GNISIM_NOTE_ATOMIC_STORE, flags_for((uintptr_t)word), site,
+                                       (uintptr_t)word, bytes});
     send_notes(all);
     all->last_stored = (uintptr_t)word;
   }
@@ -292,7 +312,8 @@ void gnisim_rma_recycle(uintptr_t place, const void* start, size_t bytes) {
   const uint32_t site = place != 0 ? site_of(all, key_of(place, GNISIM_NOTE_STORE)) : 0;
   close_poll(all);
   add_ranges(all);
-  add_note(all, (struct gnisim_note){GNISIM_NOTE_RECYCLE, 0, site, (uintptr_t)start, bytes});
+  add_note(all, (struct gnisim_note){GNISIM_NOTE_RECYCLE, flags_for((uintptr_t)start), site, (uintptr_t)start,
+                                     bytes});
   flush(all);
   end_work(saved_errno);
 }
@@ -316,6 +337,17 @@ void gnisim_rma_end_thread(void) {
 uint32_t gnisim_rma_switch_thread(uint32_t number) {
   gnisim_rma_flush();
   return checker != NULL ? checker->switch_thread(number) : 0;
+}
+
+bool gnisim_rma_yield(void) {
+  if (checker != NULL) checker->yield();
+  return checker != NULL;
+}
+
+const void* gnisim_rma_enter_handler(const void* frame) {
+  const void* outer = self.handler_frame;
+  self.handler_frame = frame;
+  return outer;
 }
 
 bool gnisim_rma_is_program(uintptr_t place) {

@@ -3,6 +3,7 @@
 #include "rma_runtime.h"
 #include "words.h"
 
+int omp_get_num_threads(void);
 int omp_in_final(void);
 void* __real_memcpy(void* to, const void* from, size_t bytes);
 
@@ -18,18 +19,18 @@ struct region {
 
 static void run_region(void* argument) {
   const struct region* region = argument;
-  gnisim_rma_enter_region(region->number, __builtin_frame_address(0));
+  gnisim_rma_enter_region(region->number);
   region->body(region->data);
   gnisim_rma_leave_region();
 }
 
-#define REGION(name, count, has_reductions)                                                         \
-  word __real_GOMP_##name(void (*body)(void*), void* data, TAKES_##count);                          \
-  word __wrap_GOMP_##name(void (*body)(void*), void* data, TAKES_##count) {                         \
-    struct region region = {(has_reductions) ? *(word*)data : NULL, body, data, gnisim_rma_fork()}; \
-    word result = __real_GOMP_##name(run_region, &region, WORDS_##count);                           \
-    gnisim_rma_join_region(region.number);                                                          \
-    return result;                                                                                  \
+#define REGION(name, count, has_reductions)                                                                 \
+  word __real_GOMP_##name(void (*body)(void*), void* data, TAKES_##count);                                  \
+  word __wrap_GOMP_##name(void (*body)(void*), void* data, TAKES_##count) {                                 \
+    struct region region = {(has_reductions) ? *(word*)data : NULL, body, data, gnisim_rma_begin_region()}; \
+    word result = __real_GOMP_##name(run_region, &region, WORDS_##count);                                   \
+    gnisim_rma_join_region(region.number);                                                                  \
+    return result;                                                                                          \
   }
 
 REGION(parallel, 2, false)
@@ -64,12 +65,7 @@ BARRIER(barrier)
 BARRIER(barrier_cancel)
 BARRIER(loop_end)
 BARRIER(loop_end_cancel)
-AROUND(sections_start, , gnisim_rma_change_section((unsigned)(uintptr_t)result != 0))
-AROUND(sections2_start, , gnisim_rma_change_section((unsigned)(uintptr_t)result != 0))
-AROUND(sections_next, , gnisim_rma_change_section((unsigned)(uintptr_t)result != 0))
-/* A section that is cancelled comes here at once. */
-AROUND(sections_end_cancel, (gnisim_rma_change_section(false), gnisim_rma_enter_barrier()),
-       gnisim_rma_leave_barrier())
+BARRIER(sections_end_cancel)
 BARRIER(sections_end)
 BARRIER(workshare_task_reduction_unregister)
 EXCLUSIVE(critical_start, critical_end, CRITICAL)
@@ -82,6 +78,26 @@ EXCLUSIVE(single_copy_start, single_copy_end, of_team(COPY))
 AROUND(taskwait, , gnisim_rma_await_tasks())
 AROUND(taskwait_depend, , gnisim_rma_await_tasks())
 AROUND(taskgroup_end, , gnisim_rma_await_tasks())
+
+/* ---- Work that goes to whichever thread asks first ---- */
+
+/* Each gives 0 in its lowest byte if no work is left. */
+#define TAKE_WORK(name)                                                                \
+  word __real_GOMP_##name(TAKES_8);                                                    \
+  word __wrap_GOMP_##name(TAKES_8) {                                                   \
+    word result = __real_GOMP_##name(WORDS_8);                                         \
+    if ((uint8_t)(uintptr_t)result != 0) gnisim_rma_share_work(omp_get_num_threads()); \
+    return result;                                                                     \
+  }
+#define SCHEDULE(name) TAKE_WORK(name##_start) TAKE_WORK(name##_next)
+#define LOOPS(schedule) SCHEDULE(loop_##schedule) SCHEDULE(loop_ull_##schedule)
+
+SCHEDULE(sections)
+LOOPS(dynamic)
+LOOPS(guided)
+LOOPS(nonmonotonic_dynamic)
+LOOPS(nonmonotonic_guided)
+LOOPS(maybe_nonmonotonic_runtime)
 
 /* ---- Tasks ---- */
 

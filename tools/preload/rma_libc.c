@@ -70,6 +70,18 @@ WRAP(size_t, strnlen, (const char* text, size_t most), (text, most), , READS(tex
 WRAP(ssize_t, read, (int file, void* to, size_t bytes), (file, to, bytes), ,
      WRITES(to, result > 0 ? result : 0))
 WRAP(ssize_t, write, (int file, const void* from, size_t bytes), (file, from, bytes), READS(from, bytes), )
+#define RECEIVE(name, Last)                                                                     \
+  WRAP(ssize_t, name, (int file, void* to, size_t bytes, Last last), (file, to, bytes, last), , \
+       WRITES(to, result > 0 ? result : 0))
+#define SEND(name, Last)                                                                                \
+  WRAP(ssize_t, name, (int file, const void* from, size_t bytes, Last last), (file, from, bytes, last), \
+       READS(from, bytes), )
+RECEIVE(pread, off_t)
+RECEIVE(pread64, off_t)
+RECEIVE(recv, int)
+SEND(pwrite, off_t)
+SEND(pwrite64, off_t)
+SEND(send, int)
 WRAP(size_t, fread, (void* to, size_t size, size_t count, FILE* file), (to, size, count, file), ,
      WRITES(to, (size * result)))
 WRAP(size_t, fwrite, (const void* from, size_t size, size_t count, FILE* file), (from, size, count, file),

@@ -12,9 +12,7 @@ static _Thread_local struct {
   struct {
     uint64_t region;
     uint64_t barriers;
-    const void* frame;
-    /* While it is in a section: the checker's thread that it has been. */
-    uint32_t before_section;
+    unsigned chunks;
   } teams[NESTING_MAX];
   unsigned depth;
   /* For each task that it is in: the same, or 0 if it is still that one. */
@@ -33,13 +31,22 @@ uint64_t gnisim_rma_fork(void) {
   return number;
 }
 
-void gnisim_rma_enter_region(uint64_t region, const void* frame) {
+/* How many threads have entered each of the latest regions. */
+static atomic_int entered[64];
+
+uint64_t gnisim_rma_begin_region(void) {
+  const uint64_t region = gnisim_rma_fork();
+  entered[region % 64] = 0;
+  return region;
+}
+
+void gnisim_rma_enter_region(uint64_t region) {
   ++self.depth;
   TEAM.region = region;
   TEAM.barriers = 0;
-  TEAM.frame = frame;
-  TEAM.before_section = 0;
+  TEAM.chunks = 0;
   acquire(gnisim_mix(FORK, region));
+  ++entered[region % 64];
 }
 
 void gnisim_rma_leave_region(void) {
@@ -63,12 +70,13 @@ void gnisim_rma_enter_barrier(void) { release(barrier_object()); }
 void gnisim_rma_leave_barrier(void) {
   acquire(barrier_object());
   ++TEAM.barriers;
+  TEAM.chunks = 0;
   gnisim_rma_await_tasks();
 }
 
 static atomic_bool has_tasks;
 
-/* A strand is a task or a section that counts as a thread. It shares only the stack and the thread's
+/* A strand is a task that counts as a thread. It shares only the stack and the thread's
  * variables with the others that this thread runs, unless it asks which thread that is. */
 static uint64_t own_thread(void) { return gnisim_mix(OWN_THREAD, (uintptr_t)&self); }
 
@@ -112,12 +120,13 @@ void gnisim_rma_end_task(void) {
   end_strand(self.before_tasks[self.task_depth], __builtin_frame_address(0));
 }
 
-void gnisim_rma_change_section(bool has_next) {
-  if (self.depth == 0) return;
-  const bool has_had_one = TEAM.before_section != 0;
-  if (has_had_one) end_strand(TEAM.before_section, TEAM.frame);
-  TEAM.before_section = has_next ? begin_strand(gnisim_rma_fork(), TEAM.frame) : 0;
-  if (has_had_one && !has_next) acquire(own_thread());
+void gnisim_rma_share_work(int threads) {
+  enum { CHUNKS_SHARED = 16, YIELDS_MAX = 10000 };
+  if (self.depth == 0 || TEAM.chunks++ >= CHUNKS_SHARED) return;
+  for (int yields = 0; entered[TEAM.region % 64] < threads && yields < YIELDS_MAX && gnisim_rma_yield();
+       ++yields)
+    continue;
+  gnisim_rma_yield();
 }
 
 void gnisim_rma_await_tasks(void) {
@@ -137,7 +146,7 @@ enum { UNDEFERRED_TASK = 0x08000000, UNTIED_TASK = 0x10000000 };
 static int (*get_task_memory)(void** start, size_t* bytes, int block);
 
 static void on_parallel_begin(uint64_t* task UNUSED, const void* frame UNUSED, uint64_t* region) {
-  *region = gnisim_rma_fork();
+  *region = gnisim_rma_begin_region();
 }
 
 static void on_parallel_end(const uint64_t* region) { gnisim_rma_join_region(*region); }
@@ -145,7 +154,7 @@ static void on_parallel_end(const uint64_t* region) { gnisim_rma_join_region(*re
 static void on_implicit_task(int endpoint, const uint64_t* region, uint64_t* task UNUSED,
                              unsigned threads UNUSED, unsigned index UNUSED, int flags) {
   if ((flags & INITIAL_TASK) != 0) return;
-  endpoint == SCOPE_BEGIN ? gnisim_rma_enter_region(*region, NULL) : gnisim_rma_leave_region();
+  endpoint == SCOPE_BEGIN ? gnisim_rma_enter_region(*region) : gnisim_rma_leave_region();
 }
 
 static void on_sync_region(int kind, int endpoint) {

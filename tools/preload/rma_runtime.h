@@ -28,6 +28,10 @@ void gnisim_rma_note(int kind, uint64_t object);
 void gnisim_rma_end_thread(void);
 /* The thread goes on as that one of the checker's, or with 0 as a new one. Gives which it has been. */
 uint32_t gnisim_rma_switch_thread(uint32_t number);
+/* Lets the process's other threads run. False without --check. */
+bool gnisim_rma_yield(void);
+/* A signal handler runs below that frame, or with null none does. Gives the frame that held before. */
+const void* gnisim_rma_enter_handler(const void* frame);
 /* Whether a call of pthreads from there synchronises threads of the program. */
 bool gnisim_rma_is_program(uintptr_t place);
 /* A second thread is about to run the program's code. */
@@ -48,8 +52,8 @@ void gnisim_rma_recycle_stack(const void* frame);
 
 /* Gives a number by which the region's threads, or the task, follow the caller. */
 uint64_t gnisim_rma_fork(void);
-/* The region's own variables lie below `frame`. */
-void gnisim_rma_enter_region(uint64_t region, const void* frame);
+uint64_t gnisim_rma_begin_region(void);
+void gnisim_rma_enter_region(uint64_t region);
 void gnisim_rma_leave_region(void);
 void gnisim_rma_join_region(uint64_t region);
 /* The number of the innermost region that the thread is in. */
@@ -60,7 +64,8 @@ void gnisim_rma_leave_barrier(void);
 void gnisim_rma_begin_task(uint64_t task, bool has_dependences, bool is_free);
 void gnisim_rma_end_task(void);
 void gnisim_rma_await_tasks(void);
-/* Each section counts as a thread too. The thread is done with its last one, and may have got another. */
-void gnisim_rma_change_section(bool has_next);
+/* The thread has taken a chunk of a loop or a section. Lets the others of its team take the next ones, since
+ * a race between two shows only then. */
+void gnisim_rma_share_work(int threads);
 /* The program asks which thread it is in, and so may use what belongs to that thread. */
 void gnisim_rma_bind_to_thread(void);

@@ -52,11 +52,16 @@ void gnisim_rma_recycle_stack(const void* frame) {
 
 static uint64_t end_of(pthread_t thread) { return gnisim_mix(1, thread); }
 
-static void end_thread(void* unused) {
-  (void)unused;
+static pthread_key_t end_key;
+
+/* It waits for the second round of destructors, so that the program's own come first. */
+static void end_thread(void* round) {
+  if (round == &end_key) return (void)pthread_setspecific(end_key, &end_key + 1);
   release(end_of(pthread_self()));
   gnisim_rma_end_thread();
 }
+
+static void make_end_key(void) { pthread_key_create(&end_key, end_thread); }
 
 static void* start_thread(void* argument) {
   const struct birth birth = *(struct birth*)argument;
@@ -64,11 +69,8 @@ static void* start_thread(void* argument) {
   gnisim_rma_note(GNISIM_NOTE_START_THREAD, birth.object);
   /* The stack may have been that of a thread which nobody has joined. */
   gnisim_rma_recycle_stack(NULL);
-  void* volatile result = NULL;
-  pthread_cleanup_push(end_thread, NULL);
-  result = birth.start(birth.argument);
-  pthread_cleanup_pop(1);
-  return result;
+  pthread_setspecific(end_key, &end_key);
+  return birth.start(birth.argument);
 }
 
 int pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*start)(void*),
@@ -80,6 +82,8 @@ int pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*
   struct birth* birth = __real_malloc(sizeof *birth);
   if (birth == NULL) return EAGAIN;
   *birth = (struct birth){start, argument, gnisim_mix(2, ++births)};
+  static once_flag has_key = ONCE_FLAG_INIT;
+  call_once(&has_key, make_end_key);
   gnisim_rma_expect_thread();
   release(birth->object);
   const int error = next(thread, attributes, start_thread, birth);

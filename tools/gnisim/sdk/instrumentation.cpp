@@ -108,9 +108,10 @@ Words Instrumentation::compile_flags(const Words& compiler, bool is_fortran, con
   // leave its function out of a stack, and merged code would give one line for two.
   Words flags = {"-fno-lto", "-fno-optimize-sibling-calls"};
   if (is_clang) {
-    flags.insert(flags.end(),
-                 {"-Qunused-arguments", "-fsanitize=thread", "-fno-sanitize-link-runtime", "-mllvm",
-                  "-tsan-distinguish-volatile", "-mllvm", "-tsan-instrument-read-before-write"});
+    // The driver must not hear of the sanitizer, or it would link its runtime. Wide vectors get no hooks.
+    flags.insert(flags.end(), {"-Qunused-arguments", "-Xclang", "-fsanitize=thread", "-fno-vectorize",
+                               "-fno-slp-vectorize", "-mllvm", "-tsan-distinguish-volatile", "-mllvm",
+                               "-tsan-instrument-read-before-write"});
   } else {
     flags.insert(flags.end(),
                  {"-specs=" + (sdk.lib / "gnisim_rma.specs").string(), "-U__SANITIZE_THREAD__",
@@ -132,7 +133,7 @@ Words Instrumentation::link_flags(const Sdk& sdk, bool is_static) const {
   if (is_static) fail("a program with -fsanitize=rma cannot be static; leave -static out");
   // The whole process must find these in the executable, although no object of the program may call them.
   Words flags = {wrapping, "-Wl,-u,gnisim_rma_join,-u,pthread_create,-u,gnisim_rma_fork,-u,__wrap_memcpy",
-                 "-Wl,-u,__tsan_atomic8_load"};
+                 "-Wl,-u,__tsan_atomic8_load,-u,__wrap_sigaction"};
   for (const char* names : {"gnisim_rma_*", "__tsan_*", "__wrap_*", "ompt_start_tool"})
     flags.push_back(fmt::format("-Wl,--export-dynamic-symbol={}", names));
   if (inputs.has_plain_code) flags.emplace_back("-Wl,-u,gnisim_rma_has_plain_code");
