@@ -54,10 +54,10 @@ class History {
 
   template <class IsOver>
   void drop(IsOver is_over) {
-    for (auto& [space, shelves] : spaces_) {
-      for (Shelf& shelf : shelves)
-        size_ -=
-            std::erase_if(shelf.entries, [&](const auto& entry) { return is_over(space, entry.second); });
+    for (auto& space : spaces_) {
+      for (Shelf& shelf : space.second)
+        size_ -= std::erase_if(shelf.entries,
+                               [&](const auto& entry) { return is_over(space.first, entry.second); });
     }
   }
 

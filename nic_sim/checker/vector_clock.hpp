@@ -39,6 +39,8 @@ class VectorClock {
 
  private:
   using Times = std::vector<Time>;
+  using NeverOverfilled =
+      boost::container::static_vector_options_t<boost::container::throw_on_overflow<false>>;
 
   Time shared_time(Timeline timeline) const {
     return shared_ != nullptr && timeline < shared_->size() ? (*shared_)[timeline] : 0;
@@ -47,7 +49,7 @@ class VectorClock {
 
   std::shared_ptr<const Times> shared_;
   // Each is later than the shared time of its timeline.
-  boost::container::static_vector<Epoch, 4> ahead_;
+  boost::container::static_vector<Epoch, 4, NeverOverfilled> ahead_;
 };
 
 }  // namespace gnisim::checker

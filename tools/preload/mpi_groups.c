@@ -13,11 +13,14 @@ const struct mpi_abi* mpi_abi(void) {
   static struct mpi_abi open_mpi = {NULL, sizeof(void*), 24, 0, -1, -2, NULL};
   static const struct mpi_abi mpich = {(word)0x44000000, sizeof(int), 20, 2, -2, -1, (word)1};
   static const struct mpi_abi* _Atomic known;
-  if (known != NULL) return known;
+  const struct mpi_abi* found = known;
+  if (found != NULL) return found;
   /* The executable may have the one copy of this variable that counts. */
   open_mpi.world = dlsym(RTLD_DEFAULT, "ompi_mpi_comm_world");
   if (open_mpi.world == NULL) open_mpi.world = (word)find_mpi("ompi_mpi_comm_world");
-  return known = open_mpi.world != NULL ? &open_mpi : (find_mpi("MPIR_Dup_fn") != NULL ? &mpich : NULL);
+  found = open_mpi.world != NULL ? &open_mpi : (find_mpi("MPIR_Dup_fn") != NULL ? &mpich : NULL);
+  known = found;
+  return found;
 }
 
 word clean_handle(word handle) {
