@@ -112,7 +112,7 @@ endforeach
 
 checker_tests = executable(
   'checker_tests',
-  ['checker/clocks.cpp', 'checker/memory.cpp', 'checker/oracle.cpp'],
+  ['checker/clocks.cpp', 'checker/memory.cpp', 'checker/oracle.cpp', 'checker/wording.cpp'],
   dependencies: [catch_dep, checker_dep, faults_dep],
   kwargs: test_settings,
 )

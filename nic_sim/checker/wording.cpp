@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace gnisim::checker {
 namespace {
 
@@ -24,14 +26,30 @@ std::string noun_for(const Access& access) {
   return nouns.at(raw(access.use));
 }
 
-std::string place_of(const SharedSite& site) {
-  const SourceFrame* frame = observe::own_frame(site);
-  return frame != nullptr ? gnisim::place_of(*frame) : "an unknown place";
+// Two calls through one wrapper are told apart by its callers.
+std::pair<std::string, std::string> places_of(const SharedSite& first, const SharedSite& second) {
+  const SourceFrame* one = observe::own_frame(first);
+  const SourceFrame* other = observe::own_frame(second);
+  const auto name = [](const SourceFrame* frame) {
+    return frame != nullptr ? place_of(*frame) : "an unknown place";
+  };
+  if (one == nullptr || other == nullptr) return {name(one), name(other)};
+  const SourceFrame* one_end = std::to_address(first->callers.end());
+  const SourceFrame* other_end = std::to_address(second->callers.end());
+  const auto [left, right] = std::ranges::mismatch(one, one_end, other, other_end, {}, place_of, place_of);
+  return left != one_end && right != other_end ? std::pair(name(left), name(right))
+                                               : std::pair(name(one), name(other));
+}
+
+// The bytes that a transfer shares are at its target, unless this says otherwise.
+std::string party_for(const Access& access) {
+  if (!is_local(access.use)) return noun_for(access);
+  return (access.use == Use::source ? "the source of " : "the destination of ") + noun_for(access);
 }
 
 std::string text_of(Misuse misuse, const Access& earlier, const Access& later, const std::string& where) {
-  const std::string first = noun_for(earlier);
-  const std::string second = noun_for(later);
+  const std::string first = party_for(earlier);
+  const std::string second = party_for(later);
   const Access& transfer = earlier.post != nullptr ? earlier : later;
   switch (misuse) {
     case Misuse::source_changed:
@@ -59,9 +77,10 @@ std::string text_of(Misuse misuse, const Access& earlier, const Access& later, c
 std::string cure_of(const Access& earlier, const Access& later, bool is_started_before) {
   const bool is_one_pe = earlier.pe == later.pe;
   const std::string completion = earlier.post != nullptr ? call_that_completes(*earlier.post) : "";
-  const std::string first = place_of(earlier.site);
-  const std::string second = place_of(later.site);
+  const auto [first, second] = places_of(earlier.site, later.site);
   if (is_started_before && !completion.empty()) {
+    if (is_one_pe && first == second)
+      return fmt::format("call {} after {}, before the program comes there again", completion, first);
     if (is_one_pe) return fmt::format("call {} after {} and before {}", completion, first, second);
     return fmt::format(
         "have PE {} call {} after {}, and before it synchronises with PE {}; a barrier completes "
