@@ -167,3 +167,15 @@ int main(void) {
 })") + "gnisim run -n 1 --check ./app",
          134, "at main (app.c:14)");
 }
+
+TEST_CASE("a failure that comes back by other steps is not called a replay") {
+  const auto ran = expect(build_text(R"(#include <sys/stat.h>
+#include "gallery.h"
+int main(void) {
+  start();
+  if (mkdir("first", 0700) != 0) PMI_Barrier(), PMI_Barrier();
+  abort();
+})") + "gnisim explore -n 1 --jobs 1 ./app",
+                          1, "which has failed again, but by other steps");
+  CHECK_FALSE(ran.says("replays the failure"));
+}

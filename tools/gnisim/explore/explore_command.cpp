@@ -54,16 +54,20 @@ class Explorer {
     show_output(*failed);
     const bool comes_back = search.is_confirmed() || trials_.interruption() != 0;
     if (comes_back || is_in_real_time(options_)) reduce(*failed);
-    say("saved {}, which {}:", path_,
-        !failed->course.seed ? "runs in real time, and so may not fail each time"
-                             : (comes_back ? "replays the failure"
-                                           : "has not brought the failure back; something that gnisim does "
-                                             "not simulate has a part in it"));
+    say("saved {}, which {}:", path_, worth_of_scenario(*failed, comes_back, search.has_diverged()));
     say("  {}", command_);
     return 1;
   }
 
  private:
+  static std::string worth_of_scenario(const Trial& failed, bool comes_back, bool has_diverged) {
+    if (!failed.course.seed) return "runs in real time, and so may not fail each time";
+    if (comes_back && !has_diverged) return "replays the failure";
+    return fmt::format(
+        "{}; something that gnisim does not simulate has a part in it",
+        comes_back ? "has failed again, but by other steps" : "has not brought the failure back");
+  }
+
   int tell_of_passes(const Search& search) const {
     say("{}{} passed, with the seeds from {}", trials_.interruption() != 0 ? "interrupted; " : "",
         counted(search.runs_passed(), "run"), search.first_seed());

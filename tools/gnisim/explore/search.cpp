@@ -131,6 +131,7 @@ std::optional<Trial> Search::next_failure() {
     const std::optional<Trial> replay = trials_.run_alone(again);
     job.is_hasty = options_.job.is_hasty;
     is_confirmed_ = replay && Signature(*failed).is_shown_by(*replay);
+    has_diverged_ = replay && replay->course.has_diverged;
     // Each of the many runs that shrink a hang lasts as long as the patience.
     if (failed->course.has_lost_patience && !given_.job.patience_ns)
       job.patience_ns = patience_after_passes().count();

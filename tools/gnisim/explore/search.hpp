@@ -22,6 +22,8 @@ class Search {
   uint64_t first_seed() const { return first_seed_; }
   // Whether a replay has brought the failure back.
   bool is_confirmed() const { return is_confirmed_; }
+  // Whether that replay has taken other steps.
+  bool has_diverged() const { return has_diverged_; }
 
  private:
   RunOptions under_chaos(uint64_t run) const;
@@ -40,6 +42,7 @@ class Search {
   // Of the runs that have passed.
   std::optional<Duration> longest_idleness_;
   bool is_confirmed_ = false;
+  bool has_diverged_ = false;
 };
 
 // The options with which the trial's run comes again.
