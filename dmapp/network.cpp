@@ -18,6 +18,7 @@ constexpr std::array<uint64_t, 6> heap_addresses = {0x2000'0000'0000, 0x3000'000
 // Instance ids start high, because a program that uses the same credential likely numbers its domains from 0.
 constexpr uint32_t first_instance = 0xD3A9'0000;
 constexpr uint32_t event_entries = 64;
+constexpr const char* out_of_reach = "the PEs cannot reach each other";
 
 // The heap stays after dmapp_finalize, for programs that still read it, until the next init.
 void* last_mapping = nullptr;
@@ -37,12 +38,12 @@ void require(gni_return_t result, const char* what) {
         (gnisim_explaining() != 0 ? ", for the cause above" : "; run with --explain for the cause"));
 }
 
-template <class Item>
-std::vector<Item> gather(Item own, int pes) {
-  std::vector<Item> all(static_cast<size_t>(pes));
-  if (PMI_Allgather(&own, all.data(), sizeof own) != PMI_SUCCESS)
-    throw Network::Failure("the PEs cannot reach each other");
-  return all;
+// All PEs call this together.
+bool holds_on_all(bool holds, int pes) {
+  std::vector<char> all(static_cast<size_t>(pes));
+  char own = holds ? 1 : 0;
+  if (PMI_Allgather(&own, all.data(), sizeof own) != PMI_SUCCESS) throw Network::Failure(out_of_reach);
+  return std::find(all.begin(), all.end(), 0) == all.end();
 }
 
 uint32_t first_number_in(const char* variable) {
@@ -65,18 +66,18 @@ Network::Network(const dmapp_rma_attrs_ext_t& attributes, size_t heap_bytes) {
 
   // A PE that fails still takes part, so that the others fail too instead of waiting.
   Peer own{};
-  own.pe = -1;
   std::exception_ptr failure;
   try {
     own = attach(attributes);
   } catch (const Failure&) {
     failure = std::current_exception();
   }
-  peers_ = gather(own, job_.npes);
+  const bool have_all_started = holds_on_all(!failure, job_.npes);
   if (failure) std::rethrow_exception(failure);
-  std::sort(peers_.begin(), peers_.end(), [](const Peer& a, const Peer& b) { return a.pe < b.pe; });
-  if (peers_.front().pe < 0) throw Failure("another PE could not start");
-  connect();
+  if (!have_all_started) throw Failure("another PE could not start");
+  peers_.reset(static_cast<const Peer*>(gnisim_gather("dmapp_init", &own, sizeof own)));
+  if (peers_ == nullptr) throw Failure(out_of_reach);
+  endpoints_ = std::vector<std::atomic<gni_ep_handle_t>>(static_cast<size_t>(job_.npes));
 }
 
 void Network::map_heap(size_t heap_bytes) {
@@ -85,8 +86,7 @@ void Network::map_heap(size_t heap_bytes) {
     void* memory = nullptr;
     const bool mapped = gnisim_mem_map(reinterpret_cast<void*>(address), sizeof(Control) + heap_bytes,
                                        &memory) == GNI_RC_SUCCESS;
-    if (const auto all = gather(static_cast<char>(mapped), job_.npes);
-        std::count(all.begin(), all.end(), 0) == 0) {
+    if (holds_on_all(mapped, job_.npes)) {
       last_mapping = memory;
       control_ = static_cast<Control*>(memory);
       job_.sheap_seg.addr = control_ + 1;
@@ -101,7 +101,6 @@ void Network::map_heap(size_t heap_bytes) {
 
 Network::Peer Network::attach(const dmapp_rma_attrs_ext_t& attributes) {
   Peer own{};
-  own.pe = job_.pe;
   own.queue_depth = attributes.queue_depth;
   own.queue_nelems = attributes.queue_nelems;
   gni_cdm_handle_t domain = nullptr;
@@ -156,14 +155,17 @@ void Network::register_static_data(Peer& own) {
                                    own.data[0].handle, job_.pe);
 }
 
-void Network::connect() {
-  for (Peer& other : peers_) {
-    require(GNI_EpCreate(nic_, completions_, &other.endpoint), "create an endpoint");
-    require(GNI_EpBind(other.endpoint, other.nic_address, first_instance + static_cast<uint32_t>(other.pe)),
-            "bind an endpoint");
-    // With the PE as event data, the entry of a failed post names its target.
-    require(GNI_EpSetEventData(other.endpoint, static_cast<uint32_t>(other.pe), 0), "label an endpoint");
-  }
+gni_ep_handle_t Network::connect(dmapp_pe_t pe) const {
+  const auto number = static_cast<uint32_t>(pe);
+  gni_ep_handle_t made = nullptr;
+  require(GNI_EpCreate(nic_, completions_, &made), "create an endpoint");
+  require(GNI_EpBind(made, peer(pe).nic_address, first_instance + number), "bind an endpoint");
+  // With the PE as event data, the entry of a failed post names its target.
+  require(GNI_EpSetEventData(made, number, 0), "label an endpoint");
+  gni_ep_handle_t earlier = nullptr;
+  if (endpoints_[number].compare_exchange_strong(earlier, made)) return made;
+  GNI_EpDestroy(made);
+  return earlier;
 }
 
 gni_return_t Network::register_memory(const void* start, size_t length, gni_cq_handle_t events,

@@ -1,6 +1,6 @@
-// The Network is this PE's uGNI domain, with its queues and registrations, and the endpoint and memory
-// handles of every PE. All PEs exchange those once, at init, so that locating a remote address needs no
-// traffic and no lock.
+// The Network is this PE's uGNI domain, with its queues and registrations, and the memory handles of every PE.
+// All PEs exchange those once, at init, so that locating a remote address needs no traffic and no lock. They
+// share that table, and make an endpoint at its first use, so a PE pays only for the peers that it talks to.
 #pragma once
 
 #include <gnisim.h>
@@ -68,9 +68,6 @@ class Network {
     uint32_t queue_depth;
     uint32_t queue_nelems;
     uint32_t nic_address;
-    int32_t pe;
-    // The PE that receives this record creates the endpoint.
-    gni_ep_handle_t endpoint;
   };
 
   // Init throws this, with a text that is meant for the user.
@@ -82,7 +79,7 @@ class Network {
   Network(const dmapp_rma_attrs_ext_t& attributes, size_t heap_bytes);
 
   const dmapp_jobinfo_t& job() const { return job_; }
-  const Peer& peer(dmapp_pe_t pe) const { return peers_[static_cast<size_t>(pe)]; }
+  const Peer& peer(dmapp_pe_t pe) const { return peers_.get()[pe]; }
   Control& control() const { return *control_; }
   gni_mem_handle_t local_handle() const { return local_handle_; }
 
@@ -115,15 +112,16 @@ class Network {
                            bytes, address, pe, segment->len, segment->addr);
     }
     const Peer& target = peer(pe);
+    gni_ep_handle_t endpoint = endpoint_to(pe);
     const auto kind = static_cast<SegmentKind>(segment->flags);
     if (kind == SegmentKind::heap) [[likely]] {
-      remote = {target.endpoint, address_of(address), target.heap};
+      remote = {endpoint, address_of(address), target.heap};
     } else if (kind == SegmentKind::data) {
-      remote = {target.endpoint, target.data[0].start + offset, target.data[0].handle};
+      remote = {endpoint, target.data[0].start + offset, target.data[0].handle};
       for (size_t part = 1; part < data_parts_max && target.data[part].start - 1 < remote.address; ++part)
         remote.handle = target.data[part].handle;
     } else if (kind != SegmentKind::registered || owner_of(*segment) == pe) {
-      remote = {target.endpoint, address_of(address), segment->memhndl};
+      remote = {endpoint, address_of(address), segment->memhndl};
     } else {
       return reject(call, DMAPP_RC_INVALID_PARAM,
                     "the descriptor is for memory of PE %d, not of PE %d; get PE %d's own",
@@ -135,7 +133,7 @@ class Network {
   // Gives the address on `pe` of the part of Control that `own` points at here.
   RemoteAddress in_control(dmapp_pe_t pe, const void* own) const {
     const bool in_queue = address_of(own) - address_of(&control_->queue) < sizeof(Control::QueueMemory);
-    return {peer(pe).endpoint, address_of(own), in_queue ? peer(pe).queue : peer(pe).control};
+    return {endpoint_to(pe), address_of(own), in_queue ? peer(pe).queue : peer(pe).control};
   }
 
  private:
@@ -143,13 +141,24 @@ class Network {
     void operator()(gni_cdm_handle_t domain) const { GNI_CdmDestroy(domain); }
   };
 
+  struct FreePeers {
+    void operator()(const Peer* peers) const { gnisim_gather_free(peers, sizeof *peers); }
+  };
+
+  [[gnu::always_inline]] gni_ep_handle_t endpoint_to(dmapp_pe_t pe) const {
+    gni_ep_handle_t known = endpoints_[static_cast<size_t>(pe)].load(std::memory_order_acquire);
+    if (known != nullptr) [[likely]] return known;
+    return connect(pe);
+  }
+
   void map_heap(size_t heap_bytes);
   Peer attach(const dmapp_rma_attrs_ext_t& attributes);
   void register_static_data(Peer& own);
-  void connect();
+  [[gnu::cold]] gni_ep_handle_t connect(dmapp_pe_t pe) const;
 
   dmapp_jobinfo_t job_{};
-  std::vector<Peer> peers_;
+  std::unique_ptr<const Peer, FreePeers> peers_;
+  mutable std::vector<std::atomic<gni_ep_handle_t>> endpoints_;
   gni_mem_handle_t local_handle_ = gnisim_local_handle();
   Control* control_ = nullptr;
   uint32_t memory_flags_ = 0;

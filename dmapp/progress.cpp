@@ -7,7 +7,7 @@ namespace {
 
 constexpr size_t callbacks_max = 16;
 // Sleeps are bounded, because nothing wakes a sleeper for a PE that ends, nor for an event that another
-// thread took.
+// thread took. In a large job they are longer, or waking would keep the host busy.
 constexpr uint64_t lone_sleep_ms = 100;
 constexpr uint64_t shared_sleep_ms = 1;
 
@@ -47,7 +47,7 @@ void Progress::pause() {
     if (gni_cq_handle_t queue = service->wake_up_queue()) queues[count++] = queue;
   }
   uint32_t which = 0;
-  GNI_CqVectorMonitor(queues.data(), count, has_other_threads_ ? shared_sleep_ms : lone_sleep_ms, &which);
+  GNI_CqVectorMonitor(queues.data(), count, has_other_threads_ ? shared_sleep_ms : std::max<uint64_t>(lone_sleep_ms, network_.job().npes), &which);
 }
 
 void Progress::run_callbacks() {

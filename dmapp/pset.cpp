@@ -8,6 +8,16 @@ namespace {
 
 // In a stamp, this bit says that some member's traffic has failed.
 constexpr uint64_t failure_bit = 1;
+// An export asks each member of a pset of up to this size, and so finds any that has not created it.
+constexpr size_t members_asked_max = 64;
+
+size_t place_of(dmapp_pe_t pe, const std::vector<dmapp_pe_t>& members) {
+  return static_cast<size_t>(std::lower_bound(members.begin(), members.end(), pe) - members.begin());
+}
+
+bool are_neighbours(size_t one, size_t other, size_t radix) {
+  return one != other && (std::max(one, other) - 1) / radix == std::min(one, other);
+}
 
 }  // namespace
 
@@ -21,17 +31,16 @@ Pset::Pset(const ControlPath& path, uint64_t identifier, std::vector<dmapp_pe_t>
       round_(identifier * 0x9E37'79B9'7F4A'7C15 >> 32 << 32),
       posts_(path) {}
 
-void Pset::connect(const std::vector<size_t>& slots, size_t radix) {
+void Pset::connect(const std::map<size_t, size_t>& slots, size_t radix) {
   auto& inboxes = path_.network.control().inboxes;
-  const auto own = static_cast<size_t>(
-      std::lower_bound(members_.begin(), members_.end(), path_.network.job().pe) - members_.begin());
+  const size_t own = place_of(path_.network.job().pe, members_);
   if (own != 0) {
     const size_t parent = (own - 1) / radix;
-    parent_ = {members_[parent], &inboxes[slots[parent]].from_children[(own - 1) % radix]};
+    parent_ = {members_[parent], &inboxes[slots.at(parent)].from_children[(own - 1) % radix]};
   }
   children_.clear();
   for (size_t child = own * radix + 1; child <= own * radix + radix && child < members_.size(); ++child) {
-    children_.push_back({members_[child], &inboxes[slots[child]].from_parent});
+    children_.push_back({members_[child], &inboxes[slots.at(child)].from_parent});
   }
   state_ = State::idle;
 }
@@ -183,10 +192,13 @@ dmapp_return_t Psets::export_to_members(const char* call, dmapp_c_pset_handle_t 
   if (found != DMAPP_RC_SUCCESS || members.empty()) return found;
 
   // The members are asked without the lock, since a wait advances the other psets.
-  std::vector<size_t> slots;
+  std::map<size_t, size_t> slots;
   uint64_t radix = 0;
   std::array<Control::PsetName, psets_max> names{};
-  for (const dmapp_pe_t member : members) {
+  const size_t own = place_of(path_.network.job().pe, members);
+  for (size_t place = 0; place < members.size(); ++place) {
+    if (place != 0 && members.size() > members_asked_max && !are_neighbours(place, own, radix)) continue;
+    const dmapp_pe_t member = members[place];
     InternalPosts posts(path_);
     posts.get(call, path_.network.in_control(member, &path_.network.control().pset_names), &names,
               sizeof names);
@@ -200,7 +212,7 @@ dmapp_return_t Psets::export_to_members(const char* call, dmapp_c_pset_handle_t 
                     "PE %d has not created the pset %" PRIu64 "; put a barrier between create and export",
                     member, identifier);
     }
-    slots.push_back(static_cast<size_t>(name - names.begin()));
+    slots[place] = static_cast<size_t>(name - names.begin());
     // The first member's radix holds for all, so that they build the same tree.
     if (radix == 0) radix = std::clamp<uint64_t>(name->radix, 1, radix_max);
   }

@@ -40,8 +40,8 @@ class Pset {
   bool is_unreported() const { return unreported_; }
   bool has_traffic() const { return !posts_.is_finished(); }
 
-  // `slots` has the pset's index in each member's own Control.
-  void connect(const std::vector<size_t>& slots, size_t radix);
+  // `slots` has the pset's index in the Control of at least each neighbour, by its place among the members.
+  void connect(const std::map<size_t, size_t>& slots, size_t radix);
   void start(const Task& task);
   void advance();
   void cancel();

@@ -1,21 +1,16 @@
-# The first is preloaded under --timing, and the second in a simulated run.
-preloaded_libs = []
-foreach name, sources : {
-  'gnisim_clock': ['preload/stretched_clock.c'],
-  'gnisim_simulation': ['preload/simulated_clock.c', 'preload/simulated_mpi.c', 'preload/simulated_threads.c'],
-}
-  preloaded_libs += shared_library(
-    name,
-    sources + 'preload/clock_calls.c',
-    c_args: '-D_GNU_SOURCE',
-    include_directories: root_include,
-    dependencies: dl_dep,
-    soversion: '0',
-    # They are loaded into shells and debuggers too, where a sanitizer's runtime would come too late.
-    override_options: ['b_sanitize=none'],
-    install: true,
-  )
-endforeach
+simulation_sources = files('preload/clock_calls.c', 'preload/simulated_clock.c', 'preload/simulated_threads.c')
+preloaded_libs = [shared_library(
+  'gnisim_simulation',
+  simulation_sources,
+  'preload/simulated_mpi.c',
+  c_args: '-D_GNU_SOURCE',
+  include_directories: root_include,
+  dependencies: dl_dep,
+  soversion: '0',
+  # It is loaded into shells and debuggers too, where a sanitizer's runtime would come too late.
+  override_options: ['b_sanitize=none'],
+  install: true,
+)]
 
 preloaded_libs += shared_library(
   'gnisim_mpi_edges',
@@ -63,6 +58,21 @@ rma_wrapped = custom_target(
   output: 'rma_wrapped.inc',
   command: [find_program('scripts/list-wrapped'), find_program('nm'), '@INPUT@'],
   capture: true,
+)
+# A static program can preload nothing, so it has the same stand-ins linked in.
+stand_ins = custom_target(
+  input: static_library(
+    'gnisim_stand_ins',
+    simulation_sources,
+    c_args: ['-D_GNU_SOURCE', '-DGNISIM_STATIC', '-U_FORTIFY_SOURCE', '-fno-lto'],
+    include_directories: root_include,
+    pic: true,
+    override_options: ['b_sanitize=none'],
+  ),
+  output: ['gnisim_stand_ins.o', 'gnisim_stand_ins.flags'],
+  command: [find_program('scripts/wrap-stand-ins'), find_program('ld'), find_program('nm'), find_program('objcopy'), '@INPUT@', '@OUTPUT@'],
+  install: true,
+  install_dir: get_option('libdir'),
 )
 rma_specs = files('preload/gnisim_rma.specs')
 install_data(rma_specs, install_dir: get_option('libdir'))
@@ -139,7 +149,7 @@ endforeach
 
 install_data('scripts/completion.bash', rename: 'gnisim', install_dir: get_option('datadir') / 'bash-completion' / 'completions')
 
-sdk_archives = [rma_archive]
+sdk_archives = [rma_archive, stand_ins[0], stand_ins[1]]
 foreach name, objects : sdk_objects
   sdk_archives += custom_target(
     input: static_library(name + '_plain', kwargs: objects),

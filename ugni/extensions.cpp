@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 
+#include "nic_sim/port/costs.hpp"
 #include "nic_sim/port/diagnostics.hpp"
 #include "nic_sim/port/job_control.hpp"
 #include "nic_sim/port/mappable_memory.hpp"
@@ -60,10 +61,12 @@ void gnisim_operation_retire(const gnisim_operation_t* operation) {
 }
 
 void gnisim_relax() {
+  port::count_computation(__builtin_return_address(0));
   if (Port* port = Port::if_open()) port::relax(*port, {});
 }
 
 void gnisim_wait_begin(const gnisim_wait_t* wait) {
+  port::count_computation(__builtin_return_address(0));
   if (Port* port = Port::if_open(); port != nullptr && wait != nullptr) {
     port::begin_wait(*port,
                      {wait->what, wait->pe < 0 ? no_pe : static_cast<Pe>(wait->pe), no_node, wait->group,
@@ -75,6 +78,7 @@ void gnisim_wait_begin(const gnisim_wait_t* wait) {
 void gnisim_wait_end() { port::end_wait(); }
 
 void gnisim_barrier(const char* call, void (*meanwhile)(void*), void* context) {
+  port::count_computation(__builtin_return_address(0));
   Port* port = Port::if_open();
   if (port == nullptr) return;
   try {

@@ -1,8 +1,12 @@
 #include "ugni/job_services.hpp"
 
+#include <gnisim.h>
+#include <sys/mman.h>
+
 #include <cstdio>
 #include <numeric>
 
+#include "nic_sim/host/system_error.hpp"
 #include "nic_sim/port/check_notes.hpp"
 #include "nic_sim/port/diagnostics.hpp"
 #include "nic_sim/port/job_control.hpp"
@@ -11,6 +15,28 @@
 
 using namespace gnisim;
 using namespace gnisim::ugni;
+
+namespace {
+
+void contribute(Port& port, const char* call, bool node_only, const void* own, size_t bytes) {
+  port::require_barrier_seat(port, call);
+  port.ask(protocol::Contribute{node_only, bytes != 0 ? std::string(static_cast<const char*>(own), bytes) : std::string()});
+  port::barrier(port, node_only, call);
+}
+
+void require_size(const char* call, size_t gathered, size_t expected) {
+  if (gathered == expected) return;
+  throw std::runtime_error(std::string(call) + " expected " + std::to_string(expected) + " bytes and got " +
+                           std::to_string(gathered) + "; all PEs must make the same call with the same lengths");
+}
+
+void collect(Port& port, const char* call, bool node_only, void* all, size_t bytes) {
+  const std::string gathered = port.ask(protocol::Collect{node_only}).text;
+  require_size(call, gathered.size(), bytes);
+  gathered.copy(static_cast<char*>(all), bytes);
+}
+
+}  // namespace
 
 bool gnisim_job_join(gnisim_job* job) {
   return with_port([&](const Port& port) {
@@ -50,18 +76,32 @@ bool gnisim_job_barrier(const char* call) {
 bool gnisim_job_gather(const char* call, bool node_only, const void* own, size_t own_bytes, void* all,
                        size_t all_bytes) {
   return with_port([&](Port& port) {
-    port::require_barrier_seat(port, call);
-    port.ask(protocol::Contribute{
-        node_only, own_bytes != 0 ? std::string(static_cast<const char*>(own), own_bytes) : std::string()});
-    port::barrier(port, node_only, call);
-    const std::string gathered = port.ask(protocol::Collect{node_only}).text;
-    if (gathered.size() != all_bytes) {
-      throw std::runtime_error(std::string(call) + " expected " + std::to_string(all_bytes) +
-                               " bytes and got " + std::to_string(gathered.size()) +
-                               "; all PEs must make the same call with the same lengths");
-    }
-    gathered.copy(static_cast<char*>(all), all_bytes);
+    contribute(port, call, node_only, own, own_bytes);
+    collect(port, call, node_only, all, all_bytes);
   });
+}
+
+const void* gnisim_gather(const char* call, const void* own, size_t bytes) {
+  void* table = MAP_FAILED;
+  const bool is_done = with_port([&](Port& port) {
+    if (call == nullptr || own == nullptr || bytes == 0) throw std::runtime_error("gnisim_gather needs a name, and bytes to gather");
+    const size_t all_bytes = bytes * port.job().node_of_pe.size();
+    contribute(port, call, false, own, bytes);
+    protocol::Fds files;
+    // The head host keeps the gathers, and no file can come from there.
+    if (!port.job().spans_hosts()) require_size(call, port.ask(protocol::CollectShared{}, -1, &files).count, all_bytes);
+    table = files.empty() ? mmap(nullptr, all_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+                          : mmap(nullptr, all_bytes, PROT_READ, MAP_PRIVATE, files[0].get(), 0);
+    checked(table != MAP_FAILED ? 0 : -1, "cannot map a gather");
+    if (files.empty()) collect(port, call, false, table, all_bytes);
+  });
+  if (!is_done && table != MAP_FAILED) gnisim_gather_free(table, bytes);
+  return is_done ? table : nullptr;
+}
+
+void gnisim_gather_free(const void* table, size_t bytes) {
+  if (const Port* port = Port::if_open(); port != nullptr && table != nullptr)
+    munmap(const_cast<void*>(table), bytes * port->job().node_of_pe.size());
 }
 
 bool gnisim_job_put_value(const char* key, const char* value) {

@@ -4,6 +4,7 @@
 
 #include "nic_sim/host/memory_tools.hpp"
 #include "nic_sim/port/check_notes.hpp"
+#include "nic_sim/port/costs.hpp"
 #include "nic_sim/port/registration.hpp"
 #include "nic_sim/port/wait.hpp"
 #include "ugni/completion_queue.hpp"
@@ -101,6 +102,7 @@ gni_return_t register_ranges(const char* call, gni_nic& nic, std::span<const gni
     if (nic.port->is_checking()) port::watch_accesses(Address{range.address}, range.length, true);
   }
   count_pinned(nic, 1);
+  if (!request.reserve_only) port::count_registration(covered.length);
   return GNI_RC_SUCCESS;
 }
 
@@ -112,6 +114,7 @@ gni_return_t update_region(const char* call, gni_nic& nic, const gni_mem_segment
       result != GNI_RC_SUCCESS)
     return result;
   port::ask_between_unmappings(*nic.port, request);
+  port::count_registration(whole_pages(range).length);
   return GNI_RC_SUCCESS;
 }
 
@@ -176,6 +179,7 @@ gni_return_t GNI_MemDeregister(gni_nic_handle_t nic_hndl, gni_mem_handle_t* mem_
              .quiet)
       await_quiet_regions(port);
     count_pinned(*nic_hndl, -1);
+    port::count_deregistration(handle.length());
   });
 }
 

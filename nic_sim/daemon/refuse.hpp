@@ -6,6 +6,8 @@
 
 namespace gnisim::daemon {
 
+// The most that the daemon holds open for one process.
+inline constexpr uint64_t files_per_pe = 6;
 inline constexpr const char* out_of_files =
     "the daemon has too many open files; raise the hard limit with ulimit -Hn";
 

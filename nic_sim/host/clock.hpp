@@ -7,13 +7,8 @@
 #include <cstdint>
 #include <ctime>
 
-// These come with a preloaded library.
-extern "C" {
-[[gnu::weak]] int gnisim_clock_read_host(timespec* time);
-// From now on the clocks run `scale` times slower, unless they do already.
-[[gnu::weak]] void gnisim_clock_stretch(double scale);
-[[gnu::weak]] void gnisim_clock_release();
-}
+// This comes with the simulation's clocks.
+extern "C" [[gnu::weak]] int gnisim_clock_read_host(timespec* time);
 
 namespace gnisim {
 

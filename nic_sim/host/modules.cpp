@@ -75,8 +75,10 @@ bool is_mpi_running() {
   return has_mpi() && is_mpi_state("PMPI_Initialized") && !is_mpi_state("PMPI_Finalized");
 }
 
+bool is_linked_in(const void* address) { return address >= +__start_gnisim_text && address < +__stop_gnisim_text; }
+
 bool is_own_code(const void* address) {
-  return (address >= +__start_gnisim_text && address < +__stop_gnisim_text) ||
+  return is_linked_in(address) ||
          is_own_library(locate_code(address).module);
 }
 
@@ -92,7 +94,7 @@ std::string outermost_own_call() {
 }
 
 bool is_own_library(std::string_view path) {
-  constexpr std::array<std::string_view, 12> names = {"libugni",
+  constexpr std::array<std::string_view, 11> names = {"libugni",
                                                       "libdmapp",
                                                       "libpmi",
                                                       "libalpslli",
@@ -101,7 +103,6 @@ bool is_own_library(std::string_view path) {
                                                       "librca",
                                                       "libwlm_detect",
                                                       "libhugetlbfs",
-                                                      "libgnisim_clock",
                                                       "libgnisim_simulation",
                                                       "libgnisim_mpi_edges"};
   const std::string_view file = path.substr(path.rfind('/') + 1);

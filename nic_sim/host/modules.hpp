@@ -27,6 +27,8 @@ bool is_own_library(std::string_view path);
 // Where a program that is linked statically has their code.
 inline constexpr std::string_view own_section = "gnisim_text";
 bool is_own_code(const void* address);
+// Whether it is code of ours in a static program.
+bool is_linked_in(const void* address);
 // The function of ours that the program has called on the way here. Empty in a static program.
 std::string outermost_own_call();
 

@@ -20,10 +20,13 @@ struct gnisim_turns {
   void (*count_clock_reading)(void);
   bool (*sleep_until)(int64_t time);
   void (*count_empty_poll)(void);
-  void (*await_news)(void);
-  /* Counts a call that has done something. */
-  void (*note_progress)(void);
-  void (*note_wake)(void);
+  void (*count_computation)(void);
+  /* MPI does something for the program, and has done so. A wait is one that may have had to wait. */
+  void (*enter_mpi)(void);
+  void (*leave_mpi)(bool is_wait);
+  void (*await_mpi)(void);
+  /* A test has found nothing, or something. */
+  void (*note_mpi_test)(bool is_empty);
   int (*pes)(void);
   void (*begin_meeting)(void);
   void (*end_meeting)(void);

@@ -16,6 +16,9 @@
 
 namespace gnisim {
 
+// From one node's engine to the other's memory, for a packet that meets no other.
+ExactTime latency_between(const Topology& topology, const Timing& timing, NicAddress from, NicAddress to);
+
 class NetworkTiming {
  public:
   struct Transfer {

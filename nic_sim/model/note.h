@@ -38,6 +38,8 @@ enum gnisim_note_kind {
   GNISIM_NOTE_GO_BLIND,
   /* The process exits with status 0. */
   GNISIM_NOTE_EXIT,
+  /* All PEs are at a barrier, so their releases lie in their rings. */
+  GNISIM_NOTE_ALL_ARRIVED,
 };
 
 enum gnisim_note_flag {
@@ -49,6 +51,8 @@ enum gnisim_note_flag {
   GNISIM_NOTE_EXPOSED = 4,
   /* Of an atomic load: it is half of an update, whose store has been told of. */
   GNISIM_NOTE_UPDATE = 8,
+  /* Of a release: nobody acquires it before a GNISIM_NOTE_ALL_ARRIVED has been read. */
+  GNISIM_NOTE_READ_LATER = 16,
 };
 
 struct gnisim_note {

@@ -20,8 +20,10 @@ enum class Parameter : uint8_t {
   link,
   narrow_link,
   paths,
+  register_rate,
+  deregister_rate,
 };
-constexpr Parameter last_of(Parameter /*any*/) { return Parameter::paths; }
+constexpr Parameter last_of(Parameter /*any*/) { return Parameter::deregister_rate; }
 
 struct ParameterInfo {
   // Values are in nanoseconds, in bytes a second, or plain.
@@ -62,6 +64,8 @@ inline constexpr auto timing_parameters = [] {
       {"link", rate, 9.375e9, 5.25e9, "A link along x or z, or within a group", "PPT"},
       {"narrow_link", rate, 4.68e9, 4.7e9, "A link along y, or between groups", "PPT"},
       {"paths", count, 1, 4, "Links' worth that adaptive routing finds for each hop", "An estimate"},
+      {"register_rate", rate, 2.94e9, 2.94e9, "For the program to register memory", "0.34 s a GB: CH 5680"},
+      {"deregister_rate", rate, 2e9, 2e9, "For it to deregister memory", "0.50 s a GB: CH 5680"},
   });
 }();
 

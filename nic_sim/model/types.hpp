@@ -1,6 +1,7 @@
 // The nouns that every layer shares. Each is a type of its own, so that one cannot stand in for another.
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -33,6 +34,11 @@ enum class SiteId : uint32_t {};
 using Duration = std::chrono::nanoseconds;
 // The chips do things in fractions of a nanosecond.
 using ExactTime = std::chrono::duration<double, std::nano>;
+
+// It is rounded up, and capped at decades, so that adding it to a time cannot overflow.
+constexpr Duration scaled(ExactTime span, double factor = 1) {
+  return std::chrono::ceil<Duration>(std::min(span * factor, ExactTime(0x1p61)));
+}
 
 template <class Enum>
 constexpr std::underlying_type_t<Enum> raw(Enum value) {

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "nic_sim/host/check_hooks.h"
+#include "nic_sim/port/costs.hpp"
 #include "nic_sim/port/diagnostics.hpp"
 #include "nic_sim/port/drive.hpp"
 #include "nic_sim/port/executable.hpp"
@@ -20,8 +21,8 @@ constexpr uint64_t driven_bytes_max = uint64_t{1} << 20;
 bool may_reach_peers(const gnisim_note& note) {
   if (note.kind == GNISIM_NOTE_ATOMIC_STORE) return (note.flags & GNISIM_NOTE_EXPOSED) != 0;
   const bool releases =
-      note.kind == GNISIM_NOTE_RELEASE || note.kind == GNISIM_NOTE_SEND || note.kind == GNISIM_NOTE_GO_BLIND;
-  return releases && (note.flags & GNISIM_NOTE_AMONG_THREADS) == 0;
+      note.kind == GNISIM_NOTE_RELEASE || note.kind == GNISIM_NOTE_SEND || note.kind == GNISIM_NOTE_GO_BLIND || note.kind == GNISIM_NOTE_ALL_ARRIVED;
+  return releases && (note.flags & (GNISIM_NOTE_AMONG_THREADS | GNISIM_NOTE_READ_LATER)) == 0;
 }
 
 uint32_t site_of_access() try {
@@ -37,14 +38,9 @@ uint32_t own_turn() {
 
 void count_poll() {
   if (!is_simulated()) return;
+  count_computation();
   count_loop_step(nullptr);
   count_empty_poll();
-}
-
-void yield_to_siblings() {
-  if (!is_simulated()) return static_cast<void>(sched_yield());
-  note_news(Port::if_open()->node_index());
-  yield_for(std::chrono::microseconds(10));
 }
 
 constexpr gnisim_checker checker_hooks = {
@@ -56,7 +52,7 @@ constexpr gnisim_checker checker_hooks = {
     .site = site_of_access,
     .count_poll = count_poll,
     .turn = own_turn,
-    .yield = yield_to_siblings,
+    .yield = [] { is_simulated() ? yield_to_siblings() : static_cast<void>(sched_yield()); },
     .switch_thread =
         [](uint32_t number) {
           const uint32_t former = thread_number();

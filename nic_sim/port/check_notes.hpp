@@ -1,7 +1,8 @@
 // A thread's side of --check: it tells the checker of its synchronisation, through the descriptor ring.
 //
 // The checker must hear of a release before the acquire that it leads to. In a simulated run it does, since a
-// ring is read when its thread's turn ends. In real time a thread waits until its release has been read.
+// ring is read when its thread's turn ends. In real time a thread waits until its release has been read, or
+// at a barrier the last to arrive does so for all.
 #pragma once
 
 #include <string_view>

@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "nic_sim/port/check_notes.hpp"
+#include "nic_sim/port/costs.hpp"
 #include "nic_sim/port/port.hpp"
 #include "nic_sim/port/turns.hpp"
 
@@ -62,6 +63,7 @@ void show_crashes() {
 }
 
 void tell_of_exit(int status) try {
+  count_computation();
   (status & 0xFF) == 0 ? note(GNISIM_NOTE_EXIT, 0) : flush_accesses();
   note_exit((status & 0xFF) == 0);
   if ((status & 0xFF) == 0) return;

@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "nic_sim/port/check_notes.hpp"
+#include "nic_sim/port/costs.hpp"
 #include "nic_sim/port/crash.hpp"
 #include "nic_sim/port/diagnostics.hpp"
 #include "nic_sim/port/wait.hpp"
@@ -51,10 +52,15 @@ void barrier(Port& port, bool node_only, const char* call, void (*meanwhile)(voi
   const uint32_t generation = shared.generation.load();
   // Nobody can come to the next barrier but one before all have left this one.
   const uint64_t object = name_for("barrier", node_only ? members.first + 1 : 0, generation % 2);
-  note(GNISIM_NOTE_RELEASE, object, 0, GNISIM_NOTE_COLLECTIVE);
+  // The daemon may stop reading the ring of a process that has much in flight.
+  const bool is_read_by_last = port.is_checking() && !node_only && !is_simulated();
+  const bool is_read_later = is_read_by_last && !port.page().has_any_in_flight();
+  note(GNISIM_NOTE_RELEASE, object, 0, GNISIM_NOTE_COLLECTIVE | (is_read_later ? GNISIM_NOTE_READ_LATER : 0));
   const bool spans_hosts = !node_only && port.job().spans_hosts();
   if (shared.arrived.fetch_add(1) + 1 == (spans_hosts ? port.job().pes_on_host : members.count)) {
     shared.arrived.store(0);
+    if (is_read_by_last) note(GNISIM_NOTE_ALL_ARRIVED, object);
+    if (!node_only) count_job_barrier();
     if (is_simulated()) note_news_for_all();
     if (!spans_hosts) {
       shared.open();

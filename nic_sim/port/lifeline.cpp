@@ -16,6 +16,7 @@
 #include "nic_sim/host/socket_file.hpp"
 #include "nic_sim/port/ancestors.hpp"
 #include "nic_sim/port/diagnostics.hpp"
+#include "nic_sim/port/port.hpp"
 #include "nic_sim/protocol/environment.hpp"
 
 namespace gnisim::port {
@@ -59,6 +60,12 @@ void hold_lifeline(UniqueFd pipe, Pe pe, ProcessPage& page, const std::string& s
   fcntl(lifeline.get(), F_SETSIG, protocol::daemon_signal());
   fcntl(lifeline.get(), F_SETFL, O_ASYNC | O_NONBLOCK);
   check_lifeline();
+}
+
+Duration lifeline_period() {
+  // All PEs of a job together look no more than 1,000 times a second.
+  const Port* port = Port::if_open();
+  return std::chrono::milliseconds(std::max<size_t>(250, port != nullptr ? port->job().node_of_pe.size() : 0));
 }
 
 void drop_lifeline() {

@@ -8,10 +8,12 @@
 #include "nic_sim/host/unique_fd.hpp"
 #include "nic_sim/state/layout.hpp"
 
+#include "nic_sim/model/types.hpp"
+
 namespace gnisim::port {
 
 // A thread that sleeps checks the lifeline this often.
-inline constexpr std::chrono::milliseconds lifeline_period{250};
+Duration lifeline_period();
 
 // The same signal brings the daemon's request to let a debugger in.
 // `socket_path` is given where no launcher would remove the socket of a killed daemon.

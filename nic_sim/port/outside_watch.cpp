@@ -63,6 +63,8 @@ bool start_outside_watch() {
   return is_watching;
 }
 
+bool is_outside_watched() { return is_watching; }
+
 void pause_outside_watch() { selector = SYSCALL_DISPATCH_FILTER_ALLOW; }
 
 void resume_outside_watch() {
@@ -76,6 +78,7 @@ bool end_outside_watch() {
 }
 #else
 bool start_outside_watch() { return false; }
+bool is_outside_watched() { return false; }
 void pause_outside_watch() {}
 void resume_outside_watch() {}
 bool end_outside_watch() { return true; }

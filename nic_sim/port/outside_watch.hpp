@@ -7,6 +7,7 @@ namespace gnisim::port {
 // False where that cannot be done: on arm64, before Linux 5.11, under a debugger or Valgrind, or if the
 // program has its own use for SIGSYS.
 bool start_outside_watch();
+bool is_outside_watched();
 // Our own system calls are made while the watch is paused, as it is at first.
 void pause_outside_watch();
 void resume_outside_watch();

@@ -9,6 +9,7 @@
 #include "nic_sim/host/remote_fence.hpp"
 #include "nic_sim/port/ancestors.hpp"
 #include "nic_sim/port/check_notes.hpp"
+#include "nic_sim/port/costs.hpp"
 #include "nic_sim/port/crash.hpp"
 #include "nic_sim/port/diagnostics.hpp"
 #include "nic_sim/port/lifeline.hpp"
@@ -33,19 +34,6 @@ enum SentFile : size_t {
 
 FabricShape shape_in(const protocol::Attached& attached) {
   return {attached.fabric_nodes, attached.fabric_processes, attached.fabric_arena_bytes};
-}
-
-void follow_time_scale(double scale, Pe pe) {
-  if (gnisim_clock_stretch != nullptr) {
-    // Else at its first post: MPI_Init waits for clocks to advance.
-    if (!awaits_mpi_init()) gnisim_clock_stretch(scale);
-  } else if (pe == Pe{0}) {
-    say("warning: the program's clocks read real time, %g times the modelled, because libgnisim_clock.so is "
-        "not "
-        "preloaded; link the program dynamically, and start it with gnisim run or with that library in "
-        "LD_PRELOAD",
-        scale);
-  }
 }
 
 struct KeptTurn {
@@ -93,7 +81,6 @@ Port::Port(protocol::Client client, const Invitation& invitation, protocol::Atta
         "give --mpi openmpi or --mpi mpich");
     _exit(own_error_status);
   }
-  if (job_.time_scale) follow_time_scale(*job_.time_scale, pe_);
   // In a simulated job every call asks, since that is where turns end.
   if (!job_.is_simulated) refusal_word = &page_->armed.refusals;
 }
@@ -148,6 +135,7 @@ void Port::leave_to_parent() {
   open_mutex.unlock();
   this_thread = {};
   simulated_time = nullptr;
+  timed_costs = nullptr;
   forget_refusal_word();
   leave_checker_to_parent();
   pthread_setspecific(hazard_key, nullptr);
@@ -177,6 +165,7 @@ std::string Port::exchange(uint16_t number, std::string_view body, int sent, pro
   } catch (const protocol::DaemonGone&) {
     client_->fd() < 0 ? end_without_descriptors() : end_without_daemon();
   }
+  skip_own_work();
   // A datagram is posted by a request.
   if (number == protocol::number_of<protocol::PostDatagram>()) outwait_pause();
   return reply;
@@ -202,6 +191,7 @@ void Port::leave_thread(void* hazard) {
   // The checker hears of the thread's end in the second round of destructors, for which it needs its turn.
   if (port.is_checking() && ++this_thread.check.rounds_of_destructors <= 2)
     return static_cast<void>(pthread_setspecific(hazard_key, hazard));
+  count_computation();
   leave_seat();
   auto* returned = static_cast<Hazard*>(hazard);
   returned->regions = 0;

@@ -13,7 +13,9 @@
 #include "nic_sim/model/note.h"
 #include "nic_sim/port/buffer_watch.hpp"
 #include "nic_sim/port/call_sites.hpp"
+#include "nic_sim/port/gap_filter.hpp"
 #include "nic_sim/port/peer_mappings.hpp"
+#include "nic_sim/port/stopwatch.hpp"
 #include "nic_sim/protocol/client.hpp"
 #include "nic_sim/state/descriptor_ring.hpp"
 
@@ -48,6 +50,17 @@ struct TurnState {
   SpinHabit spin_habit;
   // In this turn, through the daemon.
   bool has_posted;
+
+  // The rest is for --timing. The daemon may have to act on what the thread has done in this turn.
+  bool has_acted;
+  // Since its clock last moved.
+  uint32_t free_calls;
+  uint32_t polls_at_last_wait;
+  Clock::time_point last_clock_reading;
+  // What the clock read when the thread last had the turn.
+  Clock::time_point computes_since;
+  Stopwatch stopwatch;
+  GapFilter gaps;
 };
 
 // A thread's part in --check: see check_notes.hpp.

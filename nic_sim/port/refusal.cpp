@@ -1,5 +1,6 @@
 #include "nic_sim/port/refusal.hpp"
 
+#include "nic_sim/port/costs.hpp"
 #include "nic_sim/port/diagnostics.hpp"
 #include "nic_sim/port/port.hpp"
 #include "nic_sim/port/turns.hpp"
@@ -42,6 +43,7 @@ void forget_refusal_word() { refusal_word = &unknown; }
 // A simulated run comes here at every call, so like a wait this has no try block and no destructor.
 uint32_t refusal(const char* call, const void* caller, const CallAim& aim) {
   if (is_simulated()) {
+    count_computation(caller, call);
     count_call();
     count_loop_step(caller);
     if (Port::if_open()->page().armed.refusals.load() == 0) return 0;

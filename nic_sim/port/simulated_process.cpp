@@ -7,7 +7,9 @@
 
 #include "nic_sim/host/simulation_hooks.h"
 #include "nic_sim/port/ancestors.hpp"
+#include "nic_sim/port/costs.hpp"
 #include "nic_sim/port/diagnostics.hpp"
+#include "nic_sim/port/program_state.hpp"
 #include "nic_sim/port/spin_sampler.hpp"
 #include "nic_sim/port/turns.hpp"
 
@@ -28,12 +30,30 @@ bool await_sibling(int64_t deadline, bool is_cancellation_point) {
                      .is_cancellation_point = is_cancellation_point});
 }
 
+// Under --timing MPI takes no time, so each of its calls has all ranks look at once.
+void note_mpi_progress() {
+  this_thread.empty_polls = 0;
+  count_call();
+  note_progress();
+  if (is_timed()) note_news_for_all();
+}
+
+void await_mpi() {
+  if (!is_timed()) return static_cast<void>(await_news({.longest = 1ms}));
+  // A collective needs several rounds of looks, and nothing tells of those.
+  const uint32_t news = simulated_time->news_for_all;
+  const Duration idle = this_thread.empty_polls != 0 ? model_now() - this_thread.turn.idle_since : Duration{};
+  const Duration rest = std::clamp<Duration>(idle / 4, 10ns, 1ms);
+  await_news({.shortest = rest, .longest = rest});
+  if (simulated_time->news_for_all != news) this_thread.empty_polls = 0;
+}
+
 constexpr gnisim_turns turns = {
     .takes_turns = takes_turns,
-    .hold_turn = hold_turn,
+    .hold_turn = [] { count_computation(); return hold_turn(); },
     .keep_turn = keep_turn,
     .now = []() -> int64_t { return is_simulated() ? Duration(model_now() - origin()).count() : 0; },
-    .count_clock_reading = count_clock_reading,
+    .count_clock_reading = [] { count_computation(); count_clock_reading(); },
     .sleep_until =
         [](int64_t time) {
           count_loop_step(nullptr);
@@ -41,30 +61,29 @@ constexpr gnisim_turns turns = {
         },
     .count_empty_poll =
         [] {
+          count_computation();
           count_loop_step(nullptr);
           count_empty_poll();
         },
-    .await_news = [] { await_news({.longest = 1ms}); },
-    .note_progress =
-        [] {
-          this_thread.empty_polls = 0;
-          count_call();
-          note_progress();
+    .count_computation = [] { count_computation(); },
+    .enter_mpi = [] { count_computation(); note_mpi_progress(); },
+    .leave_mpi =
+        [](bool is_wait) {
+          if (is_timed()) note_news_for_all();
+          if (is_wait) note_wake();
+          skip_own_work();
         },
-    .note_wake = note_wake,
+    .await_mpi = await_mpi,
+    .note_mpi_test = [](bool is_empty) { is_empty ? count_empty_poll() : note_mpi_progress(); skip_own_work(); },
     .pes = [] { return static_cast<int>(Port::if_open()->job().node_of_pe.size()); },
-    .begin_meeting = begin_meeting,
+    .begin_meeting = [] { count_computation(); begin_meeting(); },
     .end_meeting = end_meeting,
-    .expect_thread = expect_thread,
+    .expect_thread = [] { count_computation(); return expect_thread(); },
     .start_thread = start_thread,
     .await_thread = await_thread,
     .await_sibling = await_sibling,
     .wake_siblings = wake_siblings,
-    .yield_to_siblings =
-        [] {
-          wake_siblings();
-          yield_for(10us);
-        },
+    .yield_to_siblings = yield_to_siblings,
     .samples = [] { return this_thread.turn.seat != nullptr ? this_thread.turn.seat->samples.load() : 0; },
 };
 
@@ -90,12 +109,14 @@ void join_time_of(Port& port) {
     return;
   }
   simulated_time = &port.board().time;
+  if (port.job().costs) timed_costs = &*port.job().costs;
+  if (counts_computation()) find_own_modules();
   samples_spins = start_sampling_spins();
   if (gnisim_simulation_join != nullptr) {
     gnisim_simulation_join(&turns);
-  } else if (port.pe() == Pe{0} && port.job().promises_exactness) {
-    say("warning: the program's own clocks and sleeps are the host's, because libgnisim_simulation.so is not "
-        "preloaded; link the program dynamically, and start it with gnisim run");
+  } else if (port.pe() == Pe{0} && (port.job().promises_exactness || is_timed())) {
+    say("warning: the program's own clocks and sleeps are the host's; start it with gnisim run, or with "
+        "libgnisim_simulation.so in LD_PRELOAD, and link a static one with gnisim cc");
   }
 }
 

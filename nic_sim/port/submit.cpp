@@ -3,6 +3,7 @@
 
 #include "nic_sim/host/memory_tools.hpp"
 #include "nic_sim/port/check_notes.hpp"
+#include "nic_sim/port/costs.hpp"
 #include "nic_sim/port/diagnostics.hpp"
 #include "nic_sim/port/drive.hpp"
 #include "nic_sim/port/lifeline.hpp"
@@ -46,9 +47,7 @@ uint64_t Port::publish() {
 
 void Port::ring_doorbell() {
   FabricHeader& header = fabric_.header();
-  auto& pending = header.pending[slot() / 64];
-  const uint64_t bit = uint64_t{1} << slot() % 64;
-  if ((pending.load() & bit) == 0) pending.fetch_or(bit);
+  header.pending.add(slot());
   if (header.daemon_asleep.load() != 0 && header.daemon_asleep.exchange(0) != 0) {
     const uint64_t one = 1;
     const int doorbell = doorbell_.get();
@@ -99,7 +98,6 @@ void Port::submit(std::span<Descriptor> descriptors, const uint64_t* offsets) {
                           !descriptors.front().has(Descriptor::blocking);
 
   const NoCancel no_cancel;
-  if (job_.time_scale && gnisim_clock_stretch != nullptr) gnisim_clock_stretch(*job_.time_scale);
   if (is_checking()) flush_accesses();
   // A retry is made from wherever the library happens to be.
   const SiteId site = operation.attempt == 0 ? current_site() : site_of(operation.id);
@@ -131,6 +129,7 @@ void Port::submit(std::span<Descriptor> descriptors, const uint64_t* offsets) {
   if (must_wait) poll_until([&] { return page_->ring_head.load(std::memory_order_acquire) >= tail; });
   if (must_wait) outwait_pause();
   if (!is_retired_by_caller && operation.id != 0) retire_operation(operation.id);
+  skip_own_work();
 }
 
 void Port::outwait_pause() const {
@@ -159,6 +158,7 @@ void Port::retire_operation(uint64_t id, bool is_only_local) {
   append(retirement);
   // The rest can wait for the next post to wake the daemon.
   has_news ? publish() : ring_.publish();
+  skip_own_work();
 }
 
 void Port::report(Misuse misuse, const char* text, SiteId other) try {

@@ -22,6 +22,11 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration call_time = 100ns;
+// Under --timing only a loop pays for its calls, polls and readings of a clock, or it could go on for ever at
+// one instant.
+constexpr Duration timed_call_time = 5ns;
+constexpr Duration timed_look_time = 25ns;
+constexpr uint32_t free_calls_max = 256;
 // The program's clocks cannot tell shorter waits from the host's own delays.
 constexpr Duration noticeable_wait = 1ms;
 constexpr uint32_t polls_between_waits_max = 1024;
@@ -81,8 +86,8 @@ bool sleep_on_seat(Seat& seat, uint32_t seen, bool is_cancellation_point) {
   const uint32_t samples = seat.samples;
   seat.is_asleep = true;
   const bool is_undisturbed = is_cancellation_point
-                                  ? cancellable_futex_wait(seat.grants, seen, lifeline_period)
-                                  : futex_wait(seat.grants, seen, lifeline_period);
+                                  ? cancellable_futex_wait(seat.grants, seen, lifeline_period())
+                                  : futex_wait(seat.grants, seen, lifeline_period());
   seat.is_asleep = false;
   if (seat.grants == seen) check_lifeline();
   return is_undisturbed || seat.samples != samples;
@@ -101,6 +106,27 @@ void spin_for_grant(const Seat& seat, uint32_t last_turn) {
   habit.note_failure();
 }
 
+// Under --timing the turn goes round the PEs at each blocking transfer. Among a few, passing the core on takes
+// half as long as to sleep and be woken.
+void yield_for_grant(const Seat& seat, uint32_t last_turn) {
+  constexpr size_t pes_max = 8;
+  constexpr uint32_t yields_max = 32;
+  constexpr uint32_t spins_max = 300;
+  // Another program has had the core.
+  constexpr Duration longest = 500us;
+  SpinHabit& habit = this_thread.turn.spin_habit;
+  if (Port::if_open()->job().node_of_pe.size() > pes_max || !habit.is_worth_trying()) return;
+  simulated_time->ended_turn = last_turn;
+  const Clock::time_point end = Clock::now() + longest;
+  for (uint32_t yields = 0; yields < yields_max && seat.grants != seat.asks; ++yields) {
+    syscall(SYS_sched_yield);
+    // The change of process and the daemon's work go on side by side.
+    for (uint32_t spins = 0; spins < spins_max && simulated_time->turn == simulated_time->ended_turn; ++spins) cpu_relax();
+    if (Clock::now() > end) return habit.note_failure();
+  }
+  seat.grants == seat.asks ? habit.note_success() : habit.note_failure();
+}
+
 bool await_grant(bool is_cancellation_point) {
   TurnState& turn = this_thread.turn;
   Seat& seat = *turn.seat;
@@ -110,7 +136,8 @@ bool await_grant(bool is_cancellation_point) {
     if (std::exchange(is_undisturbed, false)) ask(seat, Seat::Request::rejoin, {}, 0);
   }
   turn.calls_left = seat.calls;
-  turn.is_switching = false;
+  turn.is_switching = turn.has_acted = false;
+  if (std::exchange(turn.computes_since, model_now()) != model_now()) turn.free_calls = 0;
   return is_undisturbed;
 }
 
@@ -129,10 +156,13 @@ bool pass_turn(Seat::Request request, Clock::time_point until = {}, uint8_t trai
     without_cancel([&] { port.current_site(); });
   const uint32_t last_turn = simulated_time->turn;
   ask(*this_thread.turn.seat, request, until, traits);
-  if (request == wake || std::exchange(this_thread.turn.has_posted, false))
-    spin_for_grant(*this_thread.turn.seat, last_turn);
+  if (request == wake || std::exchange(this_thread.turn.has_posted, false)) {
+    // The watch would take a reading of the clock for the program's.
+    is_timed() && !is_outside_watched() ? yield_for_grant(*this_thread.turn.seat, last_turn) : spin_for_grant(*this_thread.turn.seat, last_turn);
+  }
   const bool is_undisturbed = await_grant(is_cancellation_point);
   resume_outside_watch();
+  if (counts_computation()) this_thread.turn.stopwatch.restart();
   errno = saved_errno;
   return is_undisturbed;
 }
@@ -159,6 +189,7 @@ void take_seat(Port& port, uint32_t ordinal) {
     futex_wake_all(last_started_thread);
   }
   if (turn.seat != nullptr) await_grant(false);
+  if (counts_computation()) turn.stopwatch.restart();
 }
 
 void move_clock(Duration span) { simulated_time->now_ns.fetch_add(span.count(), std::memory_order_relaxed); }
@@ -186,6 +217,7 @@ void count_idleness() {
 
   turn.idle_since = model_now();
   turn.polls_at_next_wait = first_polls;
+  turn.polls_at_last_wait = 0;
   turn.clock_readings_time = {};
 }
 
@@ -201,8 +233,19 @@ void back_off_from_repeating() {
   pass_turn(Seat::Request::yield, model_now() + rest, timed_if_clock_was_read());
 }
 
+// A loop of the program may be counting its tries, so under --timing it rests for as long as they would take.
+// Only a long one goes faster.
+Rest rest_for_timed_polls(uint32_t polls) {
+  TurnState& turn = this_thread.turn;
+  const Duration idle = model_now() - turn.idle_since;
+  Duration time = timed_look_time * (polls - std::exchange(turn.polls_at_last_wait, polls));
+  if (idle > noticeable_wait) time = std::clamp(idle / 8, time, std::max(time, noticeable_wait));
+  return {.shortest = time, .longest = time};
+}
+
 }  // namespace
 
+constinit const protocol::Costs* timed_costs = nullptr;
 constinit SimulatedTime* simulated_time = nullptr;
 constinit bool samples_spins = false;
 
@@ -227,9 +270,15 @@ void count_call() {
   constexpr uint32_t idle_calls_for_one = 64;
   if (!hold_turn()) return;
   TurnState& turn = this_thread.turn;
-  move_clock(call_time);
+  turn.has_acted = true;
+  if (!is_timed()) move_clock(call_time);
   // A transfer may ask the daemon for a mapping. Its write must come in the turn in which it has told of it.
   if (this_thread.hazard->regions.load(std::memory_order_relaxed) != 0) return;
+  if (is_timed()) {
+    if (this_thread.empty_polls != 0 && ++turn.idle_calls % idle_calls_for_one != 0) return;
+    if (++turn.free_calls >= free_calls_max) spend(timed_call_time * turn.free_calls);
+    return;
+  }
   if (turn.repeats > turn.repeats_at_next_wait && this_thread.wait_depth == 0)
     return back_off_from_repeating();
   const bool counts = this_thread.empty_polls == 0 || ++turn.idle_calls % idle_calls_for_one == 0;
@@ -255,7 +304,8 @@ void note_transfer(const Transaction& transaction, uint32_t node_index, bool is_
   constexpr uint32_t trip = 256;
   const bool has_turn = hold_turn();
   this_thread.empty_polls = 0;
-  if (transaction.action != Action::get) note_news(node_index);
+  // Under --timing it lands later, and the daemon tells of that.
+  if (transaction.action != Action::get && !is_timed()) note_news(node_index);
   if (!has_turn) return;
   TurnState& turn = this_thread.turn;
   // Addresses, a NIC's too, and data may differ from run to run, and do no harm.
@@ -271,10 +321,14 @@ void note_transfer(const Transaction& transaction, uint32_t node_index, bool is_
 }
 
 void note_news(uint32_t node_index) {
-  if (node_index < pes_max) mark_turn(simulated_time->news_for_node[node_index]);
+  this_thread.turn.has_acted = true;
+  if (node_index < pes_max) simulated_time->news_for_node.add(node_index);
 }
 
-void note_news_for_all() { mark_turn(simulated_time->news_for_all); }
+void note_news_for_all() {
+  this_thread.turn.has_acted = true;
+  mark_turn(simulated_time->news_for_all);
+}
 
 void note_wake() {
   if (hold_turn() && Port::if_open()->page().wants(ProcessPage::wakes)) pass_turn(Seat::Request::wake);
@@ -283,14 +337,15 @@ void note_wake() {
 void count_empty_poll(uint8_t traits) {
   if (!hold_turn()) return static_cast<void>(syscall(SYS_sched_yield));
   TurnState& turn = this_thread.turn;
-  move_clock(call_time);
+  if (!is_timed()) move_clock(call_time);
   count_idleness();
   const uint32_t polls = this_thread.empty_polls;
   if (static_cast<int32_t>(polls - turn.polls_at_next_wait) < 0) return;
   // One of our own waits has nothing else to do, while a program's loop may be counting its tries.
   const bool is_own_wait = (traits & Seat::endless) != 0;
   turn.polls_at_next_wait = polls + (is_own_wait ? first_polls : std::min(polls, polls_between_waits_max));
-  await_news({.traits = traits, .longest = is_own_wait ? 16 * noticeable_wait : noticeable_wait});
+  await_news(is_timed() && !is_own_wait ? rest_for_timed_polls(polls)
+                                        : Rest{.traits = traits, .longest = is_own_wait ? 16 * noticeable_wait : noticeable_wait});
 }
 
 bool await_news(const Rest& rest) {
@@ -301,7 +356,7 @@ bool await_news(const Rest& rest) {
   // Nobody tells of what a thread does that takes no turns.
   const Duration longest =
       __libc_single_threaded != 0 ? rest.longest : std::min<Duration>(rest.longest, 20ms);
-  const Duration wait = std::clamp<Duration>(now - turn.idle_since, rest.shortest, longest);
+  const Duration wait = std::min(std::max<Duration>(now - turn.idle_since, rest.shortest), longest);
   return pass_turn(Seat::Request::wait, std::min(rest.deadline, now + wait),
                    rest.traits | timed_if_clock_was_read(), rest.is_cancellation_point);
 }
@@ -323,6 +378,21 @@ void yield_for(Duration span) {
   if (hold_turn()) pass_turn(Seat::Request::yield, model_now() + span);
 }
 
+void yield_to_siblings() {
+  note_news(Port::if_open()->node_index());
+  yield_for(is_timed() ? timed_look_time : 10us);
+}
+
+void spend(Duration span) {
+  if (span <= Duration{}) return;
+  TurnState& turn = this_thread.turn;
+  const Clock::time_point end = model_now() + span;
+  if (turn.has_acted || stamp_of(end) >= simulated_time->next_event_ns) return static_cast<void>(pass_turn(Seat::Request::yield, end));
+  move_clock(span);
+  turn.computes_since = end;
+  turn.free_calls = 0;
+}
+
 void count_clock_reading() {
   // A loop that waits for a time overshoots it by at most this part.
   constexpr int overshoot = 128;
@@ -330,11 +400,17 @@ void count_clock_reading() {
   if (!hold_turn()) return;
   drop_loop_proof();
   TurnState& turn = this_thread.turn;
+  // Under --timing a reading is free, unless it would be the same as the last.
+  if (is_timed() && std::exchange(turn.last_clock_reading, model_now()) != model_now()) return;
   count_idleness();
-  const Duration tick = std::clamp<Duration>(turn.clock_readings_time / overshoot, call_time, 10ms);
+  const Duration tick = std::clamp<Duration>(turn.clock_readings_time / overshoot, is_timed() ? timed_look_time : call_time, 10ms);
   turn.clock_readings_time += tick;
-  if (tick < shortest_wait) return move_clock(tick);
-  pass_turn(Seat::Request::wait, model_now() + tick, Seat::timed);
+  if (tick < shortest_wait) {
+    is_timed() ? spend(tick) : move_clock(tick);
+  } else {
+    pass_turn(Seat::Request::wait, model_now() + tick, Seat::timed);
+  }
+  turn.last_clock_reading = model_now();
 }
 
 void begin_meeting() {
@@ -362,7 +438,7 @@ void start_thread(uint32_t ordinal) { take_seat(*Port::if_open(), ordinal); }
 
 void await_thread(uint32_t ordinal) {
   for (uint32_t seen = 0; (seen = last_started_thread) < ordinal;)
-    futex_wait(last_started_thread, seen, lifeline_period);
+    futex_wait(last_started_thread, seen, lifeline_period());
 }
 
 void note_exit(bool is_clean) {

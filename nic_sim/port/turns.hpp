@@ -14,10 +14,14 @@ namespace gnisim::port {
 
 // Null unless this process has joined a simulated job.
 extern constinit SimulatedTime* simulated_time;
+// Null unless that is under --timing.
+extern constinit const protocol::Costs* timed_costs;
 // Whether the daemon may send the sampling signal.
 extern constinit bool samples_spins;
 
 inline bool is_simulated() { return simulated_time != nullptr; }
+inline bool is_timed() { return timed_costs != nullptr; }
+inline bool counts_computation() { return is_timed() && timed_costs->cpu_scale != 0; }
 
 // The clock of the job's model: the simulation's, or else the host's.
 inline Clock::time_point model_now() {
@@ -61,6 +65,9 @@ bool await_news(const Rest& rest);
 // A cancellation point. False if a signal ended the sleep.
 bool sleep_until(Clock::time_point time);
 void yield_for(Duration span);
+void yield_to_siblings();
+// Under --timing: the holder is busy for that long, and the others go on meanwhile.
+void spend(Duration span);
 // Moves the clock on for a reading of it. A thread that does nothing else makes it go ever faster.
 void count_clock_reading();
 

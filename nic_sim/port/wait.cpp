@@ -98,18 +98,25 @@ bool sleep_on(const std::atomic<uint32_t>& word, uint32_t seen, Clock::time_poin
       note_look();
     traits |= is_blocked() ? Seat::endless : (deadline != never ? Seat::timed : 0);
     Rest rest{.deadline = deadline, .traits = traits, .is_cancellation_point = true};
-    // Whatever ends a barrier says so.
-    if ((traits & Seat::in_barrier) != 0) rest.shortest = std::chrono::milliseconds(20);
+    // Whatever ends these waits says so. In a large job a round of turns takes long.
+    if ((traits & (Seat::in_barrier | Seat::on_bell)) != 0)
+      rest.shortest = std::chrono::microseconds(100) * std::max<size_t>(200, Port::if_open()->job().node_of_pe.size());
     return word.load() != seen || await_news(rest);
   }
   const Duration left =
-      deadline == never ? lifeline_period : std::min<Duration>(deadline - Clock::now(), lifeline_period);
+      deadline == never ? lifeline_period() : std::min<Duration>(deadline - Clock::now(), lifeline_period());
   if (left <= Duration{}) return true;
   const bool undisturbed = cancellable_futex_wait(word, seen, left);
   if (word.load() != seen) return undisturbed;
   check_lifeline();
   note_look();
   return undisturbed;
+}
+
+// In a small job a wait also ends now and then for no reason, which mixes the order more.
+uint8_t traits_of_bell_wait(const Port& port) {
+  constexpr size_t small_job = 64;
+  return is_timed() || port.job().node_of_pe.size() > small_job ? Seat::on_bell : 0;
 }
 
 bool wait_for_mail(Port& port, const char* what, uint32_t seen, Clock::time_point deadline) {
@@ -124,6 +131,8 @@ bool wait_for_mail(Port& port, const char* what, uint32_t seen, Clock::time_poin
 void back_off(uint32_t round) {
   constexpr uint32_t yields = 200;
   constexpr timespec nap{0, 200'000};
+  // The daemon mostly does what is awaited as soon as it has the turn.
+  if (is_timed() && round == 0) return yield_for({});
   if (is_simulated()) return static_cast<void>(await_news({.longest = std::chrono::milliseconds(1)}));
   if (round < yields) {
     sched_yield();

@@ -48,6 +48,8 @@ bool keep_spinning(const Port& port, uint32_t round);
 bool sleep_on(const std::atomic<uint32_t>& word, uint32_t seen, Clock::time_point deadline,
               uint8_t traits = 0);
 
+uint8_t traits_of_bell_wait(const Port& port);
+
 enum class Waited { ready, timeout, interrupted };
 
 // Sleeps on the process's bell. `watch` asks to have it rung, and is followed by another look.
@@ -63,7 +65,7 @@ Waited wait_for_bell(Port& port, const char* what, Clock::time_point deadline, R
       const uint32_t seen = port.bell().load();
       watch();
       if (ready()) break;
-      if (!sleep_on(port.bell(), seen, deadline)) waited = Waited::interrupted;
+      if (!sleep_on(port.bell(), seen, deadline, traits_of_bell_wait(port))) waited = Waited::interrupted;
     }
   }
   end_wait();

@@ -28,7 +28,8 @@ struct Override {
   double value = 0;
 };
 
-inline constexpr double time_scale_max = 1e6;
+// For --cpu-scale and --time-scale.
+inline constexpr double scale_max = 1e6;
 
 // What is unset comes from the daemon's own options.
 struct JobOptions {
@@ -43,6 +44,7 @@ struct JobOptions {
   std::optional<uint64_t> seed;
   std::optional<Coordinates> shape;
   bool timing = false;
+  std::optional<double> cpu_scale;
   std::optional<double> time_scale;
   std::vector<Override> overrides;
   bool chaos = false;
@@ -81,18 +83,11 @@ struct CommandShape {
   std::optional<uint32_t> pes_per_node;
 };
 
-// From `origin_ns` on the host's monotonic clock, a modelled second takes `scale` real ones.
-struct Stretch {
-  int64_t origin_ns = 0;
-  double scale = 1;
-};
-
 struct LaunchOpened {
   LaunchId launch{};
   JobId job{};
   uint32_t credential_set = 0;
   std::vector<NicAddress> node_of_pe;
-  std::optional<Stretch> stretch;
   // If the user has been told of one that the daemon drew.
   std::optional<uint64_t> told_seed;
   bool is_simulated = false;

@@ -27,7 +27,7 @@ inline constexpr const char* no_mpi_variable = "GNISIM_WITHOUT_MPI";
 // again.
 inline constexpr const char* ranks_variable = "GNISIM_RANKS";
 inline constexpr const char* explain_variable = "GNISIM_EXPLAIN";
-// For the preloaded clock: the origin in nanoseconds, a blank, and the scale in thousandths.
+// It is set in a simulated run, for the clocks of a static program.
 inline constexpr const char* clock_variable = "GNISIM_CLOCK";
 inline constexpr const char* options_variable = "GNISIM_OPTIONS";
 

@@ -20,6 +20,16 @@ struct Introduce {
   int32_t process = 0;
 };
 
+// Under --timing: what the threads charge themselves for.
+struct Costs {
+  double cpu_scale = 0;
+  // In bytes a second.
+  double register_rate = 0;
+  double deregister_rate = 0;
+  // For a barrier of all PEs that does not cross the network.
+  int64_t barrier_ns = 0;
+};
+
 struct JobInfo {
   bool spans_hosts() const { return pes_on_host != 0; }
 
@@ -30,8 +40,7 @@ struct JobInfo {
   std::vector<uint32_t> command_sizes;
   bool explain = false;
   Topology topology;
-  // Set under --timing.
-  std::optional<double> time_scale;
+  std::optional<Costs> costs;
   bool checks = false;
   bool shows_crashes = false;
   // 0 unless the job spans hosts.
@@ -100,6 +109,11 @@ struct Collect {
   bool node_only = false;
 };
 
+// In place of Collect, for a job on one host. The reply is the size of the file that comes with it.
+struct CollectShared {
+  using Reply = Count;
+};
+
 struct PutValue {
   using Reply = Done;
   std::string key;
@@ -111,7 +125,7 @@ struct GetValue {
   std::string key;
 };
 
-using MemberRequests = std::variant<Introduce, Attach, AbortJob, Leave, NotePmi, Arrive, Contribute, Collect,
+using MemberRequests = std::variant<Introduce, Attach, AbortJob, Leave, NotePmi, Arrive, Contribute, Collect, CollectShared,
                                     PutValue, GetValue>;
 
 // ---- What a process reports of itself ----

@@ -27,7 +27,7 @@ class EventQueue {
 
   EventQueue() = default;
   EventQueue(const Fabric& fabric, const QueuePlace& place, uint32_t owner)
-      : header_(&fabric.queue(place.offset)), bell_(&fabric.process(owner).bell), capacity_(place.capacity) {}
+      : header_(&fabric.queue(place.offset)), fabric_(&fabric.header()), owner_(owner), capacity_(place.capacity) {}
 
   Pushed push(uint64_t entry) const {
     if (capacity_ == 0) return {};
@@ -62,7 +62,7 @@ class EventQueue {
   bool wake() const {
     if (header_->watchers.load() == 0) return false;
     const uint32_t watchers = header_->watchers.exchange(0);
-    if ((watchers & QueueHeader::sleeper) != 0) ring(*bell_);
+    if ((watchers & QueueHeader::sleeper) != 0) ring_bell(*fabric_, owner_);
     return (watchers & QueueHeader::channel) != 0;
   }
 
@@ -127,7 +127,8 @@ class EventQueue {
   }
 
   QueueHeader* header_ = nullptr;
-  std::atomic<uint32_t>* bell_ = nullptr;
+  FabricHeader* fabric_ = nullptr;
+  uint32_t owner_ = 0;
   uint32_t capacity_ = 0;
 };
 

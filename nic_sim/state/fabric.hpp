@@ -28,6 +28,14 @@ struct FabricShape {
 constexpr uint32_t make_token(uint32_t index, uint32_t tenant) { return (tenant % 0x7FFF + 1) << 16 | index; }
 constexpr uint32_t slot_of_token(uint32_t token) { return token & 0xFFFF; }
 
+// The slots lie right behind the header.
+inline void ring_bell(FabricHeader& header, uint32_t slot) {
+  std::atomic<uint32_t>& bell = reinterpret_cast<ProcessSlot*>(&header + 1)[slot].bell;
+  if (!header.is_simulated.load(std::memory_order_relaxed)) return ring(bell);
+  bell.fetch_add(1);
+  header.rung.add(slot);
+}
+
 class Fabric {
  public:
   Fabric() = default;

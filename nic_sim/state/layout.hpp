@@ -38,12 +38,16 @@ struct FabricHeader {
   std::array<std::atomic<uint16_t>, nic_addresses_max> node_numbers;
   // Daemon only. The host's cores less the attached processes.
   alignas(cache_line) std::atomic<int32_t> spare_cores;
+  // Daemon only. Threads wait for their turns, and none sleeps on a bell.
+  std::atomic<bool> is_simulated;
   // Daemon only. Counts segments that are gone, so that a process knows when to tidy its mappings.
   std::atomic<uint32_t> dropped_segments;
   // Set by the daemon before it sleeps; cleared by the poster that rings the doorbell.
   alignas(cache_line) std::atomic<uint32_t> daemon_asleep;
-  // A bit for each process. It sets the bit after filling its ring; the daemon clears it before reading.
-  alignas(cache_line) std::array<std::atomic<uint64_t>, processes_max / 64> pending;
+  // A process adds its slot after filling its ring; the daemon takes it before reading.
+  alignas(cache_line) Marks<processes_max> pending;
+  // In a simulated job: the slots whose bells have been rung.
+  alignas(cache_line) Marks<processes_max> rung;
 };
 
 struct alignas(cache_line) ProcessSlot {
@@ -318,6 +322,12 @@ struct ProcessPage {
   bool is_in_flight(size_t lane) const {
     return lane_posts[lane].load(std::memory_order_relaxed) !=
            lane_completions[lane].load(std::memory_order_acquire);
+  }
+  bool has_any_in_flight() const {
+    for (size_t lane = 0; lane < lane_posts.size(); ++lane) {
+      if (is_in_flight(lane)) return true;
+    }
+    return false;
   }
 };
 

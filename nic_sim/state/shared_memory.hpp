@@ -3,6 +3,7 @@
 
 #include <boost/interprocess/mapped_region.hpp>
 #include <cstddef>
+#include <string_view>
 
 #include "nic_sim/host/unique_fd.hpp"
 
@@ -10,6 +11,9 @@ namespace gnisim {
 
 // Sealed at its size, so that nobody can make a mapping of it fault. Throws std::system_error.
 UniqueFd create_shared_memory(const char* name, uint64_t bytes);
+
+// The same with contents that nobody can change.
+UniqueFd create_constant_memory(const char* name, std::string_view contents);
 
 // Whether `fd` is memory of at least `bytes` that can never shrink.
 bool is_sealed_memory(int fd, uint64_t bytes);

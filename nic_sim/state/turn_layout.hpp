@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "nic_sim/model/types.hpp"
+#include "nic_sim/state/marks.hpp"
 
 namespace gnisim {
 
@@ -32,6 +33,7 @@ struct alignas(64) Seat {
     in_barrier = 1 << 4,    // No landing can end the wait.
     for_sibling = 1 << 5,   // It waits for another thread of its process, and is not paused afterwards.
     awaits_alarm = 1 << 6,  // It spins, and the alarm's handler may end that at any moment.
+    on_bell = 1 << 7,       // Whatever can end the wait rings its process's bell.
   };
 
   // The thread only. Release: whoever sees a new count sees all that the thread writes below.
@@ -64,6 +66,8 @@ struct alignas(64) Seat {
 
   // Daemon only. The ask that has been answered. The thread sleeps on this word.
   std::atomic<uint32_t> grants;
+  // Daemon only. What the thread has last done without the turn was no computation.
+  std::atomic<bool> has_spun;
   // Daemon only. How many calls the thread may make in this turn.
   std::atomic<uint32_t> calls;
   // The thread counts this down whenever it enters our code, and has lost the turn if it finds none left. So
@@ -80,6 +84,8 @@ struct SimulatedTime {
   std::atomic<int64_t> next_event_ns;
   // Daemon only. The number of the current turn.
   std::atomic<uint32_t> turn;
+  // Its holder may copy that here when it has given the turn back. It is only a hint.
+  std::atomic<uint32_t> ended_turn;
   // Daemon only. While this is not 0, threads that poll try to prove their loops endless. A proof holds until
   // the number changes.
   std::atomic<uint32_t> suspicion;
@@ -90,9 +96,9 @@ struct SimulatedTime {
   // The holder. The last turn that did more than repeat itself, and the last that may have changed anything.
   std::atomic<uint32_t> progress;
   std::atomic<uint32_t> change;
-  // The holder. The last turn that had news for all, and by a node's index the last that wrote to it.
+  // The holder. The last turn that had news for all, and the indexes of the nodes that it has written to.
   std::atomic<uint32_t> news_for_all;
-  std::array<std::atomic<uint32_t>, pes_max> news_for_node;
+  Marks<pes_max> news_for_node;
 };
 
 // Debuggers pass this signal on without stopping, and few programs have a use for it.

@@ -12,10 +12,8 @@ using namespace std::chrono_literals;
 
 namespace {
 
-std::vector<TurnOrder::Candidate> threads(uint64_t count) {
-  std::vector<TurnOrder::Candidate> all(count);
-  for (uint64_t id = 0; id < count; ++id) all[id].id = id;
-  return all;
+void add_threads(TurnOrder& order, uint32_t count) {
+  for (uint32_t pe = 0; pe < count; ++pe) order.add({Pe{pe}}, {});
 }
 
 faults::Recording record(uint64_t steps) {
@@ -30,10 +28,11 @@ faults::Recording record(uint64_t steps) {
 TEST_CASE("a seed gives the same turns each time, and another seed gives others") {
   const auto turns_of = [](uint64_t seed) {
     TurnOrder order(seed, false);
-    std::vector<std::pair<size_t, uint32_t>> turns(50);
-    for (auto& [index, calls] : turns) {
-      const TurnOrder::Choice choice = order.next(threads(4), {});
-      std::tie(index, calls) = std::tie(choice.index, choice.calls);
+    add_threads(order, 4);
+    std::vector<std::pair<uint32_t, uint32_t>> turns(50);
+    for (auto& turn : turns) {
+      const TurnOrder::Choice choice = order.next({});
+      turn = {raw(choice.thread.pe), choice.calls};
     }
     return turns;
   };
@@ -43,11 +42,12 @@ TEST_CASE("a seed gives the same turns each time, and another seed gives others"
 
 TEST_CASE("every ready thread gets turns, from a single call to hundreds") {
   TurnOrder order(GENERATE(range(0, 5)), false);
+  add_threads(order, 8);
   std::set<size_t> indexes;
   std::set<uint32_t> lengths;
   for (int turn = 0; turn < 500; ++turn) {
-    const TurnOrder::Choice choice = order.next(threads(8), {});
-    indexes.insert(choice.index);
+    const TurnOrder::Choice choice = order.next({});
+    indexes.insert(raw(choice.thread.pe));
     lengths.insert(choice.calls);
   }
   CHECK(indexes == std::set<size_t>{0, 1, 2, 3, 4, 5, 6, 7});
@@ -57,11 +57,13 @@ TEST_CASE("every ready thread gets turns, from a single call to hundreds") {
 
 TEST_CASE("in a calm order a thread goes on for its share, and then each other has one") {
   TurnOrder order(GENERATE(range(0, 5)), true);
-  auto ready = threads(3);
+  add_threads(order, 3);
   std::vector<size_t> holders;
   for (ModelTime now(1ms); now < ModelTime(60ms); now += 100us) {
-    const size_t index = order.next(ready, now).index;
-    ready[index].last_turn = now;
+    const faults::ThreadName holder = order.next(now).thread;
+    order.remove(holder);
+    order.add(holder, now);
+    const size_t index = raw(holder.pe);
     if (holders.empty() || holders.back() != index) holders.push_back(index);
   }
   REQUIRE(holders.size() == 6);

@@ -20,7 +20,7 @@ std::string take_carry(fuzz::Input& input, NicAddress target) {
 void post(fuzz::Input& input, const daemon::Process& poster, RingWriter& ring, NicAddress target) {
   ring.append(fuzz::valid_descriptor(input.take<uint8_t>(), target));
   ring.publish();
-  poster.protection_domain().fabric().header().pending[0] = ~uint64_t{0};
+  for (size_t slot = 0; slot < 64; ++slot) poster.protection_domain().fabric().header().pending.add(slot);
 }
 
 }  // namespace

@@ -40,7 +40,7 @@ int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
       case 252: stage.hang_up(fuzz::Stage::second_pe); break;
       default: post(input, ring, NicAddress{raw(poster.nic().address()) + 1});
     }
-    fabric.header().pending[0] = ~uint64_t{0};
+    for (size_t slot = 0; slot < 64; ++slot) fabric.header().pending.add(slot);
     stage.pump();
   }
   return 0;

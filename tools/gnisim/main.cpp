@@ -107,8 +107,6 @@ int dispatch(const std::string& called_as, const Words& words) {
 
 int main(int count, char** arguments) {
   using namespace gnisim::command;
-  // A PE under --timing may run this command, which needs the host's clock and not the stretched one.
-  if (gnisim_clock_release != nullptr) gnisim_clock_release();
   // A closed standard stream must not become a socket, here or in a PE.
   gnisim::StandardFdPlugs().keep();
   try {

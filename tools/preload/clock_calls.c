@@ -17,7 +17,8 @@ static int read_by_system_call(clockid_t clock, struct timespec* time) {
 static int (*read_real)(clockid_t, struct timespec*) = read_by_system_call;
 
 __attribute__((constructor)) static void find_real_clock(void) {
-  *(void**)&read_real = find_next("clock_gettime");
+  FIND_NEXT(clock_gettime);
+  read_real = next;
 }
 
 int64_t real_time(clockid_t clock) {

@@ -5,6 +5,12 @@
 #include <stdbool.h>
 #include <string.h>
 
+#ifdef GNISIM_STATIC
+/* The stand-ins of a static program are renamed for the linker's --wrap. */
+#define FIND_NEXT(name) \
+  extern __typeof__(name) __real_##name; \
+  __typeof__(name)* const next = __real_##name
+#else
 static inline bool are_in_one_library(void* one, void* other) {
   Dl_info first;
   Dl_info second;
@@ -25,3 +31,4 @@ static inline void* find_next(const char* name) {
 #define FIND_NEXT(name)                  \
   static __typeof__(name)* _Atomic next; \
   if (next == NULL) next = (__typeof__(name)*)find_next(#name)
+#endif

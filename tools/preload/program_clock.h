@@ -1,4 +1,4 @@
-/* What clock_calls.c needs of the clock that a preloaded library gives the program. */
+/* What clock_calls.c needs of the clock that simulated_clock.c gives the program. */
 #pragma once
 
 #include <pthread.h>

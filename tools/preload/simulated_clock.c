@@ -1,4 +1,4 @@
-/* Preloaded in a simulated run: makes the program's clocks, sleeps and yields the simulation's.
+/* Preloaded in a simulated run, and linked into static programs: makes the program's clocks, sleeps and yields the simulation's.
  *
  * Only a process with libugni is touched, so launchers and scripts keep real time. A thread that has made no
  * call of uGNI, and was not started in a turn, takes none. Its sleeps are real, and it moves a clock of its
@@ -39,7 +39,11 @@ static bool spans_hosts(void) {
 
 __attribute__((constructor)) static void on_load(void) {
   is_on_one_host = !spans_hosts();
-  if (is_on_one_host && dlsym(RTLD_DEFAULT, "GNI_CdmCreate") != NULL) is_simulated = true;
+#ifdef GNISIM_STATIC
+  is_simulated = is_on_one_host && getenv("GNISIM_CLOCK") != NULL;
+#else
+  is_simulated = is_on_one_host && dlsym(RTLD_DEFAULT, "GNI_CdmCreate") != NULL;
+#endif
 }
 
 void gnisim_simulation_join(const struct gnisim_turns* its_turns) {
@@ -101,6 +105,7 @@ void note_deadline_passed(int64_t deadline) {
 int clock_nanosleep(clockid_t clock, int flags, const struct timespec* time, struct timespec* left) {
   FIND_NEXT(clock_nanosleep);
   if (!is_modelled(clock) || time == NULL || !is_valid_time(time)) return next(clock, flags, time, left);
+  if (is_in_simulated_code()) turns->count_computation();
   const bool is_absolute = (flags & TIMER_ABSTIME) != 0;
   const int64_t end = nanoseconds_of(time) + (is_absolute ? -origin_of(clock) : now());
   struct timespec rest = timespec_of(later_of(end - now(), 0));

@@ -9,18 +9,13 @@
 enum { SUCCEEDED = 0, TESTS_PER_LOOK = 16 };
 
 static void enter(void) {
-  if (is_in_simulated_code()) turns->note_progress();
+  if (is_in_simulated_code()) turns->enter_mpi();
   ++this_thread.mpi_depth;
 }
 
-static int leave(int result) {
+static int leave(int result, bool is_wait) {
   --this_thread.mpi_depth;
-  return result;
-}
-
-static int leave_wait(int result) {
-  leave(result);
-  if (is_in_simulated_code()) turns->note_wake();
+  if (is_in_simulated_code()) turns->leave_mpi(is_wait);
   return result;
 }
 
@@ -28,13 +23,13 @@ static int leave_wait(int result) {
 #define TEST_UNTIL_DONE(test)                                           \
   for (int is_done = 0, tests = 1;; ++tests) {                          \
     const int tested = (test);                                          \
-    if (tested != SUCCEEDED || is_done != 0) return leave_wait(tested); \
-    if (tests % TESTS_PER_LOOK == 0) turns->await_news();               \
+    if (tested != SUCCEEDED || is_done != 0) return leave(tested, true); \
+    if (tests % TESTS_PER_LOOK == 0) turns->await_mpi();               \
   }
 
 /* `status` may be the constant that asks for none. */
 static int finish(int started, word* request, word status) {
-  if (started != SUCCEEDED) return leave(started);
+  if (started != SUCCEEDED) return leave(started, false);
   TEST_UNTIL_DONE(MPI(Test)(request, &is_done, status))
 }
 
@@ -62,7 +57,7 @@ BY_TWIN(Rsend, Irsend, 6)
 static int finish_collective(int started, word* request) {
   word status[8];
   if (this_thread.mpi_depth == 1 && takes_turns()) return finish(started, request, status);
-  return leave(started != SUCCEEDED ? started : MPI(Wait)(request, status));
+  return leave(started != SUCCEEDED ? started : MPI(Wait)(request, status), false);
 }
 
 /* The time that a thread spends in MPI without turns is the host's doing, so it does not count. */
@@ -107,7 +102,7 @@ int MPI_Sendrecv(TAKES_5, word buffer, word count, word type, word source, word 
   if (!is_in_simulated_code()) return MPI(Sendrecv)(WORDS_5, buffer, count, type, source, tag, group, status);
   word request = NULL;
   enter();
-  int result = leave(MPI(Isend)(WORDS_5, group, &request));
+  int result = leave(MPI(Isend)(WORDS_5, group, &request), false);
   if (result == SUCCEEDED) result = MPI_Recv(buffer, count, type, source, tag, group, status);
   enter();
   return finish_without_status(result, &request);
@@ -142,10 +137,11 @@ int MPI_Waitsome(TAKES_5) {
 #define TEST(name, count, flag)                                            \
   int MPI_##name(TAKES_##count) {                                          \
     if (!is_in_simulated_code()) return MPI(name)(WORDS_##count);          \
-    ++this_thread.mpi_depth;                                               \
-    const int result = leave(MPI(name)(WORDS_##count));                    \
-    const bool is_empty = result == SUCCEEDED && *(const int*)(flag) == 0; \
-    is_empty ? turns->count_empty_poll() : turns->note_progress();         \
+    turns->count_computation(); \
+    ++this_thread.mpi_depth; \
+    const int result = MPI(name)(WORDS_##count); \
+    --this_thread.mpi_depth; \
+    turns->note_mpi_test(result == SUCCEEDED && *(const int*)(flag) == 0); \
     return result;                                                         \
   }
 

@@ -182,6 +182,12 @@ void gnisim_relax(void);
  * often. If a PE has ended without arriving, the job ends with a message that names `call`. */
 void gnisim_barrier(const char* call, void (*meanwhile)(void*), void* context);
 
+/* Gathers `bytes` from each PE, in their order, into a read-only table that the PEs of a host share. So it
+ * costs a PE no more in a large job than in a small one. Says why it fails, and then gives NULL. */
+const void* gnisim_gather(const char* call, const void* own, size_t bytes);
+/* Takes the same `bytes`. */
+void gnisim_gather_free(const void* table, size_t bytes);
+
 /* Nonzero once that PE has ended and all that it sent has landed. */
 int gnisim_pe_ended(int pe);
 

@@ -58,14 +58,18 @@ bool DeadlockWatch::is_certain(const Job& job) {
   // Another job may answer; and a program that joins one process after another may have more to come.
   const bool is_closed = job.run().settings.protection_domain.empty() &&
                          (!job.is_adopted() || job.roster.processes_seen() == job.roster.pes_here());
-  const auto before = std::exchange(before_, is_closed ? look_at(job) : std::map<pid_t, Seen>());
-  const auto is_stuck = [](const auto& then, const auto& now) {
-    return then.first == now.first && then.second.epoch == now.second.epoch &&
-           now.second.looks - then.second.looks >= looks_needed;
+  const auto now = is_closed ? look_at(job) : std::map<pid_t, Seen>();
+  const auto is_in_same_wait = [](const auto& then, const auto& later) {
+    return then.first == later.first && then.second.epoch == later.second.epoch;
   };
-  return !before.empty() &&
-         std::equal(before.begin(), before.end(), before_.begin(), before_.end(), is_stuck) &&
-         !has_outside_child(job) && !has_timer(job);
+  if (before_.empty() || !std::equal(before_.begin(), before_.end(), now.begin(), now.end(), is_in_same_wait)) {
+    before_ = now;
+    return false;
+  }
+  const auto has_looked = [](const auto& then, const auto& later) { return later.second.looks - then.second.looks >= looks_needed; };
+  if (!std::equal(before_.begin(), before_.end(), now.begin(), has_looked)) return false;
+  before_ = now;
+  return !has_outside_child(job) && !has_timer(job);
 }
 
 }  // namespace gnisim::daemon

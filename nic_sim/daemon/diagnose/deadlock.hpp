@@ -10,10 +10,10 @@ namespace gnisim::daemon {
 
 class DeadlockWatch {
  public:
-  // This long must lie between two calls. A waiting thread looks again at least four times a second.
+  // This long must lie between two calls. A waiting thread of a small job looks again four times a second.
   static constexpr std::chrono::milliseconds period{750};
 
-  // True if, ever since the last call, nothing has been in flight and every thread has been in one endless
+  // True if, ever since an earlier call, nothing has been in flight and every thread has been in one endless
   // wait of ours, and has looked again in vain.
   bool is_certain(const Job& job);
 

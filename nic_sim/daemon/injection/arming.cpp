@@ -70,8 +70,7 @@ void Arming::arm_all() {
   const ModelTime now = traffic_.loop.now();
   const auto next = injector_.next_change(traffic_.clock.read(now));
   for (uint32_t pe = 0; pe < pes(); ++pe) arm(Pe{pe});
-  // The timer is a nanosecond late, so that rounding cannot make it early on a stretched clock.
-  const ModelTime change = std::min(next ? traffic_.clock.when(*next + Duration(1)) : end_of_time,
+  const ModelTime change = std::min(next ? traffic_.clock.when(*next) : end_of_time,
                                     counts_until_ > now ? counts_until_ : end_of_time);
   next_change_ = change != end_of_time ? traffic_.loop.at(change, [this] { arm_all(); }) : Timer();
 }

@@ -86,9 +86,8 @@ void JobRules::record(const faults::Name& name, const faults::Subject& subject,
 void JobRules::disturb(const faults::Subject& subject, faults::Fate& fate, bool with_chaos) {
   auto& [name, decided] = naming_.name(subject);
   if (with_chaos && subject.attempt == 0) {
-    if (!decided) decided = chaos_->disturb(name, subject, traffic_.clock.stretched(subject.posted));
-    if (auto hold = *decided) {
-      hold->time = std::chrono::ceil<Duration>(hold->time / traffic_.clock.scale);
+    if (!decided) decided = chaos_->disturb(name, subject, subject.posted);
+    if (const auto& hold = *decided) {
       fate.holds.push_back(*hold);
       traffic_.events.publish(event::RuleHit{subject, "chaos"});
     }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <bit>
 #include <utility>
 
 #include "nic_sim/host/pipe.hpp"
@@ -10,9 +11,19 @@
 namespace gnisim::daemon {
 namespace {
 
+std::optional<protocol::Costs> costs_of(const Settings& settings, const std::vector<NicAddress>& node_of_pe) {
+  if (!settings.timing) return std::nullopt;
+  const Timing& timing = *settings.timing;
+  // A barrier takes as long as puts do, up and down a binary tree of the nodes.
+  const int levels = std::bit_width(std::set(node_of_pe.begin(), node_of_pe.end()).size() - 1);
+  return protocol::Costs{*settings.simulation.cpu_scale, timing[Parameter::register_rate], timing[Parameter::deregister_rate],
+                         scaled(ExactTime(timing[Parameter::request_latency]), 2 * levels).count()};
+}
+
 protocol::JobInfo info_of(JobId id, const RunState& run, uint32_t credential_set, Placement placement,
                           const JobPart* part) {
   const Settings& settings = run.settings;
+  const std::optional<protocol::Costs> costs = costs_of(settings, placement.node_of_pe);
   return {.id = id,
           .chip = settings.chip,
           .credential_set = credential_set,
@@ -20,7 +31,7 @@ protocol::JobInfo info_of(JobId id, const RunState& run, uint32_t credential_set
           .command_sizes = std::move(placement.command_sizes),
           .explain = settings.explain,
           .topology = settings.topology,
-          .time_scale = settings.timing ? std::optional(run.clock.scale) : std::nullopt,
+          .costs = costs,
           .checks = settings.check,
           .shows_crashes = settings.is_explored || settings.check || settings.is_simulated,
           .pes_on_host = part != nullptr ? static_cast<uint32_t>(
@@ -88,7 +99,12 @@ Job::Job(Identity identity, Surroundings& surroundings, std::shared_ptr<RunState
       rules(scheduler, run_->rules, info_.node_of_pe, injection_of(*run_, part)),
       monitors(traffic, monitors_of(*run_, identity_, roster.size(), part), run_->files) {
   traffic.read_ring = [this](const Process& process) { surroundings_.rings.drain(process); };
-  if (run_->settings.timing) scheduler.pace_by(info_.topology, *run_->settings.timing);
+  if (const auto& timing = run_->settings.timing) {
+    scheduler.pace_by(info_.topology, *timing);
+    services_->context.latency = [topology = info_.topology, timing = *timing](NicAddress from, NicAddress to) {
+      return scaled(latency_between(topology, timing, from, to));
+    };
+  }
   if (!services_->simulated_loop) return;
   Simulation::Terms terms = run_->settings.simulation;
   terms.are_exits_reported = !is_adopted();
@@ -98,7 +114,7 @@ Job::Job(Identity identity, Surroundings& surroundings, std::shared_ptr<RunState
   recording_ = run_->recordings.size();
   run_->recordings.emplace_back();
   const auto& replayed = run_->settings.replayed;
-  simulation.emplace(*services_->simulated_loop, traffic, surroundings.rings, barriers.simulated_time(),
+  simulation.emplace(*services_->simulated_loop, traffic, surroundings.rings, protection_domain(), barriers.simulated_time(),
                      roster.size(), terms,
                      *recording_ < replayed.size() ? replayed[*recording_] : faults::Recording());
   roster.on_exit = [this](Pe pe) { simulation->note_exit(pe); };

@@ -55,7 +55,7 @@ Launch& Machine::open_launch(protocol::OpenLaunch request) {
     if (existing.is_bare() && existing.request.bare_key == request.bare_key) return existing;
   }
   const uint64_t pes = count_pes(request.commands);
-  Settings settings(defaults_, request.options, pes, cores_, request.bare_key.empty());
+  Settings settings(defaults_, request.options, request.bare_key.empty());
   const LaunchId id{last_launch_ + 1};
   Launch opened{id, std::move(request)};
   opened.credentials = credentials_for(settings.protection_domain);
@@ -71,10 +71,6 @@ Launch& Machine::open_launch(protocol::OpenLaunch request) {
   }
   ++last_launch_;
   if (run.settings.chaos || run.settings.is_simulated) run.rules.tell_seed();
-  if (run.settings.timing)
-    run.notices.say(fmt::format("timing {}: a modelled microsecond takes {} of real time (--time-scale {})",
-                                name_of(run.settings.chip), faults::format_time(run.clock.stretched(1us)),
-                                run.clock.scale));
   if (opened.is_bare()) await_first_process(id, opened.request.bare_process);
   return launches_[id] = std::move(opened);
 }

@@ -12,7 +12,7 @@ struct RunState {
   RunState(Settings its_settings, bool its_has_launcher, ModelTime start)
       : settings(std::move(its_settings)),
         has_launcher(its_has_launcher),
-        clock{start, settings.time_scale},
+        clock{start},
         notices(has_launcher),
         rules(notices, settings.chip, settings.seed, settings.is_seed_given) {}
 

@@ -21,18 +21,37 @@ Amounts shrink(Chip chip, Amounts limits, const std::vector<protocol::Limit>& gi
   return limits;
 }
 
-// A wake-up of the host should be a few percent of a put's latency, also when PEs wait for a core.
-double automatic_time_scale(uint64_t pes, int32_t cores) {
-  constexpr uint64_t scale_with_room = 1000;
-  constexpr uint64_t pes_per_core = 8;
-  const uint64_t room = pes_per_core * static_cast<uint64_t>(cores);
-  return static_cast<double>(scale_with_room * std::max<uint64_t>(1, round_up(pes, room) / room));
+double checked_scale(std::optional<double> scale, double usual, const char* name) {
+  if (scale && !(*scale >= 0 && *scale <= protocol::scale_max)) refuse(Code::invalid_param, "{} cannot be {}", name, *scale);
+  return scale.value_or(usual);
+}
+
+Timing timing_of(Chip chip, const protocol::JobOptions& defaults, const protocol::JobOptions& options) {
+  Timing timing(chip);
+  for (const auto* overrides : {&defaults.overrides, &options.overrides}) {
+    for (const auto& [parameter, value] : *overrides) {
+      const bool is_time = timing_parameters.at(raw(parameter)).kind == ParameterInfo::Kind::time;
+      if (!(value >= (is_time ? 0 : 1) && value <= 0x1p61))
+        refuse(Code::invalid_param, "{} cannot be {}", timing_parameters[raw(parameter)].name, value);
+      timing.set(parameter, value);
+    }
+  }
+  return timing;
+}
+
+// Those of the daemon too.
+std::vector<faults::Rule> rules_of(const protocol::JobOptions& defaults, const protocol::JobOptions& options) {
+  std::vector<faults::Rule> rules;
+  for (const auto* texts : {&options.rules, &defaults.rules}) {
+    for (const protocol::RuleText& rule : *texts)
+      rules.push_back(faults::within(rule.origin, [&] { return faults::parse_rule(rule.text); }));
+  }
+  return rules;
 }
 
 }  // namespace
 
-Settings::Settings(const protocol::JobOptions& defaults, const protocol::JobOptions& options, uint64_t pes,
-                   int32_t cores, bool has_launcher)
+Settings::Settings(const protocol::JobOptions& defaults, const protocol::JobOptions& options, bool has_launcher)
     : chip(options.chip.value_or(defaults.chip.value_or(Chip::aries))),
       pes_per_node(options.pes_per_node.value_or(defaults.pes_per_node.value_or(1))),
       limits(shrink(chip, shrink(chip, job_limits(chip), defaults.limits), options.limits)),
@@ -54,6 +73,7 @@ Settings::Settings(const protocol::JobOptions& defaults, const protocol::JobOpti
       is_explored(options.is_explored),
       tells_story(options.tells_story),
       is_calm(options.is_calm || defaults.is_calm || chaos || is_explored) {
+  if (options.timing || defaults.timing) timing = timing_of(chip, defaults, options);
   settle_time(defaults, options, has_launcher);
   for (const uint32_t routers : {topology.size.x, topology.size.y, topology.size.z}) {
     if (routers == 0 || routers > dimension_max)
@@ -62,48 +82,27 @@ Settings::Settings(const protocol::JobOptions& defaults, const protocol::JobOpti
   if (!trace.empty() && trace == findings)
     refuse(Code::invalid_param,
            "the trace and the findings cannot both go to {}; give each a file of its own", trace);
-  if (!options.timing && !defaults.timing) return;
-  timing.emplace(chip);
-  for (const auto* overrides : {&defaults.overrides, &options.overrides}) {
-    for (const auto& [parameter, value] : *overrides) {
-      const bool is_time = timing_parameters.at(raw(parameter)).kind == ParameterInfo::Kind::time;
-      if (!(value >= (is_time ? 0 : 1) && value <= 0x1p61))
-        refuse(Code::invalid_param, "{} cannot be {}", timing_parameters[raw(parameter)].name, value);
-      timing->set(parameter, value);
-    }
-  }
-  time_scale = options.time_scale.value_or(defaults.time_scale.value_or(automatic_time_scale(pes, cores)));
-  if (!(time_scale >= 1 && time_scale <= protocol::time_scale_max))
-    refuse(Code::invalid_param, "the time scale cannot be {}", time_scale);
 }
 
 void Settings::settle_time(const protocol::JobOptions& defaults, const protocol::JobOptions& options,
                            bool has_launcher) {
-  const auto any_rule = [&](auto test) {
-    const auto passes = [&](const protocol::RuleText& rule) {
-      return test(faults::within(rule.origin, [&] { return faults::parse_rule(rule.text); }));
-    };
-    return std::any_of(options.rules.begin(), options.rules.end(), passes) ||
-           std::any_of(defaults.rules.begin(), defaults.rules.end(), passes);
-  };
-  const bool is_timed = options.timing || defaults.timing;
+  const std::vector<faults::Rule> rules = rules_of(defaults, options);
+  const auto any_rule = [&](auto test) { return std::any_of(rules.begin(), rules.end(), test); };
   const bool pauses_wakes = any_rule(std::mem_fn(&faults::Rule::is_on_wake));
   // A debugger would outlast the holds of rules. Only a launcher gives the program the simulation's clocks.
   const bool is_implied =
       is_calm || check || pauses_wakes || (options.has_debugger && !options.rules.empty());
   const std::optional<bool> wish = options.is_simulated ? options.is_simulated : defaults.is_simulated;
-  is_simulated = wish.value_or(is_implied && has_launcher && !is_timed && protection_domain.empty());
+  is_simulated = wish.value_or(timing || (is_implied && has_launcher && protection_domain.empty()));
+  if (!is_simulated && timing)
+    refuse(Code::invalid_param, "--timing is a simulation, so it cannot go with --real-time; leave one out");
   if (!is_simulated && pauses_wakes)
     refuse(Code::invalid_param, "pause on=wake needs a simulated run; give --deterministic");
   if (!is_simulated) return;
-  if (is_timed)
-    refuse(
-        Code::invalid_param,
-        "--timing follows the host's clock, so it cannot go with --deterministic or --save; leave one out");
   if (!protection_domain.empty())
     refuse(Code::invalid_param,
            "a simulated job has a clock of its own, so it cannot share a protection domain; leave "
-           "--deterministic or --protection-domain out");
+           "{} or --protection-domain out", timing ? "--timing" : "--deterministic");
   // Where nobody has asked for chance, the same command gives the same run.
   const bool is_random = chaos || wish || any_rule(std::mem_fn(&faults::Rule::is_random));
   const auto span_of = [](std::optional<int64_t> nanoseconds) {
@@ -117,6 +116,12 @@ void Settings::settle_time(const protocol::JobOptions& defaults, const protocol:
                 .has_debugger = options.has_debugger,
                 .patience = span_of(options.patience_ns),
                 .timeout = span_of(options.timeout_ns)};
+  if (timing) {
+    simulation.cpu_scale = checked_scale(options.cpu_scale ? options.cpu_scale : defaults.cpu_scale, is_explored ? 0 : 1, "--cpu-scale");
+    simulation.time_scale = checked_scale(options.time_scale ? options.time_scale : defaults.time_scale, 0, "--time-scale");
+    simulation.promises_exactness = simulation.cpu_scale == 0;
+    simulation.is_hasty = options.is_hasty;
+  }
   if (!is_random && !std::exchange(is_seed_given, true)) seed = 0;
   simulation.seed = seed;
   replayed = faults::parse_recordings(options.choices, options.digest);
@@ -142,7 +147,6 @@ MonitorSettings Settings::monitors(JobId job, const std::string& program, uint32
   return {{raw(job), program, std::string(name_of(chip)), pes, seed},
           check,
           stats,
-          timing.has_value(),
           trace,
           findings,
           suppressions,

@@ -12,9 +12,8 @@
 namespace gnisim::daemon {
 
 struct Settings {
-  // Refuses what the chip cannot be. `pes` is 0 if the job's size is not known yet.
-  Settings(const protocol::JobOptions& defaults, const protocol::JobOptions& options, uint64_t pes,
-           int32_t cores, bool has_launcher);
+  // Refuses what the chip cannot be.
+  Settings(const protocol::JobOptions& defaults, const protocol::JobOptions& options, bool has_launcher);
 
   bool is_observed() const { return check || stats || !trace.empty(); }
   // Where no launcher judges the run, its last process must.
@@ -32,7 +31,6 @@ struct Settings {
   bool is_shape_given;
   Topology topology;
   std::optional<Timing> timing;
-  double time_scale = 1;
   bool chaos;
   bool check;
   bool stats;

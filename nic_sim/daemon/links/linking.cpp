@@ -30,7 +30,7 @@ void require_spannable(const protocol::JobOptions& options) {
   for (const auto& [is_given, name, reason] :
        {std::tuple{options.is_explored, "gnisim explore", "it records and repeats what one daemon does"},
         {options.is_simulated.value_or(false), "--deterministic", "one daemon must decide all turns"},
-        {options.timing, "--timing", "their clocks cannot be stretched in step"},
+        {options.timing, "--timing", "it is a simulation, in which one daemon decides all turns"},
         {options.check, "--check", "the checker must see the memory at both ends of a transfer"},
         {!options.protection_domain.empty(), "--protection-domain", "each job has its own daemons"}}) {
     if (is_given)

@@ -55,6 +55,8 @@ void CheckMonitor::on(const event::Noted& noted, ModelTime /*time*/) {
   const auto& [process, thread, note] = noted;
   if (note.kind == GNISIM_NOTE_EXIT) {
     member_of(process).has_exited = true;
+  } else if (note.kind == GNISIM_NOTE_ALL_ARRIVED) {
+    read_rings();
   } else if (note.kind == GNISIM_NOTE_CALL) {
     member_of(process).calls[thread] = {note.subject, static_cast<uint32_t>(note.amount)};
   } else {
@@ -137,10 +139,14 @@ void CheckMonitor::close(Member& member) {
   }
 }
 
-void CheckMonitor::close() {
-  for (auto& [token, member] : members_) {
+void CheckMonitor::read_rings() const {
+  for (const auto& [token, member] : members_) {
     if (member.process != nullptr) traffic_.read_ring(*member.process);
   }
+}
+
+void CheckMonitor::close() {
+  read_rings();
   for (auto& [token, member] : members_) close(member);
   for (const Suppressor& suppressor : std::exchange(suppressors_, {})) {
     if (!suppressor.has_matched)

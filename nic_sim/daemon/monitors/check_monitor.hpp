@@ -93,6 +93,7 @@ class CheckMonitor {
   void settle(const Process& process, const Descriptor& settlement);
   void retire(const Process& process, const Descriptor& retirement);
   void report_leak(Pe pe, const Registration& leaked);
+  void read_rings() const;
   void close(Member& member);
   std::string variable_at(checker::Place place) const;
   bool is_suppressed(const observe::Finding& finding);

@@ -55,10 +55,6 @@ std::string line_for(const event::Completed& completed) {
   return about(completed.id,
                completed.failure.empty() ? "completed" : fmt::format("failed with {}", completed.failure));
 }
-std::string line_for(const event::Due& due) {
-  return about(due.transfer.id,
-               fmt::format("was due {} ns after its post", (due.due - due.transfer.posted).count()));
-}
 std::string line_for(const event::Driven& driven) {
   const Descriptor& post = driven.descriptor;
   return about(driven.process.pe,
@@ -135,7 +131,7 @@ bool is_any_of(const Event& any) {
 
 void DebugLog::write(const Event& any) const {
   const bool is_detail =
-      is_any_of<event::StepBegins, event::StepLanded, event::StepsEnded, event::Due, event::Noted>(any);
+      is_any_of<event::StepBegins, event::StepLanded, event::StepsEnded, event::Noted>(any);
   const LogLevel level = is_detail ? LogLevel::trace : LogLevel::debug;
   if (is_logged(level))
     log(level, "job {}: {}", raw(job_), std::visit([](const auto& event) { return line_for(event); }, any));

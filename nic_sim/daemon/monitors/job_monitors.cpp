@@ -13,7 +13,6 @@
 #include "nic_sim/daemon/monitors/check_monitor.hpp"
 #include "nic_sim/daemon/monitors/debug_log.hpp"
 #include "nic_sim/daemon/monitors/narrator.hpp"
-#include "nic_sim/daemon/monitors/punctuality.hpp"
 #include "nic_sim/host/system_error.hpp"
 #include "nic_sim/observe/json.hpp"
 #include "nic_sim/observe/output_files.hpp"
@@ -49,7 +48,6 @@ class JobMonitors::Parts : public RecordSink {
     EventStream& events = traffic.events;
     if (is_logged(LogLevel::debug)) events.subscribe(debug_log_.emplace(JobId{title_.id}));
     if (settings.tells_story) events.subscribe(narrator_.emplace());
-    if (settings.is_timed) events.subscribe(punctuality_.emplace());
     if (settings.has_summary || !settings.trace.empty())
       events.subscribe(
           recorder_.emplace(traffic.clock, settings.other_sink != nullptr ? *settings.other_sink : *this));
@@ -96,8 +94,6 @@ class JobMonitors::Parts : public RecordSink {
     for (std::string& line : summary_ ? summary_->lines() : observe::Lines())
       traffic_.notices.say(std::move(line));
     summary_.reset();
-    if (auto warning = punctuality_ ? punctuality_->warning(traffic_.clock.scale) : std::nullopt)
-      traffic_.notices.say(std::move(*warning));
     for (protocol::Episode& episode : narrator_ ? narrator_->story() : std::vector<protocol::Episode>())
       course.story.push_back(std::move(episode));
     if (!check_) return false;
@@ -117,7 +113,7 @@ class JobMonitors::Parts : public RecordSink {
   void tell(const observe::Finding& finding) {
     if (is_closed_) return;
     for (std::string& line : finding.lines()) traffic_.notices.say(std::move(line));
-    if (trace_) trace_->write(finding, traffic_.clock.exact(traffic_.loop.now()).count() / 1e3);
+    if (trace_) trace_->write(finding, ExactTime(traffic_.clock.read(traffic_.loop.now())).count() / 1e3);
   }
 
   void write_findings() const {
@@ -151,7 +147,6 @@ class JobMonitors::Parts : public RecordSink {
   JobTitle title_;
   std::optional<DebugLog> debug_log_;
   std::optional<Narrator> narrator_;
-  std::optional<Punctuality> punctuality_;
   std::optional<Recorder> recorder_;
   std::optional<CheckMonitor> check_;
   std::string findings_path_;

@@ -16,7 +16,6 @@ struct MonitorSettings {
   JobTitle title;
   bool checks = false;
   bool has_summary = false;
-  bool is_timed = false;
   // Absolute paths, in which %j is the job's id. They are empty if there is to be no such file.
   std::string trace;
   std::string findings;

@@ -39,7 +39,7 @@ class Recorder {
     uint64_t operation = 0;
   };
 
-  double microseconds(ModelTime time) const { return clock_.exact(time).count() / 1e3; }
+  double microseconds(ModelTime time) const { return ExactTime(clock_.read(time)).count() / 1e3; }
 
   ProgramClock clock_;
   RecordSink& sink_;

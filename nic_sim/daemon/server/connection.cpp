@@ -1,5 +1,6 @@
 #include "nic_sim/daemon/server/connection.hpp"
 
+#include <sys/resource.h>
 #include <sys/syscall.h>
 
 #include <array>
@@ -21,6 +22,13 @@ namespace {
 namespace asio = boost::asio;
 using Watched = asio::posix::stream_descriptor;
 using boost::system::error_code;
+
+// Such a job does without the one descriptor that is seldom needed.
+bool is_short_of_files(const Job& job) {
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  return job.roster.size() * files_per_pe > files.rlim_cur;
+}
 
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
@@ -113,7 +121,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   // A child may keep the socket open after the process has gone, so watch the process too.
   void watch_process() {
-    if (!session_.caller().process || process_.is_open()) return;
+    if (!session_.caller().process || process_.is_open() || is_short_of_files(*session_.caller().job)) return;
     const auto pidfd = static_cast<int>(syscall(SYS_pidfd_open, session_.caller().pid, 0));
     if (pidfd < 0) return;
     process_.assign(pidfd);

@@ -38,7 +38,6 @@ struct LaunchHandler : Call {
       reply.job = own->second->id();
       reply.node_of_pe = own->second->info().node_of_pe;
     }
-    if (run.settings.timing) reply.stretch = {stamp_of(run.clock.origin), run.clock.scale};
     if (run.rules.has_told_seed()) reply.told_seed = run.settings.seed;
     reply.is_simulated = run.settings.is_simulated;
     reply.checks = run.settings.check;

@@ -66,6 +66,12 @@ struct MemberHandler : Call {
   Text on(const Collect& request) const {
     return taken(job().pmi.collect(caller.pe, request.node_only), "a gather");
   }
+  Count on(const CollectShared& /*request*/) const {
+    const PmiStore::Gathered& gathered = job().pmi.share(process().pe);
+    send_copy(gathered.file.get());
+    job().traffic.events.publish(event::Synchronised{caller.pe, "a gather"});
+    return {gathered.bytes.size()};
+  }
   void on(PutValue request) const { job().pmi.put(std::move(request)); }
   Text on(const GetValue& request) const { return taken(job().pmi.get(request.key), "a key of PMI"); }
 

@@ -40,6 +40,7 @@ constexpr Duration wake_up_time = 100us;
 // A core that has been idle for long is slower to wake.
 constexpr Duration long_sleep = 4ms;
 constexpr Duration wake_up_time_after_long_sleep = 400us;
+constexpr uint32_t rounds_per_poll_when_simulating = 16;
 constexpr Duration starter_check_period = 100ms;
 
 class Server {
@@ -63,6 +64,7 @@ class Server {
   void run() {
     Machine& machine = world_.machine;
     ModelTime last_work = loop_.now();
+    uint32_t rounds = 0;
     while (!world_.is_stop_requested &&
            (world_.is_standing || half_sent_ != 0 || !machine.has_finished_work())) {
       const bool has_worked = work();
@@ -74,6 +76,8 @@ class Server {
       const Duration margin = machine.is_simulating() ? Duration{} : wake_up;
       if (machine.spare_cores() >= 0) loop_.herald_next(margin);
       if (next - now <= margin || is_spinning(has_worked, now - last_work)) {
+        // A look at the sockets takes as long as the rest of a turn, and most turns need none.
+        if (machine.is_simulating() && ++rounds % rounds_per_poll_when_simulating != 0) continue;
         // Hosts may share real cores, as containers do, and each counts only its own PEs.
         if (io_.poll() == 0 && world_.linking.is_spanning()) sched_yield();
       } else if (!machine.has_finished_work() || world_.is_standing || half_sent_ != 0) {
@@ -192,7 +196,6 @@ void serve(UniqueFd listener, const ServerSettings& settings,
            const std::function<void()>& before_hanging_up) {
   start_log(settings.standing);
   if (settings.defaults.log_level) set_log_level(*settings.defaults.log_level);
-  // A job takes up to six descriptors a PE here.
   rlimit files{};
   getrlimit(RLIMIT_NOFILE, &files);
   files.rlim_cur = files.rlim_max;

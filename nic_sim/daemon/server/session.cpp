@@ -73,7 +73,11 @@ void Session::answer(protocol::FrameReader::Frame request) {
                reply.is_success() ? std::move(*sent) : protocol::Fds()});
   };
   try {
-    if (request.lost_fds) return respond({Code::no_resource, out_of_files});
+    if (request.lost_fds) {
+      // The PE's peers fail too, and may end the job before it can say why.
+      if (caller_.job) caller_.job->run().notices.say_folded(out_of_files);
+      return respond({Code::no_resource, out_of_files});
+    }
     // A request comes after the posts that its process made before it.
     if (caller_.process && caller_.job->simulation) caller_.job->simulation->catch_up();
     if (caller_.process) world_.machine.rings().drain(*caller_.process);

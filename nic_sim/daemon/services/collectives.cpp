@@ -104,9 +104,25 @@ void Collectives::rise(protocol::Rise rising) {
     rising.leaves = std::move(whole->leaves);
     signal(*channel, rising.reduction);
     if (!channel->settings.parent) break;
-    rising.seat = *channel->settings.parent;
+    const NicAddress child = std::exchange(rising.seat, *channel->settings.parent).nic;
+    if (!context_.latency) continue;
+    ++rising.level;
+    return after(context_.latency(child, rising.seat.nic), [this, rising] { rise(rising); });
   }
-  for (const protocol::Leaf& leaf : rising.leaves) deliver({rising.reduction, leaf});
+  for (const protocol::Leaf& leaf : rising.leaves) {
+    const protocol::DeliverResult result{rising.reduction, leaf};
+    // The result comes down through as many levels as the last part has risen.
+    context_.latency ? after(context_.latency(rising.seat.nic, leaf.node) * (rising.level + 1), [this, result] { deliver(result); })
+                     : deliver(result);
+  }
+}
+
+void Collectives::after(Duration time, std::function<void()> work) {
+  const auto timer = under_way_.emplace(under_way_.end());
+  *timer = context_.loop.after(time, [this, timer, work = std::move(work)] {
+    under_way_.erase(timer);
+    work();
+  });
 }
 
 void Collectives::deliver(const protocol::DeliverResult& result) {
@@ -140,6 +156,7 @@ void Collectives::deliver(const protocol::DeliverResult& result) {
   std::atomic_thread_fence(std::memory_order_seq_cst);
   engine::access(window, Phase::source_response, Direction::write, post.local_offset, sizeof control,
                  reinterpret_cast<std::byte*>(&control));
+  process->wake();
 }
 
 }  // namespace gnisim::daemon

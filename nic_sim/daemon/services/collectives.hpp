@@ -5,6 +5,7 @@
 // each leaf.
 #pragma once
 
+#include <list>
 #include <map>
 #include <utility>
 #include <vector>
@@ -44,12 +45,16 @@ class Collectives {
   Cause find(const protocol::CeSeat& seat, uint8_t credential, OwnedCeChannel*& channel);
   static void signal(const OwnedCeChannel& channel, const Reduction& reduction);
 
+  void after(Duration time, std::function<void()> work);
+
   const ServiceContext& context_;
   // By the index of the NIC, and the channel's number there.
   std::map<std::pair<uint32_t, uint32_t>, OwnedCeChannel> channels_;
   // Their leaves' memory is locked.
   std::vector<protocol::DeliverResult> undelivered_;
   Timer retry_timer_;
+  // Under timing: the packets between two nodes.
+  std::list<Timer> under_way_;
 };
 
 }  // namespace gnisim::daemon

@@ -1,6 +1,7 @@
 // What the services of one protection domain share.
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "nic_sim/daemon/tables/router.hpp"
@@ -30,6 +31,8 @@ struct ServiceContext {
   std::shared_ptr<ProtectionDomain> domain;
   // It is set if any node is not here.
   Forwarder* forwarder = nullptr;
+  // It is set under timing, and gives how long a packet takes.
+  std::function<Duration(NicAddress from, NicAddress to)> latency;
 };
 
 }  // namespace gnisim::daemon

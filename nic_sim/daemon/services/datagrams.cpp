@@ -46,6 +46,10 @@ bool Datagrams::is_cut_off(const Datagram& datagram) const {
   return nic != nullptr && nic->is_cut_off();
 }
 
+ModelTime Datagrams::arrival_of(const Datagram& datagram) const {
+  return context_.latency ? datagram.departure() + context_.latency(datagram.name.instance.nic, datagram.peer->nic) : ModelTime();
+}
+
 protocol::AdmitDatagram Datagrams::prepare(JobTraffic& traffic, Process& owner,
                                            protocol::PostDatagram request) const {
   protocol::AdmitDatagram prepared{owner.token, station_of(owner, request.domain), std::move(request)};
@@ -138,11 +142,13 @@ void Datagrams::match(uint64_t ticket) {
   if (caller.failure || is_cut_off(caller))
     return finish(ticket, caller.failure.value_or(DatagramState::timeout));
 
+  if (now < arrival_of(caller)) return match_later(ticket, arrival_of(caller));
+
   Station& callee = stations_[caller.callee()];
   for (auto [engaged, end] = callee.engaged.equal_range(caller.name.instance); engaged != end; ++engaged) {
     if (engaged->second == ticket) continue;
     const Datagram& answer = datagrams_.at(engaged->second);
-    if (answer.state == DatagramState::pending && !answer.is_held() && !answer.failure)
+    if (answer.state == DatagramState::pending && !answer.is_held() && !answer.failure && arrival_of(answer) <= now)
       exchange(ticket, engaged->second);
     return;
   }

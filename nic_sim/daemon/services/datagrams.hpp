@@ -93,6 +93,8 @@ class Datagrams {
 
   void require_unengaged(const Name& name, const std::optional<protocol::Instance>& peer) const;
   bool is_cut_off(const Datagram& datagram) const;
+  // Under timing, it is matched no sooner.
+  ModelTime arrival_of(const Datagram& datagram) const;
   void tell(const Owner& owner, uint64_t transfer_id, protocol::DatagramState state) const;
   Datagram& owned(const Owner& owner, uint64_t ticket);
   void match(uint64_t ticket);

@@ -2,6 +2,7 @@
 
 #include "nic_sim/daemon/refuse.hpp"
 #include "nic_sim/faults/values.hpp"
+#include "nic_sim/state/shared_memory.hpp"
 
 namespace gnisim::daemon {
 
@@ -19,10 +20,26 @@ PmiStore::Giver& PmiStore::giver(Pe pe) {
 void PmiStore::contribute(Pe pe, protocol::Contribute request) {
   Gathers& gathers = giver(pe).gathers(request.node_only);
   gathers.contributions[++gathers.joined % 2] = std::move(request.bytes);
+  if (!request.node_only) gathered_.at(gathers.joined % 2).reset();
 }
 
 std::string PmiStore::collect(Pe pe, bool node_only) {
-  Giver& taker = giver(pe);
+  return node_only ? join(giver(pe), true) : gathered_for(giver(pe)).bytes;
+}
+
+const PmiStore::Gathered& PmiStore::share(Pe pe) {
+  Gathered& gathered = gathered_for(giver(pe));
+  if (!gathered.file) gathered.file = create_constant_memory("gnisim-gather", gathered.bytes);
+  return gathered;
+}
+
+PmiStore::Gathered& PmiStore::gathered_for(Giver& taker) {
+  std::optional<Gathered>& gathered = gathered_.at(taker.of_job.joined % 2);
+  if (!gathered) gathered = Gathered{join(taker, false)};
+  return *gathered;
+}
+
+std::string PmiStore::join(Giver& taker, bool node_only) {
   const size_t turn = taker.gathers(node_only).joined % 2;
   std::string all;
   for (Giver& other : givers_) {

@@ -5,6 +5,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "nic_sim/daemon/tables/process.hpp"
@@ -14,8 +15,7 @@ namespace gnisim::daemon {
 class Attendance {
  public:
   // With `are_exits_reported`, the launcher tells of each PE's exit, and ends the job at a failure.
-  Attendance(uint32_t pes, bool are_exits_reported)
-      : members_(pes), are_exits_reported_(are_exits_reported) {}
+  Attendance(uint32_t pes, bool are_exits_reported);
 
   // Gives the process's number within its PE, from 0.
   uint32_t add(const Process& process);
@@ -29,12 +29,12 @@ class Attendance {
   void note_crash(Pe pe) { members_.at(raw(pe)).has_crashed = true; }
   void note_exit(Pe pe);
 
-  std::optional<Pe> awaited() const { return has_given_up_ ? std::nullopt : awaited_; }
+  std::optional<Pe> awaited() const { return has_given_up_ || awaited_.empty() ? std::nullopt : std::optional(*awaited_.begin()); }
   // From now on nobody is awaited.
   void give_up() { has_given_up_ = true; }
   bool has_given_up() const { return has_given_up_; }
   // Whether each PE either has a process that takes turns, or has exited.
-  bool is_complete() const { return is_complete_; }
+  bool is_complete() const { return absent_.empty(); }
 
  private:
   struct Joined {
@@ -50,12 +50,12 @@ class Attendance {
   };
 
   const Member& member(Pe pe) const { return members_.at(raw(pe)); }
-  void review();
+  void review(Pe pe);
 
   std::vector<Member> members_;
   bool are_exits_reported_;
-  std::optional<Pe> awaited_ = Pe{0};
-  bool is_complete_ = false;
+  std::set<Pe> awaited_;
+  std::set<Pe> absent_;
   bool has_given_up_ = false;
 };
 

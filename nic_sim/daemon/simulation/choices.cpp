@@ -25,12 +25,21 @@ constexpr uint32_t rounds_for_busy_pe = 19;
 
 void Simulation::lose_exactness(Pe pe, std::string_view reason) {
   if (!std::exchange(is_exact_, false)) return;
-  holder_watch_.lose_patience();
-  time_.lets_spins_run = true;
+  // Under timing a long computation must not make the short ones lose their turns too.
+  if (!counts_computation()) lose_patience(pe);
   meter_.forgive();
   if (terms_.promises_exactness && !script_.is_replaying() && !script_.is_closed())
     traffic_.notices.say(fmt::format(
         "PE {} {}, so the seed alone may not repeat this run; --save keeps what will", raw(pe), reason));
+}
+
+// The job has waits that we cannot see, and so would stand still at each of them.
+void Simulation::lose_patience(Pe pe) {
+  holder_watch_.lose_patience();
+  if (!time_.lets_spins_run.exchange(true) && counts_computation())
+    traffic_.notices.say(fmt::format(
+        "warning: PE {} waits in a loop that counts, or for another thread, and that cannot be told from "
+        "computation; from here on the times are rough", raw(pe)));
 }
 
 // The choice of that kind that a replay must make in this turn, or before the next.
@@ -45,13 +54,13 @@ bool Simulation::is_attended() {
   if (forced(Kind::give_up) != nullptr) give_up_awaiting();
   if (!attendance_.awaited()) return true;
   meter_.forgive();
-  if (!terms_.has_debugger && !threads_.empty()) doubt_replay();
+  if (!terms_.has_debugger && threads_.size() != 0) doubt_replay();
   return false;
 }
 
 void Simulation::await_with_patience(uint32_t rounds) {
   awaiting_patience_.cancel();
-  if (!attendance_.awaited() || threads_.empty() || terms_.has_debugger) return;
+  if (!attendance_.awaited() || threads_.size() == 0 || terms_.has_debugger) return;
   awaiting_patience_ = traffic_.host_loop.after(awaiting_patience, [this, rounds] {
     if (script_.is_replaying() || meter_.is_frozen()) return await_with_patience();
     if (rounds < rounds_for_busy_pe && terms_.is_anyone_on_the_way()) return await_with_patience(rounds + 1);
@@ -73,7 +82,7 @@ void Simulation::give_up_awaiting() {
 void Simulation::watch(const Thread& thread) {
   const ProcessPage& page = thread.process->page();
   holder_watch_.watch(
-      {thread.process->pid, page.waits[thread.index].thread, &thread.seat(), &page.hazards[thread.index]});
+      {thread.process->pid, page.waits[thread.index].thread, &thread.seat(), &page.hazards[thread.index], &thread == settling_});
 }
 
 void Simulation::take_stall(const HolderWatch::Stalled& stalled) {
@@ -86,8 +95,11 @@ void Simulation::take_stall(const HolderWatch::Stalled& stalled) {
     return doubt_replay(stalled.is_running ? usual_doubt : 2s);
   if (int64_t left = stalled.entries_left; !holder_->seat().entries_left.compare_exchange_strong(left, 0))
     return;
-  holder_->may_spin = stalled.is_running;
+  Thread& thread = *holder_;
+  thread.may_spin = stalled.is_running;
   take_away(stalled.entries_left, stalled.reason);
+  thread.cpu_time.reset();
+  thread.reached = loop_.now() + scaled(stalled.computed, terms_.cpu_scale.value_or(0));
   advance();
 }
 
@@ -95,9 +107,10 @@ void Simulation::take_away(int64_t entries_left, const char* reason) {
   Thread& thread = *holder_;
   catch_up();
   lose_exactness(thread.name.pe, reason);
+  if (threads_.of_process(thread.process->token).size() > 1) lose_patience(thread.name.pe);
   script_.note({Kind::take_away, turn_, elapsed(), thread.name,
                 static_cast<uint64_t>(entries_granted_) - static_cast<uint64_t>(entries_left)});
-  thread.state = State::outside;
+  threads_.enter(thread, State::outside);
   end_turn();
 }
 
@@ -105,11 +118,10 @@ void Simulation::take_away(int64_t entries_left, const char* reason) {
 // needs when it changes the rules and so cannot force any choices.
 bool Simulation::have_spinners_settled() {
   if (is_exact_ || script_.is_replaying()) return true;
-  for (auto& [name, thread] : threads_) {
-    if (thread.state != State::outside || !thread.may_spin || !std::exchange(thread.has_news, false))
-      continue;
-    settling_ = &thread;
-    watch(thread);
+  for (Thread* thread : threads_.in(State::outside)) {
+    if (!thread->may_spin || !std::exchange(thread->has_news, false)) continue;
+    settling_ = thread;
+    watch(*thread);
     return false;
   }
   return true;
@@ -118,8 +130,8 @@ bool Simulation::have_spinners_settled() {
 // ---- Threads that come back ----
 
 bool Simulation::admit_threads() {
-  for (auto& [name, thread] : threads_) {
-    if (thread.state != State::back) continue;
+  for (Thread* back : threads_.in(State::back)) {
+    Thread& thread = *back;
     if (std::exchange(thread.is_founder, false) && !attendance_.has_given_up()) {
       follow_request(thread);
     } else if (script_.is_replaying()) {
@@ -134,9 +146,8 @@ bool Simulation::admit_threads() {
       diverge(fmt::format("at which PE {} has not done as it did then", raw(next->thread.pe)));
     } else if (next != forced(Kind::admit) || next->time != elapsed()) {
       break;
-    } else if (const auto found = threads_.find(next->thread);
-               found != threads_.end() && found->second.state == State::back) {
-      admit(found->second);
+    } else if (Thread* found = threads_.find(next->thread); found != nullptr && found->state == State::back) {
+      admit(*found);
     } else {
       doubt_replay();
       return false;
@@ -154,7 +165,7 @@ void Simulation::admit(Thread& thread) {
   rings_.drain(*thread.process);
   follow_request(thread);
   // What it has missed is the host's doing, so it looks at once.
-  if (thread.state != State::meeting) thread.state = State::ready;
+  if (thread.state != State::meeting) threads_.enter(thread, State::ready);
   thread.has_woken = false;
   thread.has_news = true;
 }
@@ -200,9 +211,10 @@ faults::Recording Simulation::close(protocol::Course& course) {
   course.seed = terms_.seed;
   course.has_diverged |= script_.has_diverged();
   course.is_exact &= is_exact_;
+  course.measures_computation |= counts_computation();
   course.longest_idleness_ns =
       std::max(course.longest_idleness_ns, std::max(meter_.longest_idleness(), meter_.idleness()).count());
-  return script_.recording();
+  return counts_computation() ? faults::Recording() : script_.recording();
 }
 
 }  // namespace gnisim::daemon

@@ -24,14 +24,20 @@ void DeadlockJudge::note_change(ModelTime now) {
 
 bool DeadlockJudge::is_certain(const Threads& threads, ModelTime now, Duration idleness) {
   constexpr Duration suspicious_idleness = 1ms;
-  if (threads.empty() || now - last_change_ < stuck_time) return false;
+  if (threads.size() == 0 || now - last_change_ < stuck_time) return false;
   if (idleness >= suspicious_idleness && !std::exchange(is_suspicious_, true))
     time_.suspicion = ++suspicions_;
+  const auto has_proof = [this](const Thread& thread) {
+    return is_suspicious_ && thread.seat().loop_suspicion == suspicions_;
+  };
+  // This spares the look at all threads while one of them sleeps or computes.
+  if (const Thread* sleeper = threads.first_to_wake(Thread::State::sleeping); sleeper != nullptr && !has_proof(*sleeper))
+    return false;
   Dice round(0);
   ModelTime last_wait_begun = last_change_;
   ModelTime earliest_look = end_of_time;
-  for (const auto& [name, thread] : threads) {
-    if (is_suspicious_ && thread.seat().loop_suspicion == suspicions_) {
+  for (const auto& [name, thread] : threads.all()) {
+    if (has_proof(thread)) {
       round = round.about(thread.seat().loop.load());
     } else if (thread.state == Thread::State::waiting && thread.has(Seat::endless)) {
       round = round.about(stamp_of(thread.idle_since));

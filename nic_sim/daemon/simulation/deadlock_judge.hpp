@@ -7,7 +7,7 @@
 
 #include <optional>
 
-#include "nic_sim/daemon/simulation/thread.hpp"
+#include "nic_sim/daemon/simulation/threads.hpp"
 
 namespace gnisim::daemon {
 

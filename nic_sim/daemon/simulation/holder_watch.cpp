@@ -75,7 +75,7 @@ void HolderWatch::look() {
     stall_ = {stall_.entries_left, now};
   } else if (const char* reason = is_running ? examine_running(status) : examine_resting(status, stalled);
              reason != nullptr && !has_moved()) {
-    on_stall_({reason, is_running, stall_.entries_left});
+    on_stall_({reason, is_running, stall_.entries_left, stall_.computed});
   }
 }
 
@@ -89,6 +89,7 @@ const char* HolderWatch::examine_running(const ProcessStatus& status) {
     if (!stall_.first_sampled_cpu_time) stall_.first_sampled_cpu_time = sampled;
     computed = std::max(computed, sampled - *stall_.first_sampled_cpu_time);
   }
+  stall_.computed = std::max(computed, Duration{});
   if (computed >= (is_patient() ? computing_patience_ : computing_patience_once_lost))
     return "has run for long without a call";
   if (seat.takes_samples && std::exchange(stall_.samples_at_last_signal, samples) != samples)

@@ -21,6 +21,8 @@ class HolderWatch {
     pid_t thread;
     const Seat* seat;
     const Hazard* hazard;
+    // It has lost the turn before, and gets only a moment to come back.
+    bool is_settling;
   };
   struct Stalled {
     // What the thread has done, as in "blocks in a system call".
@@ -28,6 +30,8 @@ class HolderWatch {
     bool is_running;
     // What its seat has had all the while.
     int64_t entries_left;
+    // The least CPU time that it has used meanwhile.
+    Duration computed;
   };
 
   // The watch goes on after `on_stall`, until it is told to rest. `is_job_stopped` tells Ctrl-Z from a PE
@@ -48,11 +52,12 @@ class HolderWatch {
     // By the kernel's ticks, and by the thread's own account.
     std::optional<Duration> first_cpu_time;
     std::optional<Duration> first_sampled_cpu_time;
+    Duration computed{};
     std::optional<uint32_t> samples_at_last_signal;
   };
 
   void look();
-  bool is_patient() const { return is_patient_ || holder_->seat->is_exiting; }
+  bool is_patient() const { return (is_patient_ && !holder_->is_settling) || holder_->seat->is_exiting; }
   // Each gives the reason to take the turn away, or null.
   const char* examine_running(const ProcessStatus& status);
   const char* examine_resting(const ProcessStatus& status, Duration stalled) const;

@@ -22,18 +22,12 @@ constexpr Duration long_sleep = 100ms;
 
 bool Simulation::move_clock() {
   const ModelTime now = loop_.now();
-  ModelTime target = loop_.next_time();
-  bool is_timed = false;
-  bool has_plans = target != end_of_time;
-  ModelTime all_awake = now;
-  for (const auto& [name, thread] : threads_) {
-    if (thread.is_resting()) target = std::min(target, thread.until);
-    // A new thread's own clock may be ahead.
-    if (thread.state == State::back && !script_.is_replaying())
-      target = std::min(target, time_of(thread.seat().until_ns));
-    is_timed |= thread.is_resting() && thread.has(Seat::timed);
-    has_plans |= thread.state == State::sleeping;
-    if (thread.state == State::sleeping) all_awake = std::max(all_awake, thread.until);
+  ModelTime target = std::min({loop_.next_time(), threads_.next_waking(State::waiting), threads_.next_waking(State::sleeping)});
+  const Thread* last_sleeper = threads_.last_to_wake(State::sleeping);
+  const bool has_plans = loop_.next_time() != end_of_time || last_sleeper != nullptr;
+  // A new thread's own clock may be ahead.
+  for (const Thread* thread : threads_.in(State::back)) {
+    if (!script_.is_replaying()) target = std::min(target, time_of(thread->seat().until_ns));
   }
   if (const faults::Choice* next = forced(faults::Choice::Kind::admit))
     target = std::min(target, traffic_.clock.origin + next->time);
@@ -48,30 +42,28 @@ bool Simulation::move_clock() {
     end_as_hung(protocol::out_of_time);
   // A timeout must not run ahead of something real. And while only something real can bring news, there is no
   // use in looking for it faster than it can come.
-  if (hang_ || (has_business && (is_timed || !has_plans))) {
-    target = std::min(target, now + paced_step);
+  const bool is_paced = hang_ || (has_business && (threads_.has_timed_rest() || !has_plans));
+  if (is_paced) target = std::min(target, now + paced_step);
+  if (!have_computations_reached(target)) return false;
+  if (is_paced) {
     if (!has_real_time_for(target - now)) return false;
     if (phase() != WorkMeter::Phase::has_threads_computing) meter_.count(target - now);
-    if (all_awake - now > long_sleep) meter_.forgive();
+    if (last_sleeper != nullptr && last_sleeper->until - now > long_sleep) meter_.forgive();
   }
   loop_.skip_to(target);
   return true;
 }
 
 bool Simulation::has_real_business() const {
-  return !attendance_.is_complete() || std::any_of(threads_.begin(), threads_.end(), [](const auto& entry) {
-    return entry.second.state >= State::meeting || entry.second.has(Seat::has_real_business);
-  });
+  return !attendance_.is_complete() || threads_.has_real_business();
 }
 
 WorkMeter::Phase Simulation::phase() const {
   using enum WorkMeter::Phase;
-  if (terms_.has_debugger && attendance_.awaited()) return awaits_user;
+  if (is_held_back_ || (terms_.has_debugger && attendance_.awaited())) return awaits_user;
   WorkMeter::Phase phase = in_turns;
-  for (const auto& [name, thread] : threads_) {
-    if (thread.state == State::outside)
-      phase = std::max(phase, thread.may_spin ? has_threads_computing : has_threads_outside);
-  }
+  for (const Thread* thread : threads_.in(State::outside))
+    phase = std::max(phase, thread->may_spin ? has_threads_computing : has_threads_outside);
   return phase;
 }
 
@@ -87,9 +79,40 @@ bool Simulation::has_real_time_for(Duration span) {
   return true;
 }
 
+// A thread that computes without the turn comes back no sooner than its CPU time says, and the others must not
+// get ahead of that.
+bool Simulation::have_computations_reached(ModelTime time) {
+  if (!counts_computation()) return true;
+  for (Thread* thread : threads_.in(State::outside)) {
+    if (!thread->may_spin || thread->reached >= time) continue;
+    const Process& process = *thread->process;
+    const ProcessStatus status = thread_status(process.pid, process.page().waits[thread->index].thread);
+    const Duration computed = status.cpu_time - std::exchange(thread->cpu_time, status.cpu_time).value_or(status.cpu_time);
+    thread->reached += scaled(computed, *terms_.cpu_scale);
+    if (thread->reached >= time || !status.is_running()) continue;
+    next_advance_ = traffic_.host_loop.after(paced_step, [this] { advance(); });
+    return false;
+  }
+  return true;
+}
+
+// For slow motion.
+bool Simulation::has_lasted_long_enough() {
+  if (terms_.time_scale == 0 || loop_.now() == released_time_) return true;
+  const ModelTime due = released_at_ + scaled(loop_.now() - released_time_, terms_.time_scale);
+  is_held_back_ = traffic_.host_loop.now() < due;
+  if (is_held_back_) {
+    next_advance_ = traffic_.host_loop.at(due, [this] { advance(); });
+    return false;
+  }
+  released_at_ = traffic_.host_loop.now();
+  released_time_ = loop_.now();
+  return true;
+}
+
 // A timer's signal may end any wait.
 bool Simulation::has_timer() const {
-  return std::any_of(threads_.begin(), threads_.end(),
+  return std::any_of(threads_.all().begin(), threads_.all().end(),
                      [](const auto& entry) { return has_posix_timer(entry.second.process->pid); });
 }
 

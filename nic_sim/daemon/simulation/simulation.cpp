@@ -6,7 +6,6 @@
 #include <atomic>
 #include <chrono>
 #include <functional>
-#include <vector>
 
 #include "nic_sim/host/futex.hpp"
 
@@ -20,17 +19,20 @@ using State = Thread::State;
 constexpr Duration hand_over_time = 5us;
 // A process can scribble over the clock. This keeps sums of times from overflowing.
 constexpr Duration longest_turn = 1h;
+// Slow motion holds a job back only between turns.
+constexpr Duration longest_timed_turn = 10us;
 
 }  // namespace
 
-Simulation::Simulation(SimulatedLoop& loop, JobTraffic& traffic, Rings& rings, SimulatedTime& time,
+Simulation::Simulation(SimulatedLoop& loop, JobTraffic& traffic, Rings& rings, const ProtectionDomain& domain, SimulatedTime& time,
                        uint32_t pes, const Terms& terms, faults::Recording replayed)
     : loop_(loop),
       traffic_(traffic),
       rings_(rings),
+      domain_(domain),
       time_(time),
       terms_(terms),
-      order_(terms.seed, terms.is_calm),
+      order_(terms.seed, terms.is_calm || is_timed()),
       script_(std::move(replayed)),
       attendance_(pes, terms.are_exits_reported),
       holder_watch_(traffic.host_loop, terms.is_hasty, std::bind_front(&Simulation::take_stall, this),
@@ -43,10 +45,12 @@ Simulation::Simulation(SimulatedLoop& loop, JobTraffic& traffic, Rings& rings, S
             advance();
           }),
       deadlock_judge_(time),
-      last_progress_(loop.now()) {
+      last_progress_(loop.now()),
+      released_at_(traffic.host_loop.now()),
+      released_time_(loop.now()) {
   time_.origin_ns = time_.now_ns = stamp_of(loop_.now());
   time_.is_debugged = terms.has_debugger;
-
+  domain.fabric().header().is_simulated = true;
   traffic_.events.subscribe(*this);
 }
 
@@ -69,8 +73,7 @@ void Simulation::remove(const Process& process) {
     settling_ = nullptr;
     holder_watch_.rest();
   }
-  std::erase_if(seated_, [&](const auto& seat) { return seat.second->process == &process; });
-  std::erase_if(threads_, [&](const auto& thread) { return thread.second.process == &process; });
+  for (Thread* thread : threads_.of_process(process.token)) threads_.remove(*thread);
   attendance_.remove(process);
   meter_.remove(process.pid);
   meter_.note_progress();
@@ -81,16 +84,18 @@ void Simulation::remove(const Process& process) {
 
 void Simulation::note_exit(Pe pe) {
   attendance_.note_exit(pe);
-  for (auto& [name, thread] : threads_) thread.wake();
+  for (const State state : {State::waiting, State::running, State::outside}) {
+    for (Thread* thread : threads_.in(state)) threads_.wake(*thread);
+  }
   deadlock_judge_.note_change(loop_.now());
   await_with_patience();
   advance();
 }
 
 const char* Simulation::what_holds(const Process& process, uint32_t seat) const {
-  const auto found = seated_.find({process.token, seat});
-  if (found == seated_.end()) return nullptr;
-  const Thread& thread = *found->second;
+  const Thread* found = threads_.at_seat(process, seat);
+  if (found == nullptr) return nullptr;
+  const Thread& thread = *found;
   if (thread.is_paused) return "standing still for a pause";
   return thread.state == State::ready && thread.has_woken && thread.has(Seat::in_barrier)
              ? "past the barrier, and waiting for its turn"
@@ -122,16 +127,13 @@ void Simulation::hear(const Process& process) {
 
 // Null if the seat has been scribbled over.
 Thread* Simulation::thread_at(const Process& process, uint32_t index) {
-  if (const auto found = seated_.find({process.token, index}); found != seated_.end()) return found->second;
-  const faults::ThreadName name{process.pe, attendance_.number_of(process),
-                                process.page().seats[index].ordinal};
-  const auto [entry, is_new] = threads_.try_emplace(name, Thread{name, &process, index});
-  if (!is_new) return nullptr;
-  Thread& thread = entry->second;
-  thread.asks = thread.seat().grants;
-  thread.is_founder = attendance_.note_thread(process) && attendance_.processes_of(process.pe) == 1;
+  if (Thread* seated = threads_.at_seat(process, index)) return seated;
+  Thread* thread = threads_.add({process.pe, attendance_.number_of(process), process.page().seats[index].ordinal}, process, index);
+  if (thread == nullptr) return nullptr;
+  thread->asks = thread->seat().grants;
+  thread->is_founder = attendance_.note_thread(process) && attendance_.processes_of(process.pe) == 1;
   await_with_patience();
-  return seated_[{process.token, index}] = &thread;
+  return thread;
 }
 
 void Simulation::take_request(Thread& thread) {
@@ -139,29 +141,36 @@ void Simulation::take_request(Thread& thread) {
   const Seat::Request request = seat.request;
   // Reading the ring may ring the bell.
   thread.last_bell = thread.bell();
+  // A thread that comes back as soon as its news has come has been spinning.
+  seat.has_spun = &thread == settling_;
   if (&thread == settling_) {
     settling_ = nullptr;
     holder_watch_.rest();
+    lose_patience(thread.name.pe);
   }
   if (&thread == holder_ && forced(faults::Choice::Kind::take_away) != nullptr)
     take_away(0, "has run in real time");
   if (&thread == holder_) {
-    if (thread.has(Seat::spinning) && time_of(seat.idle_since_ns) != thread.idle_since && !thread.has_news)
+    if (thread.has(Seat::spinning) && time_of(seat.idle_since_ns) != thread.idle_since && !thread.has_news) {
       lose_exactness(thread.name.pe, "has spun on memory that no transfer has written");
+      lose_patience(thread.name.pe);
+    }
     end_turn();
     follow_request(thread);
-    if (request == Seat::Request::yield) thread.until = std::max(thread.until, loop_.now() + choice_.rest);
+    if (request == Seat::Request::yield && choice_.rest != Duration{} && !is_timed()) {
+      thread.until = std::max(thread.until, loop_.now() + choice_.rest);
+      threads_.enter(thread, thread.state);
+    }
   } else if (thread.state == State::meeting) {
-    thread.state = State::met;
+    threads_.enter(thread, State::met);
   } else {
     if (thread.state != State::outside) lose_exactness(thread.name.pe, "has had a signal");
-    thread.state = State::back;
+    threads_.enter(thread, State::back);
   }
   if (request != Seat::Request::leave) return;
   seat.grants = thread.asks;
   futex_wake_all(seat.grants);
-  seated_.erase({thread.process->token, thread.index});
-  threads_.erase(faults::ThreadName(thread.name));
+  threads_.remove(thread);
 }
 
 void Simulation::follow_request(Thread& thread) {
@@ -173,8 +182,8 @@ void Simulation::follow_request(Thread& thread) {
   thread.until = std::min(time_of(seat.until_ns), loop_.now() + faults::time_max);
   thread.idle_since = std::clamp(time_of(seat.idle_since_ns), traffic_.clock.origin, loop_.now());
   thread.has_woken = request == sleep || request == wake;
-  thread.state = request == wait ? State::waiting : (request == meet ? State::meeting : State::sleeping);
-  if (request == wait && thread.has_news) thread.wake();
+  threads_.enter(thread, request == wait ? State::waiting : (request == meet ? State::meeting : State::sleeping));
+  if (request == wait && thread.has_news) threads_.wake(thread);
   if (thread.has(Seat::awaits_alarm)) lose_exactness(thread.name.pe, "spins while an alarm is set");
 }
 
@@ -185,11 +194,10 @@ void Simulation::end_turn(bool is_last) {
   const auto is_this_turn = [this](const std::atomic<uint32_t>& mark) {
     return mark == static_cast<uint32_t>(turn_);
   };
-  const bool has_news_for_all = is_this_turn(time_.news_for_all);
-  for (auto& [name, thread] : threads_) {
-    if (has_news_for_all) thread.wake();
-    if (is_this_turn(time_.news_for_node.at(thread.process->nic().index()))) thread.note_landing();
-  }
+  if (is_this_turn(time_.news_for_all)) threads_.wake_all();
+  time_.news_for_node.take_each(domain_.fabric().shape().nodes, [this](uint32_t node) {
+    for (Thread* thread : threads_.on_node(node)) threads_.note_landing(*thread);
+  });
   // A waiting thread has seen what it has written itself, but not what the daemon now does with its posts.
   holder.has_news = false;
   if (holder.process->is_attached) rings_.drain(*holder.process);
@@ -209,12 +217,21 @@ void Simulation::end_turn(bool is_last) {
     diverge(fmt::format("which is a turn of PE {}{}", raw(holder.name.pe),
                         site ? " that has reached " + site->place : ""));
   }
-  loop_.skip_to(loop_.now() + hand_over_time);
+  if (!is_timed()) loop_.skip_to(loop_.now() + hand_over_time);
 }
 
 void Simulation::tell_of_landing(Pe pe) {
-  for (auto entry = threads_.lower_bound({pe}); entry != threads_.end() && entry->first.pe == pe; ++entry)
-    entry->second.note_landing();
+  for (Thread* thread : threads_.of_pe(pe)) threads_.note_landing(*thread);
+}
+
+void Simulation::hear_bells() {
+  const Fabric& fabric = domain_.fabric();
+  fabric.header().rung.take_each(fabric.shape().processes, [&](uint32_t slot) {
+    if (slot >= fabric.shape().processes) return;
+    for (Thread* thread : threads_.of_process(fabric.process(slot).token)) {
+      if (thread->state == State::waiting && thread->bell() != thread->last_bell) threads_.wake(*thread);
+    }
+  });
 }
 
 void Simulation::on(const event::Posted& posted, ModelTime time) {
@@ -250,14 +267,11 @@ void Simulation::advance() {
   next_advance_.cancel();
   for (size_t jumps = 0; jumps < jumps_max; ++jumps) {
     if (holder_ != nullptr || settling_ != nullptr || traffic_.is_over || meter_.is_frozen() ||
-        !is_attended())
+        !is_attended() || domain_.has_dying())
       return;
-    for (const auto& [name, thread] : threads_) {
-      if (thread.process->is_killed) return;
-      // It may have lost the turn in the middle of a post.
-      if (thread.state == State::outside) rings_.drain(*thread.process);
-    }
-    if (is_meeting_under_way()) return;
+    // They may have lost the turn in the middle of a post.
+    for (const Thread* thread : threads_.in(State::outside)) rings_.drain(*thread->process);
+    if (is_meeting_under_way() || !has_lasted_long_enough()) return;
     loop_.run_until(loop_.now());
     time_.now_ns = stamp_of(loop_.now());
     if (!have_spinners_settled() || !admit_threads()) return;
@@ -270,35 +284,18 @@ void Simulation::advance() {
 
 // The threads leave a meeting together, since the order in which they come back from it is the host's.
 bool Simulation::is_meeting_under_way() {
-  size_t meeting = 0;
-  size_t met = 0;
-  for (const auto& [name, thread] : threads_) {
-    meeting += thread.state == State::meeting ? 1 : 0;
-    met += thread.state == State::met ? 1 : 0;
-  }
-  if (is_exact_ && met != threads_.size()) return meeting + met == threads_.size();
-  for (auto& [name, thread] : threads_) {
-    if (thread.state == State::met) thread.state = is_exact_ ? State::ready : State::back;
-  }
+  const size_t met = threads_.count(State::met);
+  if (is_exact_ && met != threads_.size()) return threads_.count(State::meeting) + met == threads_.size();
+  for (Thread* thread : threads_.in(State::met)) threads_.enter(*thread, is_exact_ ? State::ready : State::back);
   return false;
 }
 
 Thread* Simulation::choose() {
-  std::vector<Thread*> ready;
-  std::vector<TurnOrder::Candidate> candidates;
-  for (auto& [name, thread] : threads_) {
-    if (thread.state == State::waiting && thread.bell() != thread.last_bell) thread.wake();
-    if (thread.is_resting() && thread.until <= loop_.now()) thread.state = State::ready;
-    if (thread.state != State::ready) continue;
-    ready.push_back(&thread);
-    candidates.push_back(
-        {uint64_t{raw(name.pe)} << 48 ^ uint64_t{name.process} << 32 ^ name.thread, thread.last_turn});
-  }
-  while (!ready.empty()) {
-    choice_ = order_.next(candidates, loop_.now());
-    if (!pauses(*ready[choice_.index])) return ready[choice_.index];
-    ready.erase(ready.begin() + static_cast<ptrdiff_t>(choice_.index));
-    candidates.erase(candidates.begin() + static_cast<ptrdiff_t>(choice_.index));
+  hear_bells();
+  threads_.end_rests(loop_.now());
+  while (threads_.count(State::ready) != 0) {
+    choice_ = order_.next(loop_.now());
+    if (Thread* thread = threads_.find(choice_.thread); !pauses(*thread)) return thread;
   }
   return nullptr;
 }
@@ -307,32 +304,34 @@ bool Simulation::pauses(Thread& thread) {
   if (!std::exchange(thread.has_woken, false) || !thread.process->page().wants(ProcessPage::wakes))
     return false;
   ModelTime all_awake = loop_.now();
-  for (const auto& [name, other] : threads_) {
-    // A PE that measures its own sleep is not kept for those of the others.
-    if (other.state == State::sleeping && other.has(Seat::timed) && !thread.has(Seat::timed))
-      all_awake = std::max(all_awake, other.until);
+  // A PE that measures its own sleep is not kept for those of the others.
+  if (threads_.has_timed_rest() && !thread.has(Seat::timed)) {
+    for (const Thread* other : threads_.in(State::sleeping)) {
+      if (other->has(Seat::timed)) all_awake = std::max(all_awake, other->until);
+    }
   }
   const SharedSite& site = thread.process->site(thread.seat().site);
   const Duration pause = traffic_.steering->pause(*thread.process, site.get(), all_awake - loop_.now());
   traffic_.events.publish(event::Woke{thread.name.pe, site.get(), pause});
   if (pause == Duration{}) return false;
-  thread.state = State::sleeping;
   thread.until = loop_.now() + pause;
   thread.traits &= ~Seat::timed;
   thread.is_paused = true;
+  threads_.enter(thread, State::sleeping);
   return true;
 }
 
 void Simulation::grant_turn(Thread& thread) {
   holder_ = &thread;
-  thread.state = State::running;
+  threads_.enter(thread, State::running);
   thread.is_paused = false;
   turn_begun_ = loop_.now();
   ++turn_;
-  ModelTime next_event = loop_.next_time();
-  for (const auto& [name, other] : threads_) {
-    if (other.state == State::sleeping) next_event = std::min(next_event, other.until);
-  }
+  ModelTime next_event = std::min(loop_.next_time(), threads_.next_waking(State::sleeping));
+  // Under timing the holder's time must not pass for the others.
+  if (is_timed())
+    next_event = std::min({next_event, threads_.next_waking(State::waiting),
+                           loop_.now() + (threads_.count(State::ready) != 0 ? Duration{} : longest_timed_turn)});
   time_.next_event_ns = stamp_of(next_event);
   const faults::Choice* taken_away = forced(faults::Choice::Kind::take_away);
   if (taken_away != nullptr) holder_watch_.lose_patience();

@@ -7,6 +7,9 @@
 // back from a system call, is let in between two turns. That is a choice, which is recorded, and forced in a
 // replay.
 //
+// Under timing, turns and calls take no time. A thread that has computed sleeps for as long at its next call, so
+// threads compute side by side on the clock, although one at a time on the host.
+//
 // simulation.cpp has the turns, choices.cpp what real time has a part in, and pace.cpp the clock and the
 // verdicts.
 #pragma once
@@ -21,7 +24,7 @@
 #include "nic_sim/daemon/simulation/deadlock_judge.hpp"
 #include "nic_sim/daemon/simulation/holder_watch.hpp"
 #include "nic_sim/daemon/simulation/script.hpp"
-#include "nic_sim/daemon/simulation/turn_order.hpp"
+#include "nic_sim/daemon/simulation/threads.hpp"
 #include "nic_sim/daemon/simulation/work_meter.hpp"
 #include "nic_sim/daemon/time/simulated_loop.hpp"
 #include "nic_sim/daemon/traffic/rings.hpp"
@@ -48,9 +51,13 @@ class Simulation {
     // The job is hung after this much work without progress, and out of time when a transfer is this old.
     std::optional<Duration> patience;
     std::optional<Duration> timeout;
+    // It is set under timing: computation counts this many times its CPU time.
+    std::optional<double> cpu_scale;
+    // A modelled second lasts at least this many real ones.
+    double time_scale = 0;
   };
 
-  Simulation(SimulatedLoop& loop, JobTraffic& traffic, Rings& rings, SimulatedTime& time, uint32_t pes,
+  Simulation(SimulatedLoop& loop, JobTraffic& traffic, Rings& rings, const ProtectionDomain& domain, SimulatedTime& time, uint32_t pes,
              const Terms& terms, faults::Recording replayed);
   Simulation(const Simulation&) = delete;
 
@@ -86,11 +93,14 @@ class Simulation {
   };
 
   Duration elapsed() const { return loop_.now() - traffic_.clock.origin; }
+  bool is_timed() const { return terms_.cpu_scale.has_value(); }
+  bool counts_computation() const { return terms_.cpu_scale > 0; }
   Thread* thread_at(const Process& process, uint32_t index);
   void take_request(Thread& thread);
   void follow_request(Thread& thread);
   void end_turn(bool is_last = false);
   void tell_of_landing(Pe pe);
+  void hear_bells();
   void advance();
   bool is_meeting_under_way();
   Thread* choose();
@@ -98,6 +108,7 @@ class Simulation {
   void grant_turn(Thread& thread);
 
   void lose_exactness(Pe pe, std::string_view reason);
+  void lose_patience(Pe pe);
   const faults::Choice* forced(faults::Choice::Kind kind) const;
   bool is_attended();
   void await_with_patience(uint32_t rounds = 0);
@@ -121,6 +132,8 @@ class Simulation {
   bool has_real_business() const;
   WorkMeter::Phase phase() const;
   bool has_real_time_for(Duration span);
+  bool have_computations_reached(ModelTime time);
+  bool has_lasted_long_enough();
   bool is_under_way_since(ModelTime time) const {
     return !under_way_.empty() && under_way_.begin()->second.posted <= time;
   }
@@ -131,6 +144,7 @@ class Simulation {
   SimulatedLoop& loop_;
   JobTraffic& traffic_;
   Rings& rings_;
+  const ProtectionDomain& domain_;
   SimulatedTime& time_;
   const Terms terms_;
   TurnOrder order_;
@@ -139,9 +153,7 @@ class Simulation {
   HolderWatch holder_watch_;
   WorkMeter meter_;
   DeadlockJudge deadlock_judge_;
-  Threads threads_;
-  // By the process's token and the seat.
-  std::map<std::pair<uint32_t, uint32_t>, Thread*> seated_;
+  Threads threads_{order_};
   std::map<TransferId, UnderWay> under_way_;
 
   // Null between turns.
@@ -160,6 +172,10 @@ class Simulation {
   std::optional<Duration> doubted_since_;
   // The rest is on the host's clock. The simulated clock has used up the real time until `paced_until_`.
   ModelTime paced_until_;
+  // In slow motion: when the job last went on, and what its own clock read then.
+  ModelTime released_at_;
+  ModelTime released_time_;
+  bool is_held_back_ = false;
   Timer awaiting_patience_;
   Timer next_advance_;
 };

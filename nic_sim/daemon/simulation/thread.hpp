@@ -1,7 +1,7 @@
 // The daemon's record of one thread of a simulated job.
 #pragma once
 
-#include <map>
+#include <optional>
 
 #include "nic_sim/daemon/tables/process.hpp"
 #include "nic_sim/daemon/time/model_time.hpp"
@@ -27,20 +27,12 @@ struct Thread {
     return process->protection_domain().fabric().process(slot_of_token(process->token)).bell;
   }
   bool is_resting() const { return state == State::waiting || state == State::sleeping; }
-  void wake() {
-    has_news = true;
-    if (state != State::waiting) return;
-    state = State::ready;
-    has_woken = !has(Seat::for_sibling);
-  }
-  void note_landing() {
-    if (!has(Seat::in_barrier) || state != State::waiting) wake();
-  }
 
   faults::ThreadName name;
   const Process* process;
   // Of its seat.
   uint32_t index;
+  // Only Threads changes this.
   State state = State::outside;
   // These are from its last ask.
   uint32_t asks = 0;
@@ -59,9 +51,9 @@ struct Thread {
   bool may_spin = false;
   // The first of its PE, for which the others wait.
   bool is_founder = false;
+  // Under timing, while it computes outside: its CPU time in the kernel's count, and how far that had got it.
+  std::optional<Duration> cpu_time;
+  ModelTime reached;
 };
-
-// The order of names is the order in which the seed's choices count threads.
-using Threads = std::map<faults::ThreadName, Thread>;
 
 }  // namespace gnisim::daemon

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <bit>
+#include <cstring>
 #include <tuple>
 #include <utility>
 
@@ -10,6 +11,12 @@
 #include "nic_sim/state/shared_memory.hpp"
 
 namespace gnisim::daemon {
+namespace {
+
+// Giving pages back costs time for each process of the job, so a small queue's are kept for the next.
+constexpr uint64_t kept_bytes_max = uint64_t{256} << 10;
+
+}  // namespace
 
 CompletionQueue::Queue(QueueTable& table, uint32_t owner, uint32_t entries) : table_(table), owner_(owner) {
   const uint32_t capacity = entries == 0 ? 0 : std::bit_ceil(entries);
@@ -19,8 +26,8 @@ CompletionQueue::Queue(QueueTable& table, uint32_t owner, uint32_t entries) : ta
 
 CompletionQueue::~Queue() {
   table_.queues_.erase(place_.id);
-  discard_shared_memory(table_.fabric_file_, table_.fabric_.shape().arena_offset() + place_.offset,
-                        EventQueue::bytes_for(place_.capacity));
+  if (const uint64_t bytes = EventQueue::bytes_for(place_.capacity); bytes > kept_bytes_max)
+    discard_shared_memory(table_.fabric_file_, table_.fabric_.shape().arena_offset() + place_.offset, bytes);
   table_.free_offsets_.emplace(place_.capacity, place_.offset);
 }
 
@@ -44,8 +51,11 @@ const CompletionQueue* QueueTable::find(QueueId id) const {
 }
 
 uint64_t QueueTable::allocate(uint32_t capacity) {
-  if (const auto reused = free_offsets_.find(capacity); reused != free_offsets_.end())
+  if (const auto reused = free_offsets_.find(capacity); reused != free_offsets_.end()) {
+    if (const uint64_t bytes = EventQueue::bytes_for(capacity); bytes <= kept_bytes_max)
+      std::memset(static_cast<void*>(&fabric_.queue(reused->second)), 0, bytes);
     return free_offsets_.extract(reused).mapped();
+  }
   const uint64_t bytes = round_up(EventQueue::bytes_for(capacity), cache_line);
   if (!fits(arena_used_, bytes, fabric_.shape().arena_bytes)) {
     refuse(Code::no_memory, "the job's {} MiB for completion queues are used up; ask for fewer entries",

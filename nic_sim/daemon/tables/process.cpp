@@ -20,11 +20,10 @@ Process::Process(std::shared_ptr<Nic> nic, Pe its_pe, pid_t its_pid, UniqueFd me
   page().guard.set();
 }
 
-void Process::wake() const { gnisim::ring(protection_domain().fabric().process(slot_of_token(token)).bell); }
+void Process::wake() const { ring_bell(protection_domain().fabric().header(), slot_of_token(token)); }
 
 void Process::mark_ring_pending() const {
-  const uint32_t slot = slot_of_token(token);
-  protection_domain().fabric().header().pending[slot / 64].fetch_or(uint64_t{1} << slot % 64);
+  protection_domain().fabric().header().pending.add(slot_of_token(token));
 }
 
 void Process::announce_mail() const {
@@ -45,7 +44,9 @@ const SharedSite& Process::site(SiteId id) const {
 
 void Process::kill() {
   is_killed = true;
-  if (is_attached) ::kill(pid, SIGKILL);
+  if (!is_attached) return;
+  protection_domain().note_killed(token);
+  ::kill(pid, SIGKILL);
 }
 
 void Process::release() {

@@ -71,6 +71,7 @@ void ProtectionDomain::remove_process(uint32_t token) {
   const uint32_t slot = slot_of_token(token);
   fabric_.process(slot).token = 0;
   pages_.erase(slot);
+  dying_.erase(token);
   process_slots_.give_back(slot);
   reap_retired();
 }

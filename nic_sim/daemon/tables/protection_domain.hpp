@@ -38,6 +38,9 @@ class ProtectionDomain {
   // Returns the process's token.
   uint32_t add_process(const ProcessPage& page);
   void remove_process(uint32_t token);
+  void note_killed(uint32_t token) { dying_.insert(token); }
+  // Whether a process that the daemon has killed has yet to be removed.
+  bool has_dying() const { return !dying_.empty(); }
 
   // No poster enters the region from now on.
   void withdraw(uint32_t node, RegionSlot slot) const { fabric_.region(node, slot).state.store(0); }
@@ -65,6 +68,7 @@ class ProtectionDomain {
   IndexPool nodes_;
   IndexPool process_slots_;
   uint32_t daemon_slot_;
+  std::set<uint32_t> dying_;
   uint32_t tenants_ = 0;
   // By process slot.
   std::map<uint32_t, const ProcessPage*> pages_;

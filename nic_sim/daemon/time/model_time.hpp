@@ -2,7 +2,6 @@
 // stand in for it: only an EventLoop says what time it is.
 #pragma once
 
-#include <algorithm>
 #include <chrono>
 
 #include "nic_sim/model/types.hpp"
@@ -20,18 +19,12 @@ inline constexpr ModelTime end_of_time = ModelTime::max();
 constexpr int64_t stamp_of(ModelTime time) { return time.time_since_epoch().count(); }
 constexpr ModelTime time_of(int64_t stamp) { return ModelTime(Duration(stamp)); }
 
-// The clock that a run's programs see. It starts at `origin`, and under --timing is `scale` times slower.
+// The clock that a run's programs see. It starts at `origin`.
 struct ProgramClock {
-  ExactTime exact(ModelTime time) const { return ExactTime(time - origin) / scale; }
-  Duration read(ModelTime time) const { return std::chrono::floor<Duration>(exact(time)); }
-  // The result is capped at decades, so that adding it to a time cannot overflow.
-  Duration stretched(ExactTime span) const {
-    return std::chrono::ceil<Duration>(std::min(span * scale, ExactTime(0x1p61)));
-  }
-  ModelTime when(ExactTime reading) const { return origin + stretched(reading); }
+  Duration read(ModelTime time) const { return time - origin; }
+  ModelTime when(Duration reading) const { return origin + reading; }
 
   ModelTime origin;
-  double scale = 1;
 };
 
 }  // namespace gnisim::daemon

@@ -59,11 +59,6 @@ struct Completed {
   // Empty for success.
   std::string_view failure;
 };
-// The timing model wanted the transfer to complete at `due`, and nothing else has held it since it left.
-struct Due {
-  const Transfer& transfer;
-  ModelTime due;
-};
 // Under --check: the poster has carried the transaction out by itself.
 struct Driven {
   const Process& process;
@@ -148,7 +143,7 @@ struct PeEnded {
 }  // namespace event
 
 using Event = std::variant<event::Posted, event::Stopped, event::SourceRead, event::StepBegins,
-                           event::StepLanded, event::Landed, event::StepsEnded, event::Completed, event::Due,
+                           event::StepLanded, event::Landed, event::StepsEnded, event::Completed,
                            event::Driven, event::CompletionSeen, event::Noted, event::Described,
                            event::DomainClosed, event::CalledAlike, event::Synchronised, event::Registered,
                            event::Deregistered, event::Allocated, event::Misused, event::RuleHit, event::Woke,

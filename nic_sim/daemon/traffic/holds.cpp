@@ -12,7 +12,7 @@ void Holds::drop_lifted(std::vector<Hold>& holds) const {
 ModelTime Holds::end_of(const Wait& wait) const {
   Duration total{};
   for (const Hold& hold : wait.holds_) total = faults::sum(total, hold.time);
-  return wait.start_ + clock_.stretched(total);
+  return wait.start_ + total;
 }
 
 std::unique_ptr<Holds::Wait> Holds::wait(std::vector<Hold> holds, ModelTime start, EventLoop::Work then,

@@ -38,7 +38,7 @@ class Holds {
   };
 
   // The times of holds are on that clock.
-  Holds(EventLoop& loop, ProgramClock clock) : loop_(loop), clock_(clock) {}
+  explicit Holds(EventLoop& loop) : loop_(loop) {}
 
   // Calls `then` when the holds have lasted from `start`. It gives null instead if none of them stands.
   std::unique_ptr<Wait> wait(std::vector<Hold> holds, ModelTime start, EventLoop::Work then,
@@ -54,7 +54,6 @@ class Holds {
   ModelTime end_of(const Wait& wait) const;
 
   EventLoop& loop_;
-  ProgramClock clock_;
   // Oldest first, which is the order in which they end when a rule is lifted.
   boost::intrusive::list<Wait, boost::intrusive::constant_time_size<false>> waits_;
   std::set<RuleId> lifted_;

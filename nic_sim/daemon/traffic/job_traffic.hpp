@@ -46,7 +46,7 @@ struct JobTraffic {
   bool explains = false;
 
   EventStream events{loop};
-  Holds holds{loop, clock};
+  Holds holds{loop};
   Steering* steering = nullptr;
   // Takes all that the process has written to its ring so far, for whoever must hear of that first.
   std::function<void(const Process&)> read_ring;

@@ -1,7 +1,6 @@
 #include "nic_sim/daemon/traffic/rings.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cstring>
 #include <utility>
 #include <vector>
@@ -106,20 +105,15 @@ bool Rings::poll() {
   constexpr size_t records_per_turn = 256;
   bool has_worked = false;
   for (const Group& group : groups_) {
-    for (size_t word = 0; word * 64 < group.by_slot.size(); ++word) {
-      auto& pending = group.header->pending[word];
-      if (pending.load(std::memory_order_relaxed) == 0) continue;
+    group.header->pending.take_each(group.by_slot.size(), [&](uint32_t slot) {
       has_worked = true;
-      for (uint64_t bits = pending.exchange(0); bits != 0; bits &= bits - 1) {
-        const size_t slot = word * 64 + std::countr_zero(bits);
-        if (slot >= group.by_slot.size() || group.by_slot[slot].queue == nullptr) continue;
-        if (const Ring& ring = group.by_slot[slot]; ring.on_doorbell) {
-          ring.on_doorbell();
-        } else if (ring.read(records_per_turn)) {
-          ring.queue->process().mark_ring_pending();
-        }
+      if (slot >= group.by_slot.size() || group.by_slot[slot].queue == nullptr) return;
+      if (const Ring& ring = group.by_slot[slot]; ring.on_doorbell) {
+        ring.on_doorbell();
+      } else if (ring.read(records_per_turn)) {
+        ring.queue->process().mark_ring_pending();
       }
-    }
+    });
   }
   return has_worked;
 }
@@ -127,9 +121,7 @@ bool Rings::poll() {
 bool Rings::prepare_to_sleep() const {
   for (const Group& group : groups_) {
     group.header->daemon_asleep.store(1);
-    for (size_t word = 0; word * 64 < group.by_slot.size(); ++word) {
-      if (group.header->pending[word].load() != 0) return false;
-    }
+    if (group.header->pending.has_any(group.by_slot.size())) return false;
   }
   return true;
 }

@@ -32,12 +32,13 @@ faults::Subject subject_of(const Transfer& transfer, const JobTraffic& traffic) 
 }  // namespace
 
 SendQueue& Scheduler::open_queue(std::shared_ptr<Process> process) {
-  return queues_.emplace_back(std::move(process));
+  const auto queue = queues_.emplace(queues_.end(), std::move(process));
+  open_[&*queue] = queue;
+  return *queue;
 }
 
 void Scheduler::close_queue(SendQueue& queue) {
-  closed_[&queue] =
-      std::find_if(queues_.begin(), queues_.end(), [&](const SendQueue& each) { return &each == &queue; });
+  closed_.insert(open_.extract(&queue));
   if (queue.entries().empty()) queues_.erase(closed_.extract(&queue).mapped());
 }
 
@@ -169,8 +170,6 @@ void Scheduler::finish(Entry& transfer) {
   GNISIM_ENSURE(transfer.followers.empty() && transfer.steps.unanswered == 0);
   SendQueue& queue = transfer.queue;
   complete(traffic_, transfer, transfer.chain.get());
-  if (pacer_ && !transfer.is_off_schedule)
-    traffic_.events.publish(event::Due{transfer, *transfer.responds_at});
   queue.remove(transfer);
   --in_flight_[raw(queue.process().pe)];
   drop_if_drained(queue);
@@ -179,7 +178,6 @@ void Scheduler::finish(Entry& transfer) {
 bool Scheduler::stop(Entry& transfer, Gate gate) {
   if (transfer.stage() < Transfer::Stage::sent) keep_source(traffic_, transfer);
   transfer.queue.note_source(transfer);
-  transfer.is_off_schedule |= transfer.responds_at && gate != Gate::network && gate != Gate::turn;
   transfer.stop_at(gate);
   traffic_.events.publish(event::Stopped{transfer});
   return false;
@@ -201,14 +199,13 @@ bool Scheduler::outwait_holds(Entry& transfer, bool are_late, ModelTime start) {
   std::erase_if(holds, [=](const Holds::Hold& hold) { return hold.is_late() != are_late; });
   transfer.wait = traffic_.holds.wait(
       std::move(holds), start, [this, &transfer] { resume(transfer); },
-      pacer_ && !are_late ? nullptr : herald_for(transfer));
+      herald_for(transfer));
   return transfer.wait == nullptr || stop(transfer, Gate::rule);
 }
 
 void Scheduler::set_timer(Entry& transfer, ModelTime time) {
   transfer.timer = traffic_.loop.at(
-      time, [this, &transfer] { resume(transfer); },
-      transfer.responds_at == time ? herald_for(transfer) : nullptr);
+      time, [this, &transfer] { resume(transfer); });
 }
 
 // Waking takes time too, so a process is woken shortly before its completion.

@@ -85,6 +85,7 @@ class Scheduler {
   std::list<SendQueue> queues_;
   // Those of processes that have gone.
   std::unordered_map<const SendQueue*, std::list<SendQueue>::iterator> closed_;
+  decltype(closed_) open_;
   std::vector<uint64_t> in_flight_;
   std::function<void(Pe)> on_drained_;
   // Their gates are open.

@@ -35,7 +35,6 @@ class SendQueue {
     std::unique_ptr<Holds::Wait> wait;
     // When the timing model has its response back.
     std::optional<ModelTime> responds_at;
-    bool is_off_schedule = false;
 
    private:
     friend SendQueue;

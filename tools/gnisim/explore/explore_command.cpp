@@ -62,6 +62,7 @@ class Explorer {
  private:
   static std::string worth_of_scenario(const Trial& failed, bool comes_back, bool has_diverged) {
     if (!failed.course.seed) return "runs in real time, and so may not fail each time";
+    if (failed.course.measures_computation) return "measures computation anew, and so may not fail each time";
     if (comes_back && !has_diverged) return "replays the failure";
     return fmt::format(
         "{}; something that gnisim does not simulate has a part in it",

@@ -51,14 +51,21 @@ void read_parameter(RunOptions& run, const Given& given) {
   run.job.timing = true;
 }
 
+double parse_scale(std::string_view text) {
+  const double scale = faults::parse_real(text);
+  if (!(scale >= 0 && scale <= protocol::scale_max))
+    throw BadInput(fmt::format("{} is not a factor from 0 to {:.0f}", faults::in_quotes(text), protocol::scale_max));
+  return scale;
+}
+
+void read_cpu_scale(RunOptions& run, const Given& given) {
+  run.job.timing = true;
+  run.job.cpu_scale = parse_scale(given.text);
+}
+
 void read_time_scale(RunOptions& run, const Given& given) {
   run.job.timing = true;
-  run.job.time_scale.reset();
-  if (faults::lower_case(given.text) == "auto") return;
-  run.job.time_scale = faults::parse_real(given.text);
-  if (run.job.time_scale < 1 || run.job.time_scale > protocol::time_scale_max)
-    throw BadInput(fmt::format("{} is not from 1 to {:.0f} real seconds for a modelled one",
-                               faults::in_quotes(given.text), protocol::time_scale_max));
+  run.job.time_scale = faults::lower_case(given.text) == "auto" ? 0 : parse_scale(given.text);
 }
 
 void read_shape(RunOptions& run, const Given& given) {
@@ -166,8 +173,10 @@ constexpr auto all_options = std::to_array<Option>({
     {"model", "", "NAME=VALUE", Scope::job,
      "Override a parameter of --timing, as gnisim model lists them; may be repeated", read_parameter},
     {"time-scale", "", "K", Scope::job,
-     "Real seconds for each modelled one under --timing; automatic unless given", read_time_scale},
-    {"timing", "", "", Scope::job, "Model the chip's latency, bandwidth and contention",
+     "Slow motion under --timing: a modelled second lasts at least K real ones", read_time_scale},
+    {"cpu-scale", "", "X", Scope::job,
+     "Under --timing, computation counts X times its CPU time; 1 unless given, and 0 makes the run exact", read_cpu_scale},
+    {"timing", "", "", Scope::job, "Predict the times: simulate the chip's latency, bandwidth and contention",
      read_switch<&JobOptions::timing>},
     {"shape", "", "XxYxZ", Scope::job, "Routers along Gemini's torus, or Aries' groups, chassis and blades",
      read_shape},

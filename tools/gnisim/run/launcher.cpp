@@ -155,15 +155,11 @@ void preload(const char* name) {
 
 void prepare_simulation() {
   preload("libgnisim_simulation.so.0");
+  set_all({{protocol::clock_variable, "simulated"}});
   // Addresses end up in output and in the order of containers. The children inherit this.
   personality(static_cast<unsigned long>(personality(0xFFFF'FFFF)) | ADDR_NO_RANDOMIZE);
   // Open MPI then gives the turn up in every wait of its own, however many cores there are.
   set_all({{"OMPI_MCA_mpi_yield_when_idle", "1"}});
-}
-
-void preload_clock(const protocol::Stretch& stretch) {
-  preload("libgnisim_clock.so.0");
-  set_all({{protocol::clock_variable, fmt::format("{} {:.0f}", stretch.origin_ns, stretch.scale * 1000)}});
 }
 
 void offer_terms(const RunOptions& options, bool has_standing_daemon) {
@@ -194,7 +190,6 @@ void prepare_environment(const Plan& plan, const std::string& socket, const prot
       {{protocol::socket_variable, socket}, {protocol::launch_variable, std::to_string(raw(opened.launch))}});
   set_all(protocol::credential_variables(opened.credential_set));
   set_all({{"ALPS_APP_DEPTH", "1"}}, false);
-  if (opened.stretch) preload_clock(*opened.stretch);
   if (opened.is_simulated) prepare_simulation();
   // It comes first, so that it sees a blocking call of MPI as the program has made it.
   if (opened.checks) preload("libgnisim_mpi_edges.so.0");
@@ -247,7 +242,8 @@ Verdict launch(Plan plan) {
   const std::string command =
       save_run(given.save, fmt::format("Saved by gnisim run, which ended with status {}.", verdict.status),
                given, verdict.course);
-  say("saved {}, which replays this run:\ngnisim:   {}", given.save, command);
+  say("saved {}, which {}:\ngnisim:   {}", given.save,
+      verdict.course.measures_computation ? "measures computation anew; only --cpu-scale 0 gives a replay" : "replays this run", command);
   return verdict;
 }
 

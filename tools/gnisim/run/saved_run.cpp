@@ -40,6 +40,8 @@ Settings settings_of(const RunOptions& options, const protocol::Course& course) 
   };
   add(true, "seed", std::to_string(course.seed.value_or(job.seed.value_or(0))));
   add(course.seed.has_value(), "deterministic");
+  // Its default is another for explore than for run.
+  add(job.timing && !job.cpu_scale && !course.measures_computation, "cpu-scale", "0");
   add(job.chaos, "chaos");
   add(job.is_calm && !job.chaos, "calm");
   add(job.check, "check");

@@ -1,0 +1,43 @@
+#include "nic_sim/port/costs.hpp"
+
+#include "nic_sim/port/program_state.hpp"
+
+namespace gnisim::port {
+namespace {
+
+// A runtime registers far more address space than a Cray's heap had, so only the program's own memory counts.
+void count_pages(uint64_t bytes, double protocol::Costs::*rate) {
+  if (is_timed() && this_thread.operation.library == 0 && hold_turn())
+    spend(scaled(std::chrono::duration<double>(static_cast<double>(bytes) / timed_costs->*rate)));
+}
+
+}  // namespace
+
+[[gnu::noinline]] void count_computation(const void* caller, const char* call) {
+  if (!counts_computation() || !takes_turns()) return;
+  TurnState& turn = this_thread.turn;
+  if (caller != nullptr && is_in_own_module(caller)) return turn.stopwatch.start();
+  Dice place(0);
+  for (const void* part : {caller, static_cast<const void*>(call), static_cast<const void*>(__builtin_frame_address(0))})
+    place = place.about(reinterpret_cast<uint64_t>(part));
+  const Duration computed = turn.gaps.count(turn.stopwatch.stop(), place.bits());
+  if (computed != Duration{}) {
+    // The clock may have gone on if the thread has lost its turn meanwhile.
+    const Clock::time_point end = turn.computes_since + scaled(computed, timed_costs->cpu_scale);
+    const bool has_lost_turn = turn.seat->entries_left <= 0;
+    if (hold_turn() && !(has_lost_turn && turn.seat->has_spun)) {
+      this_thread.empty_polls = 0;
+      spend(end - model_now());
+    }
+  }
+  turn.stopwatch.start();
+}
+
+void count_registration(uint64_t bytes) { count_pages(bytes, &protocol::Costs::register_rate); }
+void count_deregistration(uint64_t bytes) { count_pages(bytes, &protocol::Costs::deregister_rate); }
+
+void count_job_barrier() {
+  if (is_timed() && hold_turn()) spend(Duration(timed_costs->barrier_ns));
+}
+
+}  // namespace gnisim::port
