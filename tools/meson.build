@@ -78,7 +78,7 @@ rma_specs = files('preload/gnisim_rma.specs')
 install_data(rma_specs, install_dir: get_option('libdir'))
 
 report_page = custom_target(
-  input: ['gnisim/report/page.html', 'gnisim/report/page.css', 'gnisim/report/page.js'],
+  input: ['gnisim/report/page.html', 'gnisim/report/page.css', 'gnisim/report/common.js', 'gnisim/report/sequence.js', 'gnisim/report/timeline.js', 'gnisim/report/page.js'],
   output: 'report_page.inc',
   command: [find_program('scripts/embed'), '@INPUT@'],
   capture: true,

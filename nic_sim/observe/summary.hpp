@@ -1,11 +1,15 @@
-// Adds a job's events up, in memory that does not grow with their number.
+// Adds a job's records up, in bounded memory.
 #pragma once
 
 #include <map>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
+#include <unordered_map>
 
-#include "nic_sim/model/records.hpp"
+#include "nic_sim/observe/critical_path.hpp"
+#include "nic_sim/observe/link_loads.hpp"
+#include "nic_sim/observe/timeline.hpp"
+#include "nic_sim/observe/wait_totals.hpp"
 #include "nic_sim/observe/words.hpp"
 
 namespace gnisim::observe {
@@ -16,13 +20,15 @@ class Summary {
 
   void add(const TransferRecord& transfer);
   void add(const Hit& hit);
+  void add(const WaitRecord& wait);
+  void add(const Life& life);
 
   // The short form, and all of it.
-  Lines lines() const;
+  Lines lines(const Ending& ending) const;
   nlohmann::ordered_json json() const;
 
  private:
-  // The heat map and the timeline have at most this many rows and columns.
+  // The heat map has at most this many rows and columns.
   static constexpr uint32_t cells_max = 256;
   // Four to each doubling, from a nanosecond.
   static constexpr size_t latency_steps = size_t{4} * 48;
@@ -52,8 +58,13 @@ class Summary {
   };
 
   uint32_t row_of(Pe pe) const { return std::min(raw(pe) / pes_per_row_, rows_ - 1); }
-  size_t column_of(double time);
-  std::vector<std::pair<std::string, Amount>> busiest_sites(size_t most) const;
+  void note_times(double begin, double end);
+  uint32_t number_of(std::string name);
+  std::vector<std::pair<uint32_t, Amount>> busiest_sites(size_t most) const;
+  double time_of_all_pes() const;
+  void add_traffic_lines(Lines& lines) const;
+  void add_time_lines(Lines& lines) const;
+  void add_time_json(nlohmann::ordered_json& all) const;
 
   JobTitle title_;
   uint32_t pes_per_row_;
@@ -61,13 +72,22 @@ class Summary {
   std::array<Kind, traffic_names.size()> kinds_;
   // By the initiator's row, then the target's.
   std::vector<Amount> pairs_;
-  // By row, then by column of time. The columns widen as time goes on.
-  std::vector<uint64_t> posts_;
-  std::vector<uint64_t> hits_;
-  double column_time_ = 0.01;
   std::optional<double> start_;
   double end_ = 0;
-  std::map<std::string, Amount> sites_;
+  // The names of sites and rules, by their numbers.
+  std::vector<std::string> names_;
+  std::unordered_map<std::string, uint32_t> numbers_;
+  std::map<uint32_t, Amount> sites_;
+  // By PE.
+  std::vector<std::optional<Life>> lives_;
+  Timeline transfers_;
+  Timeline waits_;
+  Timeline hits_;
+  WaitTotals wait_totals_;
+  CriticalPath path_;
+  // By site: the PEs that were waiting there at the end.
+  std::map<uint32_t, std::set<uint32_t>> unfinished_;
+  std::optional<LinkLoads> links_;
   std::map<std::string, Faults> faults_;
 };
 

@@ -30,16 +30,33 @@ std::runtime_error damaged(const std::exception& error) {
   return std::runtime_error(std::string("the trace is damaged: ") + error.what());
 }
 
+double time_in(simdjson::simdjson_result<simdjson::dom::element> field) { return std::clamp(double{field}, 0.0, time_max); }
+
+template <class Enum, size_t Count>
+Enum named(const std::array<std::string_view, Count>& names, std::string_view name) {
+  return static_cast<Enum>((std::find(names.begin(), names.end(), name) - names.begin()) % Count);
+}
+
+Layout layout_in(const Json& head) {
+  const auto routers = [&](size_t axis) { return std::clamp(head.at("shape").at(axis).get<uint32_t>(), 1U, dimension_max); };
+  const auto rate = [&](const char* name) { return std::max(head.at("rates").at(name).get<double>(), 1.0); };
+  return {{head.at("chip") == name_of(Chip::aries) ? Chip::aries : Chip::gemini, {routers(0), routers(1), routers(2)}},
+          head.at("nodes"),
+          {rate("port"), rate("link"), rate("narrow_link")}};
+}
+
 class Reader {
  public:
   void take_head(const Json& head) {
-    if (head.at("version") != trace_version) {
-      throw std::runtime_error("it is a trace of version " + dump(head.at("version")) +
-                               ", and this gnisim reads version " + std::to_string(trace_version) +
-                               "; use a later one");
+    const Json& version = head.at("version");
+    if (version != 1 && version != trace_version) {
+      throw std::runtime_error("it is a trace of version " + dump(version) + ", and this gnisim reads up to version " +
+                               std::to_string(trace_version) + "; use a later one");
     }
+    first_pid_ = version == 1 ? 1 : 0;
     summary_.emplace(JobTitle{head.at("job"), head.at("program"), head.at("chip"),
-                              std::min(head.at("pes").get<uint32_t>(), pes_max), head.at("seed")});
+                              std::min(head.at("pes").get<uint32_t>(), pes_max), head.at("seed"), head.value("clock", ""),
+                              head.contains("nodes") ? std::optional(layout_in(head)) : std::nullopt});
   }
 
   // False if it is not JSON. simdjson reads a million lines in the time that nlohmann reads a tenth.
@@ -48,29 +65,11 @@ class Reader {
     simdjson::dom::object event;
     if (parser_.parse(text).get(event) != simdjson::SUCCESS) return false;
     const std::string_view category = text_in(event["cat"]);
-    const auto* traffic = std::find(traffic_names.begin(), traffic_names.end(), category);
     if (category == "finding") findings_.push_back(Json::parse(text).at("args"));
-    if (category != "fault" && traffic == traffic_names.end()) return true;
-    const simdjson::dom::object details = event["args"];
-    const auto from = static_cast<Pe>(uint64_t{event["pid"]} - 1);
-    const double time = std::clamp(double{event["ts"]}, 0.0, time_max);
-    const std::string name(text_in(event["name"]));
-    const std::string place(text_in(details["at"]));
-    if (category == "fault") {
-      summary_->add(Hit{from, time, name, place});
-    } else {
-      summary_->add(TransferRecord{from,
-                                   static_cast<Pe>(int64_t{details["to"]}),
-                                   static_cast<Traffic>(traffic - traffic_names.begin()),
-                                   {},
-                                   uint64_t{details["bytes"]},
-                                   time,
-                                   0,
-                                   time + std::clamp(double{details["latency"]}, 0.0, time_max),
-                                   std::string(text_in(details["status"])),
-                                   name,
-                                   place});
-    }
+    if (category == "ending") ending_ = Json::parse(text).at("args");
+    if (category == "fault" || category == "wait" || category == "life" ||
+        std::find(traffic_names.begin(), traffic_names.end(), category) != traffic_names.end())
+      take_record(category, event);
     return true;
   }
 
@@ -105,11 +104,36 @@ class Reader {
     if (!summary_) throw not_a_trace();
     Json all = summary_->json();
     all["findings"] = std::move(findings_);
+    all["ending"] = std::move(ending_);
     all["is_cut"] = !is_whole;
     return all;
   }
 
  private:
+  void take_record(std::string_view category, simdjson::dom::object event) {
+    const simdjson::dom::object details = event["args"];
+    const auto pe = static_cast<Pe>(uint64_t{event["pid"]} - first_pid_);
+    const double time = time_in(event["ts"]);
+    const std::string name(text_in(event["name"]));
+    const std::string place(text_in(details["at"]));
+    const std::string callers(text_in(details["from"]));
+    if (category == "fault") return summary_->add(Hit{pe, time, name, place});
+    if (category == "life") return summary_->add(Life{pe, time, time + time_in(event["dur"]), bool{details["exited"]}});
+    if (category == "wait") {
+      const auto cause = named<WaitCause>(wait_cause_names, text_in(details["cause"]));
+      const bool has_cause = cause == WaitCause::transfer || cause == WaitCause::peer;
+      return summary_->add(WaitRecord{pe, static_cast<uint32_t>(uint64_t{details["thread"]}), named<WaitKind>(wait_kind_names, text_in(details["kind"])),
+                                      time, time + time_in(event["dur"]), cause, has_cause ? static_cast<Pe>(int64_t{details["for"]}) : no_pe,
+                                      has_cause ? time_in(details["since"]) : 0, name, place, callers});
+    }
+    summary_->add(TransferRecord{pe, static_cast<Pe>(int64_t{details["to"]}), named<Traffic>(traffic_names, category), {},
+                                 uint64_t{details["bytes"]}, time, 0, time + time_in(details["latency"]),
+                                 std::string(text_in(details["status"])), name, place, callers});
+  }
+
+  // That of PE 0.
+  uint64_t first_pid_ = 0;
+  Json ending_;
   simdjson::dom::parser parser_;
   std::optional<Summary> summary_;
   Json findings_ = Json::array();
@@ -119,7 +143,7 @@ class Reader {
 
 Json summarize_trace(std::istream& trace) try {
   Reader reader;
-  constexpr size_t head_bytes_max = 1 << 16;
+  constexpr size_t head_bytes_max = 1 << 17;
   std::string head(head_bytes_max, '\0');
   head.resize(trace.getline(head.data(), head_bytes_max) ? std::strlen(head.c_str()) : 0);
   if (head.starts_with(own_beginning) && head.ends_with(own_head_ending)) {

@@ -10,7 +10,7 @@
 
 namespace gnisim::observe {
 
-inline constexpr int trace_version = 1;
+inline constexpr int trace_version = 2;
 
 class TraceWriter {
  public:
@@ -21,7 +21,10 @@ class TraceWriter {
   uint32_t take_lane(Pe from, double now);
   void write(const TransferRecord& transfer, uint32_t lane);
   void write(const Hit& hit);
+  void write(const WaitRecord& wait);
+  void write(const Life& life);
   void write(const Finding& finding, double time);
+  void write(const Ending& ending, const std::vector<Episode>& story, double time);
 
   bool has_unwritten() const { return !buffer_.empty(); }
   void flush();
@@ -38,9 +41,10 @@ class TraceWriter {
   };
 
   // Names the track, the first time.
-  std::string track(Pe pe, uint32_t lane);
+  std::string track(Pe pe, uint32_t number);
   void add(std::string_view event);
   const std::string& quoted(const std::string& text);
+  std::string place_fields(const std::string& place, const std::string& callers);
 
   std::string path_;
   UniqueFd file_;

@@ -48,6 +48,11 @@ Recents& recents() {
   return site;
 }
 
+// A return address lies behind the instruction that it stands for.
+SiteId CallSites::of_instruction(Port& port, const void* instruction) {
+  return number(port, {static_cast<const std::byte*>(instruction) + 1}, "");
+}
+
 SiteId CallSites::number(Port& port, const std::vector<const void*>& returns, const char* call) {
   const OutsideTurns outside;
   const std::lock_guard lock(mutex_);

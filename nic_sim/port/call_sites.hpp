@@ -16,6 +16,7 @@ class CallSites {
  public:
   // Of the calling thread. 0 if the daemon does not want to know. `call` is null, or as for NoteSite.
   SiteId current(Port& port, const char* call);
+  SiteId of_instruction(Port& port, const void* instruction);
 
  private:
   SiteId number(Port& port, const std::vector<const void*>& returns, const char* call);

@@ -1,14 +1,24 @@
 #include "nic_sim/port/costs.hpp"
 
 #include "nic_sim/port/program_state.hpp"
+#include "nic_sim/port/wait_log.hpp"
 
 namespace gnisim::port {
 namespace {
 
+void wait_in_call(Duration span, const LastArrival* last = nullptr) {
+  if (!hold_turn()) return;
+  const bool is_outermost = this_thread.wait_depth == 0;
+  if (is_outermost) log_wait_begin(WaitKind::call);
+  spend(span);
+  if (is_outermost) log_wait_end(last);
+  skip_own_work();
+}
+
 // A runtime registers far more address space than a Cray's heap had, so only the program's own memory counts.
 void count_pages(uint64_t bytes, double protocol::Costs::*rate) {
-  if (is_timed() && this_thread.operation.library == 0 && hold_turn())
-    spend(scaled(std::chrono::duration<double>(static_cast<double>(bytes) / timed_costs->*rate)));
+  if (is_timed() && this_thread.operation.library == 0)
+    wait_in_call(scaled(std::chrono::duration<double>(static_cast<double>(bytes) / timed_costs->*rate)));
 }
 
 }  // namespace
@@ -36,8 +46,8 @@ void count_pages(uint64_t bytes, double protocol::Costs::*rate) {
 void count_registration(uint64_t bytes) { count_pages(bytes, &protocol::Costs::register_rate); }
 void count_deregistration(uint64_t bytes) { count_pages(bytes, &protocol::Costs::deregister_rate); }
 
-void count_job_barrier() {
-  if (is_timed() && hold_turn()) spend(Duration(timed_costs->barrier_ns));
+void count_job_barrier(const LastArrival& own) {
+  if (is_timed()) wait_in_call(Duration(timed_costs->barrier_ns), &own);
 }
 
 }  // namespace gnisim::port

@@ -18,6 +18,6 @@ inline void skip_own_work() {
 void count_registration(uint64_t bytes);
 void count_deregistration(uint64_t bytes);
 // For the last PE to arrive.
-void count_job_barrier();
+void count_job_barrier(const LastArrival& own);
 
 }  // namespace gnisim::port

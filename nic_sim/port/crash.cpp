@@ -8,6 +8,7 @@
 #include "nic_sim/port/costs.hpp"
 #include "nic_sim/port/port.hpp"
 #include "nic_sim/port/turns.hpp"
+#include "nic_sim/port/wait_log.hpp"
 
 namespace gnisim::port {
 namespace {
@@ -64,6 +65,7 @@ void show_crashes() {
 
 void tell_of_exit(int status) try {
   count_computation();
+  if (const Port* port = Port::if_open(); port != nullptr && port->is_own_process()) log_exit();
   (status & 0xFF) == 0 ? note(GNISIM_NOTE_EXIT, 0) : flush_accesses();
   note_exit((status & 0xFF) == 0);
   if ((status & 0xFF) == 0) return;

@@ -60,7 +60,8 @@ void barrier(Port& port, bool node_only, const char* call, void (*meanwhile)(voi
   if (shared.arrived.fetch_add(1) + 1 == (spans_hosts ? port.job().pes_on_host : members.count)) {
     shared.arrived.store(0);
     if (is_read_by_last) note(GNISIM_NOTE_ALL_ARRIVED, object);
-    if (!node_only) count_job_barrier();
+    if (!spans_hosts) log_arrival(shared.last);
+    if (!node_only) count_job_barrier(shared.last);
     if (is_simulated()) note_news_for_all();
     if (!spans_hosts) {
       shared.open();
@@ -87,7 +88,7 @@ void barrier(Port& port, bool node_only, const char* call, void (*meanwhile)(voi
              meanwhile != nullptr ? 0 : Seat::in_barrier);
     shared.sleepers.fetch_sub(1);
   }
-  end_wait();
+  end_wait(&shared.last);
   note(GNISIM_NOTE_ACQUIRE, object);
 }
 

@@ -2,13 +2,10 @@
 // the pipe closes, so it works while the program spins on plain memory, and needs no thread.
 #pragma once
 
-#include <chrono>
 #include <string>
 
 #include "nic_sim/host/unique_fd.hpp"
 #include "nic_sim/state/layout.hpp"
-
-#include "nic_sim/model/types.hpp"
 
 namespace gnisim::port {
 

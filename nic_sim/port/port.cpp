@@ -17,6 +17,7 @@
 #include "nic_sim/port/rendezvous.hpp"
 #include "nic_sim/port/simulated_process.hpp"
 #include "nic_sim/port/turns.hpp"
+#include "nic_sim/port/wait_log.hpp"
 #include "nic_sim/protocol/environment.hpp"
 
 namespace gnisim::port {
@@ -192,6 +193,7 @@ void Port::leave_thread(void* hazard) {
   if (port.is_checking() && ++this_thread.check.rounds_of_destructors <= 2)
     return static_cast<void>(pthread_setspecific(hazard_key, hazard));
   count_computation();
+  log_end_of_polls();
   leave_seat();
   auto* returned = static_cast<Hazard*>(hazard);
   returned->regions = 0;

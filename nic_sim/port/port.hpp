@@ -86,6 +86,8 @@ struct ThreadState {
   // Null until the thread has a hazard.
   WaitSlot* wait;
   uint32_t wait_depth;
+  // See wait_log.hpp.
+  bool has_open_polls;
   // Where a message is likely to land next. An empty poll of a queue fetches it, so that the two arrive
   // together.
   const void* next_message;
@@ -222,6 +224,7 @@ class Port {
   SiteId site_of_call() {
     return this_thread.check.site != SiteId{} ? this_thread.check.site : site_of_stack();
   }
+  SiteId site_of_instruction(const void* instruction) { return sites_.of_instruction(*this, instruction); }
   SiteId current_site() { return this_thread.turn.site = site_of_call(); }
   // Returns when no rule holds the process any longer.
   void outwait_pause() const;
@@ -236,6 +239,8 @@ class Port {
   // thread does. Both are in check_notes.cpp.
   bool drive_checked(const Transaction& transaction, const uint64_t* offsets);
   void send_notes(std::span<const gnisim_note> notes);
+  // For wait_log.cpp, where it is defined.
+  void send_record(Descriptor::Kind kind, SiteId site, std::span<const std::byte> payload);
   // For --check. The misuse is in the current call, and perhaps also in the earlier one at `other`.
   void report(Misuse misuse, const char* text, SiteId other = {});
   SiteId site_of(uint64_t operation) { return buffers_.site_of(operation); }

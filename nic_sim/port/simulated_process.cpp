@@ -12,6 +12,7 @@
 #include "nic_sim/port/program_state.hpp"
 #include "nic_sim/port/spin_sampler.hpp"
 #include "nic_sim/port/turns.hpp"
+#include "nic_sim/port/wait_log.hpp"
 
 namespace gnisim::port {
 namespace {
@@ -30,9 +31,16 @@ bool await_sibling(int64_t deadline, bool is_cancellation_point) {
                      .is_cancellation_point = is_cancellation_point});
 }
 
+void poll_in_vain() {
+  log_poll_begin();
+  count_empty_poll();
+  log_poll_end();
+}
+
 // Under --timing MPI takes no time, so each of its calls has all ranks look at once.
 void note_mpi_progress() {
   this_thread.empty_polls = 0;
+  log_end_of_polls();
   count_call();
   note_progress();
   if (is_timed()) note_news_for_all();
@@ -57,24 +65,29 @@ constexpr gnisim_turns turns = {
     .sleep_until =
         [](int64_t time) {
           count_loop_step(nullptr);
-          return sleep_until(origin() + Duration(time));
+          if (this_thread.wait_depth == 0) log_wait_begin(WaitKind::sleep);
+          const bool is_undisturbed = sleep_until(origin() + Duration(time));
+          if (this_thread.wait_depth == 0) log_wait_end();
+          skip_own_work();
+          return is_undisturbed;
         },
     .count_empty_poll =
         [] {
           count_computation();
           count_loop_step(nullptr);
-          count_empty_poll();
+          poll_in_vain();
         },
     .count_computation = [] { count_computation(); },
-    .enter_mpi = [] { count_computation(); note_mpi_progress(); },
+    .enter_mpi = [] { count_computation(); note_mpi_progress(); log_arrival(simulated_time->at_mpi); log_wait_begin(WaitKind::call); },
     .leave_mpi =
         [](bool is_wait) {
           if (is_timed()) note_news_for_all();
           if (is_wait) note_wake();
+          log_wait_end(&simulated_time->at_mpi);
           skip_own_work();
         },
     .await_mpi = await_mpi,
-    .note_mpi_test = [](bool is_empty) { is_empty ? count_empty_poll() : note_mpi_progress(); skip_own_work(); },
+    .note_mpi_test = [](bool is_empty) { is_empty ? poll_in_vain() : note_mpi_progress(); skip_own_work(); },
     .pes = [] { return static_cast<int>(Port::if_open()->job().node_of_pe.size()); },
     .begin_meeting = [] { count_computation(); begin_meeting(); },
     .end_meeting = end_meeting,

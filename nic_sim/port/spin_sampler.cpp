@@ -174,14 +174,14 @@ Duration computed_before_spin() {
   return std::max(Duration{}, (at(first - 1).computed + at(first).computed) / 2);
 }
 
-void wait_for_change(Port& port) {
+void wait_for_change(Port& port, uint64_t place) {
   // A wider loop may keep count in memory that we do not look at. Where the samples have fallen is the host's
   // doing, so it must have no part in how long the wait is.
   const bool is_tight = sampled.highest_place - sampled.lowest_place <= tight_loop_bytes;
   const bool has_handlers = awaits_signals();
   const int traits = Seat::spinning | (has_handlers && is_timer_set(ITIMER_REAL) ? Seat::awaits_alarm : 0) |
                      (has_handlers ? Seat::has_real_business : (is_tight ? Seat::endless : 0));
-  begin_wait(port, {"a change of the memory that it spins on"}, false);
+  begin_wait(port, {.what = "a change of the memory that it spins on", .spin = pointer_to(Address{place})}, false);
   this_thread.empty_polls = 1;
   this_thread.turn.idle_since = sampled.spinning_since;
   this_thread.turn.clock_readings_time = {};
@@ -203,7 +203,7 @@ void take_sample(ucontext_t& context) {
     if (repeats(context, stopwatch.reading_at(begun)) && !has_cpu_timer()) {
       const Duration computed = counts_computation() ? scaled(computed_before_spin(), timed_costs->cpu_scale) : Duration{};
       // The news may come while the thread computes, so it looks again before it waits.
-      computed != Duration{} ? spend(computed) : wait_for_change(*Port::if_open());
+      computed != Duration{} ? spend(computed) : wait_for_change(*Port::if_open(), place_of(context));
       skip_own_work();
       begun = thread_cpu_time();
     }

@@ -84,6 +84,7 @@ void Port::prepare(Descriptor& descriptor, bool is_settled) {
 
 void Port::submit(std::span<Descriptor> descriptors, const uint64_t* offsets) {
   check_process();
+  log_end_of_polls();
   Operation operation = this_thread.operation;
   const bool is_marked = operation.id != 0;
   if (!is_marked) {

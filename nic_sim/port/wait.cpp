@@ -2,6 +2,7 @@
 
 #include <sched.h>
 
+#include "nic_sim/port/costs.hpp"
 #include "nic_sim/port/lifeline.hpp"
 
 namespace gnisim::port {
@@ -40,22 +41,7 @@ void note_look() {
   slot->looks.store(slot->looks.load(std::memory_order_relaxed) + 1, std::memory_order_release);
 }
 
-}  // namespace
-
-void begin_wait(Port& port, const Awaited& awaited, bool is_endless) {
-  if (this_thread.wait_depth++ != 0) return;
-  if (is_simulated()) this_thread.empty_polls = 0;
-  publish(port, awaited, is_endless ? WaitSlot::blocked : WaitSlot::waiting);
-}
-
-void end_wait() {
-  if (this_thread.wait_depth != 0 && --this_thread.wait_depth == 0 && this_thread.wait != nullptr)
-    this_thread.wait->state.store(WaitSlot::running, std::memory_order_release);
-}
-
-void relax(Port& port, const Awaited& awaited, bool on_daemon) {
-  if (this_thread.next_message != nullptr) __builtin_prefetch(this_thread.next_message);
-  if (this_thread.wait_depth == 0 && awaited.what != nullptr) publish(port, awaited, WaitSlot::polling);
+void let_others_on(const Port& port, bool on_daemon) {
   if (is_simulated()) {
     if (!is_blocked()) note_look();
     return count_empty_poll(is_blocked() ? Seat::endless : 0);
@@ -72,6 +58,31 @@ void relax(Port& port, const Awaited& awaited, bool on_daemon) {
   if (polls % polls_per_endless_look == 0 || !is_blocked()) note_look();
   if (polls % (crowded ? polls_when_crowded : polls_otherwise) == 0) sched_yield();
   if (polls % polls_per_lifeline_check == 0) check_lifeline();
+}
+
+}  // namespace
+
+void begin_wait(Port& port, const Awaited& awaited, bool is_endless) {
+  if (this_thread.wait_depth++ != 0) return;
+  if (is_simulated()) this_thread.empty_polls = 0;
+  publish(port, awaited, is_endless ? WaitSlot::blocked : WaitSlot::waiting);
+  log_wait_begin(awaited.spin != nullptr ? WaitKind::spin : WaitKind::call, awaited.spin);
+}
+
+void end_wait(const LastArrival* last) {
+  if (this_thread.wait_depth == 0 || --this_thread.wait_depth != 0 || this_thread.wait == nullptr) return;
+  this_thread.wait->state.store(WaitSlot::running, std::memory_order_release);
+  log_wait_end(last);
+  skip_own_work();
+}
+
+void relax(Port& port, const Awaited& awaited, bool on_daemon) {
+  if (this_thread.next_message != nullptr) __builtin_prefetch(this_thread.next_message);
+  if (this_thread.wait_depth == 0 && awaited.what != nullptr) publish(port, awaited, WaitSlot::polling);
+  const bool is_logged = port.page().wants(ProcessPage::wait_notes);
+  if (is_logged) log_poll_begin();
+  let_others_on(port, on_daemon);
+  if (is_logged) log_poll_end();
 }
 
 bool keep_spinning(const Port& port, uint32_t round) {

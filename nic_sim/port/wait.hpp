@@ -7,6 +7,7 @@
 #include "nic_sim/host/clock.hpp"
 #include "nic_sim/port/port.hpp"
 #include "nic_sim/port/turns.hpp"
+#include "nic_sim/port/wait_log.hpp"
 
 namespace gnisim::port {
 
@@ -26,11 +27,14 @@ struct Awaited {
   uint64_t group = 0;
   const int* members = nullptr;
   uint32_t member_count = 0;
+  // The instruction, if it is a spin on plain memory.
+  const void* spin = nullptr;
 };
 
 // Waits nest, and the outermost speaks for all. One that `is_endless` has no timeout.
 void begin_wait(Port& port, const Awaited& awaited, bool is_endless);
-void end_wait();
+// `last` is as for log_wait_end.
+void end_wait(const LastArrival* last = nullptr);
 
 // Call after a poll that found nothing. `on_daemon` says that the answer must come from the daemon.
 void relax(Port& port, const Awaited& awaited, bool on_daemon = false);
@@ -38,6 +42,7 @@ void relax(Port& port, const Awaited& awaited, bool on_daemon = false);
 // Call after one that found something.
 inline void end_relaxing() {
   this_thread.empty_polls = 0;
+  log_end_of_polls();
   if (this_thread.wait_depth != 0 && this_thread.wait != nullptr) this_thread.wait->epoch.fetch_add(1);
 }
 

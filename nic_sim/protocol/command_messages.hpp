@@ -4,6 +4,7 @@
 #include <optional>
 #include <variant>
 
+#include "nic_sim/model/records.hpp"
 #include "nic_sim/model/timing_parameters.hpp"
 #include "nic_sim/model/topology.hpp"
 #include "nic_sim/protocol/log_level.hpp"
@@ -92,6 +93,8 @@ struct LaunchOpened {
   std::optional<uint64_t> told_seed;
   bool is_simulated = false;
   bool checks = false;
+  // It has a trace or a summary.
+  bool is_recorded = false;
 };
 
 // What the launch's pipe carries, unless it is the exit status with which the job is to end.
@@ -182,6 +185,12 @@ struct ShareStream {
   using Reply = Done;
 };
 
+// Why the launcher is about to end the run.
+struct NoteEnding {
+  using Reply = Done;
+  Ending ending;
+};
+
 struct FetchNotices {
   using Reply = Lines;
 };
@@ -200,7 +209,7 @@ struct Stop {
 };
 
 using LaunchRequests = std::variant<OpenLaunch, NoteElsewhere, OpenHost, AskCard, JoinHosts, NoteExit,
-                                    ShareStream, FetchNotices, AskWork, CloseLaunch, Stop>;
+                                    ShareStream, NoteEnding, FetchNotices, AskWork, CloseLaunch, Stop>;
 
 // ---- Status ----
 

@@ -6,17 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "nic_sim/model/types.hpp"
+#include "nic_sim/model/records.hpp"
 
 namespace gnisim::protocol {
-
-// What the others have done while one rule held something back.
-struct Episode {
-  std::string rule;
-  // The call of the program that it hit.
-  std::string call;
-  std::vector<std::string> meanwhile;
-};
 
 // It tells one failure from another, whichever PE has it.
 struct Symptom {

@@ -223,9 +223,11 @@ struct NoteTransfer {
   TransferRecord transfer;
 };
 
-struct NoteHit {
+// Any other record of the trace.
+template <class Record>
+struct NoteRecord {
   using Reply = Done;
-  Hit hit;
+  Record record;
 };
 
 // The reply says whether nothing on this host has moved, or could, since the last time.
@@ -258,7 +260,7 @@ using LinkingRequests = std::variant<Welcome, Start>;
 using RunningRequests =
     std::variant<Rise, DeliverResult, DeliverLetter, NoteHolder, ShareRules, AdmitDatagram,
                  OfProcess<TestDatagram>, OfProcess<CancelDatagram>, ProbeStation, CloseStation, DatagramNews,
-                 Relayed, Everywhere, PassBarrier, PeEnded, HostDone, EndJob, NoteTransfer, NoteHit, AskStuck,
+                 Relayed, Everywhere, PassBarrier, PeEnded, HostDone, EndJob, NoteTransfer, NoteRecord<Hit>, NoteRecord<WaitRecord>, NoteRecord<Life>, NoteRecord<Ending>, AskStuck,
                  AskPresence, DescribeHost>;
 // A frame's kind is its place here.
 using HostRequest = boost::mp11::mp_append<LinkingRequests, RunningRequests>;

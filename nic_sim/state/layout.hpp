@@ -9,6 +9,7 @@
 #include "nic_sim/host/futex.hpp"
 #include "nic_sim/model/dice.hpp"
 #include "nic_sim/model/order.hpp"
+#include "nic_sim/model/wait_note.hpp"
 #include "nic_sim/state/turn_layout.hpp"
 
 namespace gnisim {
@@ -139,6 +140,8 @@ struct Descriptor {
     settle,   // The program has seen post number `serial` complete, at `site`, with `digest` in its buffer.
     driven,   // Under --check: a post that its poster has completed. `digest` is the word that it has moved.
     notes,    // Under --check: the payload is an array of gnisim_note.
+    waited,   // The payload is a WaitNote.
+    exit,     // The process exits by itself, and the daemon wants waits.
     padding,  // The next descriptor is at the start of the ring.
   };
 
@@ -214,6 +217,12 @@ struct alignas(cache_line) WaitSlot {
   std::atomic<uint64_t> group;
   std::atomic<const int*> members;
   std::atomic<uint32_t> member_count;
+  // While the daemon wants waits: the one that the thread has yet to tell of. It has begun at 0 if there is none.
+  std::atomic<int64_t> begun_ns;
+  // Of polls, the last.
+  std::atomic<int64_t> last_look_ns;
+  std::atomic<SiteId> site;
+  std::atomic<WaitKind> kind;
 };
 inline constexpr NicAddress no_node{~uint32_t{0}};
 
@@ -269,6 +278,8 @@ struct ProcessPage {
     times = 1 << 4,
     // In a simulated run: a thread tells where each of its waits ends, so that it can be paused there.
     wakes = 1 << 5,
+    // A thread tells of each wait, for a trace or a summary.
+    wait_notes = 1 << 6,
   };
 
   bool wants(Want want) const { return (wanted.load(std::memory_order_relaxed) & want) != 0; }
@@ -345,6 +356,7 @@ struct alignas(cache_line) Barrier {
   std::atomic<uint32_t> generation;
   // Members that sleep on `generation`.
   std::atomic<uint32_t> sleepers;
+  LastArrival last;
 };
 
 struct Board {

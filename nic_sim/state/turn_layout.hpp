@@ -75,6 +75,12 @@ struct alignas(64) Seat {
   std::atomic<int64_t> entries_left;
 };
 
+// Who has come last to what others wait for, and when. That one writes it, if the daemon wants waits.
+struct LastArrival {
+  std::atomic<Pe> pe;
+  std::atomic<int64_t> time_ns;
+};
+
 // Times are stamps of the job's simulated loop.
 struct SimulatedTime {
   // The holder of the turn, and between turns the daemon.
@@ -99,6 +105,8 @@ struct SimulatedTime {
   // The holder. The last turn that had news for all, and the indexes of the nodes that it has written to.
   std::atomic<uint32_t> news_for_all;
   Marks<pes_max> news_for_node;
+  // At a call of MPI.
+  LastArrival at_mpi;
 };
 
 // Debuggers pass this signal on without stopping, and few programs have a use for it.

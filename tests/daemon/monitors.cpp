@@ -46,9 +46,12 @@ TEST_CASE("the recorder joins a transfer's events, and calls one that never ends
           fmt::format("{} {} {} {}", record.posted, record.landed, record.completed, record.status));
     }
     void add(const Hit& hit) override { lines.push_back(hit.rule); }
+    void add(const WaitRecord& /*wait*/) override {}
+    void add(const Life& /*life*/) override {}
+    void add(const Ending& /*ending*/) override {}
     std::vector<std::string> lines;
   } sink;
-  Recorder recorder({}, sink);
+  Recorder recorder({}, 2, sink);
   Testbed testbed({"delay 2us nth=1", "delay 3us holds=completion nth=1", "delay 1h nth=2"});
   testbed.job().traffic.events.subscribe(recorder);
   for (int round = 0; round < 2; ++round) {

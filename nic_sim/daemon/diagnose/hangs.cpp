@@ -51,6 +51,7 @@ bool Hangs::explain(LaunchId id, const std::string& why, const std::string& diag
   if (!machine_.launches().contains(id)) return false;
   RunState& run = *machine_.launch(id).run;
   run.notices.say(why + (run.settings.holds_on_hang ? "; it is kept for gnisim attach" : "; ending it"));
+  for (Job* job : machine_.jobs(id)) job->monitors.note_ending({why, protocol::hang_status});
   const auto report = observe::Json::parse(diagnosis, nullptr, false);
   for (std::string& line : report.is_object() ? observe::describe_hang(report)
                                               : observe::Lines{"the stacks could not be taken: " + diagnosis})

@@ -33,7 +33,7 @@ protocol::JobInfo info_of(JobId id, const RunState& run, uint32_t credential_set
           .topology = settings.topology,
           .costs = costs,
           .checks = settings.check,
-          .shows_crashes = settings.is_explored || settings.check || settings.is_simulated,
+          .shows_crashes = settings.is_explored || settings.is_observed() || settings.is_simulated,
           .pes_on_host = part != nullptr ? static_cast<uint32_t>(
                                                std::count(part->is_here.begin(), part->is_here.end(), true))
                                          : 0,
@@ -70,9 +70,9 @@ InjectionSettings injection_of(const RunState& run, const JobPart* part) {
   return settings;
 }
 
-MonitorSettings monitors_of(const RunState& run, const Job::Identity& identity, uint32_t pes,
+MonitorSettings monitors_of(const RunState& run, const Job::Identity& identity, const std::vector<NicAddress>& node_of_pe,
                             const JobPart* part) {
-  MonitorSettings settings = run.settings.monitors(identity.id, identity.program, pes);
+  MonitorSettings settings = run.settings.monitors(identity.id, identity.program, node_of_pe);
   if (part != nullptr) settings.other_sink = part->other_sink;
   return settings;
 }
@@ -97,7 +97,7 @@ Job::Job(Identity identity, Surroundings& surroundings, std::shared_ptr<RunState
       roster(make_nics(services_->context.domain, info_.node_of_pe, run_->settings.limits, part), scheduler,
              barriers, !is_adopted()),
       rules(scheduler, run_->rules, info_.node_of_pe, injection_of(*run_, part)),
-      monitors(traffic, monitors_of(*run_, identity_, roster.size(), part), run_->files) {
+      monitors(traffic, monitors_of(*run_, identity_, info_.node_of_pe, part), run_->files) {
   traffic.read_ring = [this](const Process& process) { surroundings_.rings.drain(process); };
   if (const auto& timing = run_->settings.timing) {
     scheduler.pace_by(info_.topology, *timing);

@@ -131,11 +131,11 @@ InjectionSettings Settings::injection(bool has_launcher) const {
   const uint32_t farewell = has_launcher ? 0U : ProcessPage::farewell;
   const ArmingPolicy arming{
       .sees_all = no_bypass || timing,
-      .follows_all = ((is_calm || check) && !is_simulated) || stats || !trace.empty(),
+      .follows_all = ((is_calm || check) && !is_simulated) || is_recorded(),
       .follows_at_first = is_calm && is_simulated,
       .wanted = (is_calm ? ProcessPage::retirements : 0U) |
                 (check ? ProcessPage::retirements | ProcessPage::sites : 0U) |
-                (timing ? ProcessPage::times : 0U) |
+                (timing ? ProcessPage::times : 0U) | (is_recorded() ? ProcessPage::wait_notes : 0U) |
                 (is_calm && is_simulated ? ProcessPage::wakes | ProcessPage::sites : 0U) |
                 (is_observed() ? farewell : 0U),
       .wanted_after_rules = farewell,
@@ -143,8 +143,12 @@ InjectionSettings Settings::injection(bool has_launcher) const {
   return {arming, chaos, is_simulated, is_explored};
 }
 
-MonitorSettings Settings::monitors(JobId job, const std::string& program, uint32_t pes) const {
-  return {{raw(job), program, std::string(name_of(chip)), pes, seed},
+MonitorSettings Settings::monitors(JobId job, const std::string& program, const std::vector<NicAddress>& node_of_pe) const {
+  const Timing model = timing.value_or(Timing(chip));
+  const double paths = model[Parameter::paths];
+  const LinkRates rates{model[Parameter::injection], model[Parameter::link] * paths, model[Parameter::narrow_link] * paths};
+  return {{raw(job), program, std::string(name_of(chip)), static_cast<uint32_t>(node_of_pe.size()), seed,
+           timing ? "timing" : (is_simulated ? "simulated" : "host"), Layout{topology, node_of_pe, rates}},
           check,
           stats,
           trace,

@@ -15,10 +15,11 @@ struct Settings {
   // Refuses what the chip cannot be.
   Settings(const protocol::JobOptions& defaults, const protocol::JobOptions& options, bool has_launcher);
 
-  bool is_observed() const { return check || stats || !trace.empty(); }
+  bool is_recorded() const { return stats || !trace.empty(); }
+  bool is_observed() const { return check || is_recorded(); }
   // Where no launcher judges the run, its last process must.
   InjectionSettings injection(bool has_launcher) const;
-  MonitorSettings monitors(JobId job, const std::string& program, uint32_t pes) const;
+  MonitorSettings monitors(JobId job, const std::string& program, const std::vector<NicAddress>& node_of_pe) const;
 
   Chip chip;
   uint32_t pes_per_node;

@@ -25,9 +25,17 @@ class Forwarding : public Forwarder, public RecordSink {
   void add(const TransferRecord& transfer, std::optional<uint32_t> /*begun*/) override {
     hosts_.tell(head_host, protocol::NoteTransfer{transfer});
   }
-  void add(const Hit& hit) override { hosts_.tell(head_host, protocol::NoteHit{hit}); }
+  void add(const Hit& hit) override { tell_head(hit); }
+  void add(const WaitRecord& wait) override { tell_head(wait); }
+  void add(const Life& life) override { tell_head(life); }
+  void add(const Ending& ending) override { tell_head(ending); }
 
  private:
+  template <class Record>
+  void tell_head(const Record& record) {
+    hosts_.tell(head_host, protocol::NoteRecord<Record>{record});
+  }
+
   Hosts& hosts_;
   const HostMap& map_;
 };

@@ -110,6 +110,10 @@ std::string line_for(const event::Woke& woke) {
                "wakes" + place_in(woke.site) +
                    (woke.pause != Duration{} ? ", and pauses for " + faults::format_time(woke.pause) : ""));
 }
+std::string line_for(const event::Waited& waited) {
+  return about(waited.process.pe, "has waited" + place_in(waited.process.site(waited.site).get()));
+}
+std::string line_for(const event::Exits& exits) { return about(exits.process.pe, "exits"); }
 std::string line_for(const event::Attached& attached) {
   const Process& process = attached.process;
   return about(process.pe,

@@ -19,6 +19,7 @@
 #include "nic_sim/observe/sarif.hpp"
 #include "nic_sim/observe/summary.hpp"
 #include "nic_sim/observe/trace_writer.hpp"
+#include "nic_sim/protocol/verdicts.hpp"
 
 namespace gnisim::daemon {
 namespace {
@@ -44,13 +45,13 @@ std::string claim_path(std::string pattern, uint32_t job, observe::FileKind kind
 class JobMonitors::Parts : public RecordSink {
  public:
   Parts(JobTraffic& traffic, const MonitorSettings& settings, std::set<std::string>& files)
-      : traffic_(traffic), title_(settings.title) {
+      : traffic_(traffic), title_(settings.title), other_sink_(settings.other_sink) {
     EventStream& events = traffic.events;
     if (is_logged(LogLevel::debug)) events.subscribe(debug_log_.emplace(JobId{title_.id}));
-    if (settings.tells_story) events.subscribe(narrator_.emplace());
+    if (settings.tells_story || (!settings.trace.empty() && other_sink_ == nullptr)) events.subscribe(narrator_.emplace());
     if (settings.has_summary || !settings.trace.empty())
       events.subscribe(
-          recorder_.emplace(traffic.clock, settings.other_sink != nullptr ? *settings.other_sink : *this));
+          recorder_.emplace(traffic.clock, title_.pes, sink()));
     if (settings.other_sink != nullptr) return;
     if (settings.checks) {
       events.subscribe(check_.emplace(traffic, title_.pes, settings.suppressions,
@@ -76,11 +77,22 @@ class JobMonitors::Parts : public RecordSink {
     flush_soon();
   }
 
-  void add(const Hit& hit) override {
-    if (summary_) summary_->add(hit);
-    if (!trace_) return;
-    trace_->write(hit);
-    flush_soon();
+  void add(const Hit& hit) override { keep(hit); }
+  void add(const WaitRecord& wait) override {
+    if (raw(wait.pe) < title_.pes) keep(wait);
+  }
+  void add(const Life& life) override {
+    if (raw(life.pe) >= title_.pes) return;
+    if (!life.has_exited && !vanished_) vanished_ = life.pe;
+    keep(life);
+  }
+  void add(const Ending& ending) override {
+    if (!ending_) ending_ = ending;
+    if (!ending_->status) ending_->status = ending.status;
+  }
+
+  void note_ending(const Ending& ending) {
+    if (recorder_ && !is_closed_) sink().add(ending);
   }
 
   bool close(protocol::Course& course) {
@@ -88,14 +100,18 @@ class JobMonitors::Parts : public RecordSink {
     if (recorder_) recorder_->close(traffic_.loop.now());
     if (check_) check_->close();
     is_closed_ = true;
-    if (trace_) flush();
+    const std::vector<Episode> story = narrator_ ? narrator_->story() : std::vector<Episode>();
+    course.story.insert(course.story.end(), story.begin(), story.end());
+    const Ending ending = final_ending();
+    if (trace_) {
+      trace_->write(ending, ending.status != 0 ? story : std::vector<Episode>(), microseconds());
+      flush();
+    }
     flush_timer_.cancel();
     trace_.reset();
-    for (std::string& line : summary_ ? summary_->lines() : observe::Lines())
+    for (std::string& line : summary_ ? summary_->lines(ending) : observe::Lines())
       traffic_.notices.say(std::move(line));
     summary_.reset();
-    for (protocol::Episode& episode : narrator_ ? narrator_->story() : std::vector<protocol::Episode>())
-      course.story.push_back(std::move(episode));
     if (!check_) return false;
     for (std::string& error : check_->findings().errors())
       course.symptoms.push_back({no_pe, std::move(error), true});
@@ -110,20 +126,35 @@ class JobMonitors::Parts : public RecordSink {
   }
 
  private:
+  RecordSink& sink() { return other_sink_ != nullptr ? *other_sink_ : *this; }
+  double microseconds() const { return ExactTime(traffic_.clock.read(traffic_.loop.now())).count() / 1e3; }
+
+  template <class Record>
+  void keep(const Record& record) {
+    if (summary_) summary_->add(record);
+    if (!trace_) return;
+    trace_->write(record);
+    flush_soon();
+  }
+
+  Ending final_ending() const {
+    if (ending_) return *ending_;
+    if (vanished_) return {fmt::format("PE {} was killed, or has replaced its program", raw(*vanished_)), {}, *vanished_};
+    if (check_ && check_->findings().has_errors()) return {"all PEs exited, and --check found errors", protocol::misuse_status};
+    return {"all PEs exited", 0};
+  }
+
   void tell(const observe::Finding& finding) {
     if (is_closed_) return;
     for (std::string& line : finding.lines()) traffic_.notices.say(std::move(line));
-    if (trace_) trace_->write(finding, ExactTime(traffic_.clock.read(traffic_.loop.now())).count() / 1e3);
+    if (trace_) trace_->write(finding, microseconds());
   }
 
   void write_findings() const {
     if (findings_path_.empty()) return;
-    const observe::Json own = {{"version", findings_version},
-                               {"job", title_.id},
-                               {"program", title_.program},
-                               {"findings", check_->findings().json()}};
     const bool is_sarif = observe::kind_of_findings(findings_path_) == observe::FileKind::sarif;
-    const observe::Json all = is_sarif ? observe::sarif_of(check_->findings().all()) : own;
+    const observe::Json all = is_sarif ? observe::sarif_of(check_->findings().all())
+                                       : observe::Json{{"version", findings_version}, {"job", title_.id}, {"program", title_.program}, {"findings", check_->findings().json()}};
     std::ofstream file(findings_path_);
     if (!(file << observe::dump(all, 2) << std::endl))
       checked(-1, "cannot write the findings to " + findings_path_);
@@ -145,6 +176,10 @@ class JobMonitors::Parts : public RecordSink {
 
   JobTraffic& traffic_;
   JobTitle title_;
+  RecordSink* other_sink_;
+  std::optional<Ending> ending_;
+  // The first PE to go without exiting.
+  std::optional<Pe> vanished_;
   std::optional<DebugLog> debug_log_;
   std::optional<Narrator> narrator_;
   std::optional<Recorder> recorder_;
@@ -162,6 +197,7 @@ JobMonitors::JobMonitors(JobTraffic& traffic, const MonitorSettings& settings, s
 JobMonitors::~JobMonitors() = default;
 
 RecordSink& JobMonitors::sink() { return *parts_; }
+void JobMonitors::note_ending(const Ending& ending) { parts_->note_ending(ending); }
 bool JobMonitors::close(protocol::Course& course) { return parts_->close(course); }
 
 }  // namespace gnisim::daemon

@@ -33,6 +33,8 @@ class JobMonitors {
 
   // It also takes the records that were made elsewhere.
   RecordSink& sink();
+  // For the trace and the summary, if there are any.
+  void note_ending(const Ending& ending);
   // Finishes the files, has the last words, and adds its findings and story to `course`. Gives whether
   // --check has found an error.
   bool close(protocol::Course& course);

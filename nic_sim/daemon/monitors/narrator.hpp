@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "nic_sim/daemon/traffic/events.hpp"
-#include "nic_sim/protocol/course.hpp"
+#include "nic_sim/model/records.hpp"
 
 namespace gnisim::daemon {
 
@@ -24,13 +24,13 @@ class Narrator {
 
   // The last hit of each rule, in the order of time. If there is none, one episode without a rule has the
   // last steps.
-  std::vector<protocol::Episode> story() const;
+  std::vector<Episode> story() const;
 
  private:
   // A post, or the end of a wait.
   struct Step {
     bool conflicts_with(const Step& other) const;
-    std::string text() const;
+    StoryStep told(bool is_on_same_memory = false) const;
 
     Pe pe{};
     const Site* site = nullptr;
@@ -41,8 +41,8 @@ class Narrator {
     uint64_t end = 0;
     bool writes = false;
   };
-  struct Episode {
-    std::vector<std::string> tell() const;
+  struct Hold {
+    std::vector<StoryStep> tell() const;
     bool lasts(ModelTime time) const { return transfer || time < until; }
 
     std::string rule;
@@ -58,13 +58,13 @@ class Narrator {
   };
 
   void add(const Step& step, ModelTime time);
-  std::vector<std::string> tell_last_steps() const;
-  void begin_episodes(const Step& held, std::optional<TransferId> transfer, ModelTime until, bool is_pe_held);
+  std::vector<StoryStep> tell_last_steps() const;
+  void begin_holds(const Step& held, std::optional<TransferId> transfer, ModelTime until, bool is_pe_held);
 
   // The rules that have hit the step which comes next.
   std::vector<std::string> hits_;
   std::map<Pe, std::deque<Step>> last_posts_;
-  std::vector<Episode> episodes_;
+  std::vector<Hold> holds_;
   std::deque<Step> last_steps_;
 };
 

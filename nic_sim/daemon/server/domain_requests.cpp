@@ -10,7 +10,6 @@ namespace {
 struct DomainHandler : Call {
   DomainOpened on(const OpenDomain& request) const { return process().open_domain(request); }
   void on(const CloseDomain& request) const {
-    if (job().info().checks) job().traffic.read_ring(process());
     job().services().close_domain(process(), request.domain, process().site(request.site));
     job().traffic.events.publish(event::DomainClosed{process(), request});
   }

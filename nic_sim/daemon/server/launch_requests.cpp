@@ -40,6 +40,7 @@ struct LaunchHandler : Call {
     }
     if (run.rules.has_told_seed()) reply.told_seed = run.settings.seed;
     reply.is_simulated = run.settings.is_simulated;
+    reply.is_recorded = run.settings.is_recorded();
     reply.checks = run.settings.check;
     return reply;
   }
@@ -48,6 +49,9 @@ struct LaunchHandler : Call {
     if (!stream || launch().streams.size() == 2)
       refuse(Code::invalid_param, "a launch shares two streams, each as a file");
     launch().streams.push_back(std::move(stream));
+  }
+  void on(const NoteEnding& request) const {
+    for (const auto& [group, running] : launch().jobs) running->monitors.note_ending(request.ending);
   }
   Lines on(const FetchNotices& /*request*/) const { return {launch().run->notices.take_lines()}; }
   std::optional<int64_t> on(const AskWork& /*request*/) const {

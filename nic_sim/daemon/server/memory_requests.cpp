@@ -20,7 +20,6 @@ struct MemoryHandler : Call {
   }
   void on(const UpdateRegion& request) const { process().update_region(request); }
   Quiet on(const Deregister& request) const {
-    if (job().info().checks) job().traffic.read_ring(process());
     process().deregister(request);
     job().traffic.events.publish(event::Deregistered{process(), request});
     return on(AskQuiet{});

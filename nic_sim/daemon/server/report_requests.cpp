@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "nic_sim/daemon/server/call.hpp"
+#include "nic_sim/observe/status_text.hpp"
 
 namespace gnisim::daemon {
 
@@ -47,7 +48,6 @@ struct ReportHandler : Call {
   // The daemon fills a new block, since only it can do so without wiping out a peer's put that came early.
   void on(const NoteHeap& request) const {
     std::vector<Range> unwritten;
-    job().traffic.read_ring(process());
     check_events().publish(event::Allocated{process(), request, unwritten});
     const Address first = request.block + request.kept_bytes;
     for (const auto& [address, length] : unwritten) {
@@ -63,7 +63,6 @@ struct ReportHandler : Call {
     check_events().publish(event::CalledAlike{process().pe, request.text, process().site(request.site)});
   }
   PassedOn on(const NoteCrash& request) const {
-    if (job().info().checks) job().traffic.read_ring(process());
     if (job().simulation) job().simulation->note_failure(process(), true);
     world.examiner.show_crash(caller.job, process(), request, [reply = respond] { reply({}); });
     return {};
@@ -71,6 +70,8 @@ struct ReportHandler : Call {
   void on(const NoteFailure& request) const {
     if (job().simulation) job().simulation->note_failure(process(), false);
     const SharedSite& site = process().site(request.site);
+    job().monitors.note_ending({fmt::format("PE {} exited with status {}", raw(process().pe), request.status), request.status, process().pe,
+                                site ? observe::describe_stack(site->callers) : observe::Lines()});
     job().run().note_symptom(process().pe, fmt::format("exits with status {}", request.status) +
                                                where_in(site ? site->callers : CallStack()));
   }

@@ -76,6 +76,16 @@ struct Noted {
   uint32_t thread;
   const gnisim_note& note;
 };
+// For a trace or a summary.
+struct Waited {
+  const Process& process;
+  const WaitNote& note;
+  SiteId site;
+};
+// The same: the process exits by itself.
+struct Exits {
+  const Process& process;
+};
 struct Described {
   const Process& process;
   const protocol::NoteProgram& program;
@@ -144,7 +154,7 @@ struct PeEnded {
 
 using Event = std::variant<event::Posted, event::Stopped, event::SourceRead, event::StepBegins,
                            event::StepLanded, event::Landed, event::StepsEnded, event::Completed,
-                           event::Driven, event::CompletionSeen, event::Noted, event::Described,
+                           event::Driven, event::CompletionSeen, event::Noted, event::Waited, event::Exits, event::Described,
                            event::DomainClosed, event::CalledAlike, event::Synchronised, event::Registered,
                            event::Deregistered, event::Allocated, event::Misused, event::RuleHit, event::Woke,
                            event::Attached, event::Detached, event::PeEnded>;

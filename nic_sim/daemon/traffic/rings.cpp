@@ -13,6 +13,7 @@ constexpr size_t records_in_ring_max = ring_bytes / sizeof(Descriptor);
 bool is_sound(const Descriptor& descriptor, Chip chip) {
   const Transaction& transaction = descriptor.transaction;
   if (descriptor.kind == Descriptor::Kind::notes) return descriptor.payload_bytes % sizeof(gnisim_note) == 0;
+  if (descriptor.kind == Descriptor::Kind::waited) return descriptor.payload_bytes == sizeof(WaitNote);
   const bool carries_put =
       transaction.action == Action::put && descriptor.payload_bytes == transaction.payload_bytes();
   return descriptor.kind < Descriptor::Kind::padding && descriptor.source_events <= 2 &&
@@ -46,6 +47,10 @@ bool Rings::Ring::take(const RingReader::Record& record) const {
       for (const gnisim_note& note : copy_of<gnisim_note>(record.payload))
         traffic.events.publish(event::Noted{process, descriptor.thread, note});
       break;
+    case Descriptor::Kind::waited:
+      traffic.events.publish(event::Waited{process, copy_of<WaitNote>(record.payload).front(), descriptor.site});
+      break;
+    case Descriptor::Kind::exit: traffic.events.publish(event::Exits{process}); break;
     default: scheduler->admit(*queue, record);
   }
   return true;

@@ -119,6 +119,7 @@ class Explorer {
     if (best && !is_cut_short) {
       RunOptions narrated = replay_of(best->trial);
       narrated.job.tells_story = true;
+      narrated.job.trace = options_.job.trace;
       if (auto replay = trials_.run_alone(narrated); replay && signature.is_shown_by(*replay))
         best->trial = std::move(*replay);
     }

@@ -47,16 +47,22 @@ std::string in_words(const faults::Rule& rule, const std::string& call) {
                      effect_in_words(rule));
 }
 
+std::string in_words(const StoryStep& step) {
+  if (step.target == no_pe) return fmt::format("PE {} comes back from {} at {}", raw(step.pe), step.call, step.place);
+  return fmt::format("PE {} calls {} on PE {} at {}{}", raw(step.pe), step.call, raw(step.target), step.place,
+                     step.is_on_same_memory ? ", on the same memory" : "");
+}
+
 }  // namespace
 
 Words tell_story(const Rules& rules, const Trial& trial, const Signature& signature) {
-  const std::vector<protocol::Episode>& story = trial.course.story;
+  const std::vector<Episode>& story = trial.course.story;
   // A rule without an episode comes first, such as one that refuses a call.
   std::multimap<size_t, const faults::Rule*> by_episode;
   for (const faults::Rule& rule : rules) {
     const std::string text = faults::format_rule(rule);
     const auto found = std::find_if(story.begin(), story.end(),
-                                    [&](const protocol::Episode& episode) { return episode.rule == text; });
+                                    [&](const Episode& episode) { return episode.rule == text; });
     by_episode.emplace(found != story.end() ? found - story.begin() + 1 : 0, &rule);
   }
   Words lines;
@@ -67,11 +73,13 @@ Words tell_story(const Rules& rules, const Trial& trial, const Signature& signat
                                   observe::counted(rules.size() - rules_told, "rule")));
       break;
     }
-    const protocol::Episode episode = number != 0 ? story[number - 1] : protocol::Episode();
-    lines.push_back(in_words(*rule, episode.call));
-    for (const std::string& step : episode.meanwhile) lines.push_back("  meanwhile " + step);
+    const Episode episode = number != 0 ? story[number - 1] : Episode();
+    lines.push_back(in_words(*rule, episode.held.call));
+    for (const StoryStep& step : episode.meanwhile) lines.push_back("  meanwhile " + in_words(step));
   }
-  if (rules.empty() && !story.empty() && story.back().rule.empty()) lines = story.back().meanwhile;
+  if (rules.empty() && !story.empty() && story.back().rule.empty()) {
+    for (const StoryStep& step : story.back().meanwhile) lines.push_back(in_words(step));
+  }
   lines.push_back((lines.empty() ? "" : "then ") + signature.describe(trial));
   return lines;
 }

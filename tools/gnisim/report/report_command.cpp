@@ -12,7 +12,7 @@
 namespace gnisim::command {
 namespace {
 
-// The build turns page.html, page.css and page.js, beside this file, into strings.
+// The build turns the page, its style and its scripts, beside this file, into strings.
 #include "report_page.inc"
 
 // Writes JSON so that nothing in it can end the script element, or begin a comment there.
@@ -50,7 +50,7 @@ int report(const Words& words) {
   std::string page(page_html);
   // The user's text goes in last, so that nothing in it is taken for a mark.
   for (const auto& [mark, text] : {std::pair{"@STYLE@", std::string(page_css)},
-                                   {"@SCRIPT@", std::string(page_js)},
+                                   {"@SCRIPT@", std::string(common_js).append(sequence_js).append(timeline_js).append(page_js)},
                                    {"@DATA@", as_script_data(summary)}})
     page.replace(page.find(mark), std::strlen(mark), text);
   const std::string output =

@@ -97,6 +97,7 @@ class Supervisor {
   void time_out();
   bool may_run_elsewhere();
   void explain_waits();
+  void record_ending(const Ending& ending);
   void give_up(const std::string& why);
   void blame(PeExit exit);
   void fail_by_own_error();
@@ -394,11 +395,21 @@ void Supervisor::explain_waits() try {
   say("{}", error.what());
 }
 
+void Supervisor::record_ending(const Ending& ending) try {
+  // A daemon that has been stopped is not waited for.
+  const bool was_giving_up = std::exchange(is_giving_up_, true);
+  if (opened_.is_recorded) daemon_.ask(protocol::NoteEnding{ending});
+  is_giving_up_ = was_giving_up;
+} catch (const protocol::DaemonGone&) {
+  // hear_daemon() reports the daemon's end, when it finds the pipe closed.
+}
+
 void Supervisor::give_up(const std::string& why) {
   timeout_timer_.expires_at(never);
   const bool holds = plan_.options.job.holds_on_hang;
   say("{}; {}", why, holds ? "it is kept" : "ending it");
   is_giving_up_ = !holds;
+  record_ending({why, protocol::hang_status});
   if (plan_.options.explains_ending) explain_waits();
   if (holds)
     return say("for a debugger, run gnisim attach --daemon {} PE; to end the job, press Ctrl-C",
@@ -409,16 +420,16 @@ void Supervisor::give_up(const std::string& why) {
 void Supervisor::blame(PeExit exit) {
   if (is_ending_) return;
   verdict_.signal = WIFSIGNALED(exit.status) ? WTERMSIG(exit.status) : 0;
+  const int status = verdict_.signal != 0 ? signal_status + verdict_.signal : WEXITSTATUS(exit.status);
   if (processes_.are_pes()) {
     verdict_.node = opened_.node_of_pe[raw(exit.pe)];
-    say("PE {} {}{}", raw(exit.pe),
-        verdict_.signal != 0 ? "was killed by " + name_of_signal(verdict_.signal)
-                             : fmt::format("exited with status {}", WEXITSTATUS(exit.status)),
-        ending_remark());
+    const std::string text = fmt::format("PE {} {}", raw(exit.pe), verdict_.signal != 0 ? "was killed by " + name_of_signal(verdict_.signal) : fmt::format("exited with status {}", status));
+    say("{}{}", text, ending_remark());
+    record_ending({text, status, exit.pe});
   }
   if (plan_.options.job.is_explored && plan_.options.explains_ending && processes_.are_pes() && is_running())
     explain_waits();
-  end_job(verdict_.signal != 0 ? signal_status + verdict_.signal : WEXITSTATUS(exit.status));
+  end_job(status);
 }
 
 void Supervisor::fail_by_own_error() {
