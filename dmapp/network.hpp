@@ -1,6 +1,7 @@
-// The Network is this PE's uGNI domain, with its queues and registrations, and the memory handles of every PE.
-// All PEs exchange those once, at init, so that locating a remote address needs no traffic and no lock. They
-// share that table, and make an endpoint at its first use, so a PE pays only for the peers that it talks to.
+// The Network is this PE's uGNI domain, with its queues and registrations, and the memory handles of every
+// PE. All PEs exchange those once, at init, so that locating a remote address needs no traffic and no lock.
+// They share that table, and make an endpoint at its first use, so a PE pays only for the peers that it talks
+// to.
 #pragma once
 
 #include <gnisim.h>
@@ -147,7 +148,8 @@ class Network {
 
   [[gnu::always_inline]] gni_ep_handle_t endpoint_to(dmapp_pe_t pe) const {
     gni_ep_handle_t known = endpoints_[static_cast<size_t>(pe)].load(std::memory_order_acquire);
-    if (known != nullptr) [[likely]] return known;
+    if (known != nullptr) [[likely]]
+      return known;
     return connect(pe);
   }
 

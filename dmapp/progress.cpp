@@ -47,7 +47,9 @@ void Progress::pause() {
     if (gni_cq_handle_t queue = service->wake_up_queue()) queues[count++] = queue;
   }
   uint32_t which = 0;
-  GNI_CqVectorMonitor(queues.data(), count, has_other_threads_ ? shared_sleep_ms : std::max<uint64_t>(lone_sleep_ms, network_.job().npes), &which);
+  GNI_CqVectorMonitor(
+      queues.data(), count,
+      has_other_threads_ ? shared_sleep_ms : std::max<uint64_t>(lone_sleep_ms, network_.job().npes), &which);
 }
 
 void Progress::run_callbacks() {

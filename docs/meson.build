@@ -10,6 +10,7 @@ if lowdown.found()
     ['findings', 'gnisim-findings', '7', 'what the checker reports, and suppressions'],
     ['simulation', 'gnisim-simulation', '7', 'one seed, one run'],
     ['timing', 'gnisim-timing', '7', 'the model of the chips'],
+    ['tuning', 'gnisim-tuning', '7', 'from a report to a mended bottleneck'],
     ['porting', 'gnisim-porting', '7', 'compiler drivers, MPI and the companion libraries'],
     ['hosts', 'gnisim-hosts', '7', 'jobs on several hosts'],
     ['limits', 'gnisim-limits', '7', 'sizes, and what is not modelled'],

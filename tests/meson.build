@@ -64,7 +64,7 @@ programs += [
   executable('polls', 'programs/polls.c', dependencies: job_deps),
   executable('talks', 'programs/talks.c', dependencies: job_deps, include_directories: root_include),
   executable('greets_once', 'programs/greets_once.c'),
-  executable('clocks', 'programs/clocks.c', dependencies: threads_dep),
+  executable('timed', 'programs/timed.c', dependencies: job_deps),
   executable('visitor', 'programs/visitor.cpp', link_with: [rigs['ugni'], job_lib], dependencies: job_deps, kwargs: test_settings),
   # The tests build these two with the drivers. Here they get the project's warnings.
   static_library('layouts', 'programs/layouts.c', dependencies: dmapp_dep),
@@ -120,7 +120,7 @@ test('checker', checker_tests, args: ['--reporter', 'xml'], timeout: 300)
 
 daemon_tests = executable(
   'daemon_tests',
-  ['daemon/datagrams.cpp', 'daemon/gates.cpp', 'daemon/loop.cpp', 'daemon/monitors.cpp', 'daemon/order.cpp', 'daemon/rules.cpp', 'daemon/testbed.cpp', 'daemon/turns.cpp'],
+  ['daemon/analysis.cpp', 'daemon/datagrams.cpp', 'daemon/gates.cpp', 'daemon/loop.cpp', 'daemon/monitors.cpp', 'daemon/order.cpp', 'daemon/rules.cpp', 'daemon/testbed.cpp', 'daemon/turns.cpp'],
   dependencies: [catch_dep, daemon_dep],
   kwargs: test_settings,
 )

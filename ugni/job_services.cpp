@@ -20,14 +20,16 @@ namespace {
 
 void contribute(Port& port, const char* call, bool node_only, const void* own, size_t bytes) {
   port::require_barrier_seat(port, call);
-  port.ask(protocol::Contribute{node_only, bytes != 0 ? std::string(static_cast<const char*>(own), bytes) : std::string()});
+  port.ask(protocol::Contribute{
+      node_only, bytes != 0 ? std::string(static_cast<const char*>(own), bytes) : std::string()});
   port::barrier(port, node_only, call);
 }
 
 void require_size(const char* call, size_t gathered, size_t expected) {
   if (gathered == expected) return;
   throw std::runtime_error(std::string(call) + " expected " + std::to_string(expected) + " bytes and got " +
-                           std::to_string(gathered) + "; all PEs must make the same call with the same lengths");
+                           std::to_string(gathered) +
+                           "; all PEs must make the same call with the same lengths");
 }
 
 void collect(Port& port, const char* call, bool node_only, void* all, size_t bytes) {
@@ -84,14 +86,17 @@ bool gnisim_job_gather(const char* call, bool node_only, const void* own, size_t
 const void* gnisim_gather(const char* call, const void* own, size_t bytes) {
   void* table = MAP_FAILED;
   const bool is_done = with_port([&](Port& port) {
-    if (call == nullptr || own == nullptr || bytes == 0) throw std::runtime_error("gnisim_gather needs a name, and bytes to gather");
+    if (call == nullptr || own == nullptr || bytes == 0)
+      throw std::runtime_error("gnisim_gather needs a name, and bytes to gather");
     const size_t all_bytes = bytes * port.job().node_of_pe.size();
     contribute(port, call, false, own, bytes);
     protocol::Fds files;
     // The head host keeps the gathers, and no file can come from there.
-    if (!port.job().spans_hosts()) require_size(call, port.ask(protocol::CollectShared{}, -1, &files).count, all_bytes);
-    table = files.empty() ? mmap(nullptr, all_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
-                          : mmap(nullptr, all_bytes, PROT_READ, MAP_PRIVATE, files[0].get(), 0);
+    if (!port.job().spans_hosts())
+      require_size(call, port.ask(protocol::CollectShared{}, -1, &files).count, all_bytes);
+    table = files.empty()
+                ? mmap(nullptr, all_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+                : mmap(nullptr, all_bytes, PROT_READ, MAP_PRIVATE, files[0].get(), 0);
     checked(table != MAP_FAILED ? 0 : -1, "cannot map a gather");
     if (files.empty()) collect(port, call, false, table, all_bytes);
   });

@@ -3,7 +3,8 @@
  *
  *   gnisim cc -O2 -g spread.c -o spread && gnisim run -n 64 --timing ./spread [poll | tree] [STEPS]
  *
- * With "poll" PE 0 fetches each PE's change and hands the greatest back. With "tree" DMAPP's reduction does it. */
+ * With "poll" PE 0 fetches each PE's change and hands the greatest back. With "tree" DMAPP's reduction does
+ * it. */
 #include <dmapp.h>
 #include <math.h>
 #include <pmi.h>
@@ -45,7 +46,8 @@ static double relax(double* next, const double* rod, int count) {
 
 static void trade_edges(double* rod, int count) {
   if (job.pe > 0) check(dmapp_put_nbi(&rod[count + 1], &job.sheap_seg, job.pe - 1, &rod[1], 1, DMAPP_QW));
-  if (job.pe < job.npes - 1) check(dmapp_put_nbi(&rod[0], &job.sheap_seg, job.pe + 1, &rod[count], 1, DMAPP_QW));
+  if (job.pe < job.npes - 1)
+    check(dmapp_put_nbi(&rod[0], &job.sheap_seg, job.pe + 1, &rod[count], 1, DMAPP_QW));
   check(dmapp_gsync_wait());
 }
 
@@ -58,7 +60,8 @@ static void agree_by_polling(void) {
       check(dmapp_get(&theirs, &change, &job.data_seg, pe, 1, DMAPP_QW));
       if (theirs > greatest) greatest = theirs;
     }
-    for (int pe = 1; pe < job.npes; ++pe) check(dmapp_put_nbi(&greatest, &job.data_seg, pe, &greatest, 1, DMAPP_QW));
+    for (int pe = 1; pe < job.npes; ++pe)
+      check(dmapp_put_nbi(&greatest, &job.data_seg, pe, &greatest, 1, DMAPP_QW));
     check(dmapp_gsync_wait());
   }
   PMI_Barrier();
@@ -101,7 +104,8 @@ int main(int argc, char** argv) {
   } while (steps < steps_max && greatest > 1e-6);
   const double each = (microseconds() - start) / steps;
 
-  if (job.pe == 0) printf("spread: %d steps of %.0f us; the last changed a cell by %.3f\n", steps, each, greatest);
+  if (job.pe == 0)
+    printf("spread: %d steps of %.0f us; the last changed a cell by %.3f\n", steps, each, greatest);
   check(dmapp_finalize());
   return EXIT_SUCCESS;
 }

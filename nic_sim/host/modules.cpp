@@ -75,11 +75,12 @@ bool is_mpi_running() {
   return has_mpi() && is_mpi_state("PMPI_Initialized") && !is_mpi_state("PMPI_Finalized");
 }
 
-bool is_linked_in(const void* address) { return address >= +__start_gnisim_text && address < +__stop_gnisim_text; }
+bool is_linked_in(const void* address) {
+  return address >= +__start_gnisim_text && address < +__stop_gnisim_text;
+}
 
 bool is_own_code(const void* address) {
-  return is_linked_in(address) ||
-         is_own_library(locate_code(address).module);
+  return is_linked_in(address) || is_own_library(locate_code(address).module);
 }
 
 std::string outermost_own_call() {
@@ -94,17 +95,9 @@ std::string outermost_own_call() {
 }
 
 bool is_own_library(std::string_view path) {
-  constexpr std::array<std::string_view, 11> names = {"libugni",
-                                                      "libdmapp",
-                                                      "libpmi",
-                                                      "libalpslli",
-                                                      "libalpsutil",
-                                                      "libudreg",
-                                                      "librca",
-                                                      "libwlm_detect",
-                                                      "libhugetlbfs",
-                                                      "libgnisim_simulation",
-                                                      "libgnisim_mpi_edges"};
+  constexpr std::array<std::string_view, 11> names = {
+      "libugni", "libdmapp",      "libpmi",       "libalpslli",           "libalpsutil",        "libudreg",
+      "librca",  "libwlm_detect", "libhugetlbfs", "libgnisim_simulation", "libgnisim_mpi_edges"};
   const std::string_view file = path.substr(path.rfind('/') + 1);
   return std::find(names.begin(), names.end(), file.substr(0, file.find('.'))) != names.end();
 }

@@ -10,7 +10,8 @@ constexpr uint64_t chunk_bytes = 4096;
 }  // namespace
 
 ExactTime latency_between(const Topology& topology, const Timing& timing, NicAddress from, NicAddress to) {
-  return ExactTime(timing[Parameter::request_latency] + timing[Parameter::hop] * static_cast<double>(topology.route(from, to).size()));
+  return ExactTime(timing[Parameter::request_latency] +
+                   timing[Parameter::hop] * static_cast<double>(topology.route(from, to).size()));
 }
 
 NetworkTiming::Engine& NetworkTiming::engine_of(const Transfer& transfer) {

@@ -55,10 +55,12 @@ struct TransferRecord {
   std::string callers;
 };
 
-// What has ended a wait: the completion of the PE's own transfer to the awaited one, or what that one has done.
+// What has ended a wait: the completion of the PE's own transfer to the awaited one, or what that one has
+// done.
 enum class WaitCause : uint8_t { unknown, transfer, peer, unfinished };
 constexpr WaitCause last_of(WaitCause /*any*/) { return WaitCause::unfinished; }
-inline constexpr std::array<std::string_view, 4> wait_cause_names = {"unknown", "transfer", "peer", "unfinished"};
+inline constexpr std::array<std::string_view, 4> wait_cause_names = {"unknown", "transfer", "peer",
+                                                                     "unfinished"};
 
 struct WaitRecord {
   Pe pe{};

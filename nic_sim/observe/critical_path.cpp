@@ -17,7 +17,9 @@ std::vector<CriticalPath::Segment> CriticalPath::follow(const std::vector<std::o
   // Less than a trace can tell apart.
   constexpr double rounding = 0.0005;
   const auto end_of = [](const std::optional<Life>& life) { return life ? life->ended : -1; };
-  const auto last = std::max_element(lives.begin(), lives.end(), [&](const auto& one, const auto& other) { return end_of(one) < end_of(other); });
+  const auto last = std::max_element(lives.begin(), lives.end(), [&](const auto& one, const auto& other) {
+    return end_of(one) < end_of(other);
+  });
   if (last == lives.end() || !*last) return {};
 
   std::vector<Segment> path;

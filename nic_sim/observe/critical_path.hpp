@@ -1,7 +1,7 @@
 // The chain of computations and transfers that has decided how long a job took.
 //
-// It is followed back from the PE that ended last. At the end of each wait it crosses to whoever has ended that
-// wait, at the time at which that one acted.
+// It is followed back from the PE that ended last. At the end of each wait it crosses to whoever has ended
+// that wait, at the time at which that one acted.
 #pragma once
 
 #include <optional>

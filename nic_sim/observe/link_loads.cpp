@@ -25,14 +25,16 @@ void LinkLoads::add(const TransferRecord& transfer) {
   carry({Kind::out_of_node, raw(source), 0}, layout_.rates.port);
   carry({Kind::into_node, raw(sink), 0}, layout_.rates.port);
   for (const Link& link : layout_.topology.route(source, sink))
-    carry({Kind::between_routers, link.from, link.to}, link.is_narrow ? layout_.rates.narrow_link : layout_.rates.link);
+    carry({Kind::between_routers, link.from, link.to},
+          link.is_narrow ? layout_.rates.narrow_link : layout_.rates.link);
 }
 
 std::string LinkLoads::name_of(const Key& key) const {
   const auto [kind, first, second] = key;
   if (kind == Kind::between_routers) {
     const auto place_of = [this](uint32_t router) {
-      const Coordinates at = layout_.topology.locate(NicAddress{router * layout_.topology.nodes_per_router()});
+      const Coordinates at =
+          layout_.topology.locate(NicAddress{router * layout_.topology.nodes_per_router()});
       return fmt::format("{},{},{}", at.x, at.y, at.z);
     };
     return fmt::format("from router {} to {}", place_of(first), place_of(second));
@@ -41,12 +43,14 @@ std::string LinkLoads::name_of(const Key& key) const {
   for (uint32_t pe = 0; pe < layout_.node_of_pe.size(); ++pe) {
     if (raw(layout_.node_of_pe[pe]) == first) pes.insert(pe);
   }
-  return fmt::format("{} node {} ({})", kind == Kind::into_node ? "into" : "out of", first, name_all("PE", pes));
+  return fmt::format("{} node {} ({})", kind == Kind::into_node ? "into" : "out of", first,
+                     name_all("PE", pes));
 }
 
 std::vector<LinkLoads::Load> LinkLoads::busiest(size_t most) const {
   std::vector<std::pair<Key, Load>> all(loads_.begin(), loads_.end());
-  std::stable_sort(all.begin(), all.end(), [](const auto& one, const auto& other) { return one.second.busy > other.second.busy; });
+  std::stable_sort(all.begin(), all.end(),
+                   [](const auto& one, const auto& other) { return one.second.busy > other.second.busy; });
   all.resize(std::min(all.size(), most));
   std::vector<Load> named;
   for (auto& [key, load] : all) named.emplace_back(load).name = name_of(key);

@@ -37,7 +37,8 @@ struct PathTotals {
       by_step[{segment.part, segment.site}] += length;
     }
     steps.assign(by_step.begin(), by_step.end());
-    std::stable_sort(steps.begin(), steps.end(), [](const auto& one, const auto& other) { return one.second > other.second; });
+    std::stable_sort(steps.begin(), steps.end(),
+                     [](const auto& one, const auto& other) { return one.second > other.second; });
     steps.resize(std::min(steps.size(), sites_in_full_form));
   }
 
@@ -144,8 +145,9 @@ std::vector<std::pair<uint32_t, Summary::Amount>> Summary::busiest_sites(size_t 
 }
 
 Lines Summary::lines(const Ending& ending) const {
-  Lines lines = {fmt::format("job {}, {} on {}: {} after {}", title_.id, printable(title_.program), counted(title_.pes, "PE"),
-                             printable(ending.text), format_microseconds(end_ - start_.value_or(0)))};
+  Lines lines = {fmt::format("job {}, {} on {}: {} after {}", title_.id, printable(title_.program),
+                             counted(title_.pes, "PE"), printable(ending.text),
+                             format_microseconds(end_ - start_.value_or(0)))};
   sites_.empty() ? lines.push_back("  it moved nothing over the network") : add_traffic_lines(lines);
   add_time_lines(lines);
   for (const auto& [rule, faults] : faults_)
@@ -154,7 +156,8 @@ Lines Summary::lines(const Ending& ending) const {
 }
 
 void Summary::add_traffic_lines(Lines& lines) const {
-  lines.push_back(fmt::format("  {:9}{:>10}{:>12}{:>8}{:>11}{:>11}", "", "transfers", "data", "failed", "median", "99%"));
+  lines.push_back(
+      fmt::format("  {:9}{:>10}{:>12}{:>8}{:>11}{:>11}", "", "transfers", "data", "failed", "median", "99%"));
   for (size_t traffic = 0; traffic < kinds_.size(); ++traffic) {
     if (const Kind& kind = kinds_[traffic]; kind.count != 0) {
       lines.push_back(fmt::format("  {:9}{:>10}{:>12}{:>8}{:>11}{:>11}", traffic_names[traffic], kind.count,
@@ -171,8 +174,10 @@ void Summary::add_traffic_lines(Lines& lines) const {
     lines.push_back(fmt::format("  busiest pair: PE {} with PE {}, {}", cell / rows_, cell % rows_,
                                 format_bytes(static_cast<double>(busiest->bytes))));
   for (const LinkLoads::Load& load : links_ ? links_->busiest(1) : std::vector<LinkLoads::Load>()) {
-    lines.push_back(fmt::format("  busiest link: {}, {}{}", load.name, format_bytes(static_cast<double>(load.bytes)),
-                                title_.clock == "timing" ? fmt::format(", busy for {:.0f}%", 100 * load.busy / (end_ - *start_)) : ""));
+    lines.push_back(fmt::format(
+        "  busiest link: {}, {}{}", load.name, format_bytes(static_cast<double>(load.bytes)),
+        title_.clock == "timing" ? fmt::format(", busy for {:.0f}%", 100 * load.busy / (end_ - *start_))
+                                 : ""));
   }
   for (const auto& [site, amount] : busiest_sites(sites_in_short_form))
     lines.push_back(fmt::format("  {} by {}", counted(amount.count, "transfer"), printable(names_[site])));
@@ -183,43 +188,62 @@ void Summary::add_time_lines(Lines& lines) const {
   for (const WaitTotals::Total* total : wait_totals_.longest(waits_in_short_form)) {
     if (all_time == 0 || total->time < all_time / 100) break;
     const std::string whom = total->whom();
-    lines.push_back(fmt::format("  the PEs wait {:.0f}% of the time in {}{}", 100 * total->time / all_time, printable(names_[total->site]),
-                                whom.empty() ? "" : ", for " + whom));
+    lines.push_back(fmt::format("  the PEs wait {:.0f}% of the time in {}{}", 100 * total->time / all_time,
+                                printable(names_[total->site]), whom.empty() ? "" : ", for " + whom));
   }
   const PathTotals path(path_.follow(lives_));
   if (path.time == 0) return;
   const auto share = [&](double time) { return 100 * time / path.time; };
   lines.push_back(fmt::format("  critical path{}: {:.0f}% computing, {:.0f}% network, {:.0f}% other waiting",
-                              path_.cut_at() ? " of the first " + format_microseconds(path.time) : "", share(path.by_part[0]), share(path.by_part[1]), share(path.by_part[2])));
-  lines.push_back(fmt::format("  {:.0f}% of it is {}", share(path.steps[0].second), printable(describe(path.steps[0].first, names_))));
+                              path_.cut_at() ? " of the first " + format_microseconds(path.time) : "",
+                              share(path.by_part[0]), share(path.by_part[1]), share(path.by_part[2])));
+  lines.push_back(fmt::format("  {:.0f}% of it is {}", share(path.steps[0].second),
+                              printable(describe(path.steps[0].first, names_))));
 }
 
 void Summary::add_time_json(Json& all) const {
   const double start = start_.value_or(0);
   all["names"] = names_;
-  all["timeline"] = {{"transfers", transfers_.json(start)}, {"waits", waits_.json(start)}, {"hits", hits_.json(start)}};
+  all["timeline"] = {
+      {"transfers", transfers_.json(start)}, {"waits", waits_.json(start)}, {"hits", hits_.json(start)}};
   for (const char* list : {"lives", "waits", "unfinished", "links"}) all[list] = Json::array();
-  for (const auto& life : lives_) all["lives"].push_back(life ? Json{life->begun - start, life->ended - start} : Json());
+  for (const auto& life : lives_)
+    all["lives"].push_back(life ? Json{life->begun - start, life->ended - start} : Json());
   all["time_of_all_pes"] = time_of_all_pes();
   for (const WaitTotals::Total* total : wait_totals_.longest(sites_in_full_form)) {
-    all["waits"].push_back({{"site", total->site}, {"time", total->time}, {"count", total->count}, {"whom", total->whom()},
-                            {"longest", {{"pe", raw(total->pe)}, {"begin", total->begun - start}, {"end", total->ended - start}}}});
+    all["waits"].push_back(
+        {{"site", total->site},
+         {"time", total->time},
+         {"count", total->count},
+         {"whom", total->whom()},
+         {"longest",
+          {{"pe", raw(total->pe)}, {"begin", total->begun - start}, {"end", total->ended - start}}}});
   }
-  for (const auto& [site, pes] : unfinished_) all["unfinished"].push_back({{"site", site}, {"pes", name_all("PE", pes)}});
-  for (const LinkLoads::Load& load : links_ ? links_->busiest(links_in_full_form) : std::vector<LinkLoads::Load>())
-    all["links"].push_back({{"name", load.name}, {"count", load.count}, {"bytes", load.bytes}, {"busy", load.busy}});
+  for (const auto& [site, pes] : unfinished_)
+    all["unfinished"].push_back({{"site", site}, {"pes", name_all("PE", pes)}});
+  for (const LinkLoads::Load& load :
+       links_ ? links_->busiest(links_in_full_form) : std::vector<LinkLoads::Load>())
+    all["links"].push_back(
+        {{"name", load.name}, {"count", load.count}, {"bytes", load.bytes}, {"busy", load.busy}});
 
   const std::vector<CriticalPath::Segment> segments = path_.follow(lives_);
   const PathTotals totals(segments);
-  Json& path = all["path"] = {{"time", totals.time}, {"parts", totals.by_part}, {"is_cut", path_.cut_at().has_value()}, {"steps", Json::array()}, {"points", Json::array()}};
+  Json& path = all["path"] = {{"time", totals.time},
+                              {"parts", totals.by_part},
+                              {"is_cut", path_.cut_at().has_value()},
+                              {"steps", Json::array()},
+                              {"points", Json::array()}};
   for (const auto& [step, time] : totals.steps)
-    path["steps"].push_back({{"part", CriticalPath::part_names.at(raw(step.first))}, {"text", describe(step, names_)}, {"time", time}});
+    path["steps"].push_back({{"part", CriticalPath::part_names.at(raw(step.first))},
+                             {"text", describe(step, names_)},
+                             {"time", time}});
   // The line that the timeline draws. The shortest segments are left out of a long path.
   const double shortest = segments.size() > segments_drawn_max ? totals.time / segments_drawn_max : 0;
   for (const CriticalPath::Segment& segment : segments) {
     const bool is_crossing = segment.part == CriticalPath::Part::network;
     if (segment.end - segment.begin >= shortest)
-      path["points"].push_back({raw(segment.pe), (is_crossing ? segment.end : segment.begin) - start, segment.end - start});
+      path["points"].push_back(
+          {raw(segment.pe), (is_crossing ? segment.end : segment.begin) - start, segment.end - start});
   }
 }
 

@@ -25,7 +25,8 @@ Span joined(const Span& earlier, const Span& later) {
 // It takes away at least a quarter of them.
 void join_closest(std::vector<Span>& spans) {
   std::vector<double> extents;
-  for (size_t index = 1; index < spans.size(); ++index) extents.push_back(spans[index].end - spans[index - 1].begin);
+  for (size_t index = 1; index < spans.size(); ++index)
+    extents.push_back(spans[index].end - spans[index - 1].begin);
   const auto median = extents.begin() + static_cast<ptrdiff_t>(extents.size() / 2);
   std::nth_element(extents.begin(), median, extents.end());
   size_t kept = 0;
@@ -39,13 +40,15 @@ void join_closest(std::vector<Span>& spans) {
 
 }  // namespace
 
-Timeline::Timeline(uint32_t pes) : spans_max_(std::min(spans_of_pe_max, spans_of_job_max / std::max(pes, 1U))), spans_(pes) {}
+Timeline::Timeline(uint32_t pes)
+    : spans_max_(std::min(spans_of_pe_max, spans_of_job_max / std::max(pes, 1U))), spans_(pes) {}
 
 void Timeline::add(Pe pe, double begin, double end, uint32_t site, Pe peer) {
   if (raw(pe) >= spans_.size()) return;
   std::vector<Span>& spans = spans_[raw(pe)];
   Span span{begin, end, end - begin, 1, site, peer};
-  for (; !spans.empty() && spans.back().end > span.begin + rounding; spans.pop_back()) span = joined(spans.back(), span);
+  for (; !spans.empty() && spans.back().end > span.begin + rounding; spans.pop_back())
+    span = joined(spans.back(), span);
   spans.push_back(span);
   if (spans.size() > spans_max_) join_closest(spans);
 }
@@ -59,8 +62,9 @@ Json Timeline::json(double start) const {
     for (const Span& span : spans) {
       const int64_t begin = nanoseconds(span.begin);
       const double share = span.end > span.begin ? span.busy / (span.end - span.begin) : 1;
-      numbers.insert(numbers.end(), {begin - std::exchange(last, begin), nanoseconds(span.end) - begin, std::llround(100 * share),
-                                     static_cast<int64_t>(span.count), span.site, static_cast<int32_t>(span.peer)});
+      numbers.insert(numbers.end(), {begin - std::exchange(last, begin), nanoseconds(span.end) - begin,
+                                     std::llround(100 * share), static_cast<int64_t>(span.count), span.site,
+                                     static_cast<int32_t>(span.peer)});
     }
     all.push_back(numbers);
   }

@@ -1,7 +1,7 @@
 // What each PE has done over time, in bounded memory.
 //
-// When a PE has too many spans, those that lie closest together are joined. So a long hold stays one span, and
-// takes no detail from the rest of the run.
+// When a PE has too many spans, those that lie closest together are joined. So a long hold stays one span,
+// and takes no detail from the rest of the run.
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>

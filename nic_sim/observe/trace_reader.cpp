@@ -30,7 +30,9 @@ std::runtime_error damaged(const std::exception& error) {
   return std::runtime_error(std::string("the trace is damaged: ") + error.what());
 }
 
-double time_in(simdjson::simdjson_result<simdjson::dom::element> field) { return std::clamp(double{field}, 0.0, time_max); }
+double time_in(simdjson::simdjson_result<simdjson::dom::element> field) {
+  return std::clamp(double{field}, 0.0, time_max);
+}
 
 template <class Enum, size_t Count>
 Enum named(const std::array<std::string_view, Count>& names, std::string_view name) {
@@ -38,9 +40,12 @@ Enum named(const std::array<std::string_view, Count>& names, std::string_view na
 }
 
 Layout layout_in(const Json& head) {
-  const auto routers = [&](size_t axis) { return std::clamp(head.at("shape").at(axis).get<uint32_t>(), 1U, dimension_max); };
+  const auto routers = [&](size_t axis) {
+    return std::clamp(head.at("shape").at(axis).get<uint32_t>(), 1U, dimension_max);
+  };
   const auto rate = [&](const char* name) { return std::max(head.at("rates").at(name).get<double>(), 1.0); };
-  return {{head.at("chip") == name_of(Chip::aries) ? Chip::aries : Chip::gemini, {routers(0), routers(1), routers(2)}},
+  return {{head.at("chip") == name_of(Chip::aries) ? Chip::aries : Chip::gemini,
+           {routers(0), routers(1), routers(2)}},
           head.at("nodes"),
           {rate("port"), rate("link"), rate("narrow_link")}};
 }
@@ -50,12 +55,14 @@ class Reader {
   void take_head(const Json& head) {
     const Json& version = head.at("version");
     if (version != 1 && version != trace_version) {
-      throw std::runtime_error("it is a trace of version " + dump(version) + ", and this gnisim reads up to version " +
-                               std::to_string(trace_version) + "; use a later one");
+      throw std::runtime_error("it is a trace of version " + dump(version) +
+                               ", and this gnisim reads up to version " + std::to_string(trace_version) +
+                               "; use a later one");
     }
     first_pid_ = version == 1 ? 1 : 0;
     summary_.emplace(JobTitle{head.at("job"), head.at("program"), head.at("chip"),
-                              std::min(head.at("pes").get<uint32_t>(), pes_max), head.at("seed"), head.value("clock", ""),
+                              std::min(head.at("pes").get<uint32_t>(), pes_max), head.at("seed"),
+                              head.value("clock", ""),
                               head.contains("nodes") ? std::optional(layout_in(head)) : std::nullopt});
   }
 
@@ -118,17 +125,29 @@ class Reader {
     const std::string place(text_in(details["at"]));
     const std::string callers(text_in(details["from"]));
     if (category == "fault") return summary_->add(Hit{pe, time, name, place});
-    if (category == "life") return summary_->add(Life{pe, time, time + time_in(event["dur"]), bool{details["exited"]}});
+    if (category == "life")
+      return summary_->add(Life{pe, time, time + time_in(event["dur"]), bool{details["exited"]}});
     if (category == "wait") {
       const auto cause = named<WaitCause>(wait_cause_names, text_in(details["cause"]));
       const bool has_cause = cause == WaitCause::transfer || cause == WaitCause::peer;
-      return summary_->add(WaitRecord{pe, static_cast<uint32_t>(uint64_t{details["thread"]}), named<WaitKind>(wait_kind_names, text_in(details["kind"])),
-                                      time, time + time_in(event["dur"]), cause, has_cause ? static_cast<Pe>(int64_t{details["for"]}) : no_pe,
+      return summary_->add(WaitRecord{pe, static_cast<uint32_t>(uint64_t{details["thread"]}),
+                                      named<WaitKind>(wait_kind_names, text_in(details["kind"])), time,
+                                      time + time_in(event["dur"]), cause,
+                                      has_cause ? static_cast<Pe>(int64_t{details["for"]}) : no_pe,
                                       has_cause ? time_in(details["since"]) : 0, name, place, callers});
     }
-    summary_->add(TransferRecord{pe, static_cast<Pe>(int64_t{details["to"]}), named<Traffic>(traffic_names, category), {},
-                                 uint64_t{details["bytes"]}, time, 0, time + time_in(details["latency"]),
-                                 std::string(text_in(details["status"])), name, place, callers});
+    summary_->add(TransferRecord{pe,
+                                 static_cast<Pe>(int64_t{details["to"]}),
+                                 named<Traffic>(traffic_names, category),
+                                 {},
+                                 uint64_t{details["bytes"]},
+                                 time,
+                                 0,
+                                 time + time_in(details["latency"]),
+                                 std::string(text_in(details["status"])),
+                                 name,
+                                 place,
+                                 callers});
   }
 
   // That of PE 0.

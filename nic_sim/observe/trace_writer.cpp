@@ -15,20 +15,25 @@ namespace {
 
 constexpr size_t buffer_bytes = size_t{256} << 10;
 constexpr std::string_view closing = "\n]}\n";
-// Each PE has a track for its first thread, one for what lands on it, its lanes of posts, one for the posts that
-// found no lane, and then those of its other threads.
+// Each PE has a track for its first thread, one for what lands on it, its lanes of posts, one for the posts
+// that found no lane, and then those of its other threads.
 constexpr uint32_t program_track = 0;
 constexpr uint32_t arrivals_track = 1;
 constexpr uint32_t first_thread_track = 19;
 constexpr uint32_t tracks_per_pe = 32;
 
 Json json_of(const StoryStep& step) {
-  return {{"pe", raw(step.pe)}, {"to", static_cast<int32_t>(step.target)}, {"call", step.call}, {"at", step.place}, {"same_memory", step.is_on_same_memory}};
+  return {{"pe", raw(step.pe)},
+          {"to", static_cast<int32_t>(step.target)},
+          {"call", step.call},
+          {"at", step.place},
+          {"same_memory", step.is_on_same_memory}};
 }
 
 Json head_of(const JobTitle& title) {
-  Json head = {{"version", trace_version}, {"job", title.id},  {"program", title.program}, {"chip", title.chip},
-               {"pes", title.pes}, {"seed", title.seed}, {"clock", title.clock}};
+  Json head = {{"version", trace_version}, {"job", title.id},  {"program", title.program},
+               {"chip", title.chip},       {"pes", title.pes}, {"seed", title.seed},
+               {"clock", title.clock}};
   if (!title.layout) return head;
   const auto& [topology, node_of_pe, rates] = *title.layout;
   head["shape"] = {topology.size.x, topology.size.y, topology.size.z};
@@ -48,7 +53,8 @@ TraceWriter::TraceWriter(std::string path, const JobTitle& title)
   checked(lseek(file_.get(), 0, SEEK_SET), "the trace " + path_ + " must be a file");
   buffer_ = R"({"gnisim":)" + dump(head_of(title)) + R"(,"displayTimeUnit":"ns","traceEvents":[)";
   for (uint32_t pe = 0; pe < pes_; ++pe) {
-    // Perfetto puts the number behind the name, and without an index sorts the processes by how busy they are.
+    // Perfetto puts the number behind the name, and without an index sorts the processes by how busy they
+    // are.
     buffer_ += fmt::format(
         "{0}\n"
         R"({{"ph":"M","name":"process_name","pid":{1},"args":{{"name":"PE"}}}},)"
@@ -98,10 +104,12 @@ void TraceWriter::flush() {
 
 std::string TraceWriter::track(Pe pe, uint32_t number) {
   static_assert(first_thread_track == arrivals_track + lanes_max + 2);
-  std::string track = fmt::format(R"("pid":{},"tid":{})", raw(pe), (raw(pe) + pes_max) * tracks_per_pe + number);
+  std::string track =
+      fmt::format(R"("pid":{},"tid":{})", raw(pe), (raw(pe) + pes_max) * tracks_per_pe + number);
   if (uint32_t& named = tracks_.at(raw(pe)).named; (named >> number & 1) == 0) {
     named |= 1U << number;
-    const char* name = number == program_track ? "program" : (number == arrivals_track ? "arrivals" : "posts");
+    const char* name =
+        number == program_track ? "program" : (number == arrivals_track ? "arrivals" : "posts");
     if (number >= first_thread_track - 1) name = number >= first_thread_track ? "thread" : "more posts";
     add(fmt::format(R"({{"ph":"M","name":"thread_name",{},"args":{{"name":"{}"}}}})", track, name));
   }
@@ -129,7 +137,8 @@ void TraceWriter::write(const TransferRecord& transfer, uint32_t lane) {
       R"({{"ph":"X","cat":"{}","name":{},{},"ts":{:.3f},"dur":{:.3f},"args":{{"to":{},"bytes":{},"engine":"{}","latency":{:.3f},{}{}}}}})",
       kind, quoted(transfer.call), from, transfer.posted, lane <= lanes_max ? latency : instant,
       static_cast<int32_t>(transfer.to), transfer.bytes, transfer.unit == Unit::bte ? "bte" : "fma", latency,
-      place_fields(transfer.place, transfer.callers), transfer.status.empty() ? "" : R"(,"status":)" + quoted(transfer.status)));
+      place_fields(transfer.place, transfer.callers),
+      transfer.status.empty() ? "" : R"(,"status":)" + quoted(transfer.status)));
   if (transfer.landed == 0 || raw(transfer.to) >= pes_) return;
   const std::string to = track(transfer.to, arrivals_track);
   const double landed = std::max(transfer.landed, transfer.posted + instant);
@@ -147,29 +156,41 @@ void TraceWriter::write(const Hit& hit) {
 }
 
 void TraceWriter::write(const WaitRecord& wait) {
-  const uint32_t number = wait.thread == 0 ? program_track : first_thread_track + (wait.thread - 1) % (tracks_per_pe - first_thread_track);
+  const uint32_t number = wait.thread == 0
+                              ? program_track
+                              : first_thread_track + (wait.thread - 1) % (tracks_per_pe - first_thread_track);
   const bool has_cause = wait.cause == WaitCause::transfer || wait.cause == WaitCause::peer;
-  add(fmt::format(R"({{"ph":"X","cat":"wait","name":{},{},"ts":{:.3f},"dur":{:.3f},"args":{{"thread":{},"kind":"{}",{},"cause":"{}"{}}}}})",
-                  quoted(wait.call), track(wait.pe, number), wait.begun, wait.ended - wait.begun, wait.thread, wait_kind_names.at(raw(wait.kind)),
-                  place_fields(wait.place, wait.callers), wait_cause_names.at(raw(wait.cause)),
-                  has_cause ? fmt::format(R"(,"for":{},"since":{:.3f})", static_cast<int32_t>(wait.awaited), wait.caused) : ""));
+  add(fmt::format(
+      R"({{"ph":"X","cat":"wait","name":{},{},"ts":{:.3f},"dur":{:.3f},"args":{{"thread":{},"kind":"{}",{},"cause":"{}"{}}}}})",
+      quoted(wait.call), track(wait.pe, number), wait.begun, wait.ended - wait.begun, wait.thread,
+      wait_kind_names.at(raw(wait.kind)), place_fields(wait.place, wait.callers),
+      wait_cause_names.at(raw(wait.cause)),
+      has_cause ? fmt::format(R"(,"for":{},"since":{:.3f})", static_cast<int32_t>(wait.awaited), wait.caused)
+                : ""));
 }
 
 void TraceWriter::write(const Life& life) {
-  add(fmt::format(R"({{"ph":"X","cat":"life","name":"running",{},"ts":{:.3f},"dur":{:.3f},"args":{{"exited":{}}}}})",
-                  track(life.pe, program_track), life.begun, life.ended - life.begun, life.has_exited));
+  add(fmt::format(
+      R"({{"ph":"X","cat":"life","name":"running",{},"ts":{:.3f},"dur":{:.3f},"args":{{"exited":{}}}}})",
+      track(life.pe, program_track), life.begun, life.ended - life.begun, life.has_exited));
 }
 
 void TraceWriter::write(const Ending& ending, const std::vector<Episode>& story, double time) {
-  Json details = {{"text", ending.text}, {"status", ending.status ? Json(*ending.status) : Json()}, {"pe", static_cast<int32_t>(ending.pe)},
-                  {"stack", ending.stack}, {"story", Json::array()}};
+  Json details = {{"text", ending.text},
+                  {"status", ending.status ? Json(*ending.status) : Json()},
+                  {"pe", static_cast<int32_t>(ending.pe)},
+                  {"stack", ending.stack},
+                  {"story", Json::array()}};
   for (const Episode& episode : story) {
     Json steps = Json::array();
     for (const StoryStep& step : episode.meanwhile) steps.push_back(json_of(step));
-    details["story"].push_back({{"rule", episode.rule}, {"held", episode.rule.empty() ? Json() : json_of(episode.held)}, {"meanwhile", steps}});
+    details["story"].push_back({{"rule", episode.rule},
+                                {"held", episode.rule.empty() ? Json() : json_of(episode.held)},
+                                {"meanwhile", steps}});
   }
-  add(fmt::format(R"({{"ph":"i","cat":"ending","s":"g","name":{},{},"ts":{:.3f},"args":{}}})", dump(ending.text),
-                  track(raw(ending.pe) < pes_ ? ending.pe : Pe{0}, program_track), time, dump(details)));
+  add(fmt::format(R"({{"ph":"i","cat":"ending","s":"g","name":{},{},"ts":{:.3f},"args":{}}})",
+                  dump(ending.text), track(raw(ending.pe) < pes_ ? ending.pe : Pe{0}, program_track), time,
+                  dump(details)));
 }
 
 void TraceWriter::write(const Finding& finding, double time) {

@@ -40,7 +40,7 @@ void WaitTotals::add(const WaitRecord& wait, uint32_t site) {
 
 // A PE with a large share stands alone, and the others of each cause together.
 std::string WaitTotals::Total::whom() const {
-  constexpr double large_share = 0.3;
+  constexpr double large_share = 0.45;
   constexpr double least_share = 0.1;
   std::multimap<double, std::string, std::greater<>> parts;
   std::map<WaitCause, std::pair<double, std::set<uint32_t>>> others;
@@ -64,7 +64,8 @@ std::vector<const WaitTotals::Total*> WaitTotals::longest(size_t most) const {
   std::vector<const Total*> all;
   all.reserve(by_site_.size());
   for (const auto& [site, total] : by_site_) all.push_back(&total);
-  std::stable_sort(all.begin(), all.end(), [](const Total* one, const Total* other) { return one->time > other->time; });
+  std::stable_sort(all.begin(), all.end(),
+                   [](const Total* one, const Total* other) { return one->time > other->time; });
   all.resize(std::min(all.size(), most));
   return all;
 }

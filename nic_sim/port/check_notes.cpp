@@ -20,8 +20,8 @@ constexpr uint64_t driven_bytes_max = uint64_t{1} << 20;
 
 bool may_reach_peers(const gnisim_note& note) {
   if (note.kind == GNISIM_NOTE_ATOMIC_STORE) return (note.flags & GNISIM_NOTE_EXPOSED) != 0;
-  const bool releases =
-      note.kind == GNISIM_NOTE_RELEASE || note.kind == GNISIM_NOTE_SEND || note.kind == GNISIM_NOTE_GO_BLIND || note.kind == GNISIM_NOTE_ALL_ARRIVED;
+  const bool releases = note.kind == GNISIM_NOTE_RELEASE || note.kind == GNISIM_NOTE_SEND ||
+                        note.kind == GNISIM_NOTE_GO_BLIND || note.kind == GNISIM_NOTE_ALL_ARRIVED;
   return releases && (note.flags & (GNISIM_NOTE_AMONG_THREADS | GNISIM_NOTE_READ_LATER)) == 0;
 }
 

@@ -28,7 +28,8 @@ void count_pages(uint64_t bytes, double protocol::Costs::*rate) {
   TurnState& turn = this_thread.turn;
   if (caller != nullptr && is_in_own_module(caller)) return turn.stopwatch.start();
   Dice place(0);
-  for (const void* part : {caller, static_cast<const void*>(call), static_cast<const void*>(__builtin_frame_address(0))})
+  for (const void* part :
+       {caller, static_cast<const void*>(call), static_cast<const void*>(__builtin_frame_address(0))})
     place = place.about(reinterpret_cast<uint64_t>(part));
   const Duration computed = turn.gaps.count(turn.stopwatch.stop(), place.bits());
   if (computed != Duration{}) {

@@ -65,7 +65,8 @@ void hold_lifeline(UniqueFd pipe, Pe pe, ProcessPage& page, const std::string& s
 Duration lifeline_period() {
   // All PEs of a job together look no more than 1,000 times a second.
   const Port* port = Port::if_open();
-  return std::chrono::milliseconds(std::max<size_t>(250, port != nullptr ? port->job().node_of_pe.size() : 0));
+  return std::chrono::milliseconds(
+      std::max<size_t>(250, port != nullptr ? port->job().node_of_pe.size() : 0));
 }
 
 void drop_lifeline() {

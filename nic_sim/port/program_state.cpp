@@ -115,8 +115,9 @@ void find_own_modules() {
 }
 
 bool is_in_own_module(const void* address) {
-  return is_linked_in(address) || std::any_of(own_modules.begin(), own_modules.end(),
-                     [=](Range module) { return module.holds(reinterpret_cast<uint64_t>(address)); });
+  return is_linked_in(address) || std::any_of(own_modules.begin(), own_modules.end(), [=](Range module) {
+           return module.holds(reinterpret_cast<uint64_t>(address));
+         });
 }
 
 std::optional<uint64_t> print_of_caller() {

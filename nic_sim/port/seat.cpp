@@ -62,8 +62,8 @@ void spin_for_grant(const Seat& seat, uint32_t last_turn) {
   habit.note_failure();
 }
 
-// Under --timing the turn goes round the PEs at each blocking transfer. Among a few, passing the core on takes
-// half as long as to sleep and be woken.
+// Under --timing the turn goes round the PEs at each blocking transfer. Among a few, passing the core on
+// takes half as long as to sleep and be woken.
 void yield_for_grant(const Seat& seat, uint32_t last_turn) {
   constexpr size_t few_pes = 8;
   constexpr uint32_t yields_max = 32;
@@ -77,7 +77,8 @@ void yield_for_grant(const Seat& seat, uint32_t last_turn) {
   for (uint32_t yields = 0; yields < yields_max && seat.grants != seat.asks; ++yields) {
     syscall(SYS_sched_yield);
     // The change of process and the daemon's work go on side by side.
-    for (uint32_t spins = 0; spins < spins_max && simulated_time->turn == simulated_time->ended_turn; ++spins) cpu_relax();
+    for (uint32_t spins = 0; spins < spins_max && simulated_time->turn == simulated_time->ended_turn; ++spins)
+      cpu_relax();
     if (Clock::now() > end) return habit.note_failure();
   }
   seat.grants == seat.asks ? habit.note_success() : habit.note_failure();
@@ -137,7 +138,8 @@ bool pass_turn(Seat::Request request, Clock::time_point until, uint8_t traits, b
   ask_for_turn(*this_thread.turn.seat, request, until, traits);
   if (request == wake || std::exchange(this_thread.turn.has_posted, false)) {
     // The watch would take a reading of the clock for the program's.
-    is_timed() && !is_outside_watched() ? yield_for_grant(*this_thread.turn.seat, last_turn) : spin_for_grant(*this_thread.turn.seat, last_turn);
+    is_timed() && !is_outside_watched() ? yield_for_grant(*this_thread.turn.seat, last_turn)
+                                        : spin_for_grant(*this_thread.turn.seat, last_turn);
   }
   const bool is_undisturbed = await_grant(is_cancellation_point);
   resume_outside_watch();

@@ -16,6 +16,7 @@ void ask_for_turn(Seat& seat, Seat::Request request, Clock::time_point until, ui
 // Both give false if a signal has cut the wait short.
 bool await_grant(bool is_cancellation_point);
 // Gives the turn back, and returns with a new one.
-bool pass_turn(Seat::Request request, Clock::time_point until = {}, uint8_t traits = 0, bool is_cancellation_point = false);
+bool pass_turn(Seat::Request request, Clock::time_point until = {}, uint8_t traits = 0,
+               bool is_cancellation_point = false);
 
 }  // namespace gnisim::port

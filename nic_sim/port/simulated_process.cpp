@@ -58,10 +58,18 @@ void await_mpi() {
 
 constexpr gnisim_turns turns = {
     .takes_turns = takes_turns,
-    .hold_turn = [] { count_computation(); return hold_turn(); },
+    .hold_turn =
+        [] {
+          count_computation();
+          return hold_turn();
+        },
     .keep_turn = keep_turn,
     .now = []() -> int64_t { return is_simulated() ? Duration(model_now() - origin()).count() : 0; },
-    .count_clock_reading = [] { count_computation(); count_clock_reading(); },
+    .count_clock_reading =
+        [] {
+          count_computation();
+          count_clock_reading();
+        },
     .sleep_until =
         [](int64_t time) {
           count_loop_step(nullptr);
@@ -78,7 +86,13 @@ constexpr gnisim_turns turns = {
           poll_in_vain();
         },
     .count_computation = [] { count_computation(); },
-    .enter_mpi = [] { count_computation(); note_mpi_progress(); log_arrival(simulated_time->at_mpi); log_wait_begin(WaitKind::call); },
+    .enter_mpi =
+        [] {
+          count_computation();
+          note_mpi_progress();
+          log_arrival(simulated_time->at_mpi);
+          log_wait_begin(WaitKind::call);
+        },
     .leave_mpi =
         [](bool is_wait) {
           if (is_timed()) note_news_for_all();
@@ -87,11 +101,23 @@ constexpr gnisim_turns turns = {
           skip_own_work();
         },
     .await_mpi = await_mpi,
-    .note_mpi_test = [](bool is_empty) { is_empty ? poll_in_vain() : note_mpi_progress(); skip_own_work(); },
+    .note_mpi_test =
+        [](bool is_empty) {
+          is_empty ? poll_in_vain() : note_mpi_progress();
+          skip_own_work();
+        },
     .pes = [] { return static_cast<int>(Port::if_open()->job().node_of_pe.size()); },
-    .begin_meeting = [] { count_computation(); begin_meeting(); },
+    .begin_meeting =
+        [] {
+          count_computation();
+          begin_meeting();
+        },
     .end_meeting = end_meeting,
-    .expect_thread = [] { count_computation(); return expect_thread(); },
+    .expect_thread =
+        [] {
+          count_computation();
+          return expect_thread();
+        },
     .start_thread = start_thread,
     .await_thread = await_thread,
     .await_sibling = await_sibling,

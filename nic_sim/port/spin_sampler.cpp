@@ -65,7 +65,10 @@ size_t hash_of(const void* bytes, size_t count) {
 
 // It changes with each call and each wait.
 uint64_t moment() {
-  return Dice(simulated_time->turn).about(simulated_time->now_ns.load()).about(this_thread.turn.seat->entries_left.load()).bits();
+  return Dice(simulated_time->turn)
+      .about(simulated_time->now_ns.load())
+      .about(this_thread.turn.seat->entries_left.load())
+      .bits();
 }
 
 Sample sample_of(const ucontext_t& context) {
@@ -145,7 +148,8 @@ bool repeats(ucontext_t& context, Duration computed) {
   Sample sample = sample_of(context);
   std::tie(sample.place, sample.computed) = std::tie(place, computed);
   const auto earlier = std::span(sampled.taken).first(std::min(sampled.count, sampled.taken.size()));
-  const ptrdiff_t matches = std::count_if(earlier.begin(), earlier.end(), [&](const Sample& each) { return each.print == sample.print; });
+  const ptrdiff_t matches = std::count_if(earlier.begin(), earlier.end(),
+                                          [&](const Sample& each) { return each.print == sample.print; });
   sampled.taken[sampled.count++ % sampled.taken.size()] = sample;
   return matches >= earlier_matches_needed;
 }
@@ -157,7 +161,8 @@ Duration computed_before_spin() {
   const auto at = [](size_t index) -> const Sample& { return sampled.taken[index % sampled.taken.size()]; };
   const Sample& last = at(sampled.count - 1);
   const auto is_near = [&](const Sample& sample) {
-    return sample.memory_print == last.memory_print && sample.place - last.place + spin_bytes <= 2 * spin_bytes;
+    return sample.memory_print == last.memory_print &&
+           sample.place - last.place + spin_bytes <= 2 * spin_bytes;
   };
   const auto is_met_again = [&](size_t index) {
     for (size_t later = index + 1; later < sampled.count; ++later) {
@@ -181,7 +186,8 @@ void wait_for_change(Port& port, uint64_t place) {
   const bool has_handlers = awaits_signals();
   const int traits = Seat::spinning | (has_handlers && is_timer_set(ITIMER_REAL) ? Seat::awaits_alarm : 0) |
                      (has_handlers ? Seat::has_real_business : (is_tight ? Seat::endless : 0));
-  begin_wait(port, {.what = "a change of the memory that it spins on", .spin = pointer_to(Address{place})}, false);
+  begin_wait(port, {.what = "a change of the memory that it spins on", .spin = pointer_to(Address{place})},
+             false);
   this_thread.empty_polls = 1;
   this_thread.turn.idle_since = sampled.spinning_since;
   this_thread.turn.clock_readings_time = {};
@@ -201,7 +207,8 @@ void take_sample(ucontext_t& context) {
   if (takes_turns() && this_thread.turn.seat->entries_left > 0 && !this_thread.turn.seat->keeps_turn &&
       this_thread.hazard->regions == 0 && !simulated_time->lets_spins_run) {
     if (repeats(context, stopwatch.reading_at(begun)) && !has_cpu_timer()) {
-      const Duration computed = counts_computation() ? scaled(computed_before_spin(), timed_costs->cpu_scale) : Duration{};
+      const Duration computed =
+          counts_computation() ? scaled(computed_before_spin(), timed_costs->cpu_scale) : Duration{};
       // The news may come while the thread computes, so it looks again before it waits.
       computed != Duration{} ? spend(computed) : wait_for_change(*Port::if_open(), place_of(context));
       skip_own_work();

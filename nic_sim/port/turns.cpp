@@ -209,8 +209,9 @@ void count_empty_poll(uint8_t traits) {
   // One of our own waits has nothing else to do, while a program's loop may be counting its tries.
   const bool is_own_wait = (traits & Seat::endless) != 0;
   turn.polls_at_next_wait = polls + (is_own_wait ? first_polls : std::min(polls, polls_between_waits_max));
-  await_news(is_timed() && !is_own_wait ? rest_for_timed_polls(polls)
-                                        : Rest{.traits = traits, .longest = is_own_wait ? 16 * noticeable_wait : noticeable_wait});
+  await_news(is_timed() && !is_own_wait
+                 ? rest_for_timed_polls(polls)
+                 : Rest{.traits = traits, .longest = is_own_wait ? 16 * noticeable_wait : noticeable_wait});
 }
 
 bool await_news(const Rest& rest) {
@@ -252,7 +253,8 @@ void spend(Duration span) {
   if (span <= Duration{}) return;
   TurnState& turn = this_thread.turn;
   const Clock::time_point end = model_now() + span;
-  if (turn.has_acted || stamp_of(end) >= simulated_time->next_event_ns) return static_cast<void>(pass_turn(Seat::Request::yield, end));
+  if (turn.has_acted || stamp_of(end) >= simulated_time->next_event_ns)
+    return static_cast<void>(pass_turn(Seat::Request::yield, end));
   move_clock(span);
   turn.computes_since = end;
   turn.free_calls = 0;
@@ -268,7 +270,8 @@ void count_clock_reading() {
   // Under --timing a reading is free, unless it would be the same as the last.
   if (is_timed() && std::exchange(turn.last_clock_reading, model_now()) != model_now()) return;
   count_idleness();
-  const Duration tick = std::clamp<Duration>(turn.clock_readings_time / overshoot, is_timed() ? timed_look_time : call_time, 10ms);
+  const Duration tick = std::clamp<Duration>(turn.clock_readings_time / overshoot,
+                                             is_timed() ? timed_look_time : call_time, 10ms);
   turn.clock_readings_time += tick;
   if (tick < shortest_wait) {
     is_timed() ? spend(tick) : move_clock(tick);

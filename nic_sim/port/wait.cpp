@@ -111,7 +111,8 @@ bool sleep_on(const std::atomic<uint32_t>& word, uint32_t seen, Clock::time_poin
     Rest rest{.deadline = deadline, .traits = traits, .is_cancellation_point = true};
     // Whatever ends these waits says so. In a large job a round of turns takes long.
     if ((traits & (Seat::in_barrier | Seat::on_bell)) != 0)
-      rest.shortest = std::chrono::microseconds(100) * std::max<size_t>(200, Port::if_open()->job().node_of_pe.size());
+      rest.shortest =
+          std::chrono::microseconds(100) * std::max<size_t>(200, Port::if_open()->job().node_of_pe.size());
     return word.load() != seen || await_news(rest);
   }
   const Duration left =

@@ -18,7 +18,8 @@ WaitSlot* logged_slot() {
 }
 
 [[gnu::noinline]] SiteId find_site(const void* instruction) try {
-  return instruction != nullptr ? Port::if_open()->site_of_instruction(instruction) : Port::if_open()->site_of_call();
+  return instruction != nullptr ? Port::if_open()->site_of_instruction(instruction)
+                                : Port::if_open()->site_of_call();
 } catch (const std::exception&) {
   return {};
 }
@@ -49,7 +50,8 @@ void log_wait_end(const LastArrival* last) {
     note.awaited = last->pe;
   }
   if (note.ended_ns != note.begun_ns)
-    without_cancel([&] { port.send_record(Descriptor::Kind::waited, slot->site, std::as_bytes(std::span(&note, 1))); });
+    without_cancel(
+        [&] { port.send_record(Descriptor::Kind::waited, slot->site, std::as_bytes(std::span(&note, 1))); });
   slot->begun_ns = 0;
 }
 
@@ -77,10 +79,12 @@ void log_poll_end() {
 
 void log_exit() {
   log_end_of_polls();
-  if (logged_slot() != nullptr) without_cancel([] { Port::if_open()->send_record(Descriptor::Kind::exit, {}, {}); });
+  if (logged_slot() != nullptr)
+    without_cancel([] { Port::if_open()->send_record(Descriptor::Kind::exit, {}, {}); });
 }
 
-[[gnu::noinline]] void Port::send_record(Descriptor::Kind kind, SiteId site, std::span<const std::byte> payload) {
+[[gnu::noinline]] void Port::send_record(Descriptor::Kind kind, SiteId site,
+                                         std::span<const std::byte> payload) {
   Descriptor record;
   record.kind = kind;
   record.site = site;

@@ -19,7 +19,8 @@ void log_exit();
 
 // The thread has done something else than poll.
 inline void log_end_of_polls() {
-  if (this_thread.has_open_polls) [[unlikely]] log_wait_end();
+  if (this_thread.has_open_polls) [[unlikely]]
+    log_wait_end();
 }
 
 }  // namespace gnisim::port

@@ -260,8 +260,9 @@ using LinkingRequests = std::variant<Welcome, Start>;
 using RunningRequests =
     std::variant<Rise, DeliverResult, DeliverLetter, NoteHolder, ShareRules, AdmitDatagram,
                  OfProcess<TestDatagram>, OfProcess<CancelDatagram>, ProbeStation, CloseStation, DatagramNews,
-                 Relayed, Everywhere, PassBarrier, PeEnded, HostDone, EndJob, NoteTransfer, NoteRecord<Hit>, NoteRecord<WaitRecord>, NoteRecord<Life>, NoteRecord<Ending>, AskStuck,
-                 AskPresence, DescribeHost>;
+                 Relayed, Everywhere, PassBarrier, PeEnded, HostDone, EndJob, NoteTransfer, NoteRecord<Hit>,
+                 NoteRecord<WaitRecord>, NoteRecord<Life>, NoteRecord<Ending>, AskStuck, AskPresence,
+                 DescribeHost>;
 // A frame's kind is its place here.
 using HostRequest = boost::mp11::mp_append<LinkingRequests, RunningRequests>;
 inline constexpr uint16_t carry_kind = std::variant_size_v<HostRequest>;

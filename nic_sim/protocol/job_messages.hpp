@@ -125,8 +125,8 @@ struct GetValue {
   std::string key;
 };
 
-using MemberRequests = std::variant<Introduce, Attach, AbortJob, Leave, NotePmi, Arrive, Contribute, Collect, CollectShared,
-                                    PutValue, GetValue>;
+using MemberRequests = std::variant<Introduce, Attach, AbortJob, Leave, NotePmi, Arrive, Contribute, Collect,
+                                    CollectShared, PutValue, GetValue>;
 
 // ---- What a process reports of itself ----
 

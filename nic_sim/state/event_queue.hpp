@@ -27,7 +27,10 @@ class EventQueue {
 
   EventQueue() = default;
   EventQueue(const Fabric& fabric, const QueuePlace& place, uint32_t owner)
-      : header_(&fabric.queue(place.offset)), fabric_(&fabric.header()), owner_(owner), capacity_(place.capacity) {}
+      : header_(&fabric.queue(place.offset)),
+        fabric_(&fabric.header()),
+        owner_(owner),
+        capacity_(place.capacity) {}
 
   Pushed push(uint64_t entry) const {
     if (capacity_ == 0) return {};

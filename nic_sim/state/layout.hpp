@@ -217,7 +217,8 @@ struct alignas(cache_line) WaitSlot {
   std::atomic<uint64_t> group;
   std::atomic<const int*> members;
   std::atomic<uint32_t> member_count;
-  // While the daemon wants waits: the one that the thread has yet to tell of. It has begun at 0 if there is none.
+  // While the daemon wants waits: the one that the thread has yet to tell of. It has begun at 0 if there is
+  // none.
   std::atomic<int64_t> begun_ns;
   // Of polls, the last.
   std::atomic<int64_t> last_look_ns;

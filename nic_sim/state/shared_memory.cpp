@@ -30,8 +30,10 @@ UniqueFd create_shared_memory(const char* name, uint64_t bytes) {
 
 UniqueFd create_constant_memory(const char* name, std::string_view contents) {
   UniqueFd fd(checked(memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING), "cannot create shared memory"));
-  checked(write(fd.get(), contents.data(), contents.size()) == static_cast<ssize_t>(contents.size()) ? 0 : -1, "cannot fill shared memory");
-  checked(fcntl(fd.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE | F_SEAL_SEAL), "cannot seal shared memory");
+  checked(write(fd.get(), contents.data(), contents.size()) == static_cast<ssize_t>(contents.size()) ? 0 : -1,
+          "cannot fill shared memory");
+  checked(fcntl(fd.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE | F_SEAL_SEAL),
+          "cannot seal shared memory");
   return fd;
 }
 

@@ -129,9 +129,9 @@ int main(void) {
          124, "it needs 1:\ngnisim:   app.c:5: PE 0's put number 1");
 }
 
-TEST_CASE("explore works under --timing, in real time") {
+TEST_CASE("explore works in real time") {
   expect(build("barrier_for_sync") +
-             "gnisim explore -n 2 --timing --seed 1 --fault 'delay 2ms op=put' --budget 5s ./app",
+             "gnisim explore -n 2 --real-time --seed 1 --fault 'delay 2ms op=put' --budget 5s ./app",
          1, "which runs in real time");
 }
 

@@ -12,6 +12,13 @@ TEST_CASE("an ordinary user's PEs outnumber the files that each may open, and st
   CHECK(std::stoul(ran.out) < 1950);
 }
 
+TEST_CASE("a large job reduces over all its PEs within few descriptors, in real and in simulated time",
+          "[unsanitized]") {
+  expect(R"(ulimit -n 700
+    for options in '' --deterministic --timing; do gnisim run -n 150 $options $examples/spread tree 2 | grep 'changed a cell by 11.111'; done)");
+  expect("ulimit -n 100; gnisim run -n 26 $examples/spread tree 2 || exit 1", 1, "ulimit");
+}
+
 TEST_CASE("a rule that names one PE leaves the others without need of the daemon") {
   for (const std::string key : {"from=0", "to=1"}) {
     expect("gnisim run -n 2 --fault 'delay 1us " + key + R"(' $programs/unruly on-cue & job=$!

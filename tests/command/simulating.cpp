@@ -149,7 +149,6 @@ TEST_CASE("a standing daemon simulates a job beside one in real time") {
 }
 
 TEST_CASE("what cannot be simulated is refused") {
-  expect("gnisim run -n 2 --deterministic --timing true", 125, "--timing follows the host's clock");
   expect("gnisim run -n 2 --deterministic --protection-domain a true", 125,
          "cannot share a protection domain");
   expect("gnisim run -n 2 --deterministic --real-time true", 125, "leave one out");

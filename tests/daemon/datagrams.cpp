@@ -119,4 +119,12 @@ TEST_CASE("a second datagram to a peer, and another's ticket, are refused") {
   CHECK_THROWS_AS(exchange.send(0, 2, std::string(datagram_bytes_max + 1, 'x')), protocol::Refusal);
 }
 
+TEST_CASE("under timing a datagram takes as long as a packet") {
+  Exchange exchange({}, {.timing = true});
+  exchange.send(1, wildcard, "a");
+  exchange.send(0, 1, "b");
+  exchange.loop.run_for(1s);
+  CHECK(exchange.story(TransferId{1}).completed == 750ns);
+}
+
 }  // namespace test

@@ -19,7 +19,6 @@ Testbed::Testbed(const std::vector<std::string>& rules, protocol::JobOptions opt
   set_log_level(LogLevel::warning);
   for (const std::string& rule : rules) options.rules.push_back({rule});
   options.seed = options.seed.value_or(1);
-  options.time_scale = 1;
   // The machine's own loop is a simulated one.
   options.is_simulated = false;
   Launch& launch = machine.open_launch({options, "test", {{pes}}});

@@ -27,7 +27,6 @@ protocol::JobOptions options_of(uint8_t variant) {
   options.chaos = (variant & 4) != 0;
   options.stats = options.is_explored = (variant & 8) != 0;
   options.timing = (variant & 16) != 0;
-  options.time_scale = 1;
   options.is_simulated = false;
   if ((variant & 32) != 0)
     options.rules = {{"corrupt every=2"}, {"drop every=3 lost=response"}, {"overrun every=5"}};

@@ -33,8 +33,8 @@ std::vector<Case>& cases() {
   return all;
 }
 
-enum class Way { poster, daemon, chaos, simulated, hosts };
-constexpr std::array way_names = {"poster", "daemon", "chaos", "simulated", "hosts"};
+enum class Way { poster, daemon, chaos, simulated, timed, hosts };
+constexpr std::array way_names = {"poster", "daemon", "chaos", "simulated", "timed", "hosts"};
 
 // ThreadSanitizer holds signals back from a thread that spins, so the simulation could not sample it.
 #ifdef __SANITIZE_THREAD__
@@ -49,6 +49,7 @@ uint64_t first_seed() {
 }
 
 std::string options_for(Way way, bool is_simulated, int number) {
+  if (way == Way::timed) return "--cpu-scale 0";
   if (way != Way::chaos && way != Way::simulated) return way == Way::daemon ? "--no-bypass" : "";
 
   return (way == Way::chaos ? (is_simulated ? "--chaos --seed " : "--chaos --real-time --seed ")
@@ -70,8 +71,8 @@ bool run(size_t index, const std::string& chip, Way way, int number) {
   const std::string program =
       in_quotes(std::filesystem::canonical("/proc/self/exe")) + " --as-pe " + std::to_string(index);
   // The cases take turns at the two kinds of chaos.
-  const bool is_simulated =
-      way == Way::simulated || (way == Way::chaos && can_simulate && (index + first_seed()) % 2 == 0);
+  const bool is_simulated = way == Way::simulated || way == Way::timed ||
+                            (way == Way::chaos && can_simulate && (index + first_seed()) % 2 == 0);
   const std::string variables =
       job.variables +
       std::string(way == Way::poster || way == Way::simulated ? " " : " TEST_THROUGH_DAEMON=1 ") +
@@ -206,6 +207,9 @@ int test::run_job_tests(int count, char** arguments) {
       if (can_simulate && (chosen.job.chip != nullptr || (chip == "aries") == (index % 2 == 0)))
         all_passed &= run(index, chip, Way::simulated, ++number);
       if (chosen.job.compares_drivers) continue;
+      // And timed on the other.
+      if (can_simulate && (chosen.job.chip != nullptr || (chip == "aries") != (index % 2 == 0)))
+        all_passed &= run(index, chip, Way::timed, ++number);
       all_passed &= run(index, chip, Way::daemon, ++number);
       if (chosen.job.chip != nullptr || chip == "aries") all_passed &= run(index, chip, Way::chaos, ++number);
     }

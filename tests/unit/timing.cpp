@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "nic_sim/model/network_timing.hpp"
+#include "nic_sim/port/gap_filter.hpp"
 #include "tests/support/catch.hpp"
 
 using namespace gnisim;
@@ -101,4 +102,19 @@ TEST_CASE("a small transfer does not wait for the whole of a large one") {
   const auto passages =
       run(Chip::aries, {transfer(1, 0, Action::put, 1 << 24, Unit::bte), transfer(2, 0, Action::put, 8)});
   CHECK(passages.at(2).completes.count() < 3000);
+}
+
+TEST_CASE("a short gap counts only where it is usual, and a long one always") {
+  using namespace std::chrono_literals;
+  port::GapFilter filter{};
+  const auto count = [&](Duration time, uint64_t place, bool was_interrupted = false) {
+    return filter.count({time, was_interrupted}, place);
+  };
+  for (int round = 0; round < 10; ++round) {
+    CHECK(count(0us, 1) == 0us);
+    CHECK(count(2us, 2) == 2us);
+  }
+  CHECK(count(2us, 1) == 0us);
+  CHECK(count(30us, 1, true) == 0us);
+  CHECK(count(10us, 1) == 10us);
 }

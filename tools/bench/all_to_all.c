@@ -1,20 +1,6 @@
 /* Each PE puts a word to every PE, and checks those that it gets. Prints the most memory that any PE has for
  * itself, page tables included, in KiB. */
-#include <string.h>
-
 #include "bench.h"
-
-static long own_kilobytes(void) {
-  FILE* status = fopen("/proc/self/status", "r");
-  check(status == NULL);
-  long total = 0;
-  for (char line[256]; fgets(line, sizeof line, status) != NULL;) {
-    if (strncmp(line, "RssAnon:", 8) == 0 || strncmp(line, "VmPTE:", 6) == 0)
-      total += strtol(strchr(line, ':') + 1, NULL, 10);
-  }
-  fclose(status);
-  return total;
-}
 
 int main(void) {
   dmapp_jobinfo_t job = start_dmapp();

@@ -2,7 +2,9 @@
  * -DPEER MPI's. */
 #include "bench.h"
 
-enum { BARRIERS = 200 };
+#ifndef BARRIERS
+#define BARRIERS 200
+#endif
 
 #ifdef PEER
 #include <mpi.h>
@@ -26,6 +28,7 @@ int main(void) {
     check(dmapp_c_barrier_join(all));
     check(dmapp_c_pset_wait(all));
   }
+  if (job.pe == 0) printf("result memory %ld\n", own_kilobytes());
   return dmapp_finalize();
 }
 #endif

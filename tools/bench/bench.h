@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 static inline double now_ns(void) {
@@ -36,6 +37,19 @@ static inline void measure(const char* name, void (*operation)(size_t), size_t b
   }
   if (name != NULL) printf("result %s-%zu %.2f\n", name, bytes, best);
   fflush(stdout);
+}
+
+/* The memory that the process has for itself, page tables included. */
+static inline long own_kilobytes(void) {
+  FILE* status = fopen("/proc/self/status", "r");
+  if (status == NULL) abort();
+  long total = 0;
+  for (char line[256]; fgets(line, sizeof line, status) != NULL;) {
+    if (strncmp(line, "RssAnon:", 8) == 0 || strncmp(line, "VmPTE:", 6) == 0)
+      total += strtol(strchr(line, ':') + 1, NULL, 10);
+  }
+  fclose(status);
+  return total;
 }
 
 #ifndef PEER

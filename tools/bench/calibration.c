@@ -1,5 +1,5 @@
 /* Measures DMAPP with nothing but clock_gettime, as one would on a Cray. For --timing.
- * Usage: calibration pair | hops | funnel. Prints "NAME X VALUE", in microseconds or MB/s. */
+ * Usage: calibration pair | hops | funnel | barrier. Prints "NAME X VALUE", in microseconds or MB/s. */
 #include <stdint.h>
 #include <string.h>
 
@@ -11,6 +11,7 @@ static dmapp_jobinfo_t job;
 static char* heap;
 static char* local;
 static volatile int64_t* ball;
+static dmapp_c_pset_handle_t everyone;
 
 static void get(int pe, size_t bytes) {
   check(dmapp_get(local, heap, &job.sheap_seg, pe, bytes, DMAPP_BYTE));
@@ -28,6 +29,12 @@ static void ping_pong(int pe, size_t bytes) {
   check(dmapp_put_flag_nbi(heap, &job.sheap_seg, pe, local, bytes - 8, DMAPP_BYTE, (void*)ball,
                            (uint64_t)rally));
   while (*ball != rally) continue;
+}
+
+static void join_barrier(int pe, size_t bytes) {
+  (void)pe, (void)bytes;
+  check(dmapp_c_barrier_join(everyone));
+  check(dmapp_c_pset_wait(everyone));
 }
 
 static double latency(void (*operation)(int, size_t), int pe, size_t bytes) {
@@ -74,6 +81,15 @@ static void measure_funnel(void) {
   if (job.pe != 0) printf("sender %d %.0f\n", job.pe, stream(0, 0, 64 << 10, 2 << 20));
 }
 
+static void measure_barrier(void) {
+  dmapp_c_pset_desc_t members = {.type = DMAPP_C_PSET_DELIMITER_STRIDED, .u.stride_type = {job.npes, 0, 1}};
+  check(dmapp_c_pset_create(&members, 1, 0, NULL, &everyone));
+  PMI_Barrier();
+  check(dmapp_c_pset_export(everyone));
+  const double each = latency(join_barrier, 0, 0);
+  if (job.pe == 0) printf("barrier %d %.3f\n", job.npes, each);
+}
+
 int main(int count, char** arguments) {
   job = start_dmapp();
   heap = dmapp_sheap_malloc(BYTES_MAX);
@@ -85,6 +101,7 @@ int main(int count, char** arguments) {
   if (strcmp(arguments[1], "pair") == 0) measure_pair();
   if (strcmp(arguments[1], "hops") == 0) measure_hops();
   if (strcmp(arguments[1], "funnel") == 0) measure_funnel();
+  if (strcmp(arguments[1], "barrier") == 0) measure_barrier();
   check(dmapp_finalize());
   return EXIT_SUCCESS;
 }

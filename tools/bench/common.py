@@ -20,6 +20,13 @@ def print_table(heading: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
         print("| " + " | ".join(row) + " |", flush=True)
 
 
+def draw(path: str, script: Iterable[str]) -> None:
+    """Runs gnuplot's script, and keeps its output."""
+    install("gnuplot-nox")
+    with open(path, "w", encoding="utf-8") as picture:
+        subprocess.run(["gnuplot"], input="\n".join(script) + "\n", stdout=picture, encoding="utf-8", check=True)
+
+
 def results_of(command: Sequence[str], settings: Mapping[str, str] | None = None) -> dict[str, float]:
     """Runs a program. Gives what it prints as "result NAME VALUE", and as "run" its whole time in nanoseconds."""
     begin = time.perf_counter_ns()

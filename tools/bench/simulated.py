@@ -1,10 +1,24 @@
-"""--deterministic beside real time"""
+"""--deterministic beside real time, and how long --timing takes"""
 
 import argparse
+from statistics import median
 
 from .common import Workshop, format_time, print_table, results_of
 
 PAIRS = 3
+
+
+def judge_timing(workshop: Workshop) -> bool:
+    rows, is_met = [], True
+    for work, pes, command, runs, target in (
+        ("8,000 blocking 8-byte operations on 4 PEs", 4, [workshop.compile("contention.c", define="ROUNDS=1000")], 15, 0.16e9),
+        ("The stencil, 100 steps on 1,024 PEs", 1024, [workshop.compile("../../docs/examples/stencil.c"), "100"], 1, 60e9),
+    ):
+        time = median(results_of([workshop.gnisim, "run", "-n", str(pes), "--timing", *command])["run"] for _ in range(runs))
+        is_met &= time <= target
+        rows.append([work, format_time(time), format_time(target) + ("" if time <= target else ", missed")])
+    print_table(["Under `--timing`", "Real time", "Target"], rows)
+    return is_met
 
 
 def run(workshop: Workshop, _: argparse.Namespace) -> bool:
@@ -23,4 +37,5 @@ def run(workshop: Workshop, _: argparse.Namespace) -> bool:
         is_met &= ratio <= target
         rows.append([work, format_time(simulated / steps), format_time(real / steps), f"{ratio:.2f}", f"{target}{'' if ratio <= target else ', missed'}"])
     print_table(["Work", "Simulated", "Real time", "Ratio", "Target"], rows)
-    return is_met
+    print()
+    return judge_timing(workshop) and is_met

@@ -1,23 +1,30 @@
 """what a program measures under --timing, beside the published figures"""
 
-import subprocess
+from argparse import Namespace
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
-from .common import install, print_table
+from .common import Workshop, draw, print_table
 
-TOLERANCE = 0.15
+# By a curve's name, then by its x.
+Curves = dict[str, dict[int, float]]
+# A name, the published figure and the measured one.
+Row = tuple[str, float, float]
+
+TOLERANCE = 0.10
 KIB = 1024
 # Of UCX on Aries, in MB/s. Only those from 4 KiB were used for fitting.
 STREAM = {8: 14.1, 64: 107, 512: 827, KIB: 1553, 2 * KIB: 2302, 4 * KIB: 4439, 8 * KIB: 6129, 16 * KIB: 7506, 64 * KIB: 9229, 128 * KIB: 9517, 1024 * KIB: 8401}
 MPI_LATENCY = {8: 1.33, 64: 1.50, KIB: 1.73, 2 * KIB: 2.04, 4 * KIB: 2.62}
+BARRIER = {2: 3.4, 16: 9.8, 64: 20.2}
 SIZES = (8, 64, 512, KIB, 2 * KIB, 4 * KIB)
 FITTED, COMPARED = "with points pt 7 ps 0.9", "with points pt 6 ps 0.9"
 PUT, GET, OTHER = "lc rgb '#1f6fb2'", "lc rgb '#c2570c'", "lc rgb '#555555'"
 
 
-def measure(workshop, program, chip):
-    def job(mode, *options):
-        curves = {}
-        for name, x, value in workshop.rows_of("--timing", "--chip", chip, *options, program, mode):
+def measure(workshop: Workshop, program: str, chip: str, cpu_scale: str) -> Curves:
+    def job(mode: str, *options: str) -> Curves:
+        curves: Curves = {}
+        for name, x, value in workshop.rows_of("--cpu-scale", cpu_scale, "--chip", chip, *options, program, mode):
             curves.setdefault(name, {})[int(x)] = float(value)
         return curves
 
@@ -25,19 +32,19 @@ def measure(workshop, program, chip):
     # PE 1 shares a router with PE 0. The last PE is three hops along the torus, or one across the chassis.
     pes, hops = (5, 1) if chip == "aries" else (7, 3)
     gets = job("hops", "-n", str(pes))["get-from"]
-    curves["hop"] = (gets[pes - 1] - gets[1]) / (2 * hops) * 1000
+    curves["hop"] = {hops: (gets[pes - 1] - gets[1]) / (2 * hops) * 1000}
     curves["senders"] = job("funnel", "-n", "9")["sender"]
+    curves["barrier"] = {nodes: job("barrier", "-n", str(nodes))["barrier"][nodes] for nodes in BARRIER if chip == "aries"}
     return curves
 
 
-def compare(aries, gemini):
-    """Gives a name, the published figure and the measured one."""
+def fitted(aries: Curves, gemini: Curves) -> Iterator[Row]:
     yield "Aries, 8-byte get, µs (unverified)", 1.6, aries["get"][8]
     yield "Gemini, 8-byte get, µs (1 to 1.5, the upper end unverified)", 1.25, gemini["get"][8]
     yield "Aries, one-way put, µs", 0.8, aries["put"][8]
     yield "Gemini, one-way put, µs", 0.7, gemini["put"][8]
-    yield "Aries, a hop, ns", 100, aries["hop"]
-    yield "Gemini, a hop, ns", 105, gemini["hop"]
+    yield "Aries, a hop, ns", 100, aries["hop"][1]
+    yield "Gemini, a hop, ns", 105, gemini["hop"][3]
     for size, rate in STREAM.items():
         if size >= 4 * KIB:
             yield f"Aries, stream of {size // KIB} KiB puts, MB/s", rate, aries["put-stream"][size]
@@ -46,11 +53,24 @@ def compare(aries, gemini):
         yield f"{name}, eight senders to one node together, MB/s (beside one sender's)", rate, sum(curves["senders"].values())
 
 
-def plot(path, aries, gemini):
-    def stream(keep):
+def not_fitted(aries: Curves, gemini: Curves) -> Iterator[Row]:
+    for size in (8, 4 * KIB):
+        yield f"Aries, one-way put of {size} B beside Open MPI's message, µs", MPI_LATENCY[size], aries["put"][size]
+    for size in (8, 2 * KIB):
+        yield f"Aries, stream of {size} B puts beside UCX's, MB/s", STREAM[size], aries["put-stream"][size]
+    yield "Aries, stream of 1 MiB gets beside Chapel's, MB/s (8,000 to 8,700)", 8350, aries["get-stream"][1024 * KIB]
+    yield "Aries, fetch-add beside SHMEM's, µs", 2.67, aries["fetch-add"][8]
+    for nodes, time in BARRIER.items():
+        yield f"Aries, barrier of {nodes} nodes beside Chapel's, µs", time, aries["barrier"][nodes]
+    yield "Gemini, 8-byte get beside foMPI's, µs (unverified)", 1.9, gemini["get"][8]
+    yield "Gemini, fetch-add beside foMPI's, µs (unverified)", 2.4, gemini["fetch-add"][8]
+
+
+def plot(path: str, aries: Curves, gemini: Curves) -> None:
+    def stream(keep: Callable[[int], bool]) -> dict[int, float]:
         return {size: rate for size, rate in STREAM.items() if keep(size)}
 
-    panels = [
+    panels: list[tuple[str, str, str, list[tuple[str, Mapping[int, float] | list[tuple[int, float]], str]]]] = [
         ("Aries, latency", "µs", "[0:3.5]", [
             ("model, put", aries["put"], f"with lines {PUT}"), ("model, get", aries["get"], f"with lines {GET}"),
             ("put", {8: 0.8}, f"{FITTED} {PUT}"), ("get (unverified)", {8: 1.6}, f"{FITTED} {GET}"),
@@ -77,23 +97,25 @@ def plot(path, aries, gemini):
         script.append(f"set title '{title}'; set ylabel '{unit}'; set yrange {extent}; set xrange [6:{5500 if unit == 'µs' else 1400000}]")
         script.append("plot " + ", ".join(f"'-' {style} lw 1.5 title \"{name}\"" for name, _, style in curves))
         for _, points, _ in curves:
-            script += [f"{x} {y}" for x, y in (points.items() if isinstance(points, dict) else points)] + ["e"]
-    install("gnuplot-nox")
-    with open(path, "w", encoding="utf-8") as picture:
-        subprocess.run(["gnuplot"], input="\n".join(script) + "\nunset multiplot\n", stdout=picture, encoding="utf-8", check=True)
+            script += [f"{x} {y}" for x, y in (points.items() if isinstance(points, Mapping) else points)] + ["e"]
+    draw(path, [*script, "unset multiplot"])
 
 
-def run(workshop, arguments):
-    program = workshop.compile("calibration.c")
-    aries, gemini = (measure(workshop, program, chip) for chip in ("aries", "gemini"))
-    rows = list(compare(aries, gemini))
+def print_rows(heading: str, rows: Iterable[Row]) -> None:
     print_table(
-        ["Figure", "Published", "Measured", "Difference"],
-        ([name, f"{published:g}", f"{measured:.{2 if measured < 10 else 0}f}", f"{measured / published - 1:+.0%}"] for name, published, measured in rows),
+        [heading, "Published", "Measured", "Difference"],
+        ([name, f"{published:g}", f"{measured:.{2 if measured < 100 else 0}f}", f"{measured / published - 1:+.0%}"] for name, published, measured in rows),
     )
+
+
+def run(workshop: Workshop, arguments: Namespace) -> bool:
+    program = workshop.compile("calibration.c")
+    aries, gemini = (measure(workshop, program, chip, arguments.cpu_scale) for chip in ("aries", "gemini"))
+    print_rows("Fitted figure", fitted(aries, gemini))
     for name, curves in (("Aries", aries), ("Gemini", gemini)):
         print(f"\nOn {name} each of the eight senders gets {min(curves['senders'].values()):.0f} to {max(curves['senders'].values()):.0f} MB/s.", end="")
-    print()
+    print("\n")
+    print_rows("Not fitted", not_fitted(aries, gemini))
     if arguments.plot:
         plot(arguments.plot, aries, gemini)
-    return all(abs(measured / published - 1) <= TOLERANCE for _, published, measured in rows)
+    return all(abs(measured / published - 1) <= TOLERANCE for _, published, measured in fitted(aries, gemini))

@@ -7,7 +7,7 @@
 
 #ifdef GNISIM_STATIC
 /* The stand-ins of a static program are renamed for the linker's --wrap. */
-#define FIND_NEXT(name) \
+#define FIND_NEXT(name)                  \
   extern __typeof__(name) __real_##name; \
   __typeof__(name)* const next = __real_##name
 #else

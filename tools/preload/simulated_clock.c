@@ -1,4 +1,5 @@
-/* Preloaded in a simulated run, and linked into static programs: makes the program's clocks, sleeps and yields the simulation's.
+/* Preloaded in a simulated run, and linked into static programs: makes the program's clocks, sleeps and
+ * yields the simulation's.
  *
  * Only a process with libugni is touched, so launchers and scripts keep real time. A thread that has made no
  * call of uGNI, and was not started in a turn, takes none. Its sleeps are real, and it moves a clock of its

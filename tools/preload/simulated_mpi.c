@@ -20,11 +20,11 @@ static int leave(int result, bool is_wait) {
 }
 
 /* Runs `test`, which sets `is_done`, until it has done so or fails. */
-#define TEST_UNTIL_DONE(test)                                           \
-  for (int is_done = 0, tests = 1;; ++tests) {                          \
-    const int tested = (test);                                          \
+#define TEST_UNTIL_DONE(test)                                            \
+  for (int is_done = 0, tests = 1;; ++tests) {                           \
+    const int tested = (test);                                           \
     if (tested != SUCCEEDED || is_done != 0) return leave(tested, true); \
-    if (tests % TESTS_PER_LOOK == 0) turns->await_mpi();               \
+    if (tests % TESTS_PER_LOOK == 0) turns->await_mpi();                 \
   }
 
 /* `status` may be the constant that asks for none. */
@@ -137,10 +137,10 @@ int MPI_Waitsome(TAKES_5) {
 #define TEST(name, count, flag)                                            \
   int MPI_##name(TAKES_##count) {                                          \
     if (!is_in_simulated_code()) return MPI(name)(WORDS_##count);          \
-    turns->count_computation(); \
-    ++this_thread.mpi_depth; \
-    const int result = MPI(name)(WORDS_##count); \
-    --this_thread.mpi_depth; \
+    turns->count_computation();                                            \
+    ++this_thread.mpi_depth;                                               \
+    const int result = MPI(name)(WORDS_##count);                           \
+    --this_thread.mpi_depth;                                               \
     turns->note_mpi_test(result == SUCCEEDED && *(const int*)(flag) == 0); \
     return result;                                                         \
   }

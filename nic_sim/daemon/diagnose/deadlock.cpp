@@ -62,11 +62,14 @@ bool DeadlockWatch::is_certain(const Job& job) {
   const auto is_in_same_wait = [](const auto& then, const auto& later) {
     return then.first == later.first && then.second.epoch == later.second.epoch;
   };
-  if (before_.empty() || !std::equal(before_.begin(), before_.end(), now.begin(), now.end(), is_in_same_wait)) {
+  if (before_.empty() ||
+      !std::equal(before_.begin(), before_.end(), now.begin(), now.end(), is_in_same_wait)) {
     before_ = now;
     return false;
   }
-  const auto has_looked = [](const auto& then, const auto& later) { return later.second.looks - then.second.looks >= looks_needed; };
+  const auto has_looked = [](const auto& then, const auto& later) {
+    return later.second.looks - then.second.looks >= looks_needed;
+  };
   if (!std::equal(before_.begin(), before_.end(), now.begin(), has_looked)) return false;
   before_ = now;
   return !has_outside_child(job) && !has_timer(job);

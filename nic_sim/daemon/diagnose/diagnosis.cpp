@@ -170,9 +170,7 @@ void note_holds(Json& notes, const Machine& machine, const Job& job) {
         ++held.count;
         held.from.insert(raw(transfer.process.pe));
         held.to.insert(raw(machine.router().target_pe(transfer.transaction())));
-        held.longest =
-            std::max(held.longest, transfer.wait->start() + hold.time -
-                                       job.traffic.loop.now());
+        held.longest = std::max(held.longest, transfer.wait->start() + hold.time - job.traffic.loop.now());
       }
     }
   }

@@ -37,7 +37,8 @@ std::string describe_crash(const Process& process, const protocol::NoteCrash& cr
     if (thread.stack.end() - handler >= 2) thread.stack.erase(thread.stack.begin(), handler + 2);
     text = observe::printable(where_in(thread.stack)) + '\n';
     text += fmt::format("PE {}: {}\n", raw(process.pe), strsignal(crash.signal));
-    for (const std::string& line : observe::describe_stack(thread.stack)) text += fmt::format("{}{}\n", frame_indent, line);
+    for (const std::string& line : observe::describe_stack(thread.stack))
+      text += fmt::format("{}{}\n", frame_indent, line);
   }
   return text;
 }
@@ -86,7 +87,8 @@ void Examiner::show_crash(const std::shared_ptr<Job>& job, const Process& proces
         const auto lines = faults::split(text, '\n');
         job->run().note_symptom(
             pe, fmt::format("crashes ({}){}", strsignal(signal), lines.size() > 1 ? lines.front() : ""));
-        Ending ending{fmt::format("PE {} crashed ({})", raw(pe), strsignal(signal)), crash_status + signal, pe};
+        Ending ending{fmt::format("PE {} crashed ({})", raw(pe), strsignal(signal)), crash_status + signal,
+                      pe};
         for (const std::string_view line : std::span(lines).subspan(lines.size() > 1 ? 1 : 0)) {
           if (!line.empty()) job->run().notices.say(std::string(line));
           if (line.starts_with(frame_indent)) ending.stack.emplace_back(line.substr(frame_indent.size()));

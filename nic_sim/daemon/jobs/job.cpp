@@ -12,11 +12,12 @@ namespace gnisim::daemon {
 namespace {
 
 std::optional<protocol::Costs> costs_of(const Settings& settings, const std::vector<NicAddress>& node_of_pe) {
-  if (!settings.timing) return std::nullopt;
+  if (!settings.simulation.cpu_scale) return std::nullopt;
   const Timing& timing = *settings.timing;
   // A barrier takes as long as puts do, up and down a binary tree of the nodes.
   const int levels = std::bit_width(std::set(node_of_pe.begin(), node_of_pe.end()).size() - 1);
-  return protocol::Costs{*settings.simulation.cpu_scale, timing[Parameter::register_rate], timing[Parameter::deregister_rate],
+  return protocol::Costs{*settings.simulation.cpu_scale, timing[Parameter::register_rate],
+                         timing[Parameter::deregister_rate],
                          scaled(ExactTime(timing[Parameter::request_latency]), 2 * levels).count()};
 }
 
@@ -70,8 +71,8 @@ InjectionSettings injection_of(const RunState& run, const JobPart* part) {
   return settings;
 }
 
-MonitorSettings monitors_of(const RunState& run, const Job::Identity& identity, const std::vector<NicAddress>& node_of_pe,
-                            const JobPart* part) {
+MonitorSettings monitors_of(const RunState& run, const Job::Identity& identity,
+                            const std::vector<NicAddress>& node_of_pe, const JobPart* part) {
   MonitorSettings settings = run.settings.monitors(identity.id, identity.program, node_of_pe);
   if (part != nullptr) settings.other_sink = part->other_sink;
   return settings;
@@ -101,7 +102,8 @@ Job::Job(Identity identity, Surroundings& surroundings, std::shared_ptr<RunState
   traffic.read_ring = [this](const Process& process) { surroundings_.rings.drain(process); };
   if (const auto& timing = run_->settings.timing) {
     scheduler.pace_by(info_.topology, *timing);
-    services_->context.latency = [topology = info_.topology, timing = *timing](NicAddress from, NicAddress to) {
+    services_->context.latency = [topology = info_.topology, timing = *timing](NicAddress from,
+                                                                               NicAddress to) {
       return scaled(latency_between(topology, timing, from, to));
     };
   }
@@ -114,8 +116,8 @@ Job::Job(Identity identity, Surroundings& surroundings, std::shared_ptr<RunState
   recording_ = run_->recordings.size();
   run_->recordings.emplace_back();
   const auto& replayed = run_->settings.replayed;
-  simulation.emplace(*services_->simulated_loop, traffic, surroundings.rings, protection_domain(), barriers.simulated_time(),
-                     roster.size(), terms,
+  simulation.emplace(*services_->simulated_loop, traffic, surroundings.rings, protection_domain(),
+                     barriers.simulated_time(), roster.size(), terms,
                      *recording_ < replayed.size() ? replayed[*recording_] : faults::Recording());
   roster.on_exit = [this](Pe pe) { simulation->note_exit(pe); };
 }

@@ -71,6 +71,10 @@ Launch& Machine::open_launch(protocol::OpenLaunch request) {
   }
   ++last_launch_;
   if (run.settings.chaos || run.settings.is_simulated) run.rules.tell_seed();
+  if (run.settings.timing && !run.settings.is_simulated)
+    run.notices.say(
+        "warning: with --real-time or a shared protection domain the job keeps the host's clock, so --timing "
+        "predicts nothing, and only keeps transfers from being faster than the chip's");
   if (opened.is_bare()) await_first_process(id, opened.request.bare_process);
   return launches_[id] = std::move(opened);
 }

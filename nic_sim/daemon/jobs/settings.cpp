@@ -22,7 +22,8 @@ Amounts shrink(Chip chip, Amounts limits, const std::vector<protocol::Limit>& gi
 }
 
 double checked_scale(std::optional<double> scale, double usual, const char* name) {
-  if (scale && !(*scale >= 0 && *scale <= protocol::scale_max)) refuse(Code::invalid_param, "{} cannot be {}", name, *scale);
+  if (scale && !(*scale >= 0 && *scale <= protocol::scale_max))
+    refuse(Code::invalid_param, "{} cannot be {}", name, *scale);
   return scale.value_or(usual);
 }
 
@@ -40,7 +41,8 @@ Timing timing_of(Chip chip, const protocol::JobOptions& defaults, const protocol
 }
 
 // Those of the daemon too.
-std::vector<faults::Rule> rules_of(const protocol::JobOptions& defaults, const protocol::JobOptions& options) {
+std::vector<faults::Rule> rules_of(const protocol::JobOptions& defaults,
+                                   const protocol::JobOptions& options) {
   std::vector<faults::Rule> rules;
   for (const auto* texts : {&options.rules, &defaults.rules}) {
     for (const protocol::RuleText& rule : *texts)
@@ -51,7 +53,8 @@ std::vector<faults::Rule> rules_of(const protocol::JobOptions& defaults, const p
 
 }  // namespace
 
-Settings::Settings(const protocol::JobOptions& defaults, const protocol::JobOptions& options, bool has_launcher)
+Settings::Settings(const protocol::JobOptions& defaults, const protocol::JobOptions& options,
+                   bool has_launcher)
     : chip(options.chip.value_or(defaults.chip.value_or(Chip::aries))),
       pes_per_node(options.pes_per_node.value_or(defaults.pes_per_node.value_or(1))),
       limits(shrink(chip, shrink(chip, job_limits(chip), defaults.limits), options.limits)),
@@ -93,16 +96,14 @@ void Settings::settle_time(const protocol::JobOptions& defaults, const protocol:
   const bool is_implied =
       is_calm || check || pauses_wakes || (options.has_debugger && !options.rules.empty());
   const std::optional<bool> wish = options.is_simulated ? options.is_simulated : defaults.is_simulated;
-  is_simulated = wish.value_or(timing || (is_implied && has_launcher && protection_domain.empty()));
-  if (!is_simulated && timing)
-    refuse(Code::invalid_param, "--timing is a simulation, so it cannot go with --real-time; leave one out");
+  is_simulated = wish.value_or((timing || (is_implied && has_launcher)) && protection_domain.empty());
   if (!is_simulated && pauses_wakes)
     refuse(Code::invalid_param, "pause on=wake needs a simulated run; give --deterministic");
   if (!is_simulated) return;
   if (!protection_domain.empty())
     refuse(Code::invalid_param,
            "a simulated job has a clock of its own, so it cannot share a protection domain; leave "
-           "{} or --protection-domain out", timing ? "--timing" : "--deterministic");
+           "--deterministic or --protection-domain out");
   // Where nobody has asked for chance, the same command gives the same run.
   const bool is_random = chaos || wish || any_rule(std::mem_fn(&faults::Rule::is_random));
   const auto span_of = [](std::optional<int64_t> nanoseconds) {
@@ -117,8 +118,10 @@ void Settings::settle_time(const protocol::JobOptions& defaults, const protocol:
                 .patience = span_of(options.patience_ns),
                 .timeout = span_of(options.timeout_ns)};
   if (timing) {
-    simulation.cpu_scale = checked_scale(options.cpu_scale ? options.cpu_scale : defaults.cpu_scale, is_explored ? 0 : 1, "--cpu-scale");
-    simulation.time_scale = checked_scale(options.time_scale ? options.time_scale : defaults.time_scale, 0, "--time-scale");
+    simulation.cpu_scale = checked_scale(options.cpu_scale ? options.cpu_scale : defaults.cpu_scale,
+                                         is_explored ? 0 : 1, "--cpu-scale");
+    simulation.time_scale =
+        checked_scale(options.time_scale ? options.time_scale : defaults.time_scale, 0, "--time-scale");
     simulation.promises_exactness = simulation.cpu_scale == 0;
     simulation.is_hasty = options.is_hasty;
   }
@@ -143,12 +146,14 @@ InjectionSettings Settings::injection(bool has_launcher) const {
   return {arming, chaos, is_simulated, is_explored};
 }
 
-MonitorSettings Settings::monitors(JobId job, const std::string& program, const std::vector<NicAddress>& node_of_pe) const {
+MonitorSettings Settings::monitors(JobId job, const std::string& program,
+                                   const std::vector<NicAddress>& node_of_pe) const {
   const Timing model = timing.value_or(Timing(chip));
   const double paths = model[Parameter::paths];
-  const LinkRates rates{model[Parameter::injection], model[Parameter::link] * paths, model[Parameter::narrow_link] * paths};
+  const LinkRates rates{model[Parameter::injection], model[Parameter::link] * paths,
+                        model[Parameter::narrow_link] * paths};
   return {{raw(job), program, std::string(name_of(chip)), static_cast<uint32_t>(node_of_pe.size()), seed,
-           timing ? "timing" : (is_simulated ? "simulated" : "host"), Layout{topology, node_of_pe, rates}},
+           is_simulated ? (timing ? "timing" : "simulated") : "host", Layout{topology, node_of_pe, rates}},
           check,
           stats,
           trace,

@@ -19,7 +19,8 @@ struct Settings {
   bool is_observed() const { return check || is_recorded(); }
   // Where no launcher judges the run, its last process must.
   InjectionSettings injection(bool has_launcher) const;
-  MonitorSettings monitors(JobId job, const std::string& program, const std::vector<NicAddress>& node_of_pe) const;
+  MonitorSettings monitors(JobId job, const std::string& program,
+                           const std::vector<NicAddress>& node_of_pe) const;
 
   Chip chip;
   uint32_t pes_per_node;

@@ -66,7 +66,9 @@ struct HostHandler {
   // ---- Watching ----
   void on(const NoteTransfer& request) const { job.monitors.sink().add(request.transfer, {}); }
   template <class Record>
-  void on(const NoteRecord<Record>& request) const { job.monitors.sink().add(request.record); }
+  void on(const NoteRecord<Record>& request) const {
+    job.monitors.sink().add(request.record);
+  }
   bool on(const AskStuck& request) const { return linked.hangs.is_stuck(request.lost); }
   std::vector<Presence> on(const AskPresence& /*request*/) const { return Waits(job, {}).presence(); }
   PassedOn on(DescribeHost request) const {

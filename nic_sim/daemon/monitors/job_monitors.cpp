@@ -48,10 +48,10 @@ class JobMonitors::Parts : public RecordSink {
       : traffic_(traffic), title_(settings.title), other_sink_(settings.other_sink) {
     EventStream& events = traffic.events;
     if (is_logged(LogLevel::debug)) events.subscribe(debug_log_.emplace(JobId{title_.id}));
-    if (settings.tells_story || (!settings.trace.empty() && other_sink_ == nullptr)) events.subscribe(narrator_.emplace());
+    if (settings.tells_story || (!settings.trace.empty() && other_sink_ == nullptr))
+      events.subscribe(narrator_.emplace());
     if (settings.has_summary || !settings.trace.empty())
-      events.subscribe(
-          recorder_.emplace(traffic.clock, title_.pes, sink()));
+      events.subscribe(recorder_.emplace(traffic.clock, title_.pes, sink()));
     if (settings.other_sink != nullptr) return;
     if (settings.checks) {
       events.subscribe(check_.emplace(traffic, title_.pes, settings.suppressions,
@@ -139,8 +139,10 @@ class JobMonitors::Parts : public RecordSink {
 
   Ending final_ending() const {
     if (ending_) return *ending_;
-    if (vanished_) return {fmt::format("PE {} was killed, or has replaced its program", raw(*vanished_)), {}, *vanished_};
-    if (check_ && check_->findings().has_errors()) return {"all PEs exited, and --check found errors", protocol::misuse_status};
+    if (vanished_)
+      return {fmt::format("PE {} was killed, or has replaced its program", raw(*vanished_)), {}, *vanished_};
+    if (check_ && check_->findings().has_errors())
+      return {"all PEs exited, and --check found errors", protocol::misuse_status};
     return {"all PEs exited", 0};
   }
 
@@ -154,7 +156,10 @@ class JobMonitors::Parts : public RecordSink {
     if (findings_path_.empty()) return;
     const bool is_sarif = observe::kind_of_findings(findings_path_) == observe::FileKind::sarif;
     const observe::Json all = is_sarif ? observe::sarif_of(check_->findings().all())
-                                       : observe::Json{{"version", findings_version}, {"job", title_.id}, {"program", title_.program}, {"findings", check_->findings().json()}};
+                                       : observe::Json{{"version", findings_version},
+                                                       {"job", title_.id},
+                                                       {"program", title_.program},
+                                                       {"findings", check_->findings().json()}};
     std::ofstream file(findings_path_);
     if (!(file << observe::dump(all, 2) << std::endl))
       checked(-1, "cannot write the findings to " + findings_path_);

@@ -78,12 +78,11 @@ void Narrator::add(const Step& step, ModelTime time) {
 }
 
 void Narrator::begin_holds(const Step& held, std::optional<TransferId> transfer, ModelTime until,
-                              bool is_pe_held) {
+                           bool is_pe_held) {
   for (std::string& rule : std::exchange(hits_, {})) {
     std::erase_if(holds_, [&](const Hold& hold) { return hold.rule == rule; });
     if (holds_.size() == holds_max) continue;
-    Hold& hold =
-        holds_.emplace_back(Hold{std::move(rule), held, transfer, until, is_pe_held, {held}});
+    Hold& hold = holds_.emplace_back(Hold{std::move(rule), held, transfer, until, is_pe_held, {held}});
     if (!is_pe_held) continue;
     const auto& last = last_posts_[held.pe];
     hold.own.insert(hold.own.end(), last.begin(), last.end());
@@ -106,8 +105,7 @@ std::vector<StoryStep> Narrator::Hold::tell() const {
     for (size_t index = 0; index < meanwhile.size(); ++index) {
       const Step& step = meanwhile[index];
       const auto conflicts = [&](const Step& other) { return other.conflicts_with(step); };
-      if (step.writes == are_writes && std::any_of(own.begin(), own.end(), conflicts))
-        tell_of(index, true);
+      if (step.writes == are_writes && std::any_of(own.begin(), own.end(), conflicts)) tell_of(index, true);
     }
   }
   const bool has_conflicts = !lines.empty();
@@ -148,9 +146,7 @@ std::vector<Episode> Narrator::story() const {
   if (holds_.empty()) return {{"", {}, tell_last_steps()}};
   std::vector<Episode> story;
   story.reserve(holds_.size());
-  for (const Hold& hold : holds_)
-    story.push_back(
-        {hold.rule, hold.held.told(), hold.tell()});
+  for (const Hold& hold : holds_) story.push_back({hold.rule, hold.held.told(), hold.tell()});
   return story;
 }
 

@@ -26,14 +26,22 @@ void Recorder::on(const event::Posted& posted, ModelTime /*time*/) {
     std::tie(record.call, record.place) = std::tie(subject.site->call, subject.site->place);
     record.callers = callers_of(*subject.site);
   } else if (const auto failed = failed_.find({subject.from, subject.operation}); failed != failed_.end()) {
-    std::tie(record.call, record.place, record.callers) = std::tie(failed->second.call, failed->second.place, failed->second.callers);
+    std::tie(record.call, record.place, record.callers) =
+        std::tie(failed->second.call, failed->second.place, failed->second.callers);
   }
   const auto begun = sink_.begin(record);
-  const int64_t waiting_since = posted.transfer != nullptr ? posted.transfer->process.page().waits[0].begun_ns.load() : 0;
-  const auto origin = causes_.origin_of_post(record.from, record.posted, waiting_since > stamp_of(clock_.origin) ? std::optional(microseconds(time_of(waiting_since))) : std::nullopt);
-  const bool has_event = subject.has_remote_event || (subject.traffic > Traffic::amo && subject.traffic != Traffic::internal);
-  const bool writes_target = posted.transfer == nullptr || posted.transfer->transaction().action != Action::get;
-  open_.emplace_hint(open_.end(), posted.id, Open{std::move(record), begun, subject.operation, origin, writes_target, has_event});
+  const int64_t waiting_since =
+      posted.transfer != nullptr ? posted.transfer->process.page().waits[0].begun_ns.load() : 0;
+  const auto origin = causes_.origin_of_post(record.from, record.posted,
+                                             waiting_since > stamp_of(clock_.origin)
+                                                 ? std::optional(microseconds(time_of(waiting_since)))
+                                                 : std::nullopt);
+  const bool has_event =
+      subject.has_remote_event || (subject.traffic > Traffic::amo && subject.traffic != Traffic::internal);
+  const bool writes_target =
+      posted.transfer == nullptr || posted.transfer->transaction().action != Action::get;
+  open_.emplace_hint(open_.end(), posted.id,
+                     Open{std::move(record), begun, subject.operation, origin, writes_target, has_event});
 }
 
 void Recorder::on(const event::Landed& landed, ModelTime time) {
@@ -41,7 +49,8 @@ void Recorder::on(const event::Landed& landed, ModelTime time) {
   if (found == open_.end()) return;
   Open& open = found->second;
   open.record.landed = microseconds(time);
-  if (open.writes_target || open.has_event) causes_.note_landing(open.record.to, open.record.landed, open.origin, open.has_event);
+  if (open.writes_target || open.has_event)
+    causes_.note_landing(open.record.to, open.record.landed, open.origin, open.has_event);
 }
 
 void Recorder::on(const event::Completed& completed, ModelTime time) {
@@ -70,18 +79,24 @@ void Recorder::on(const event::Attached& attached, ModelTime time) {
   const Process& process = attached.process;
   const auto sibling = members_.lower_bound({process.pe, 0});
   if (is_closed_) return;
-  members_[{process.pe, process.token}] = {&process, {process.pe, microseconds(time)}, sibling == members_.end() || sibling->first.first != process.pe};
+  members_[{process.pe, process.token}] = {&process,
+                                           {process.pe, microseconds(time)},
+                                           sibling == members_.end() || sibling->first.first != process.pe};
 }
 
 // The process may have written anything.
 WaitRecord Recorder::record_of(const Member& member, const WaitNote& note, SiteId site_id, ModelTime now) {
-  const auto within_run = [&](int64_t stamp) { return microseconds(std::clamp(time_of(stamp), clock_.origin, now)); };
+  const auto within_run = [&](int64_t stamp) {
+    return microseconds(std::clamp(time_of(stamp), clock_.origin, now));
+  };
   WaitRecord wait{.pe = member.life.pe,
                   .thread = note.thread + (member.is_first ? 0 : uint32_t{hazard_slots}),
                   .kind = std::min(note.kind, last_of(note.kind)),
                   .begun = within_run(note.begun_ns),
                   .ended = within_run(std::max(note.begun_ns, note.ended_ns))};
-  if (note.awaited != no_pe) std::tie(wait.cause, wait.awaited, wait.caused) = std::tuple(WaitCause::peer, note.awaited, within_run(note.caused_ns));
+  if (note.awaited != no_pe)
+    std::tie(wait.cause, wait.awaited, wait.caused) =
+        std::tuple(WaitCause::peer, note.awaited, within_run(note.caused_ns));
   if (const SharedSite& site = member.process->site(site_id))
     std::tie(wait.call, wait.place, wait.callers) = std::tie(site->call, site->place, callers_of(*site));
   if (wait.kind == WaitKind::spin) wait.call = "a spin on memory";
@@ -102,7 +117,8 @@ void Recorder::on(const event::Exits& exits, ModelTime /*time*/) {
 }
 
 void Recorder::on(const event::Detached& detached, ModelTime time) {
-  if (const auto member = members_.extract({detached.process.pe, detached.process.token})) end_life(member.mapped(), time);
+  if (const auto member = members_.extract({detached.process.pe, detached.process.token}))
+    end_life(member.mapped(), time);
 }
 
 void Recorder::end_life(const Member& member, ModelTime time) {
@@ -113,8 +129,10 @@ void Recorder::end_life(const Member& member, ModelTime time) {
     const WaitSlot& slot = slots[thread];
     if (slot.begun_ns == 0) continue;
     const bool is_over = slot.kind == WaitKind::polls && slot.last_look_ns < stamp_of(time - longest_rest);
-    const WaitNote note{.begun_ns = slot.begun_ns, .ended_ns = is_over ? slot.last_look_ns.load() : stamp_of(time),
-                        .thread = static_cast<uint16_t>(thread), .kind = slot.kind};
+    const WaitNote note{.begun_ns = slot.begun_ns,
+                        .ended_ns = is_over ? slot.last_look_ns.load() : stamp_of(time),
+                        .thread = static_cast<uint16_t>(thread),
+                        .kind = slot.kind};
     WaitRecord wait = record_of(member, note, slot.site, time);
     if (!is_over) wait.cause = WaitCause::unfinished;
     sink_.add(wait);

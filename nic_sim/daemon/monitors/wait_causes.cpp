@@ -13,9 +13,12 @@ const WaitCauses::News* WaitCauses::last_between(Pe pe, double begin, double end
   return found != all.rend() ? &*found : nullptr;
 }
 
-WaitCauses::Origin WaitCauses::origin_of_post(Pe from, double time, std::optional<double> waiting_since) const {
+WaitCauses::Origin WaitCauses::origin_of_post(Pe from, double time,
+                                              std::optional<double> waiting_since) const {
   const auto has_woken_it = [](const News& news) { return !news.target && news.has_event; };
-  const News* earlier = waiting_since && *waiting_since < time ? last_between(from, *waiting_since, time, has_woken_it) : nullptr;
+  const News* earlier = waiting_since && *waiting_since < time
+                            ? last_between(from, *waiting_since, time, has_woken_it)
+                            : nullptr;
   return earlier != nullptr ? earlier->origin : Origin{from, time};
 }
 
@@ -31,7 +34,9 @@ void WaitCauses::note_landing(Pe at, double time, Origin origin, bool has_event)
   add(at, {time, origin, std::nullopt, has_event});
 }
 
-void WaitCauses::note_completion(Pe from, Pe to, double time, Origin origin) { add(from, {time, origin, to, true}); }
+void WaitCauses::note_completion(Pe from, Pe to, double time, Origin origin) {
+  add(from, {time, origin, to, true});
+}
 
 void WaitCauses::explain(WaitRecord& wait) const {
   if (wait.kind == WaitKind::sleep) return;

@@ -1,7 +1,7 @@
 // Tells what has ended a wait, from the transfers that have reached the PE meanwhile.
 //
-// A PE that posts in the middle of a wait only passes on what has come to it, as in a collective's tree. So each
-// transfer has an origin, which may be an earlier one's, and a barrier is blamed on the last to arrive.
+// A PE that posts in the middle of a wait only passes on what has come to it, as in a collective's tree. So
+// each transfer has an origin, which may be an earlier one's, and a barrier is blamed on the last to arrive.
 #pragma once
 
 #include <deque>

@@ -81,7 +81,8 @@ void Session::answer(protocol::FrameReader::Frame request) {
     // A request comes after the posts that its process made before it. Only some options ask for sites, and
     // they must not change the order.
     if (caller_.process && caller_.job->simulation) caller_.job->simulation->catch_up();
-    if (caller_.process && request.kind != protocol::number_of<protocol::NoteSite>()) world_.machine.rings().drain(*caller_.process);
+    if (caller_.process && request.kind != protocol::number_of<protocol::NoteSite>())
+      world_.machine.rings().drain(*caller_.process);
     if (!world_.linking.relay(caller_, request.kind, request.body, *sent, respond))
       serve({world_, caller_, request.fds, *sent, respond}, request.kind, request.body);
   } catch (const Exhausted& refused) {

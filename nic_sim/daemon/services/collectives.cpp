@@ -112,7 +112,8 @@ void Collectives::rise(protocol::Rise rising) {
   for (const protocol::Leaf& leaf : rising.leaves) {
     const protocol::DeliverResult result{rising.reduction, leaf};
     // The result comes down through as many levels as the last part has risen.
-    context_.latency ? after(context_.latency(rising.seat.nic, leaf.node) * (rising.level + 1), [this, result] { deliver(result); })
+    context_.latency ? after(context_.latency(rising.seat.nic, leaf.node) * (rising.level + 1),
+                             [this, result] { deliver(result); })
                      : deliver(result);
   }
 }

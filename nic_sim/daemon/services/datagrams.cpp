@@ -47,7 +47,9 @@ bool Datagrams::is_cut_off(const Datagram& datagram) const {
 }
 
 ModelTime Datagrams::arrival_of(const Datagram& datagram) const {
-  return context_.latency ? datagram.departure() + context_.latency(datagram.name.instance.nic, datagram.peer->nic) : ModelTime();
+  return context_.latency
+             ? datagram.departure() + context_.latency(datagram.name.instance.nic, datagram.peer->nic)
+             : ModelTime();
 }
 
 protocol::AdmitDatagram Datagrams::prepare(JobTraffic& traffic, Process& owner,
@@ -148,7 +150,8 @@ void Datagrams::match(uint64_t ticket) {
   for (auto [engaged, end] = callee.engaged.equal_range(caller.name.instance); engaged != end; ++engaged) {
     if (engaged->second == ticket) continue;
     const Datagram& answer = datagrams_.at(engaged->second);
-    if (answer.state == DatagramState::pending && !answer.is_held() && !answer.failure && arrival_of(answer) <= now)
+    if (answer.state == DatagramState::pending && !answer.is_held() && !answer.failure &&
+        arrival_of(answer) <= now)
       exchange(ticket, engaged->second);
     return;
   }

@@ -29,7 +29,9 @@ class Attendance {
   void note_crash(Pe pe) { members_.at(raw(pe)).has_crashed = true; }
   void note_exit(Pe pe);
 
-  std::optional<Pe> awaited() const { return has_given_up_ || awaited_.empty() ? std::nullopt : std::optional(*awaited_.begin()); }
+  std::optional<Pe> awaited() const {
+    return has_given_up_ || awaited_.empty() ? std::nullopt : std::optional(*awaited_.begin());
+  }
   // From now on nobody is awaited.
   void give_up() { has_given_up_ = true; }
   bool has_given_up() const { return has_given_up_; }

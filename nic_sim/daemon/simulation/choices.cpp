@@ -39,7 +39,8 @@ void Simulation::lose_patience(Pe pe) {
   if (!time_.lets_spins_run.exchange(true) && counts_computation())
     traffic_.notices.say(fmt::format(
         "warning: PE {} waits in a loop that counts, or for another thread, and that cannot be told from "
-        "computation; from here on the times are rough", raw(pe)));
+        "computation; from here on the times are rough",
+        raw(pe)));
 }
 
 // The choice of that kind that a replay must make in this turn, or before the next.
@@ -81,8 +82,8 @@ void Simulation::give_up_awaiting() {
 
 void Simulation::watch(const Thread& thread) {
   const ProcessPage& page = thread.process->page();
-  holder_watch_.watch(
-      {thread.process->pid, page.waits[thread.index].thread, &thread.seat(), &page.hazards[thread.index], &thread == settling_});
+  holder_watch_.watch({thread.process->pid, page.waits[thread.index].thread, &thread.seat(),
+                       &page.hazards[thread.index], &thread == settling_});
 }
 
 void Simulation::take_stall(const HolderWatch::Stalled& stalled) {

@@ -31,7 +31,8 @@ bool DeadlockJudge::is_certain(const Threads& threads, ModelTime now, Duration i
     return is_suspicious_ && thread.seat().loop_suspicion == suspicions_;
   };
   // This spares the look at all threads while one of them sleeps or computes.
-  if (const Thread* sleeper = threads.first_to_wake(Thread::State::sleeping); sleeper != nullptr && !has_proof(*sleeper))
+  if (const Thread* sleeper = threads.first_to_wake(Thread::State::sleeping);
+      sleeper != nullptr && !has_proof(*sleeper))
     return false;
   Dice round(0);
   ModelTime last_wait_begun = last_change_;

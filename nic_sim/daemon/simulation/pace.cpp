@@ -22,7 +22,8 @@ constexpr Duration long_sleep = 100ms;
 
 bool Simulation::move_clock() {
   const ModelTime now = loop_.now();
-  ModelTime target = std::min({loop_.next_time(), threads_.next_waking(State::waiting), threads_.next_waking(State::sleeping)});
+  ModelTime target = std::min(
+      {loop_.next_time(), threads_.next_waking(State::waiting), threads_.next_waking(State::sleeping)});
   const Thread* last_sleeper = threads_.last_to_wake(State::sleeping);
   const bool has_plans = loop_.next_time() != end_of_time || last_sleeper != nullptr;
   // A new thread's own clock may be ahead.
@@ -79,15 +80,16 @@ bool Simulation::has_real_time_for(Duration span) {
   return true;
 }
 
-// A thread that computes without the turn comes back no sooner than its CPU time says, and the others must not
-// get ahead of that.
+// A thread that computes without the turn comes back no sooner than its CPU time says, and the others must
+// not get ahead of that.
 bool Simulation::have_computations_reached(ModelTime time) {
   if (!counts_computation()) return true;
   for (Thread* thread : threads_.in(State::outside)) {
     if (!thread->may_spin || thread->reached >= time) continue;
     const Process& process = *thread->process;
     const ProcessStatus status = thread_status(process.pid, process.page().waits[thread->index].thread);
-    const Duration computed = status.cpu_time - std::exchange(thread->cpu_time, status.cpu_time).value_or(status.cpu_time);
+    const Duration computed =
+        status.cpu_time - std::exchange(thread->cpu_time, status.cpu_time).value_or(status.cpu_time);
     thread->reached += scaled(computed, *terms_.cpu_scale);
     if (thread->reached >= time || !status.is_running()) continue;
     next_advance_ = traffic_.host_loop.after(paced_step, [this] { advance(); });

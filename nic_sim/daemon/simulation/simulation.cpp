@@ -24,8 +24,8 @@ constexpr Duration longest_timed_turn = 10us;
 
 }  // namespace
 
-Simulation::Simulation(SimulatedLoop& loop, JobTraffic& traffic, Rings& rings, const ProtectionDomain& domain, SimulatedTime& time,
-                       uint32_t pes, const Terms& terms, faults::Recording replayed)
+Simulation::Simulation(SimulatedLoop& loop, JobTraffic& traffic, Rings& rings, const ProtectionDomain& domain,
+                       SimulatedTime& time, uint32_t pes, const Terms& terms, faults::Recording replayed)
     : loop_(loop),
       traffic_(traffic),
       rings_(rings),
@@ -128,7 +128,8 @@ void Simulation::hear(const Process& process) {
 // Null if the seat has been scribbled over.
 Thread* Simulation::thread_at(const Process& process, uint32_t index) {
   if (Thread* seated = threads_.at_seat(process, index)) return seated;
-  Thread* thread = threads_.add({process.pe, attendance_.number_of(process), process.page().seats[index].ordinal}, process, index);
+  Thread* thread = threads_.add(
+      {process.pe, attendance_.number_of(process), process.page().seats[index].ordinal}, process, index);
   if (thread == nullptr) return nullptr;
   thread->asks = thread->seat().grants;
   thread->is_founder = attendance_.note_thread(process) && attendance_.processes_of(process.pe) == 1;
@@ -182,7 +183,8 @@ void Simulation::follow_request(Thread& thread) {
   thread.until = std::min(time_of(seat.until_ns), loop_.now() + faults::time_max);
   thread.idle_since = std::clamp(time_of(seat.idle_since_ns), traffic_.clock.origin, loop_.now());
   thread.has_woken = request == sleep || request == wake;
-  threads_.enter(thread, request == wait ? State::waiting : (request == meet ? State::meeting : State::sleeping));
+  threads_.enter(thread,
+                 request == wait ? State::waiting : (request == meet ? State::meeting : State::sleeping));
   if (request == wait && thread.has_news) threads_.wake(thread);
   if (thread.has(Seat::awaits_alarm)) lose_exactness(thread.name.pe, "spins while an alarm is set");
 }
@@ -286,7 +288,8 @@ void Simulation::advance() {
 bool Simulation::is_meeting_under_way() {
   const size_t met = threads_.count(State::met);
   if (is_exact_ && met != threads_.size()) return threads_.count(State::meeting) + met == threads_.size();
-  for (Thread* thread : threads_.in(State::met)) threads_.enter(*thread, is_exact_ ? State::ready : State::back);
+  for (Thread* thread : threads_.in(State::met))
+    threads_.enter(*thread, is_exact_ ? State::ready : State::back);
   return false;
 }
 
@@ -330,8 +333,9 @@ void Simulation::grant_turn(Thread& thread) {
   ModelTime next_event = std::min(loop_.next_time(), threads_.next_waking(State::sleeping));
   // Under timing the holder's time must not pass for the others.
   if (is_timed())
-    next_event = std::min({next_event, threads_.next_waking(State::waiting),
-                           loop_.now() + (threads_.count(State::ready) != 0 ? Duration{} : longest_timed_turn)});
+    next_event =
+        std::min({next_event, threads_.next_waking(State::waiting),
+                  loop_.now() + (threads_.count(State::ready) != 0 ? Duration{} : longest_timed_turn)});
   time_.next_event_ns = stamp_of(next_event);
   const faults::Choice* taken_away = forced(faults::Choice::Kind::take_away);
   if (taken_away != nullptr) holder_watch_.lose_patience();

@@ -7,8 +7,8 @@
 // back from a system call, is let in between two turns. That is a choice, which is recorded, and forced in a
 // replay.
 //
-// Under timing, turns and calls take no time. A thread that has computed sleeps for as long at its next call, so
-// threads compute side by side on the clock, although one at a time on the host.
+// Under timing, turns and calls take no time. A thread that has computed sleeps for as long at its next call,
+// so threads compute side by side on the clock, although one at a time on the host.
 //
 // simulation.cpp has the turns, choices.cpp what real time has a part in, and pace.cpp the clock and the
 // verdicts.
@@ -57,8 +57,8 @@ class Simulation {
     double time_scale = 0;
   };
 
-  Simulation(SimulatedLoop& loop, JobTraffic& traffic, Rings& rings, const ProtectionDomain& domain, SimulatedTime& time, uint32_t pes,
-             const Terms& terms, faults::Recording replayed);
+  Simulation(SimulatedLoop& loop, JobTraffic& traffic, Rings& rings, const ProtectionDomain& domain,
+             SimulatedTime& time, uint32_t pes, const Terms& terms, faults::Recording replayed);
   Simulation(const Simulation&) = delete;
 
   void add(const Process& process);

@@ -21,10 +21,11 @@ void Threads::remove(Thread& thread) {
 
 Threads::Filing Threads::file(Thread& thread) {
   if (thread.state == State::ready) order_.add(thread.name, thread.last_turn);
-  const Filing filing{
-      by_state_[raw(thread.state)].emplace(thread.is_resting() ? thread.until : ModelTime(), thread.name, &thread).first,
-      thread.is_resting() && thread.has(Seat::timed),
-      thread.state >= State::meeting || thread.has(Seat::has_real_business)};
+  const Filing filing{by_state_[raw(thread.state)]
+                          .emplace(thread.is_resting() ? thread.until : ModelTime(), thread.name, &thread)
+                          .first,
+                      thread.is_resting() && thread.has(Seat::timed),
+                      thread.state >= State::meeting || thread.has(Seat::has_real_business)};
   timed_rests_ += filing.is_timed_rest ? 1 : 0;
   with_real_business_ += filing.has_real_business ? 1 : 0;
   return filing;
@@ -52,7 +53,8 @@ void Threads::wake(Thread& thread) {
 }
 
 void Threads::note_landing(Thread& thread) {
-  if (thread.state != State::waiting || !(thread.has(Seat::in_barrier) || thread.has(Seat::on_bell))) wake(thread);
+  if (thread.state != State::waiting || !(thread.has(Seat::in_barrier) || thread.has(Seat::on_bell)))
+    wake(thread);
 }
 
 void Threads::wake_all() {
@@ -77,7 +79,8 @@ Thread* Threads::at_seat(const Process& process, uint32_t seat) const {
 
 Threads::List Threads::of_process(uint32_t token) const {
   List list;
-  for (auto each = by_seat_.lower_bound({token, 0}); each != by_seat_.end() && each->first.first == token; ++each)
+  for (auto each = by_seat_.lower_bound({token, 0}); each != by_seat_.end() && each->first.first == token;
+       ++each)
     list.push_back(each->second);
   return list;
 }
@@ -91,7 +94,8 @@ Threads::List Threads::of_pe(Pe pe) {
 
 Threads::List Threads::on_node(uint32_t index) const {
   List list;
-  for (auto each = by_node_.lower_bound({index, nullptr}); each != by_node_.end() && each->first == index; ++each)
+  for (auto each = by_node_.lower_bound({index, nullptr}); each != by_node_.end() && each->first == index;
+       ++each)
     list.push_back(each->second);
   return list;
 }

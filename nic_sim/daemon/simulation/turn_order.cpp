@@ -15,7 +15,7 @@ uint32_t calls_up_to(uint64_t magnitudes, const Dice& dice) {
 }  // namespace
 
 void TurnOrder::add(const faults::ThreadName& name, ModelTime last_turn) {
-  const uint64_t id = uint64_t{raw(name.pe)} << 48 ^ uint64_t{name.process} << 32 ^ name.thread;
+  const uint64_t id = uint64_t{raw(name.pe)} << 48 ^ uint64_t { name.process } << 32 ^ name.thread;
   ready_.emplace(name, ranks_.emplace(last_turn, dice_.about(id).bits(), name).first);
 }
 

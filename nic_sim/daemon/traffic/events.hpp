@@ -154,10 +154,10 @@ struct PeEnded {
 
 using Event = std::variant<event::Posted, event::Stopped, event::SourceRead, event::StepBegins,
                            event::StepLanded, event::Landed, event::StepsEnded, event::Completed,
-                           event::Driven, event::CompletionSeen, event::Noted, event::Waited, event::Exits, event::Described,
-                           event::DomainClosed, event::CalledAlike, event::Synchronised, event::Registered,
-                           event::Deregistered, event::Allocated, event::Misused, event::RuleHit, event::Woke,
-                           event::Attached, event::Detached, event::PeEnded>;
+                           event::Driven, event::CompletionSeen, event::Noted, event::Waited, event::Exits,
+                           event::Described, event::DomainClosed, event::CalledAlike, event::Synchronised,
+                           event::Registered, event::Deregistered, event::Allocated, event::Misused,
+                           event::RuleHit, event::Woke, event::Attached, event::Detached, event::PeEnded>;
 
 class EventStream {
  public:

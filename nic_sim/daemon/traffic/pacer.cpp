@@ -21,7 +21,8 @@ void Pacer::run_model() {
   constexpr size_t chunks_per_turn = 4096;
   const ModelTime now = loop_.now();
   for (size_t chunks = 0;
-       chunks < chunks_per_turn && model_.next_step() && clock_.when(scaled(*model_.next_step())) <= now; ++chunks) {
+       chunks < chunks_per_turn && model_.next_step() && clock_.when(scaled(*model_.next_step())) <= now;
+       ++chunks) {
     if (const auto passage = model_.step())
       arrivals_.extract(TransferId{passage->ticket})
           .mapped()(clock_.when(scaled(passage->reaches_target)), clock_.when(scaled(passage->completes)));

@@ -48,7 +48,8 @@ bool Rings::Ring::take(const RingReader::Record& record) const {
         traffic.events.publish(event::Noted{process, descriptor.thread, note});
       break;
     case Descriptor::Kind::waited:
-      traffic.events.publish(event::Waited{process, copy_of<WaitNote>(record.payload).front(), descriptor.site});
+      traffic.events.publish(
+          event::Waited{process, copy_of<WaitNote>(record.payload).front(), descriptor.site});
       break;
     case Descriptor::Kind::exit: traffic.events.publish(event::Exits{process}); break;
     default: scheduler->admit(*queue, record);

@@ -198,14 +198,12 @@ bool Scheduler::outwait_holds(Entry& transfer, bool are_late, ModelTime start) {
   std::vector<Holds::Hold> holds = transfer.fate.holds;
   std::erase_if(holds, [=](const Holds::Hold& hold) { return hold.is_late() != are_late; });
   transfer.wait = traffic_.holds.wait(
-      std::move(holds), start, [this, &transfer] { resume(transfer); },
-      herald_for(transfer));
+      std::move(holds), start, [this, &transfer] { resume(transfer); }, herald_for(transfer));
   return transfer.wait == nullptr || stop(transfer, Gate::rule);
 }
 
 void Scheduler::set_timer(Entry& transfer, ModelTime time) {
-  transfer.timer = traffic_.loop.at(
-      time, [this, &transfer] { resume(transfer); });
+  transfer.timer = traffic_.loop.at(time, [this, &transfer] { resume(transfer); });
 }
 
 // Waking takes time too, so a process is woken shortly before its completion.

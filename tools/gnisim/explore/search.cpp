@@ -27,7 +27,8 @@ constexpr Duration real_time_limit = 10s;
 }  // namespace
 
 bool is_in_real_time(const RunOptions& options) {
-  return !options.job.is_simulated.value_or(options.job.protection_domain.empty());
+  return !options.job.is_simulated.value_or(options.job.protection_domain.empty() ||
+                                            (options.job.timing && options.daemon.empty() && options.pes));
 }
 
 RunOptions replay_of(const Trial& trial) {

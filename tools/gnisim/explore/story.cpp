@@ -48,7 +48,8 @@ std::string in_words(const faults::Rule& rule, const std::string& call) {
 }
 
 std::string in_words(const StoryStep& step) {
-  if (step.target == no_pe) return fmt::format("PE {} comes back from {} at {}", raw(step.pe), step.call, step.place);
+  if (step.target == no_pe)
+    return fmt::format("PE {} comes back from {} at {}", raw(step.pe), step.call, step.place);
   return fmt::format("PE {} calls {} on PE {} at {}{}", raw(step.pe), step.call, raw(step.target), step.place,
                      step.is_on_same_memory ? ", on the same memory" : "");
 }

@@ -54,7 +54,8 @@ void read_parameter(RunOptions& run, const Given& given) {
 double parse_scale(std::string_view text) {
   const double scale = faults::parse_real(text);
   if (!(scale >= 0 && scale <= protocol::scale_max))
-    throw BadInput(fmt::format("{} is not a factor from 0 to {:.0f}", faults::in_quotes(text), protocol::scale_max));
+    throw BadInput(
+        fmt::format("{} is not a factor from 0 to {:.0f}", faults::in_quotes(text), protocol::scale_max));
   return scale;
 }
 
@@ -175,7 +176,8 @@ constexpr auto all_options = std::to_array<Option>({
     {"time-scale", "", "K", Scope::job,
      "Slow motion under --timing: a modelled second lasts at least K real ones", read_time_scale},
     {"cpu-scale", "", "X", Scope::job,
-     "Under --timing, computation counts X times its CPU time; 1 unless given, and 0 makes the run exact", read_cpu_scale},
+     "Under --timing, computation counts X times its CPU time; 1 unless given, and 0 makes the run exact",
+     read_cpu_scale},
     {"timing", "", "", Scope::job, "Predict the times: simulate the chip's latency, bandwidth and contention",
      read_switch<&JobOptions::timing>},
     {"shape", "", "XxYxZ", Scope::job, "Routers along Gemini's torus, or Aries' groups, chassis and blades",

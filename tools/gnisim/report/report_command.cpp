@@ -49,9 +49,10 @@ int report(const Words& words) {
 
   std::string page(page_html);
   // The user's text goes in last, so that nothing in it is taken for a mark.
-  for (const auto& [mark, text] : {std::pair{"@STYLE@", std::string(page_css)},
-                                   {"@SCRIPT@", std::string(common_js).append(sequence_js).append(timeline_js).append(page_js)},
-                                   {"@DATA@", as_script_data(summary)}})
+  for (const auto& [mark, text] :
+       {std::pair{"@STYLE@", std::string(page_css)},
+        {"@SCRIPT@", std::string(common_js).append(sequence_js).append(timeline_js).append(page_js)},
+        {"@DATA@", as_script_data(summary)}})
     page.replace(page.find(mark), std::strlen(mark), text);
   const std::string output =
       options.output.empty()

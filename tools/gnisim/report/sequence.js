@@ -23,7 +23,7 @@ function stepsOfStory(ending) {
   });
   const steps = ending.story.flatMap((episode) => [
     { remark: episode.held ? episode.rule : "the last steps" },
-    ...(episode.held ? [{ ...stepOf(episode.held), isHeld: true }] : []),
+    ...(episode.held ? [{ ...stepOf(episode.held), text: `${stepOf(episode.held).text}: the rule hits here`, isHeld: true }] : []),
     ...episode.meanwhile.map(stepOf),
   ]);
   if (!steps.some((step) => !step.remark)) return [];
@@ -32,7 +32,7 @@ function stepsOfStory(ending) {
 
 function drawSequence(steps) {
   const ROW = 34;
-  const LETTER = 7;
+  const LETTER = 7.6;
   const shape = (tag, attributes, ...children) => {
     const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
     for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);

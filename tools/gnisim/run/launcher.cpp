@@ -216,6 +216,9 @@ Verdict launch(Plan plan) {
         faults::in_quotes(first));
   const RunOptions given = plan.options;
   ask_for_time(plan.options);
+  // A job that has its daemon to itself shares nothing, and so can be simulated.
+  if (plan.options.job.timing && plan.options.daemon.empty() && pes != 0)
+    plan.options.job.protection_domain.clear();
   protocol::OpenLaunch request = request_for(plan);
   request.may_run_elsewhere =
       pes == 0 && std::any_of(plan.commands[0].words.begin(), plan.commands[0].words.end(), is_launcher);
@@ -243,7 +246,9 @@ Verdict launch(Plan plan) {
       save_run(given.save, fmt::format("Saved by gnisim run, which ended with status {}.", verdict.status),
                given, verdict.course);
   say("saved {}, which {}:\ngnisim:   {}", given.save,
-      verdict.course.measures_computation ? "measures computation anew; only --cpu-scale 0 gives a replay" : "replays this run", command);
+      verdict.course.measures_computation ? "measures computation anew; only --cpu-scale 0 gives a replay"
+                                          : "replays this run",
+      command);
   return verdict;
 }
 

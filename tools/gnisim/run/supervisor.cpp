@@ -423,7 +423,10 @@ void Supervisor::blame(PeExit exit) {
   const int status = verdict_.signal != 0 ? signal_status + verdict_.signal : WEXITSTATUS(exit.status);
   if (processes_.are_pes()) {
     verdict_.node = opened_.node_of_pe[raw(exit.pe)];
-    const std::string text = fmt::format("PE {} {}", raw(exit.pe), verdict_.signal != 0 ? "was killed by " + name_of_signal(verdict_.signal) : fmt::format("exited with status {}", status));
+    const std::string text =
+        fmt::format("PE {} {}", raw(exit.pe),
+                    verdict_.signal != 0 ? "was killed by " + name_of_signal(verdict_.signal)
+                                         : fmt::format("exited with status {}", status));
     say("{}{}", text, ending_remark());
     record_ending({text, status, exit.pe});
   }

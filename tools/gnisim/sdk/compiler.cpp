@@ -100,9 +100,15 @@ int compile(Language language, const Words& given) {
     command.insert(command.end(), {"-L" + sdk.lib.string(), "-Wl,--push-state,--as-needed"});
     if (!is_static) command.insert(command.end(), {"-Xlinker", "-rpath", "-Xlinker", sdk.lib});
     for (const std::string_view library : sdk_libraries) command.push_back("-l" + std::string(library));
-    // A static program can preload no clocks. Stacks are taken by the table of frames, which it lacks unless asked.
-    const Words more =
-        is_static ? Words{"@" + (sdk.lib / "gnisim_stand_ins.flags").string(), "-Xlinker", sdk.lib / "gnisim_stand_ins.o", "-lstdc++", "-Wl,--eh-frame-hdr", GNISIM_STATIC_FORK_FLAG} : mpi.link;
+    // A static program can preload no clocks. Stacks are taken by the table of frames, which it lacks unless
+    // asked.
+    const Words more = is_static ? Words{"@" + (sdk.lib / "gnisim_stand_ins.flags").string(),
+                                         "-Xlinker",
+                                         sdk.lib / "gnisim_stand_ins.o",
+                                         "-lstdc++",
+                                         "-Wl,--eh-frame-hdr",
+                                         GNISIM_STATIC_FORK_FLAG}
+                                 : mpi.link;
     command.insert(command.end(), more.begin(), more.end());
     command.insert(command.end(), {"-lpthread", "-lm", "-Wl,--pop-state"});
   }
