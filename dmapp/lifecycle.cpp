@@ -15,6 +15,16 @@ constexpr size_t default_heap_bytes = size_t{4} << 30;
 constexpr size_t heap_bytes_max = size_t{1} << 43;
 constexpr size_t default_lock_count = 128;
 
+// It marks queues and regions as the library's, so that none is taken for one that the program neglects, and
+// its work as none of the program's computation.
+struct LibraryMark {
+  LibraryMark() { gnisim_operation_begin(&operation); }
+  LibraryMark(const LibraryMark&) = delete;
+  ~LibraryMark() { gnisim_operation_end(); }
+
+  gnisim_operation_t operation{0, 0, 0, 1};
+};
+
 std::mutex lifecycle_mutex;
 // Users are counted, because several libraries of one program may each start and end DMAPP.
 int users = 0;
@@ -65,6 +75,7 @@ dmapp_return_t start(const char* call, dmapp_rma_attrs_ext_t& attributes) {
     if (PMI_Init(&spawned) != PMI_SUCCESS)
       return reject(call, DMAPP_RC_RESOURCE_ERROR, "this process cannot join a job");
     try {
+      const LibraryMark mark;
       Runtime::current = new Runtime(
           attributes, heap_bytes / Heap::overhead * Heap::overhead + 2 * Heap::overhead, lock_count);
     } catch (const std::exception& error) {
@@ -89,6 +100,7 @@ dmapp_return_t finish(const char* call, Runtime& runtime) {
   // The second barrier keeps each PE's memory in place while a peer still writes to it.
   runtime.progress.barrier(call);
   const bool has_failure = runtime.implicit.failed || runtime.syncids.has_failure();
+  const LibraryMark mark;
   delete Runtime::current.exchange(nullptr);
   PMI_Finalize();
   // A failure is always written out, because few programs look at what this call returns.

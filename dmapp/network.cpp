@@ -23,14 +23,6 @@ constexpr const char* out_of_reach = "the PEs cannot reach each other";
 // The heap stays after dmapp_finalize, for programs that still read it, until the next init.
 void* last_mapping = nullptr;
 
-struct LibraryMark {
-  LibraryMark() { gnisim_operation_begin(&operation); }
-  LibraryMark(const LibraryMark&) = delete;
-  ~LibraryMark() { gnisim_operation_end(); }
-
-  gnisim_operation_t operation{0, 0, 0, 1};
-};
-
 void require(gni_return_t result, const char* what) {
   if (result != GNI_RC_SUCCESS)
     throw Network::Failure(
@@ -112,9 +104,6 @@ Network::Peer Network::attach(const dmapp_rma_attrs_ext_t& attributes) {
       "create a domain");
   domain_.reset(domain);
   require(GNI_CdmAttach(domain, 0, &own.nic_address, &nic_), "attach to the NIC");
-  // The queues and regions are marked as the library's, so that none is taken for one that the program
-  // neglects.
-  const LibraryMark mark;
   for (const auto& [queue, entries] : {std::pair{&completions_, completion_entries},
                                        {&control_events_, event_entries},
                                        {&queue_events_, event_entries}})

@@ -53,7 +53,9 @@ void gnisim_operation_begin(gnisim_operation_t* operation) {
   port::this_thread.operation = {operation->id, operation->bytes, operation->attempt, operation->library};
 }
 
-void gnisim_operation_end() { port::this_thread.operation = {}; }
+void gnisim_operation_end() {
+  if (std::exchange(port::this_thread.operation, {}).library != 0) port::skip_own_work();
+}
 
 void gnisim_operation_retire(const gnisim_operation_t* operation) {
   Port* port = Port::if_open();

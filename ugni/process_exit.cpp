@@ -11,6 +11,7 @@
 #include "nic_sim/port/leak_check.hpp"
 #include "nic_sim/port/port.hpp"
 #include "nic_sim/port/turns.hpp"
+#include "nic_sim/port/wait_log.hpp"
 
 namespace {
 
@@ -18,7 +19,10 @@ using gnisim::port::Port;
 
 int judged(int status) {
   // The child of a vfork has its parent's port.
-  if (Port::if_open() != nullptr && Port::if_open()->is_own_process()) gnisim::port::flush_accesses();
+  if (Port::if_open() != nullptr && Port::if_open()->is_own_process()) {
+    gnisim::port::flush_accesses();
+    gnisim::port::log_exit();
+  }
   gnisim::port::note_exit((status & 0xFF) == 0);
   if ((status & 0xFF) != 0 || !Port::awaits_judgement()) return status;
   // A signal handler may be the caller, in the middle of a request. If asking hangs, the process still ends.

@@ -26,7 +26,8 @@ void count_pages(uint64_t bytes, double protocol::Costs::*rate) {
 [[gnu::noinline]] void count_computation(const void* caller, const char* call) {
   if (!counts_computation() || !takes_turns()) return;
   TurnState& turn = this_thread.turn;
-  if (caller != nullptr && is_in_own_module(caller)) return turn.stopwatch.start();
+  if (this_thread.operation.library != 0 || (caller != nullptr && is_in_own_module(caller)))
+    return turn.stopwatch.start();
   Dice place(0);
   for (const void* part :
        {caller, static_cast<const void*>(call), static_cast<const void*>(__builtin_frame_address(0))})

@@ -19,7 +19,7 @@ class Stopwatch {
   static constexpr Duration threshold = std::chrono::microseconds(1);
 
   void start();
-  // For a thread that has slept since.
+  // The same for a thread that has slept.
   void restart();
   struct Gap {
     Duration time;

@@ -27,7 +27,7 @@ struct Course {
   bool has_too_many_choices = false;
   bool has_diverged = false;
   bool is_exact = true;
-  // CPU times have shaped it, so it has neither choices nor a digest.
+  // CPU times have shaped it, so its choices and its digest are of no use.
   bool measures_computation = false;
   // It was ended for its lack of progress.
   bool has_lost_patience = false;

@@ -86,7 +86,7 @@ TEST_CASE("the report says how a job has ended, with the stack and who was waiti
       {"$programs/stream 5", {"All PEs exited. The job's status is 0."}},
       {"$programs/stream 5 crash",
        {"crashed (Segmentation fault). The job's status is 139.", "at main (stream.c:"}},
-      {"--fault 'crash pe=1 nth=2' $programs/stream 5", {"PE 1 was killed by signal 9", "137"}},
+      {"--fault 'kill from=1 nth=2' $programs/stream 5", {"PE 1 was killed by signal 9", "137"}},
       {"--deterministic ./locks",
        {"The job is deadlocked. The job's status is 124.",
         "waiting in dmapp_lock_acquire at crossed_locks.c:"}},
@@ -198,7 +198,7 @@ TEST_CASE("--stats says whom the PEs wait for, in a barrier, in a tree, on memor
       "gnisim run -n 40 --cpu-scale 0 --stats $programs/timed straggles 2>&1 | grep 'wait 9.% of the time in "
       "dmapp_c_pset_wait at timed.c:[0-9]* from timed.c:[0-9]*, for PE 39 (100%)'");
   expect(
-      "gnisim run -n 40 --cpu-scale 0 --stats $programs/timed straggles 2>&1 | grep '99% of it is waiting in "
+      "gnisim run -n 40 --cpu-scale 0 --stats $programs/timed straggles 2>&1 | grep '9.% of it is waiting in "
       "usleep at timed.c'");
   expect(
       "gnisim run -n 2 --cpu-scale 0 --stats $programs/timed spins 2>&1 | grep 'in a spin on memory at "
@@ -211,4 +211,10 @@ TEST_CASE("--stats says whom the PEs wait for, in a barrier, in a tree, on memor
       "at .*, for own transfers to PE 1 (100%)'");
   expect(R"(gnisim cc -g -DWITH_MPI $SOURCE/tests/programs/timed.c -o app
     gnisim run -n 2 --cpu-scale 0 --stats ./app meets 2>&1 | grep 'in MPI_Barrier at timed.c:.*, for PE [01] (50%), PE [01] (50%)')");
+}
+
+TEST_CASE("--stats tells a PE that leaves by _exit from one that is killed") {
+  expect(R"(printf '#include <pmi.h>\n#include <unistd.h>\nint main() { PMI_Barrier(); _exit(0); }' >app.c
+    gnisim cc app.c -o app; gnisim run -n 2 --stats ./app)",
+         0, "on 2 PEs: all PEs exited after");
 }

@@ -93,9 +93,9 @@ static void overlap(void) {
 
 static void spins(void) {
   for (int64_t rally = 1; rally <= 20; ++rally) {
-    while (job.pe == 1 && *flag != rally) continue;
+    while (job.pe == 1 && *flag < rally) continue;
     raise_flag(1 - job.pe, rally);
-    while (*flag != rally) continue;
+    while (*flag < rally) continue;
   }
 }
 

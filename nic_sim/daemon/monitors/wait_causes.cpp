@@ -1,6 +1,7 @@
 #include "nic_sim/daemon/monitors/wait_causes.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace gnisim::daemon {
 
@@ -45,6 +46,10 @@ void WaitCauses::explain(WaitRecord& wait) const {
                                                  : last([](const News& each) { return each.has_event; });
   // A spin may watch the memory into which its PE fetches, and a loop may look at memory between its polls.
   if (news == nullptr && wait.kind != WaitKind::call) news = last([](const News& /*any*/) { return true; });
+  // In real time a thread may see news before the daemon has noted the time.
+  if (news == nullptr)
+    news = last_between(wait.pe, wait.ended, INFINITY,
+                        [&](const News& each) { return each.has_event && each.origin.time <= wait.ended; });
   if (news == nullptr) return;
   const bool is_own = news->target && news->origin.pe == wait.pe;
   wait.cause = is_own ? WaitCause::transfer : WaitCause::peer;

@@ -215,7 +215,7 @@ faults::Recording Simulation::close(protocol::Course& course) {
   course.measures_computation |= counts_computation();
   course.longest_idleness_ns =
       std::max(course.longest_idleness_ns, std::max(meter_.longest_idleness(), meter_.idleness()).count());
-  return counts_computation() ? faults::Recording() : script_.recording();
+  return script_.recording();
 }
 
 }  // namespace gnisim::daemon

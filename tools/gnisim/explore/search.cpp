@@ -33,6 +33,7 @@ bool is_in_real_time(const RunOptions& options) {
 
 RunOptions replay_of(const Trial& trial) {
   RunOptions options = trial.options;
+  if (trial.course.measures_computation) return options;
   options.job.choices = trial.course.choices;
   options.job.digest = trial.course.digest;
   return options;

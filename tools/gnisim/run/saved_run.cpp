@@ -51,8 +51,8 @@ Settings settings_of(const RunOptions& options, const protocol::Course& course) 
   add(job.patience_ns.has_value(), "patience",
       faults::format_duration(Duration(job.patience_ns.value_or(0))));
   for (const protocol::RuleText& rule : job.rules) add(true, "fault", rule.text);
-  add(!course.choices.empty(), "host-choices", course.choices);
-  add(!course.digest.empty(), "digest", course.digest);
+  add(!course.measures_computation && !course.choices.empty(), "host-choices", course.choices);
+  add(!course.measures_computation && !course.digest.empty(), "digest", course.digest);
   return settings;
 }
 
