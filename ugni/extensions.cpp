@@ -87,7 +87,7 @@ void gnisim_barrier(const char* call, void (*meanwhile)(void*), void* context) {
     port::require_barrier_seat(*port, call);
   } catch (const protocol::Refusal& refusal) {
     port::say("%s", refusal.what());
-    port::abort_job(*port, EXIT_FAILURE);
+    port::abort_job(*port, EXIT_FAILURE, refusal.what());
   }
   port::barrier(*port, false, call, meanwhile, context);
 }

@@ -127,7 +127,8 @@ long gnisim_job_get_value(const char* key, char* value, size_t capacity) {
 
 void gnisim_job_abort(int code, const char* message) {
   const int status = protocol::exit_status_of(code);
-  port::say("aborts the job with status %d: %s", status, message != nullptr ? message : "no reason given");
-  with_port([&](Port& port) { port::abort_job(port, status); });
+  const char* reason = message != nullptr ? message : "no reason given";
+  port::say("aborts the job with status %d: %s", status, reason);
+  with_port([&](Port& port) { port::abort_job(port, status, reason); });
   _exit(status);
 }

@@ -21,6 +21,8 @@ struct gnisim_turns {
   bool (*sleep_until)(int64_t time);
   void (*count_empty_poll)(void);
   void (*count_computation)(void);
+  /* The program starts a call of MPI that does not wait. */
+  void (*start_mpi)(void);
   /* MPI does something for the program, and has done so. A wait is one that may have had to wait. */
   void (*enter_mpi)(void);
   void (*leave_mpi)(bool is_wait);

@@ -10,13 +10,18 @@ void CriticalPath::add(const WaitRecord& wait, uint32_t site) {
   Pe origin = no_pe;
   if (wait.cause == WaitCause::transfer) origin = wait.pe;
   if (wait.cause == WaitCause::peer && raw(wait.awaited) < waits_.size()) origin = wait.awaited;
-  waits_.at(raw(wait.pe)).push_back({wait.begun, wait.ended, wait.caused, site, origin});
+  waits_.at(raw(wait.pe))
+      .push_back({wait.begun, wait.ended, wait.caused, site, origin, wait.cause == WaitCause::unfinished});
 }
 
 std::vector<CriticalPath::Segment> CriticalPath::follow(const std::vector<std::optional<Life>>& lives) const {
   // Less than a trace can tell apart.
   constexpr double rounding = 0.0005;
-  const auto end_of = [](const std::optional<Life>& life) { return life ? life->ended : -1; };
+  const auto end_of = [this](const std::optional<Life>& life) {
+    if (!life) return -1.0;
+    const std::vector<Wait>& waits = waits_.at(raw(life->pe));
+    return !waits.empty() && waits.back().is_unfinished ? waits.back().begun : life->ended;
+  };
   const auto last = std::max_element(lives.begin(), lives.end(), [&](const auto& one, const auto& other) {
     return end_of(one) < end_of(other);
   });

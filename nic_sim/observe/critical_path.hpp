@@ -1,7 +1,7 @@
 // The chain of computations and transfers that has decided how long a job took.
 //
-// It is followed back from the PE that ended last. At the end of each wait it crosses to whoever has ended
-// that wait, at the time at which that one acted.
+// It is followed back from the PE that was the last to do anything. At the end of each wait it crosses to
+// whoever has ended that wait, at the time at which that one acted.
 #pragma once
 
 #include <optional>
@@ -44,6 +44,7 @@ class CriticalPath {
     uint32_t site;
     // Where the path goes on; no_pe if the cause is not known.
     Pe origin;
+    bool is_unfinished;
   };
 
   std::vector<std::vector<Wait>> waits_;

@@ -131,7 +131,8 @@ Lines describe_stack(const CallStack& stack) {
     return lines;
   }
   // What a library does within the call changes from moment to moment, and would keep like PEs apart.
-  if (own != stack.begin())
+  // A frame without a name is the return from our signal handler.
+  if (own != stack.begin() && !((own - 1)->function.empty() && own - stack.begin() > 1 && (own - 2)->is_ours))
     lines.push_back("in " + printable((own - 1)->is_ours ? (own - 1)->function : describe(*(own - 1))));
   const auto outermost = std::find_if(stack.rbegin(), stack.rend(), is_program).base();
   for (auto frame = own; frame != outermost && lines.size() < frames_shown; ++frame) {

@@ -28,11 +28,13 @@ void count_pages(uint64_t bytes, double protocol::Costs::*rate) {
   TurnState& turn = this_thread.turn;
   if (this_thread.operation.library != 0 || (caller != nullptr && is_in_own_module(caller)))
     return turn.stopwatch.start();
+  constexpr uint32_t few_polls = 16;
   Dice place(0);
   for (const void* part :
        {caller, static_cast<const void*>(call), static_cast<const void*>(__builtin_frame_address(0))})
     place = place.about(reinterpret_cast<uint64_t>(part));
-  const Duration computed = turn.gaps.count(turn.stopwatch.stop(), place.bits());
+  const Duration computed =
+      turn.gaps.count(turn.stopwatch.stop(), place.bits(), this_thread.empty_polls > few_polls);
   if (computed != Duration{}) {
     // The clock may have gone on if the thread has lost its turn meanwhile.
     const Clock::time_point end = turn.computes_since + scaled(computed, timed_costs->cpu_scale);

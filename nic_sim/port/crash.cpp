@@ -25,6 +25,7 @@ void end_by_crash_signal(int /*signal*/) {
 void on_crash(int signal) {
   // Asking is not safe in a handler. If it hangs, the process still ends.
   constexpr unsigned patience_seconds = 5;
+  count_computation();
   crash_signal = signal;
   std::signal(SIGALRM, end_by_crash_signal);
   alarm(patience_seconds);
@@ -63,7 +64,7 @@ void show_crashes() {
   }
 }
 
-void tell_of_exit(int status) try {
+void tell_of_exit(int status, const char* reason) try {
   count_computation();
   if (const Port* port = Port::if_open(); port != nullptr && port->is_own_process()) log_exit();
   (status & 0xFF) == 0 ? note(GNISIM_NOTE_EXIT, 0) : flush_accesses();
@@ -71,7 +72,7 @@ void tell_of_exit(int status) try {
   if ((status & 0xFF) == 0) return;
   Port* port = Port::if_open();
   if (port != nullptr && port->job().shows_crashes)
-    port->ask(protocol::NoteFailure{status & 0xFF, port->current_site()});
+    port->ask(protocol::NoteFailure{status & 0xFF, port->current_site(), reason});
 } catch (const std::exception&) {
   // The launcher reports the status anyway.
 }

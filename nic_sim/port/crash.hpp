@@ -6,6 +6,7 @@ namespace gnisim::port {
 // those.
 void show_crashes();
 // The process is about to exit.
-void tell_of_exit(int status);
+// A process that ends the whole job has a reason.
+void tell_of_exit(int status, const char* reason = "");
 
 }  // namespace gnisim::port

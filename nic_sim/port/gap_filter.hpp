@@ -15,9 +15,10 @@ namespace gnisim::port {
 // All zero is a valid state.
 class GapFilter {
  public:
-  // Gives what counts of a gap that has ended at `place`.
-  Duration count(Stopwatch::Gap gap, uint64_t place) {
-    const std::chrono::microseconds beyond_noise{gap.was_interrupted ? 80 : 8};
+  // Gives what counts of a gap that has ended at `place`. A long loop of polls meets many of the host's
+  // interrupts.
+  Duration count(Stopwatch::Gap gap, uint64_t place, bool is_polling) {
+    const std::chrono::microseconds beyond_noise{gap.was_interrupted || is_polling ? 80 : 8};
     constexpr int doubt_max = 4;
     uint8_t& doubt = doubts_[Dice(place).below(doubts_.size())];
     const bool is_usual = doubt <= 1;

@@ -94,15 +94,17 @@ void barrier(Port& port, bool node_only, const char* call, void (*meanwhile)(voi
 
 void end_stranded(Port& port, const char* call, Pe awaited) {
   const bool is_cut_off = raw(awaited) < pes_max && port.board().ended[raw(awaited)] == Board::cut_off;
-  say("%s waits for PE %u, %s; ending the job", call, raw(awaited),
-      is_cut_off ? "whose host is unreachable" : "which has ended");
-  abort_job(port, EXIT_FAILURE);
+  std::array<char, 256> reason{};
+  snprintf(reason.data(), reason.size(), "%s waits for PE %u, %s", call, raw(awaited),
+           is_cut_off ? "whose host is unreachable" : "which has ended");
+  say("%s; ending the job", reason.data());
+  abort_job(port, EXIT_FAILURE, reason.data());
 }
 
-void abort_job(Port& port, int status) {
+void abort_job(Port& port, int status, const char* reason) {
   std::fflush(nullptr);
   tell_of_repeats();
-  tell_of_exit(status);
+  tell_of_exit(status, reason);
   try {
     port.ask(protocol::AbortJob{status});
   } catch (const std::exception& error) {

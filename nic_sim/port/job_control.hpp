@@ -27,6 +27,6 @@ void barrier(Port& port, bool node_only, const char* call, void (*meanwhile)(voi
 bool has_ended(const Port& port, Pe pe);
 
 [[noreturn]] void end_stranded(Port& port, const char* call, Pe awaited);
-[[noreturn]] void abort_job(Port& port, int status);
+[[noreturn]] void abort_job(Port& port, int status, const char* reason);
 
 }  // namespace gnisim::port

@@ -86,6 +86,12 @@ constexpr gnisim_turns turns = {
           poll_in_vain();
         },
     .count_computation = [] { count_computation(); },
+    .start_mpi =
+        [] {
+          count_computation();
+          log_arrival(simulated_time->at_mpi);
+          if (is_timed() && hold_turn()) note_news_for_all();
+        },
     .enter_mpi =
         [] {
           count_computation();

@@ -140,7 +140,7 @@ void Port::outwait_pause() const {
 }
 
 void Port::retire_operation(uint64_t id, bool is_only_local) {
-  if (!page_->wants(ProcessPage::retirements) || this != if_open()) return;
+  if (!page_->wants(ProcessPage::retirements) || this != if_open()) return skip_own_work();
   const NoCancel no_cancel;
   if (is_checking()) flush_accesses();
   auto [settlements, has_news] = is_checking() ? buffers_.close(id) : BufferWatch::Closed();

@@ -2,7 +2,6 @@
 
 #include <sched.h>
 
-#include "nic_sim/port/costs.hpp"
 #include "nic_sim/port/lifeline.hpp"
 
 namespace gnisim::port {
@@ -83,6 +82,7 @@ void relax(Port& port, const Awaited& awaited, bool on_daemon) {
   if (is_logged) log_poll_begin();
   let_others_on(port, on_daemon);
   if (is_logged) log_poll_end();
+  skip_own_work();
 }
 
 bool keep_spinning(const Port& port, uint32_t round) {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "nic_sim/host/clock.hpp"
+#include "nic_sim/port/costs.hpp"
 #include "nic_sim/port/port.hpp"
 #include "nic_sim/port/turns.hpp"
 #include "nic_sim/port/wait_log.hpp"
@@ -43,6 +44,7 @@ void relax(Port& port, const Awaited& awaited, bool on_daemon = false);
 inline void end_relaxing() {
   this_thread.empty_polls = 0;
   log_end_of_polls();
+  skip_own_work();
   if (this_thread.wait_depth != 0 && this_thread.wait != nullptr) this_thread.wait->epoch.fetch_add(1);
 }
 

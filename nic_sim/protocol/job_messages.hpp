@@ -190,6 +190,8 @@ struct NoteFailure {
   using Reply = Done;
   int32_t status = 0;
   SiteId site{};
+  // Why it ends the whole job, if it does.
+  std::string reason;
 };
 
 using ReportRequests =

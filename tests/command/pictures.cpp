@@ -217,4 +217,7 @@ TEST_CASE("--stats tells a PE that leaves by _exit from one that is killed") {
   expect(R"(printf '#include <pmi.h>\n#include <unistd.h>\nint main() { PMI_Barrier(); _exit(0); }' >app.c
     gnisim cc app.c -o app; gnisim run -n 2 --stats ./app)",
          0, "on 2 PEs: all PEs exited after");
+  expect(R"(printf '#include <pmi.h>\nint main() { PMI_Barrier(); PMI_Abort(5, "no more"); }' >app.c
+    gnisim cc app.c -o app; gnisim run -n 1 --stats ./app)",
+         5, "PE 0 aborted the job (no more) after");
 }

@@ -77,6 +77,15 @@ TEST_CASE("computation counts by its CPU time and the scale, side by side on all
   CHECK(times.at("taken") < 1.3 * scale * times.at("cpu"));
 }
 
+TEST_CASE("computation counts up to a crash and towards a timeout, and is free if that is asked for") {
+  expect(
+      "gnisim run -n 2 --timing --stats $programs/timed crashes 50 2>&1 | grep -E 'critical path: (99|100)% "
+      "computing'");
+  expect("gnisim run -n 2 --timing --timeout 1s $programs/timed toils", 124, "run out of time");
+  CHECK(times_of("gnisim run -n 2 --cpu-scale 0 $programs/timed work 2200", "the seed alone").at("taken") <
+        1e6);
+}
+
 TEST_CASE("a spin that counts is no computation either, and the user hears of it") {
   CHECK(times_of("gnisim run -n 2 --timing $programs/timed counts", "from here on the times are rough")
             .at("taken") < 1e8);
@@ -106,6 +115,10 @@ TEST_CASE("the ranks of MPI share the clock, and leave its barrier together") {
           .at("taken");
   CHECK(taken >= 10e6);
   CHECK(taken < 10.01e6);
+  const auto times =
+      times_of("GNISIM_MPI=" + mpi + R"( gnisim cc -DWITH_MPI $SOURCE/tests/programs/timed.c -o app
+    gnisim run -n 2 --timing ./app sends 20)");
+  CHECK(times.at("taken") > 0.7 * times.at("cpu"));
 }
 
 TEST_CASE("programs give the same results under timing, also through MPI") {

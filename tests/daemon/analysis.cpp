@@ -44,6 +44,7 @@ TEST_CASE("a wait is put down to the last thing that could end it") {
   const auto [kind, cause, awaited] =
       GENERATE(table<WaitKind, WaitCause, uint32_t>({{WaitKind::call, WaitCause::transfer, 1},
                                                      {WaitKind::spin, WaitCause::peer, 2},
+                                                     {WaitKind::polls, WaitCause::peer, 2},
                                                      {WaitKind::sleep, WaitCause::unknown, 0}}));
   WaitCauses causes(4);
   causes.note_completion(Pe{0}, Pe{1}, 12, {Pe{0}, 5});
@@ -71,6 +72,7 @@ TEST_CASE("the critical path crosses to whoever has ended each wait") {
   using enum WaitCause;
   CHECK(path_through({wait_of(0, 2, 11, peer, 1, 10)}, {20, 15}) ==
         "1:computing 0-10; 0:network 10-11; 0:computing 11-20; ");
+  CHECK(path_through({wait_of(0, 1, 9, unfinished)}, {9, 8}) == "1:computing 0-8; ");
   // The computation beside a transfer is not on it.
   CHECK(path_through({wait_of(0, 8, 10, transfer, 1, 3)}, {12, 1}) ==
         "0:computing 0-3; 0:network 3-10; 0:computing 10-12; ");
@@ -86,7 +88,7 @@ TEST_CASE("whatever the waits say, the critical path ends, and has no gap") {
     for (uint32_t begun = 0; begun < 1000; begun += 10) {
       const Dice roll = dice.about(pe).about(begun);
       path.add(wait_of(pe, begun, static_cast<double>(begun + roll.about(1).below(11)),
-                       static_cast<WaitCause>(roll.about(2).below(4)),
+                       static_cast<WaitCause>(roll.about(2).below(3)),
                        static_cast<uint32_t>(roll.about(3).below(pes + 1)),
                        static_cast<double>(begun + roll.about(4).below(20))),
                0);

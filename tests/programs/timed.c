@@ -142,6 +142,14 @@ static void registers(void) {
   free(memory);
 }
 
+static void toils(void) {
+  for (int64_t round = 1;; ++round) compute(1), raise_flag(1 - job.pe, round);
+}
+
+static void crashes(void) {
+  if (job.pe == 1) compute(number), abort();
+}
+
 static void sleeps(void) { sleep(3600); }
 
 static void watches_clock(void) {
@@ -152,8 +160,18 @@ static void watches_clock(void) {
 static void meets(void) {
   for (int round = 0; round < 10; ++round) {
     if (job.pe == round % job.npes) usleep(1000);
-    MPI_Barrier(MPI_COMM_WORLD);
+    /* Fortran calls the second. */
+    round % 2 == 0 ? MPI_Barrier(MPI_COMM_WORLD) : PMPI_Barrier(MPI_COMM_WORLD);
   }
+}
+
+static void sends(void) {
+  MPI_Request request;
+  long used = job.pe == 1 ? compute(number) : 0;
+  job.pe == 1 ? MPI_Isend(&used, 1, MPI_LONG, 0, 0, MPI_COMM_WORLD, &request)
+              : MPI_Irecv(&used, 1, MPI_LONG, 1, 0, MPI_COMM_WORLD, &request);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  if (job.pe == 0) printf("cpu %ld\n", used);
 }
 #endif
 
@@ -175,9 +193,12 @@ int main(int count, char** arguments) {
       {"straggles", straggles},
       {"registers", registers},
       {"sleeps", sleeps},
+      {"toils", toils},
+      {"crashes", crashes},
       {"watches-clock", watches_clock},
 #ifdef WITH_MPI
       {"meets", meets},
+      {"sends", sends},
 #endif
   };
 #ifdef WITH_MPI

@@ -77,6 +77,15 @@ JOB_TEST("the collective engine reduces over a tree of channels", .pes = 4, .opt
   expect(std::bit_cast<uint64_t>(3.0), 0);
 }
 
+JOB_TEST("under timing a reduction takes a packet's latency for each level, up and down", .pes = 4,
+         .options = "-N 2 --cpu-scale 0", .chip = "aries", .spans_hosts = false) {
+  const Tree tree;
+  const double microseconds = 1e3 * time_of([&] { OK(tree.reduce(GNI_FMA_CE_OR, 1)); });
+  if (under_chaos()) return;
+  CHECK(microseconds > 4 * 0.75);
+  CHECK(microseconds < 4.5 * 0.75);
+}
+
 JOB_TEST("members that disagree get an error, and an overflow its exception", .pes = 4, .options = "-N 2",
          .chip = "aries") {
   const Tree tree;

@@ -108,7 +108,7 @@ TEST_CASE("a short gap counts only where it is usual, and a long one always") {
   using namespace std::chrono_literals;
   port::GapFilter filter{};
   const auto count = [&](Duration time, uint64_t place, bool was_interrupted = false) {
-    return filter.count({time, was_interrupted}, place);
+    return filter.count({time, was_interrupted}, place, false);
   };
   for (int round = 0; round < 10; ++round) {
     CHECK(count(0us, 1) == 0us);

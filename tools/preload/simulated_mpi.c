@@ -38,19 +38,35 @@ static int finish_without_status(int started, word* request) {
   return finish(started, request, status);
 }
 
+/* Fortran's bindings call the names for profiling. */
+#define BOTH(define, ...) define(MPI, __VA_ARGS__) define(PMPI, __VA_ARGS__)
+
 /* ---- Collectives and messages ---- */
 
-#define BY_TWIN(name, twin, count)                                              \
-  int MPI_##name(TAKES_##count) {                                               \
-    if (!is_in_simulated_code()) return MPI(name)(WORDS_##count);               \
-    word request = NULL;                                                        \
-    enter();                                                                    \
-    return finish_without_status(MPI(twin)(WORDS_##count, &request), &request); \
+/* A peer must not hear of it before the computation that has led to it is over. */
+#define START(API, name, count)                     \
+  int API##_##name(TAKES_##count) {                 \
+    if (is_in_simulated_code()) turns->start_mpi(); \
+    return API(name)(WORDS_##count);                \
   }
 
-BY_TWIN(Send, Isend, 6)
-BY_TWIN(Ssend, Issend, 6)
-BY_TWIN(Rsend, Irsend, 6)
+#define SEND(API, name, twin)                                             \
+  START(API, twin, 7)                                                     \
+  int API##_##name(TAKES_6) {                                             \
+    if (!is_in_simulated_code()) return API(name)(WORDS_6);               \
+    word request = NULL;                                                  \
+    enter();                                                              \
+    return finish_without_status(API(twin)(WORDS_6, &request), &request); \
+  }
+
+BOTH(SEND, Send, Isend)
+BOTH(SEND, Ssend, Issend)
+BOTH(SEND, Rsend, Irsend)
+BOTH(START, Bsend, 6)
+BOTH(START, Ibsend, 7)
+BOTH(START, Irecv, 7)
+BOTH(START, Start, 1)
+BOTH(START, Startall, 2)
 
 /* A blocking collective does not match its twin, and a rank may come to one before its first call of uGNI. So
  * all ranks use the twin, whether or not they take turns. */
@@ -61,95 +77,94 @@ static int finish_collective(int started, word* request) {
 }
 
 /* The time that a thread spends in MPI without turns is the host's doing, so it does not count. */
-#define COLLECTIVE(name, twin, count)                                                   \
-  int MPI_##name(TAKES_##count) {                                                       \
-    if (!is_on_one_host) return MPI(name)(WORDS_##count);                               \
+#define COLLECTIVE(API, name, twin, count, twin_count)                                  \
+  START(API, twin, twin_count)                                                          \
+  int API##_##name(TAKES_##count) {                                                     \
+    if (!is_on_one_host) return API(name)(WORDS_##count);                               \
     const int64_t own_time = this_thread.own_time;                                      \
     word request = NULL;                                                                \
     enter();                                                                            \
-    const int result = finish_collective(MPI(twin)(WORDS_##count, &request), &request); \
+    const int result = finish_collective(API(twin)(WORDS_##count, &request), &request); \
     this_thread.own_time = own_time;                                                    \
     return result;                                                                      \
   }
 
-COLLECTIVE(Barrier, Ibarrier, 1)
-COLLECTIVE(Bcast, Ibcast, 5)
-COLLECTIVE(Reduce, Ireduce, 7)
-COLLECTIVE(Allreduce, Iallreduce, 6)
-COLLECTIVE(Reduce_scatter, Ireduce_scatter, 6)
-COLLECTIVE(Reduce_scatter_block, Ireduce_scatter_block, 6)
-COLLECTIVE(Scan, Iscan, 6)
-COLLECTIVE(Exscan, Iexscan, 6)
-COLLECTIVE(Gather, Igather, 8)
-COLLECTIVE(Gatherv, Igatherv, 9)
-COLLECTIVE(Scatter, Iscatter, 8)
-COLLECTIVE(Scatterv, Iscatterv, 9)
-COLLECTIVE(Allgather, Iallgather, 7)
-COLLECTIVE(Allgatherv, Iallgatherv, 8)
-COLLECTIVE(Alltoall, Ialltoall, 7)
-COLLECTIVE(Alltoallv, Ialltoallv, 9)
-COLLECTIVE(Alltoallw, Ialltoallw, 9)
+BOTH(COLLECTIVE, Barrier, Ibarrier, 1, 2)
+BOTH(COLLECTIVE, Bcast, Ibcast, 5, 6)
+BOTH(COLLECTIVE, Reduce, Ireduce, 7, 8)
+BOTH(COLLECTIVE, Allreduce, Iallreduce, 6, 7)
+BOTH(COLLECTIVE, Reduce_scatter, Ireduce_scatter, 6, 7)
+BOTH(COLLECTIVE, Reduce_scatter_block, Ireduce_scatter_block, 6, 7)
+BOTH(COLLECTIVE, Scan, Iscan, 6, 7)
+BOTH(COLLECTIVE, Exscan, Iexscan, 6, 7)
+BOTH(COLLECTIVE, Gather, Igather, 8, 9)
+BOTH(COLLECTIVE, Gatherv, Igatherv, 9, 10)
+BOTH(COLLECTIVE, Scatter, Iscatter, 8, 9)
+BOTH(COLLECTIVE, Scatterv, Iscatterv, 9, 10)
+BOTH(COLLECTIVE, Allgather, Iallgather, 7, 8)
+BOTH(COLLECTIVE, Allgatherv, Iallgatherv, 8, 9)
+BOTH(COLLECTIVE, Alltoall, Ialltoall, 7, 8)
+BOTH(COLLECTIVE, Alltoallv, Ialltoallv, 9, 10)
+BOTH(COLLECTIVE, Alltoallw, Ialltoallw, 9, 10)
 
-int MPI_Recv(TAKES_6, word status) {
-  if (!is_in_simulated_code()) return MPI(Recv)(WORDS_6, status);
-  word request = NULL;
-  enter();
-  return finish(MPI(Irecv)(WORDS_6, &request), &request, status);
-}
+#define RECEIVE(API, name)                                          \
+  int API##_##name(TAKES_6, word status) {                          \
+    if (!is_in_simulated_code()) return API(name)(WORDS_6, status); \
+    word request = NULL;                                            \
+    enter();                                                        \
+    return finish(API(Irecv)(WORDS_6, &request), &request, status); \
+  }
 
-int MPI_Sendrecv(TAKES_5, word buffer, word count, word type, word source, word tag, word group,
-                 word status) {
-  if (!is_in_simulated_code()) return MPI(Sendrecv)(WORDS_5, buffer, count, type, source, tag, group, status);
-  word request = NULL;
-  enter();
-  int result = leave(MPI(Isend)(WORDS_5, group, &request), false);
-  if (result == SUCCEEDED) result = MPI_Recv(buffer, count, type, source, tag, group, status);
-  enter();
-  return finish_without_status(result, &request);
-}
+#define EXCHANGE(API, name)                                           \
+  int API##_##name(TAKES_12) {                                        \
+    if (!is_in_simulated_code()) return API(name)(WORDS_12);          \
+    word request = NULL;                                              \
+    enter();                                                          \
+    int result = leave(API(Isend)(WORDS_5, k, &request), false);      \
+    if (result == SUCCEEDED) result = PMPI_Recv(f, g, h, i, j, k, l); \
+    enter();                                                          \
+    return finish_without_status(result, &request);                   \
+  }
+
+BOTH(RECEIVE, Recv)
+BOTH(EXCHANGE, Sendrecv)
 
 /* ---- Waits and tests ---- */
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are lists */
-#define BY_TESTS(name, parameters, arguments, test)          \
-  int MPI_##name parameters {                                \
-    if (!is_in_simulated_code()) return MPI(name) arguments; \
-    enter();                                                 \
-    TEST_UNTIL_DONE(test)                                    \
+#define BY_TESTS(API, name, count, test)                          \
+  int API##_##name(TAKES_##count) {                               \
+    if (!is_in_simulated_code()) return API(name)(WORDS_##count); \
+    enter();                                                      \
+    TEST_UNTIL_DONE(test)                                         \
   }
 
-BY_TESTS(Wait, (TAKES_2), (WORDS_2), MPI(Test)(a, &is_done, b))
-BY_TESTS(Waitall, (TAKES_3), (WORDS_3), MPI(Testall)(a, b, &is_done, c))
-BY_TESTS(Waitany, (TAKES_4), (WORDS_4), MPI(Testany)(a, b, c, &is_done, d))
-BY_TESTS(Probe, (TAKES_4), (WORDS_4), MPI(Iprobe)(a, b, c, &is_done, d))
-
-int MPI_Waitsome(TAKES_5) {
-  if (!is_in_simulated_code()) return MPI(Waitsome)(WORDS_5);
-  enter();
-  TEST_UNTIL_DONE(__extension__({
-    const int result = MPI(Testsome)(WORDS_5);
-    is_done = *(const int*)c;
-    result;
-  }))
-}
+BOTH(BY_TESTS, Wait, 2, MPI(Test)(a, &is_done, b))
+BOTH(BY_TESTS, Waitall, 3, MPI(Testall)(a, b, &is_done, c))
+BOTH(BY_TESTS, Waitany, 4, MPI(Testany)(a, b, c, &is_done, d))
+BOTH(BY_TESTS, Probe, 4, MPI(Iprobe)(a, b, c, &is_done, d))
+BOTH(BY_TESTS, Waitsome, 5, __extension__({
+       const int result = MPI(Testsome)(WORDS_5);
+       is_done = *(const int*)c;
+       result;
+     }))
 
 /* `flag` is the argument that points at an int, which is 0 if the test has found nothing. */
-#define TEST(name, count, flag)                                            \
-  int MPI_##name(TAKES_##count) {                                          \
-    if (!is_in_simulated_code()) return MPI(name)(WORDS_##count);          \
+#define TEST(API, name, count, flag)                                       \
+  int API##_##name(TAKES_##count) {                                        \
+    if (!is_in_simulated_code()) return API(name)(WORDS_##count);          \
     turns->count_computation();                                            \
     ++this_thread.mpi_depth;                                               \
-    const int result = MPI(name)(WORDS_##count);                           \
+    const int result = API(name)(WORDS_##count);                           \
     --this_thread.mpi_depth;                                               \
     turns->note_mpi_test(result == SUCCEEDED && *(const int*)(flag) == 0); \
     return result;                                                         \
   }
 
-TEST(Test, 3, b)
-TEST(Testall, 4, c)
-TEST(Testany, 5, d)
-TEST(Testsome, 5, c)
-TEST(Iprobe, 5, d)
+BOTH(TEST, Test, 3, b)
+BOTH(TEST, Testall, 4, c)
+BOTH(TEST, Testany, 5, d)
+BOTH(TEST, Testsome, 5, c)
+BOTH(TEST, Iprobe, 5, d)
 
 /* ---- Meetings ---- */
 
@@ -167,6 +182,7 @@ static bool is_window_of_all(word window) {
   return size == turns->pes();
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are lists */
 #define MEETING(name, parameters, arguments, is_of_all)         \
   int MPI_##name parameters {                                   \
     const int64_t own_time = this_thread.own_time;              \

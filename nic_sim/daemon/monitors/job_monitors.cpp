@@ -83,7 +83,7 @@ class JobMonitors::Parts : public RecordSink {
   }
   void add(const Life& life) override {
     if (raw(life.pe) >= title_.pes) return;
-    if (!life.has_exited && !vanished_) vanished_ = life.pe;
+    if (!life.has_exited) vanished_.insert(raw(life.pe));
     keep(life);
   }
   void add(const Ending& ending) override {
@@ -139,8 +139,9 @@ class JobMonitors::Parts : public RecordSink {
 
   Ending final_ending() const {
     if (ending_) return *ending_;
-    if (vanished_)
-      return {fmt::format("PE {} was killed, or has replaced its program", raw(*vanished_)), {}, *vanished_};
+    if (!vanished_.empty())
+      return {observe::name_all("PE", vanished_) +
+              " ended without an exit, as by MPI_Abort, a signal or exec"};
     if (check_ && check_->findings().has_errors())
       return {"all PEs exited, and --check found errors", protocol::misuse_status};
     return {"all PEs exited", 0};
@@ -183,8 +184,8 @@ class JobMonitors::Parts : public RecordSink {
   JobTitle title_;
   RecordSink* other_sink_;
   std::optional<Ending> ending_;
-  // The first PE to go without exiting.
-  std::optional<Pe> vanished_;
+  // The PEs that have gone without exiting.
+  std::set<uint32_t> vanished_;
   std::optional<DebugLog> debug_log_;
   std::optional<Narrator> narrator_;
   std::optional<Recorder> recorder_;

@@ -42,10 +42,11 @@ void WaitCauses::note_completion(Pe from, Pe to, double time, Origin origin) {
 void WaitCauses::explain(WaitRecord& wait) const {
   if (wait.kind == WaitKind::sleep) return;
   const auto last = [&](auto counts) { return last_between(wait.pe, wait.begun, wait.ended, counts); };
-  const News* news = wait.kind == WaitKind::spin ? last([](const News& each) { return !each.target; })
-                                                 : last([](const News& each) { return each.has_event; });
-  // A spin may watch the memory into which its PE fetches, and a loop may look at memory between its polls.
-  if (news == nullptr && wait.kind != WaitKind::call) news = last([](const News& /*any*/) { return true; });
+  // A loop may look at memory between its polls. A spin may watch that into which its PE fetches.
+  const News* news =
+      wait.kind == WaitKind::spin ? last([](const News& each) { return !each.target; }) : nullptr;
+  if (news == nullptr)
+    news = last([&](const News& each) { return each.has_event || wait.kind != WaitKind::call; });
   // In real time a thread may see news before the daemon has noted the time.
   if (news == nullptr)
     news = last_between(wait.pe, wait.ended, INFINITY,

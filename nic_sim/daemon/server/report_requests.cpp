@@ -70,8 +70,9 @@ struct ReportHandler : Call {
   void on(const NoteFailure& request) const {
     if (job().simulation) job().simulation->note_failure(process(), false);
     const SharedSite& site = process().site(request.site);
-    job().monitors.note_ending({fmt::format("PE {} exited with status {}", raw(process().pe), request.status),
-                                request.status, process().pe,
+    const std::string how = request.reason.empty() ? fmt::format("exited with status {}", request.status)
+                                                   : fmt::format("aborted the job ({})", request.reason);
+    job().monitors.note_ending({fmt::format("PE {} {}", raw(process().pe), how), request.status, process().pe,
                                 site ? observe::describe_stack(site->callers) : observe::Lines()});
     job().run().note_symptom(process().pe, fmt::format("exits with status {}", request.status) +
                                                where_in(site ? site->callers : CallStack()));

@@ -45,7 +45,10 @@ bool Simulation::move_clock() {
   // use in looking for it faster than it can come.
   const bool is_paced = hang_ || (has_business && (threads_.has_timed_rest() || !has_plans));
   if (is_paced) target = std::min(target, now + paced_step);
-  if (!have_computations_reached(target)) return false;
+  // Free computation holds up only those who wait for nothing else, since it may be a spin.
+  const bool awaits_computation =
+      counts_computation() || (is_timed() && !has_plans && !threads_.has_timed_rest());
+  if (awaits_computation && !hang_ && !have_computations_reached(target)) return false;
   if (is_paced) {
     if (!has_real_time_for(target - now)) return false;
     if (phase() != WorkMeter::Phase::has_threads_computing) meter_.count(target - now);
@@ -83,14 +86,14 @@ bool Simulation::has_real_time_for(Duration span) {
 // A thread that computes without the turn comes back no sooner than its CPU time says, and the others must
 // not get ahead of that.
 bool Simulation::have_computations_reached(ModelTime time) {
-  if (!counts_computation()) return true;
+  constexpr double least_scale = 1e-4;
   for (Thread* thread : threads_.in(State::outside)) {
     if (!thread->may_spin || thread->reached >= time) continue;
     const Process& process = *thread->process;
     const ProcessStatus status = thread_status(process.pid, process.page().waits[thread->index].thread);
     const Duration computed =
         status.cpu_time - std::exchange(thread->cpu_time, status.cpu_time).value_or(status.cpu_time);
-    thread->reached += scaled(computed, *terms_.cpu_scale);
+    thread->reached += scaled(computed, std::max(*terms_.cpu_scale, least_scale));
     if (thread->reached >= time || !status.is_running()) continue;
     next_advance_ = traffic_.host_loop.after(paced_step, [this] { advance(); });
     return false;

@@ -14,6 +14,7 @@
 // verdicts.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <string>
@@ -77,8 +78,8 @@ class Simulation {
   // What keeps the thread at that seat of the process from going on, if that is only the simulation. Else
   // null.
   const char* what_holds(const Process& process, uint32_t seat) const;
-  // See WorkMeter.
-  Duration work() const { return meter_.total(); }
+  // See WorkMeter, whose total lacks the short computations between calls.
+  Duration work() const { return std::max(meter_.total(), meter_.cpu_time()); }
 
   void on(const event::Posted& posted, ModelTime time);
   void on(const event::StepLanded& step, ModelTime time);

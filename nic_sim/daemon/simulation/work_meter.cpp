@@ -21,6 +21,12 @@ void WorkMeter::note_progress() {
   forgive();
 }
 
+Duration WorkMeter::cpu_time() const {
+  Duration sum{};
+  for (const auto& [process, last_seen] : cpu_times_) sum += process_status(process).cpu_time;
+  return sum;
+}
+
 bool WorkMeter::are_all_stopped() const {
   return !cpu_times_.empty() && std::all_of(cpu_times_.begin(), cpu_times_.end(), [](const auto& entry) {
     return process_status(entry.first).is_stopped();

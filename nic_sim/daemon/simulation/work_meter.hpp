@@ -37,6 +37,8 @@ class WorkMeter {
   // What the job has done since its last progress was no sign of a hang.
   void forgive() { at_last_progress_ = total_; }
   Duration total() const { return total_; }
+  // Of all its processes. It takes a look at each.
+  Duration cpu_time() const;
   Duration idleness() const { return total_ - at_last_progress_; }
   Duration longest_idleness() const { return longest_idleness_; }
 

@@ -1,7 +1,7 @@
 // All that happens in a job, as one stream.
 //
-// The checker, the trace, the summary and the debug log subscribe to it. A subscriber only reads: whatever
-// steers a run is a Steering. An event's references last only for the call.
+// The checker, the trace, the summary and the debug log subscribe to it, and so does a simulation. None
+// changes a transfer: that is for a Steering. An event's references last only for the call.
 #pragma once
 
 #include <functional>

@@ -421,6 +421,8 @@ void Supervisor::blame(PeExit exit) {
   if (is_ending_) return;
   verdict_.signal = WIFSIGNALED(exit.status) ? WTERMSIG(exit.status) : 0;
   const int status = verdict_.signal != 0 ? signal_status + verdict_.signal : WEXITSTATUS(exit.status);
+  if (interruption_ != 0)
+    record_ending({"the job was interrupted by " + name_of_signal(interruption_), status});
   if (processes_.are_pes()) {
     verdict_.node = opened_.node_of_pe[raw(exit.pe)];
     const std::string text =
