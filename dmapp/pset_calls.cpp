@@ -29,7 +29,7 @@ dmapp_return_t list_members(const char* call, const dmapp_c_pset_desc_t& descrip
       return reject(call, DMAPP_RC_INVALID_PARAM, "there is no PE %" PRIu64 " in a job of %d", pe, job.npes);
     members.push_back(static_cast<dmapp_pe_t>(pe));
   }
-  std::sort(members.begin(), members.end());
+  if (is_listed) std::sort(members.begin(), members.end());
   if (const auto twice = std::adjacent_find(members.begin(), members.end()); twice != members.end())
     return reject(call, DMAPP_RC_INVALID_PARAM, "PE %d is a member twice", *twice);
   if (!std::binary_search(members.begin(), members.end(), job.pe))

@@ -104,7 +104,7 @@ def plot(path: str, aries: Curves, gemini: Curves) -> None:
 def print_rows(heading: str, rows: Iterable[Row]) -> None:
     print_table(
         [heading, "Published", "Measured", "Difference"],
-        ([name, f"{published:g}", f"{measured:.{2 if measured < 100 else 0}f}", f"{measured / published - 1:+.0%}"] for name, published, measured in rows),
+        ([name, f"{published:g}", f"{measured:.{2 if published < 100 else 0}f}", f"{round(100 * (measured / published - 1)):+}%"] for name, published, measured in rows),
     )
 
 

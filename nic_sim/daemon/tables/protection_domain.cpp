@@ -61,6 +61,7 @@ void ProtectionDomain::remove_node(NicAddress address, uint32_t index) {
 
 uint32_t ProtectionDomain::add_process(const ProcessPage& page) {
   const uint32_t slot = process_slots_.take();
+  if (slot >= pages_.size()) pages_.resize(slot + 1);
   pages_[slot] = &page;
   const uint32_t token = make_token(slot, ++tenants_);
   fabric_.process(slot).token = token;
@@ -70,7 +71,7 @@ uint32_t ProtectionDomain::add_process(const ProcessPage& page) {
 void ProtectionDomain::remove_process(uint32_t token) {
   const uint32_t slot = slot_of_token(token);
   fabric_.process(slot).token = 0;
-  pages_.erase(slot);
+  pages_.at(slot) = nullptr;
   dying_.erase(token);
   process_slots_.give_back(slot);
   reap_retired();
@@ -93,7 +94,8 @@ void ProtectionDomain::reap_retired() {
 
 std::set<uint32_t> ProtectionDomain::regions_in_use() const {
   std::set<uint32_t> in_use;
-  for (const auto& [slot, page] : pages_) {
+  for (const ProcessPage* page : pages_) {
+    if (page == nullptr) continue;
     for (size_t index = 0; index < std::min<size_t>(page->hazards_used.load(), hazard_slots); ++index) {
       const uint64_t names = page->hazards[index].regions.load();
       if (names != 0) in_use.insert({static_cast<uint32_t>(names), static_cast<uint32_t>(names >> 32)});

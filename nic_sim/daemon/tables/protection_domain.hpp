@@ -8,6 +8,7 @@
 #include <map>
 #include <memory>
 #include <set>
+#include <vector>
 
 #include "nic_sim/daemon/tables/region.hpp"
 
@@ -70,8 +71,8 @@ class ProtectionDomain {
   uint32_t daemon_slot_;
   std::set<uint32_t> dying_;
   uint32_t tenants_ = 0;
-  // By process slot.
-  std::map<uint32_t, const ProcessPage*> pages_;
+  // By process slot, and null for a free one. Each deregistration reads them all.
+  std::vector<const ProcessPage*> pages_;
   QueueTable queues_;
   SegmentTable segments_;
   // By hazard name. It comes last, because its regions give their queues and segments back to the tables
