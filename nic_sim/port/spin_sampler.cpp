@@ -203,7 +203,7 @@ void wait_for_change(Port& port, uint64_t place) {
 
 void take_sample(ucontext_t& context) {
   Stopwatch& stopwatch = this_thread.turn.stopwatch;
-  Duration begun = thread_cpu_time();
+  const Duration begun = thread_cpu_time();
   if (takes_turns() && this_thread.turn.seat->entries_left > 0 && !this_thread.turn.seat->keeps_turn &&
       this_thread.hazard->regions == 0 && !simulated_time->lets_spins_run) {
     if (repeats(context, stopwatch.reading_at(begun)) && !has_cpu_timer()) {
@@ -211,8 +211,11 @@ void take_sample(ucontext_t& context) {
           counts_computation() ? scaled(computed_before_spin(), timed_costs->cpu_scale) : Duration{};
       // The news may come while the thread computes, so it looks again before it waits.
       computed != Duration{} ? spend(computed) : wait_for_change(*Port::if_open(), place_of(context));
+      sampled.cpu_time = thread_cpu_time();
+      this_thread.turn.seat->cpu_time_ns = sampled.cpu_time.count();
+      // A reading of the CPU clock may cost the thread its core, so none comes after the stopwatch's own.
       skip_own_work();
-      begun = thread_cpu_time();
+      return stopwatch.leave_out(signal_time);
     }
     sampled.cpu_time = thread_cpu_time();
   }

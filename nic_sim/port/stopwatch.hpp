@@ -17,6 +17,9 @@ class Stopwatch {
  public:
   // A gap shorter than this counts as nothing.
   static constexpr Duration threshold = std::chrono::microseconds(1);
+  // On a busy host, cold caches and the kernel's way back from a signal handler take up to this much.
+  static constexpr Duration threshold_after_sleep = std::chrono::nanoseconds(2500);
+  static constexpr Duration threshold_after_signal = std::chrono::microseconds(8);
 
   void start();
   // The same for a thread that has slept.
@@ -38,6 +41,7 @@ class Stopwatch {
   Duration wall_;
   Duration cpu_;
   int64_t left_out_ns_;
+  uint32_t cold_gaps_left_;
 };
 
 }  // namespace gnisim::port
