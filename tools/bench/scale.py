@@ -15,7 +15,8 @@ GROWTH_MAX = 1.5
 def judge_growth(workshop: Workshop) -> bool:
     program = workshop.compile("barriers.c", define="BARRIERS=10")
     rows, growths = [], []
-    for name, options in (("Plain", []), ("`--deterministic`", ["--deterministic", "--seed", "1"])):
+    ways: dict[str, list[str]] = {"Plain": [], "`--deterministic`": ["--deterministic", "--seed", "1"]}
+    for name, options in ways.items():
         # Each size starts as many PEs in all.
         runs = {pes: [results_of([workshop.gnisim, "run", "-n", str(pes), *options, program]) for _ in range(4096 // pes)] for pes in (512, 4096)}
         times, memories = ([sum(ran[key] for ran in each) / len(each) / (pes if key == "run" else 1) for pes, each in runs.items()] for key in ("run", "memory"))
