@@ -16,7 +16,7 @@ namespace {
 std::string name_cause(WaitCause cause, const std::set<uint32_t>& pes) {
   constexpr size_t letters_max = 16;
   const std::string named = name_all("PE", pes);
-  const std::string whom = named.size() <= letters_max ? named : counted(pes.size(), "PE");
+  std::string whom = named.size() <= letters_max ? named : counted(pes.size(), "PE");
   switch (cause) {
     case WaitCause::transfer: return "own transfers to " + whom;
     case WaitCause::peer: return whom;
