@@ -72,7 +72,7 @@ programs += [
 mpi_dep = dependency('mpi-c', 'ompi-c', 'mpich', required: false, include_type: 'system')
 if mpi_dep.found()
   static_library('halo', '../docs/examples/planted/halo.c', dependencies: job_deps + mpi_dep)
-  foreach name : ['with_mpi', 'turns_with_mpi']
+  foreach name : ['with_mpi', 'turns_with_mpi', 'late_daemon']
     static_library(name, 'programs' / name + '.c', dependencies: job_deps + mpi_dep)
   endforeach
 endif

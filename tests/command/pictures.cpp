@@ -200,9 +200,11 @@ TEST_CASE("--stats says whom the PEs wait for, in a barrier, in a tree, on memor
   expect(
       "gnisim run -n 40 --cpu-scale 0 --stats $programs/timed straggles 2>&1 | grep '9.% of it is waiting in "
       "usleep at timed.c'");
-  expect(
-      "gnisim run -n 2 --cpu-scale 0 --stats $programs/timed spins 2>&1 | grep 'in a spin on memory at "
-      "timed.c:[0-9]*, for PE [01] (100%)'");
+  // A spin is one wait, however often the thread looks meanwhile.
+  expect(R"(for delay in 1ms 5ms 50ms; do
+      gnisim run -n 2 --cpu-scale 0 --stats --fault "delay $delay op=put from=0" $programs/timed spins 2>&1 |
+        grep 'wait 50% of the time in a spin on memory at timed.c:[0-9]*, for PE 0 (100%)'
+    done)");
   expect(
       "gnisim run -n 2 --cpu-scale 0 --stats $programs/timed polls 2>&1 | grep 'in dmapp_syncid_test at .*, "
       "for own transfers to PE 1 (100%)'");
@@ -210,7 +212,9 @@ TEST_CASE("--stats says whom the PEs wait for, in a barrier, in a tree, on memor
       "gnisim run -n 2 --stats --fault 'delay 500ms op=put' $programs/timed waits 2>&1 | grep 'in dmapp_put "
       "at .*, for own transfers to PE 1 (100%)'");
   expect(R"(gnisim cc -g -DWITH_MPI $SOURCE/tests/programs/timed.c -o app
-    gnisim run -n 2 --cpu-scale 0 --stats ./app meets 2>&1 | grep 'in MPI_Barrier at timed.c:.*, for PE [01] (50%), PE [01] (50%)')");
+    gnisim run -n 2 --cpu-scale 0 --stats ./app meets 2>said
+    grep 'in MPI_Barrier at timed.c:.*, for PE 0 (100%)' said
+    grep 'in PMPI_Barrier at timed.c:.*, for PE 1 (100%)' said)");
 }
 
 TEST_CASE("--stats tells a PE that leaves by _exit from one that is killed") {

@@ -47,6 +47,12 @@ TEST_CASE("one seed gives one run of a program with MPI, wildcards included", "[
   CHECK_FALSE(ran.says("seed alone"));
 }
 
+TEST_CASE("a meeting of MPI's ranks may be over before the daemon hears of it", "[unsanitized]") {
+  expect(test::with_daemon("", R"(gnisim cc $SOURCE/tests/programs/late_daemon.c -o app
+    gnisim run --daemon default -n 2 --deterministic --seed 1 --timeout 20s ./app $daemon & job=$!
+    until_true 'test -e met'; kill -CONT $daemon; wait $job)"));
+}
+
 // Its first call under --trace resolves one path again and again, with the same registers each time.
 TEST_CASE("a static program's computation is not taken for a spin", "[unsanitized]") {
   const auto ran =

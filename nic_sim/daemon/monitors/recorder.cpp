@@ -107,8 +107,24 @@ void Recorder::on(const event::Waited& waited, ModelTime time) {
   const auto member = members_.find({waited.process.pe, waited.process.token});
   if (member == members_.end()) return;
   WaitRecord wait = record_of(member->second, waited.note, waited.site, time);
+  join_spin(member->second, wait);
   if (wait.cause == WaitCause::unknown) causes_.explain(wait);
-  sink_.add(wait);
+  if (wait.kind == WaitKind::spin && wait.cause != WaitCause::peer) {
+    member->second.last_spin = std::move(wait);
+  } else {
+    sink_.add(wait);
+  }
+}
+
+// A spinning thread looks again now and then without news, and so tells of a long spin in pieces.
+void Recorder::join_spin(Member& member, WaitRecord& next) {
+  const std::optional<WaitRecord> last = std::exchange(member.last_spin, std::nullopt);
+  if (!last) return;
+  if (next.kind == WaitKind::spin && next.thread == last->thread && next.begun == last->ended) {
+    next.begun = last->begun;
+  } else {
+    sink_.add(*last);
+  }
 }
 
 void Recorder::on(const event::Exits& exits, ModelTime /*time*/) {
@@ -121,7 +137,7 @@ void Recorder::on(const event::Detached& detached, ModelTime time) {
     end_life(member.mapped(), time);
 }
 
-void Recorder::end_life(const Member& member, ModelTime time) {
+void Recorder::end_life(Member member, ModelTime time) {
   // Polls that have ended this long ago were followed by work.
   constexpr std::chrono::milliseconds longest_rest{20};
   const auto& slots = member.process->page().waits;
@@ -134,9 +150,11 @@ void Recorder::end_life(const Member& member, ModelTime time) {
                         .thread = static_cast<uint16_t>(thread),
                         .kind = slot.kind};
     WaitRecord wait = record_of(member, note, slot.site, time);
+    join_spin(member, wait);
     if (!is_over) wait.cause = WaitCause::unfinished;
     sink_.add(wait);
   }
+  if (member.last_spin) sink_.add(*member.last_spin);
   Life life = member.life;
   life.ended = microseconds(time);
   if (member.is_first) sink_.add(life);

@@ -58,6 +58,8 @@ class Recorder {
     Life life;
     // No other process of its PE was there when it came.
     bool is_first;
+    // No peer has ended it, so it may go on.
+    std::optional<WaitRecord> last_spin{};
   };
   // A process, by its PE first, so that the order is the same in each run.
   using Key = std::pair<Pe, uint32_t>;
@@ -65,7 +67,8 @@ class Recorder {
   double microseconds(ModelTime time) const { return ExactTime(clock_.read(time)).count() / 1e3; }
   const std::string& callers_of(const Site& site);
   WaitRecord record_of(const Member& member, const WaitNote& note, SiteId site, ModelTime now);
-  void end_life(const Member& member, ModelTime time);
+  void join_spin(Member& member, WaitRecord& next);
+  void end_life(Member member, ModelTime time);
 
   ProgramClock clock_;
   RecordSink& sink_;

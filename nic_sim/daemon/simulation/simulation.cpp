@@ -158,6 +158,10 @@ void Simulation::take_request(Thread& thread) {
     }
     end_turn();
     follow_request(thread);
+    // A thread does not wait for us to hear that it meets, so the end of its meeting may have overwritten
+    // that.
+    if (is_exact_ && (request == Seat::Request::meet || request == Seat::Request::met))
+      threads_.enter(thread, thread.asks - seat.grants > 1 ? State::met : State::meeting);
     if (request == Seat::Request::yield && choice_.rest != Duration{} && !is_timed()) {
       thread.until = std::max(thread.until, loop_.now() + choice_.rest);
       threads_.enter(thread, thread.state);
