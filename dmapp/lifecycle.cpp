@@ -94,15 +94,16 @@ dmapp_return_t finish(const char* call, Runtime& runtime) {
   if (--users != 0) return DMAPP_RC_SUCCESS;
   runtime.unsynced.close();
   gnisim_symmetric_call("dmapp_finalize");
-  runtime.progress.barrier(call);
+  bool are_all_here = runtime.progress.barrier(call);
   runtime.queue.stop();
   runtime.progress.wait_until([&] { return runtime.transport.is_idle(); });
   // The second barrier keeps each PE's memory in place while a peer still writes to it.
-  runtime.progress.barrier(call);
+  are_all_here = are_all_here && runtime.progress.barrier(call);
   const bool has_failure = runtime.implicit.failed || runtime.syncids.has_failure();
   const LibraryMark mark;
   delete Runtime::current.exchange(nullptr);
   PMI_Finalize();
+  if (!are_all_here) return reject(call, DMAPP_RC_TRANSACTION_ERROR, "a PE has ended without this call");
   // A failure is always written out, because few programs look at what this call returns.
   return has_failure ? reject_loudly(call, DMAPP_RC_TRANSACTION_ERROR,
                                      "a request that was never waited for has failed")

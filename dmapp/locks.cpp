@@ -10,6 +10,8 @@ namespace gnisim::dmapp {
 namespace {
 
 constexpr uint64_t waiters_per_pe = locks_max + 1;
+// In a lock's word. No waiter has this name.
+constexpr uint64_t broken = waiters_per_pe;
 
 dmapp_pe_t pe_of(uint64_t waiter) { return static_cast<dmapp_pe_t>((waiter - 1) / waiters_per_pe); }
 
@@ -115,10 +117,48 @@ dmapp_return_t Locks::notify(const char* call, uint64_t waiter,
   });
 }
 
+dmapp_return_t Locks::require_unbroken(const char* call, size_t index) {
+  uint64_t last = 0;
+  InternalPosts posts(path_);
+  const dmapp_return_t result = posts.post_or_repair(
+      [&](Step step) { posts.fetch(call, GNI_FMA_ATOMIC_FADD, requests_[index].word, 0, 0, last, step); });
+  if (result != DMAPP_RC_SUCCESS || last != broken) return result;
+  return reject(call, DMAPP_RC_TRANSACTION_ERROR, "a PE has ended while it held or awaited the lock");
+}
+
+dmapp_return_t Locks::break_lock(const char* call, size_t index) {
+  requests_[index].is_abandoned = true;
+  uint64_t last = 0;
+  InternalPosts posts(path_);
+  posts.fetch(call, GNI_FMA_ATOMIC_FAX, requests_[index].word, 0, broken, last, Step::repair);
+  posts.wait();
+  return reject(call, DMAPP_RC_TRANSACTION_ERROR, "a PE has ended while it held, awaited or hosted the lock");
+}
+
+dmapp_return_t Locks::await(const char* call, const char* what, size_t index, dmapp_pe_t pe,
+                            const std::atomic<uint64_t>& word) {
+  bool has_ended = false;
+  const auto is_written = [&] {
+    has_ended = gnisim_pe_ended(pe) != 0;
+    return word != 0;
+  };
+  path_.progress.wait_for({what, pe}, [&] { return is_written() || has_ended || gnisim_losses() != 0; });
+  if (word != 0) return DMAPP_RC_SUCCESS;
+  if (gnisim_losses() == 0) gnisim_stranded(call, pe);
+  const WaitScope waiting({what, pe});
+  while (!path_.progress.poll(is_written)) {
+    if (has_ended || require_unbroken(call, index) != DMAPP_RC_SUCCESS) return break_lock(call, index);
+  }
+  return DMAPP_RC_SUCCESS;
+}
+
 dmapp_return_t Locks::enqueue(const char* call, size_t index, bool may_wait) {
   Control::LockWaiter& own = path_.network.control().lock_waiters[index];
   own.successor = 0;
   own.granted = 0;
+  if (const dmapp_return_t result = gnisim_losses() != 0 ? require_unbroken(call, index) : DMAPP_RC_SUCCESS;
+      result != DMAPP_RC_SUCCESS)
+    return result;
   uint64_t predecessor = 0;
   InternalPosts posts(path_);
   // And-xor with a mask of 0 is a swap.
@@ -126,17 +166,21 @@ dmapp_return_t Locks::enqueue(const char* call, size_t index, bool may_wait) {
               name_of(index), predecessor);
   if (const dmapp_return_t result = posts.wait(); result != DMAPP_RC_SUCCESS || predecessor == 0)
     return result;
+  if (predecessor == broken ||
+      (!may_wait && gnisim_losses() != 0 && gnisim_pe_ended(pe_of(predecessor)) != 0))
+    return break_lock(call, index);
   if (!may_wait) {
     path_.progress.poll([] { return false; });
     return DMAPP_RC_NOT_DONE;
   }
-  const dmapp_return_t result = notify(call, predecessor, &Control::LockWaiter::successor, name_of(index));
+  if (const dmapp_return_t result =
+          notify(call, predecessor, &Control::LockWaiter::successor, name_of(index));
+      result != DMAPP_RC_SUCCESS)
+    return result == DMAPP_RC_TRANSACTION_ERROR ? break_lock(call, index) : result;
   // Waiting for a lock that this PE holds is no error, because another thread may release it.
   const bool is_held_here = find_held(requests_[index].lock, requests_[index].host) != nullptr;
-  if (result == DMAPP_RC_SUCCESS)
-    path_.progress.wait_for_pe(call, is_held_here ? "a lock that it holds already, behind" : "a lock, behind",
-                               pe_of(predecessor), [&] { return own.granted != 0; });
-  return result;
+  return await(call, is_held_here ? "a lock that it holds already, behind" : "a lock, behind", index,
+               pe_of(predecessor), own.granted);
 }
 
 dmapp_return_t Locks::hand_over(const char* call, size_t index) {
@@ -149,10 +193,14 @@ dmapp_return_t Locks::hand_over(const char* call, size_t index) {
     });
     if (result != DMAPP_RC_SUCCESS || last == name_of(index)) return result;
     if (last == 0) return reject(call, DMAPP_RC_INVALID_PARAM, "the lock was zeroed while it was held");
-    path_.progress.wait_for_pe(call, "its successor at a lock,", pe_of(last),
-                               [&] { return own.successor != 0; });
+    if (last == broken) return break_lock(call, index);
+    if (const dmapp_return_t linked =
+            await(call, "its successor at a lock,", index, pe_of(last), own.successor);
+        linked != DMAPP_RC_SUCCESS)
+      return linked;
   }
-  return notify(call, own.successor, &Control::LockWaiter::granted, 1);
+  const dmapp_return_t result = notify(call, own.successor, &Control::LockWaiter::granted, 1);
+  return result == DMAPP_RC_TRANSACTION_ERROR ? break_lock(call, index) : result;
 }
 
 dmapp_return_t Locks::acquire(const char* call, dmapp_lock_desc_t* lock, const dmapp_seg_desc_t* segment,
@@ -166,14 +214,14 @@ dmapp_return_t Locks::acquire(const char* call, dmapp_lock_desc_t* lock, const d
   if (request == requests_.end())
     return reject(call, DMAPP_RC_NO_SPACE, "this PE holds or awaits %zu locks; raise DMAPP_MAX_LOCKS",
                   requests_.size());
-  *request = {true, nullptr, lock, host, word};
+  *request = {true, false, nullptr, lock, host, word};
   const auto index = static_cast<size_t>(request - requests_.begin());
   guard.unlock();
   const dmapp_return_t result = enqueue(call, index, may_wait);
   if (result == DMAPP_RC_SUCCESS) gnisim_acquire(object_of(host, word), 0);
   guard.lock();
-  request->in_use = result == DMAPP_RC_SUCCESS;
-  if (request->in_use)
+  request->in_use = result == DMAPP_RC_SUCCESS || request->is_abandoned;
+  if (result == DMAPP_RC_SUCCESS)
     handle = request->handle = reinterpret_cast<dmapp_lock_handle_t>(++last_serial_ * waiters_per_pe + index);
   return result;
 }
@@ -188,7 +236,7 @@ dmapp_return_t Locks::release(const char* call, dmapp_lock_handle_t handle) {
   gnisim_release(object_of(requests_[index].host, requests_[index].word), 0);
   const dmapp_return_t result = hand_over(call, index);
   guard.lock();
-  requests_[index].in_use = false;
+  requests_[index].in_use = requests_[index].is_abandoned;
   return result;
 }
 

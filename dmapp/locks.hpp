@@ -1,6 +1,9 @@
 // Fair locks, after Mellor-Crummey and Scott. The lock's word names the last waiter in its queue. A new
 // waiter swaps its own name in, tells its predecessor, and sleeps on a word of its own PE until the
 // predecessor hands the lock over. A holder with no successor frees the lock by compare-and-swap.
+//
+// The queue cannot pass a PE that has ended. In a job that keeps going, whoever finds one there marks the
+// word as broken, and once any PE has ended the waiters watch the word too.
 #pragma once
 
 #include <map>
@@ -25,6 +28,8 @@ class Locks {
   // This PE's request for one lock, awaited or held. It has the same index as its Control::LockWaiter.
   struct LockRequest {
     bool in_use = false;
+    // It has left a broken queue, whose other waiters may still write to its node. So it stays in use.
+    bool is_abandoned = false;
     // The handle is null until the lock is held.
     dmapp_lock_handle_t handle = nullptr;
     const dmapp_lock_desc_t* lock = nullptr;
@@ -36,6 +41,11 @@ class Locks {
                         dmapp_pe_t host, RemoteAddress& word);
   dmapp_return_t find_proxy(const char* call, uint64_t key, dmapp_pe_t host, RemoteAddress& word);
   dmapp_return_t enqueue(const char* call, size_t index, bool may_wait);
+  // Waits for `pe` to write that word of the request's node.
+  dmapp_return_t await(const char* call, const char* what, size_t index, dmapp_pe_t pe,
+                       const std::atomic<uint64_t>& word);
+  dmapp_return_t require_unbroken(const char* call, size_t index);
+  dmapp_return_t break_lock(const char* call, size_t index);
   dmapp_return_t hand_over(const char* call, size_t index);
   dmapp_return_t notify(const char* call, uint64_t waiter, std::atomic<uint64_t> Control::LockWaiter::*field,
                         uint64_t value);

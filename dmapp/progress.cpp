@@ -28,12 +28,15 @@ void Progress::advance() {
   for (Service* service : services()) service->advance();
 }
 
-void Progress::barrier(const char* call) {
+bool Progress::barrier(const char* call) {
   const auto serve = [](void* progress) {
     static_cast<Progress*>(progress)->advance();
     static_cast<Progress*>(progress)->run_callbacks();
   };
-  gnisim_barrier(call, background_tasks_ != 0 ? +serve : nullptr, this);
+  const auto meanwhile = background_tasks_ != 0 ? +serve : nullptr;
+  if (gnisim_barrier(call, meanwhile, this) == 0) return true;
+  gnisim_meet_survivors(meanwhile, this);
+  return false;
 }
 
 void Progress::pause() {

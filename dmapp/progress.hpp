@@ -72,20 +72,9 @@ class Progress {
     for (run_callbacks(); !done(); advance()) pause();
   }
 
-  // Ends the job if `pe` ends while it is waited for.
-  template <class Done>
-  void wait_for_pe(const char* call, const char* what, dmapp_pe_t pe, Done done) {
-    wait_for({what, pe}, [&] {
-      const bool ended = gnisim_pe_ended(pe) != 0;
-      if (done()) return true;
-      if (ended) gnisim_stranded(call, pe);
-      return false;
-    });
-  }
-
   // Waits for all PEs. It keeps advancing, since peers may still need this PE to serve its queue and its
-  // collectives.
-  void barrier(const char* call);
+  // collectives. False if a PE has ended in a job that keeps going; it has then waited for the others.
+  bool barrier(const char* call);
 
   void advance();
   // A blocking call that did not have to wait ends with this, because on a Cray it would have waited and made

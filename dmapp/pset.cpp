@@ -69,11 +69,25 @@ bool Pset::receive(const Control::PsetMessage& message, dmapp_pe_t sender) {
   const bool ended = gnisim_pe_ended(sender) != 0;
   const uint64_t stamp = message.stamp.load(std::memory_order_acquire);
   if ((stamp & ~failure_bit) != round_) {
-    if (ended) gnisim_stranded(task_.call, sender);
+    if (ended && gnisim_losses() == 0) gnisim_stranded(task_.call, sender);
     return false;
   }
   failed_ |= (stamp & failure_bit) != 0;
   return true;
+}
+
+// A member that has exited may have had its result, but not before this one has done its part.
+bool Pset::has_lost_member() const {
+  if (gnisim_losses() == 0 || state_ == State::spreading) return false;
+  const auto is_lost = [this](dmapp_pe_t member) {
+    const int how = gnisim_pe_ended(member);
+    return how != 0 &&
+           (how == GNISIM_PE_DIED || state_ == State::gathering || (parent_ && member == parent_->pe));
+  };
+  // What a parent has sent has landed before it counts as ended.
+  return std::any_of(members_.begin(), members_.end(), is_lost) &&
+         (state_ == State::gathering ||
+          (path_.network.control().inboxes[slot_].from_parent.stamp & ~failure_bit) != round_);
 }
 
 // One inbox is enough: a neighbour sends its next message only after it has had our answer to this one.
@@ -86,6 +100,12 @@ void Pset::send(const Neighbour& neighbour, Step step) {
 
 void Pset::advance() {
   const Control::PsetInbox& inbox = path_.network.control().inboxes[slot_];
+  if (has_lost_member()) {
+    // The other members may never come, so it waits for none. Those below it may have come already.
+    failed_ = true;
+    for (const Neighbour& child : children_) send(child, Step::repair);
+    state_ = State::spreading;
+  }
   if (state_ == State::gathering) {
     // The children are combined in a fixed order, so that floating-point results repeat.
     for (; children_heard_ < children_.size(); ++children_heard_) {

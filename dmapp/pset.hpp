@@ -55,8 +55,11 @@ class Pset {
     Control::PsetMessage* message;
   };
 
-  // Gives false until the message is there. It ends the job if the sender has ended.
+  // Gives false until the message is there. It ends the job if the sender has ended, unless the job keeps
+  // going.
   bool receive(const Control::PsetMessage& message, dmapp_pe_t sender);
+  // In a job that keeps going: whether the operation can no longer succeed, since a member has gone.
+  bool has_lost_member() const;
   void send(const Neighbour& neighbour, Step step);
   uint64_t object_of_round() const;
   void end(State state);

@@ -5,6 +5,7 @@ if lowdown.found()
   foreach page : [
     ['commands', 'gnisim', '1', 'run uGNI and DMAPP programs on a simulated Gemini or Aries network'],
     ['faults', 'gnisim-faults', '7', 'rules, limits and scenarios'],
+    ['sweep', 'gnisim-sweep', '7', 'trying every error path'],
     ['cookbook', 'gnisim-cookbook', '7', 'the common failures on demand'],
     ['debugging', 'gnisim-debugging', '7', 'the checker, chaos, hangs and traces'],
     ['findings', 'gnisim-findings', '7', 'what the checker reports, and suppressions'],

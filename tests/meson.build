@@ -65,6 +65,8 @@ programs += [
   executable('talks', 'programs/talks.c', dependencies: job_deps, include_directories: root_include),
   executable('greets_once', 'programs/greets_once.c'),
   executable('timed', 'programs/timed.c', dependencies: job_deps),
+  executable('survivors', 'programs/survivors.c', dependencies: job_deps),
+  executable('error_paths', 'programs/error_paths.c', dependencies: job_deps, kwargs: test_settings),
   executable('visitor', 'programs/visitor.cpp', link_with: [rigs['ugni'], job_lib], dependencies: job_deps, kwargs: test_settings),
   # The tests build these two with the drivers. Here they get the project's warnings.
   static_library('layouts', 'programs/layouts.c', dependencies: dmapp_dep),
@@ -98,6 +100,7 @@ foreach name, sources : {
   'exploring': ['command/exploring.cpp'],
   'debugging': ['command/hangs.cpp', 'command/pictures.cpp'],
   'simulating': ['command/simulating.cpp'],
+  'sweeping': ['command/surviving.cpp', 'command/sweeping.cpp'],
   'replaying': ['command/replaying.cpp'],
   'links': ['command/hosts.cpp'],
   'injection': ['command/docs.cpp', 'command/faults.cpp', 'command/timing.cpp'],

@@ -49,6 +49,8 @@ struct gni_cq : gnisim::ugni::Handle<gnisim::ugni::Tag::cq> {
   std::atomic<bool> takes_remote_events{false};
   // The posting thread sets this before it first uses Request::entries_until_overrun.
   std::atomic<bool> has_deferred_overruns{false};
+  // Under chaos: the NIC has left an event of its own, which wakes a monitor until the queue is read.
+  std::atomic<bool> has_dla_event{false};
   // An overrun has been reported, and the queue has not been empty since.
   std::atomic<bool> draining{false};
   // The queue is blocking or has had a completion channel, so a new entry may have someone to wake.

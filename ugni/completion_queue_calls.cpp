@@ -100,6 +100,8 @@ const char* awaited_on(const gni_cq& queue) {
 }
 
 gni_return_t get_event(gni_cq& queue, gni_cq_entry_t* event) {
+  if (queue.has_dla_event.load(std::memory_order_relaxed)) [[unlikely]]
+    queue.has_dla_event = false;
   // An overrun is reported once for each time that the program drains the queue, since libfabric allows
   // nothing else.
   if (queue.ring.has_overrun() && !queue.draining.load(std::memory_order_relaxed)) [[unlikely]] {
@@ -176,6 +178,21 @@ gni_return_t wait_event(const char* call, gni_cq_handle_t* queues, uint32_t coun
   }
 }
 
+// Aries tells of its deadlock avoidance by events that the library keeps to itself. They come of FMA traffic,
+// and wake a monitor with its first queue.
+bool is_woken_by_dla(gni_cq_handle_t* queues, uint32_t count) {
+  constexpr uint64_t monitors_per_event = 8;
+  if (queues == nullptr || count == 0 || !is_live(queues[0]) || !queues[0]->is_blocking()) return false;
+  gni_cq& first = *queues[0];
+  const std::optional<uint64_t>& seed = first.port->job().chaos_seed;
+  if (!seed || first.is_library || first.port->chip() != Chip::aries) return false;
+  const uint32_t launches = first.nic->statistics.fma_launches;
+  if (first.nic->launches_drawn.exchange(launches) != launches &&
+      Dice(*seed).about("dla").about(raw(first.port->pe())).about(launches).below(monitors_per_event) == 0)
+    first.has_dla_event = true;
+  return first.has_dla_event;
+}
+
 // Tells whether a wait would sleep on a queue whose interrupts are masked, and which could therefore never
 // end it.
 bool would_sleep_masked(gni_cq_handle_t* queues, uint32_t count) {
@@ -203,8 +220,8 @@ gni_return_t GNI_CqCreate(gni_nic_handle_t nic_hndl, uint32_t entry_count, uint3
     auto queue = Pool<gni_cq>::create();
     const uint32_t slots = nic_hndl->has_mode(GNI_CDM_MODE_DUAL_EVENTS) ? (entry_count + 1) / 2 : entry_count;
     queue->requests.reserve(slots);
-    // The ring has at least two entries, so that both events of one post fit. An unmanaged queue keeps none.
-    const uint32_t entries = (mode & GNI_CQ_UNMANAGED) != 0 ? 0 : std::max(entry_count, 2U);
+    // An unmanaged queue keeps no entries.
+    const uint32_t entries = (mode & GNI_CQ_UNMANAGED) != 0 ? 0 : std::max(entry_count, queue_entries_min);
     queue->is_library = port::this_thread.operation.library != 0;
     const auto created = port.ask(protocol::CreateQueue{nic_hndl->domain, entries, queue->is_library});
     queue->nic = nic_hndl;
@@ -273,6 +290,10 @@ gni_return_t GNI_CqVectorMonitor(gni_cq_handle_t* cq_hndls, uint32_t num_cqs, ui
   GNISIM_MAY_REFUSE();
   GNISIM_REQUIRE(which);
   if (would_sleep_masked(cq_hndls, num_cqs)) return GNI_RC_NOT_DONE;
+  if (is_woken_by_dla(cq_hndls, num_cqs)) {
+    *which = 0;
+    return GNI_RC_SUCCESS;
+  }
   return monitor(__func__, cq_hndls, num_cqs, port::deadline_after(timeout), which);
 }
 

@@ -54,6 +54,8 @@ struct gni_nic : gnisim::ugni::Handle<gnisim::ugni::Tag::nic> {
   uint16_t smsg_retransmits = FMA_SMSG_MAX_RETRANS_DEFAULT;
   Statistics statistics;
   std::atomic<int64_t> pinned_regions{0};
+  // Under chaos: how many FMA launches have had their chance of a DLA event.
+  std::atomic<uint32_t> launches_drawn{0};
   // For each kind of datagram probe, this is 1 + the process's mail counter when it last found nothing. The
   // daemon is not asked again until that counter moves.
   std::array<std::atomic<uint64_t>, 3> last_empty_probe{};

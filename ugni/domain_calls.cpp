@@ -7,6 +7,7 @@
 #include "ugni/completion_queue.hpp"
 #include "ugni/domain.hpp"
 #include "ugni/memory.hpp"
+#include "ugni/pinned_pages.hpp"
 
 using namespace gnisim;
 using namespace gnisim::ugni;
@@ -18,6 +19,14 @@ constexpr uint32_t any_device = ~uint32_t{0};
 protocol::KillMode kill_mode_of(uint32_t modes) {
   if ((modes & GNI_CDM_MODE_ERR_NO_KILL) != 0) return protocol::KillMode::never;
   return (modes & GNI_CDM_MODE_ERR_ALL_KILL) != 0 ? protocol::KillMode::always : protocol::KillMode::critical;
+}
+
+// A Cray's default is PARTCOPY. Ours copies all, and --check tells of what a Cray's child would lack.
+protocol::ForkMode fork_mode_of(uint32_t modes) {
+  if ((modes & GNI_CDM_MODE_FORK_FULLCOPY) != 0) return protocol::ForkMode::full_copy;
+  if ((modes & GNI_CDM_MODE_FORK_NOCOPY) != 0) return protocol::ForkMode::no_copy;
+  return (modes & GNI_CDM_MODE_FORK_PARTCOPY) != 0 ? protocol::ForkMode::part_copy
+                                                   : protocol::ForkMode::full_copy;
 }
 
 bool has_unfinished_posts(gni_nic& nic) {
@@ -70,9 +79,10 @@ gni_return_t GNI_CdmAttach(gni_cdm_handle_t cdm_hndl, uint32_t device_id, uint32
     nic->port = &Port::open();
     nic->instance = cdm_hndl->instance;
     nic->modes = cdm_hndl->modes;
-    const auto opened = nic->port->ask(protocol::OpenDomain{nic->instance, cdm_hndl->credential,
-                                                            nic->has_mode(GNI_CDM_MODE_FMA_SHARED),
-                                                            kill_mode_of(nic->modes)});
+    const auto opened = nic->port->ask(
+        protocol::OpenDomain{nic->instance, cdm_hndl->credential, nic->has_mode(GNI_CDM_MODE_FMA_SHARED),
+                             kill_mode_of(nic->modes), fork_mode_of(nic->modes)});
+    if (fork_mode_of(nic->modes) != protocol::ForkMode::full_copy) keep_pinned_pages_from_children();
     nic->domain = opened.id;
     nic->credential = opened.credential;
     *local_addr = raw(nic->port->address());

@@ -79,21 +79,32 @@ void gnisim_wait_begin(const gnisim_wait_t* wait) {
 
 void gnisim_wait_end() { port::end_wait(); }
 
-void gnisim_barrier(const char* call, void (*meanwhile)(void*), void* context) {
+int gnisim_barrier(const char* call, void (*meanwhile)(void*), void* context) {
   port::count_computation(__builtin_return_address(0));
   Port* port = Port::if_open();
-  if (port == nullptr) return;
+  if (port == nullptr) return 0;
   try {
     port::require_barrier_seat(*port, call);
   } catch (const protocol::Refusal& refusal) {
     port::say("%s", refusal.what());
     port::abort_job(*port, EXIT_FAILURE, refusal.what());
   }
-  port::barrier(*port, false, call, meanwhile, context);
+  return port::barrier(*port, false, call, meanwhile, context) ? 0 : -1;
+}
+
+void gnisim_meet_survivors(void (*meanwhile)(void*), void* context) {
+  guarded(__func__, [&] { port::meet_survivors(Port::open(), meanwhile, context); });
 }
 
 int gnisim_pe_ended(int pe) {
-  return Port::if_open() != nullptr && port::has_ended(*Port::if_open(), static_cast<Pe>(pe)) ? 1 : 0;
+  const Port* port = Port::if_open();
+  const Board::Ending how = port != nullptr ? port::ending_of(*port, static_cast<Pe>(pe)) : Board::running;
+  return how == Board::running ? 0 : (how == Board::exited ? GNISIM_PE_EXITED : GNISIM_PE_DIED);
+}
+
+int gnisim_losses() {
+  const Port* port = Port::if_open();
+  return port != nullptr && port->job().keeps_going ? static_cast<int>(port->board().ended_count.load()) : 0;
 }
 
 void gnisim_stranded(const char* call, int pe) {

@@ -22,7 +22,8 @@ void contribute(Port& port, const char* call, bool node_only, const void* own, s
   port::require_barrier_seat(port, call);
   port.ask(protocol::Contribute{
       node_only, bytes != 0 ? std::string(static_cast<const char*>(own), bytes) : std::string()});
-  port::barrier(port, node_only, call);
+  if (!port::barrier(port, node_only, call))
+    throw std::runtime_error(std::string(call) + " fails, because a PE has ended without its part");
 }
 
 void require_size(const char* call, size_t gathered, size_t expected) {
@@ -69,10 +70,12 @@ bool gnisim_job_note_pmi(bool open) {
 void gnisim_job_leave_barriers() { with_port(port::leave_barrier_seat); }
 
 bool gnisim_job_barrier(const char* call) {
-  return with_port([&](Port& port) {
+  bool has_passed = false;
+  with_port([&](Port& port) {
     port::require_barrier_seat(port, call);
-    port::barrier(port, false, call);
+    has_passed = port::barrier(port, false, call);
   });
+  return has_passed;
 }
 
 bool gnisim_job_gather(const char* call, bool node_only, const void* own, size_t own_bytes, void* all,

@@ -8,6 +8,7 @@
 #include "nic_sim/port/registration.hpp"
 #include "nic_sim/port/wait.hpp"
 #include "ugni/completion_queue.hpp"
+#include "ugni/pinned_pages.hpp"
 
 using namespace gnisim;
 using namespace gnisim::ugni;
@@ -15,9 +16,6 @@ using namespace gnisim::ugni;
 namespace {
 
 constexpr uint64_t address_limit = uint64_t{1} << 57;
-
-// The regions of this process whose pages a forked child would lack on a Cray.
-std::atomic<int64_t> pinned_regions{0};
 
 gni_return_t check_range(const char* call, Port& port, const gni_mem_segment_t& range, uint32_t flags,
                          std::vector<MemoryArea>& private_areas) {
@@ -119,18 +117,6 @@ gni_return_t update_region(const char* call, gni_nic& nic, const gni_mem_segment
 }
 
 }  // namespace
-
-void ugni::count_pinned(gni_nic& nic, int64_t change) {
-  if (nic.has_mode(GNI_CDM_MODE_FORK_FULLCOPY)) return;
-  nic.pinned_regions += change;
-  pinned_regions += change;
-}
-
-void ugni::warn_of_fork() {
-  if (Port* port = Port::if_open(); port != nullptr && pinned_regions > 0)
-    port->report(Misuse::fork_loses_pages,
-                 "the process forks with memory registered, whose pages its child would lack on a Cray");
-}
 
 void ugni::await_quiet_regions(Port& port) {
   port::poll_until([&] { return port.ask(protocol::AskQuiet{}).quiet; });

@@ -10,8 +10,4 @@ constexpr gni_mem_handle_t to_public(MemoryHandle handle) { return {handle.first
 // Returns once nothing more can land in the regions that this process has given up.
 void await_quiet_regions(Port& port);
 
-// Counts a domain's regions, so that --check can warn of a fork.
-void count_pinned(gni_nic& nic, int64_t change);
-void warn_of_fork();
-
 }  // namespace gnisim::ugni

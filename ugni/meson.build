@@ -21,6 +21,7 @@ ugni_lib = shared_library(
   'mailbox_ends.cpp',
   'memory.cpp',
   'message_queue.cpp',
+  'pinned_pages.cpp',
   'post.cpp',
   'poster.cpp',
   'process_exit.cpp',

@@ -1,5 +1,6 @@
 // The shared message queue and the dqueue. The daemon holds their messages until the receiver makes progress.
 #include <algorithm>
+#include <map>
 
 #include "nic_sim/port/check_notes.hpp"
 #include "nic_sim/port/wait.hpp"
@@ -19,6 +20,8 @@ struct Inbox {
   // This is 1 + the process's mail counter when the inbox was last found empty. The daemon is not asked again
   // until that counter moves.
   uint64_t seen_empty = 0;
+  // By receiver.
+  std::map<protocol::Instance, uint64_t> letters_sent;
 
   void open(gni_nic& its_nic, InboxKind its_kind, protocol::InboxShape shape) {
     nic = &its_nic;
@@ -29,15 +32,29 @@ struct Inbox {
   void close() const { nic->port->ask(protocol::CloseInbox{nic->domain, kind}); }
 
   protocol::Instance own() const { return {nic->port->address(), nic->instance}; }
-  uint64_t channel(protocol::Instance from, protocol::Instance to) const {
-    return port::name_for("letters", kind, from.nic, from.id, to.nic, to.id);
+  // For the checker. A name that comes round again can only add to what the receiver is taken to know.
+  uint64_t name_of(const protocol::Letter& letter, protocol::Instance receiver) const {
+    constexpr uint64_t names_per_pair = 256;
+    return port::name_for("letters", kind, letter.sender.nic, letter.sender.id, receiver.nic, receiver.id,
+                          letter.number % names_per_pair);
   }
 
-  // A send may be refused, so it is a release, of which the receiver acquires all that have come.
-  void send(protocol::Letter letter) const {
-    port::note(GNISIM_NOTE_RELEASE, channel(own(), letter.other));
-    nic->port->ask(protocol::SendLetter{nic->domain, kind, std::move(letter)});
+  // Throws if the letter cannot be sent now.
+  protocol::SendLetter reserve(protocol::Instance receiver, uint8_t tag, std::string data) {
+    const protocol::ReserveLetter request{nic->domain, kind, receiver, data.size()};
+    const uint64_t ticket = nic->port->ask(request).count;
+    return {request, ticket, {own(), ++letters_sent[receiver], tag, std::move(data)}, nic->smsg_retransmits};
+  }
+
+  // False if it is going to fail.
+  bool send(protocol::SendLetter request) const {
+    port::note(GNISIM_NOTE_RELEASE, name_of(request.letter, request.reserved.receiver));
+    request.site = nic->port->current_site();
     count(nic->statistics.fma_launches);
+    Activity& activity = nic->port->page().activity;
+    ++activity.transactions.at(raw(kind == InboxKind::msgq ? Traffic::msgq : Traffic::dqueue));
+    activity.bytes += request.letter.data.size();
+    return nic->port->ask(request);
   }
 
   std::optional<protocol::Letter> fetch() {
@@ -45,7 +62,7 @@ struct Inbox {
     auto letter =
         seen_empty != mail ? nic->port->ask(protocol::FetchLetter{nic->domain, kind}) : std::nullopt;
     if (!letter) seen_empty = mail;
-    if (letter) port::note(GNISIM_NOTE_ACQUIRE, channel(letter->other, own()));
+    if (letter) port::note(GNISIM_NOTE_ACQUIRE, name_of(*letter, own()));
     // Reserving moves a short string's bytes onto the heap, where they are aligned for any type.
     if (letter) letter->data.reserve(sizeof(std::string));
     return letter;
@@ -164,7 +181,7 @@ gni_return_t GNI_MsgqConnRelease(gni_msgq_handle_t msgq_hndl, uint32_t pe_addr) 
 
 gni_return_t GNI_MsgqSend(gni_msgq_handle_t msgq_hndl, gni_ep_handle_t ep_hndl, void* hdr, uint32_t hdr_len,
                           void* msg, uint32_t msg_len, uint32_t msg_id, uint8_t msg_tag) {
-  GNISIM_MAY_REFUSE();
+  GNISIM_MAY_REFUSE_AIMED(aim_of(ep_hndl, uint64_t{hdr_len} + msg_len));
   GNISIM_REQUIRE_HANDLE(msgq_hndl);
   if (!can_post(ep_hndl)) return reject_endpoint(__func__, ep_hndl);
   if ((hdr == nullptr && hdr_len != 0) || (msg == nullptr && msg_len != 0))
@@ -176,13 +193,13 @@ gni_return_t GNI_MsgqSend(gni_msgq_handle_t msgq_hndl, gni_ep_handle_t ep_hndl, 
   GNISIM_REQUIRE_HANDLE(source_queue);
   if (!source_queue->requests.has_room()) return GNI_RC_NOT_DONE;
   return guarded(__func__, [&] {
-    msgq_hndl->inbox.send(
-        {{ep_hndl->target, ep_hndl->remote_id}, msg_tag, text_of(hdr, hdr_len) + text_of(msg, msg_len)});
-    const Chip chip = ep_hndl->nic->port->chip();
-    source_queue->add_source_entry(
-        cq_entry::make(chip, success_status(chip),
-                       ep_hndl->open_request(*source_queue, nullptr, GNI_CQMODE_GLOBAL_EVENT,
-                                             cq_entry::Kind::msgq, msg_id)));
+    protocol::SendLetter request = msgq_hndl->inbox.reserve({ep_hndl->target, ep_hndl->remote_id}, msg_tag,
+                                                            text_of(hdr, hdr_len) + text_of(msg, msg_len));
+    request.queue = source_queue->id;
+    request.source_event =
+        ep_hndl->open_request(*source_queue, nullptr, GNI_CQMODE_GLOBAL_EVENT, cq_entry::Kind::msgq, msg_id);
+    count(source_queue->source_entries_due);
+    msgq_hndl->inbox.send(std::move(request));
   });
 }
 
@@ -197,7 +214,7 @@ gni_return_t GNI_MsgqProgress(gni_msgq_handle_t msgq_hndl, uint32_t timeout) {
       const uint32_t mail = port.page().mail.load();
       if (auto letter = msgq_hndl->inbox.fetch()) {
         delivered = true;
-        if (msgq_hndl->receive(letter->other.id, raw(letter->other.nic), letter->data.data(), letter->tag,
+        if (msgq_hndl->receive(letter->sender.id, raw(letter->sender.nic), letter->data.data(), letter->tag,
                                msgq_hndl->context) == 0)
           return GNI_RC_NOT_DONE;
       } else if (delivered || !port::wait_for_mail(port, "a message on its shared queue", mail, deadline)) {
@@ -265,14 +282,18 @@ gni_return_t GNI_DqueueConnect(gni_dqueue_handle_t dqueue, gni_dqueue_out_attr_t
 
 gni_return_t GNI_DqueuePut(gni_dqueue_handle_t dqueue, void* data, uint32_t length, uint32_t pe_addr,
                            uint32_t inst_id) {
-  GNISIM_MAY_REFUSE();
+  GNISIM_MAY_REFUSE_AIMED({Pe{inst_id}, NicAddress{pe_addr}, length});
   GNISIM_REQUIRE_HANDLE(dqueue);
   if (length != 0) GNISIM_REQUIRE(data);
   const protocol::Instance peer{NicAddress{pe_addr}, inst_id};
   if (!std::binary_search(dqueue->peers.begin(), dqueue->peers.end(), peer))
     return reject(__func__, GNI_RC_NO_MATCH, "instance %u on node %u was not given to GNI_DqueueConnect",
                   inst_id, pe_addr);
-  return guarded(__func__, [&] { dqueue->inbox.send({peer, 0, text_of(data, length)}); });
+  return guarded(__func__, [&] {
+    return dqueue->inbox.send(dqueue->inbox.reserve(peer, 0, text_of(data, length)))
+               ? GNI_RC_SUCCESS
+               : GNI_RC_TRANSACTION_ERROR;
+  });
 }
 
 gni_return_t GNI_DqueueProgress(gni_dqueue_handle_t dqueue) {
@@ -281,8 +302,8 @@ gni_return_t GNI_DqueueProgress(gni_dqueue_handle_t dqueue) {
   return guarded(__func__, [&] {
     while (auto letter = dqueue->inbox.fetch()) {
       dqueue->attributes.cb(dqueue->attributes.context, letter->data.data(),
-                            static_cast<uint32_t>(letter->data.size()), raw(letter->other.nic),
-                            letter->other.id);
+                            static_cast<uint32_t>(letter->data.size()), raw(letter->sender.nic),
+                            letter->sender.id);
     }
     port::relax(*dqueue->inbox.nic->port, {"a message on its shared queue"}, true);
   });

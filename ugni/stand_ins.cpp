@@ -7,7 +7,7 @@
 
 #include "nic_sim/port/mappable_memory.hpp"
 #include "nic_sim/port/static_advice.hpp"
-#include "ugni/memory.hpp"
+#include "ugni/pinned_pages.hpp"
 
 extern "C" pid_t __fork();
 

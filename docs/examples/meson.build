@@ -10,7 +10,7 @@ endforeach
 
 # The manual's commands and tools/gallery build these. Here they get the project's warnings.
 foreach folder, names : {
-  'cookbook': ['credentials', 'credits', 'fallback', 'late_get', 'leak', 'puts'],
+  'cookbook': ['checkpoint', 'credentials', 'credits', 'fallback', 'late_get', 'leak', 'ledger', 'puts'],
   'planted': ['pool', 'queue'],
   'gallery': [
     'amo_sizes', 'amo_types', 'barrier_for_sync', 'beyond_handle', 'beyond_segment', 'counter_reset',

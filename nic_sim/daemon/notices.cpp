@@ -24,8 +24,7 @@ Notices::Notices(bool has_launcher) {
 
 void Notices::say(std::string line) {
   if (!own_end_) return log_line(LogLevel::warning, line);
-  if (lines_.empty())
-    std::ignore = write(own_end_.get(), &protocol::notices_wait, sizeof protocol::notices_wait);
+  if (lines_.empty()) tell_launcher(protocol::notices_wait);
   if (lines_.size() < lines_kept_max) {
     lines_.push_back(std::move(line));
   } else {
@@ -48,8 +47,8 @@ std::vector<std::string> Notices::take_lines() {
   return std::exchange(lines_, {});
 }
 
-void Notices::end_job(int32_t status) const {
-  if (own_end_) std::ignore = write(own_end_.get(), &status, sizeof status);
+void Notices::tell_launcher(int32_t word) const {
+  if (own_end_) std::ignore = write(own_end_.get(), &word, sizeof word);
 }
 
 }  // namespace gnisim::daemon

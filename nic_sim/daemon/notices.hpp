@@ -22,8 +22,8 @@ class Notices {
   void say_folded(const std::string& line);
   void tell_of_repeats();
   std::vector<std::string> take_lines();
-  // Asks the launcher to end the job with this status.
-  void end_job(int32_t status) const;
+  // The word is the status with which the job is to end, or one of those beside protocol::notices_wait.
+  void tell_launcher(int32_t word) const;
   // The launcher hears that the run is over.
   void hang_up() { own_end_.reset(); }
 

@@ -5,12 +5,19 @@
 
 namespace gnisim::faults {
 
-// Gives the function's name as its header spells it. Throws BadInput.
-std::string_view parse_call(std::string_view text);
-// Reads a return code of `call`, with or without its prefix GNI_RC_ or DMAPP_RC_. Throws BadInput.
-uint32_t parse_code(std::string_view call, std::string_view text);
-std::string_view name_of_code(std::string_view call, uint32_t code);
-// What the call gives when it has run out of something.
-uint32_t usual_code(std::string_view call);
+// Functions' names as their headers spell them, sorted, each once.
+using Calls = std::vector<std::string_view>;
+
+// Reads a list of names, in which * stands for any letters. Throws BadInput.
+Calls parse_calls(std::string_view text);
+std::string format_calls(const Calls& calls);
+// The calls that a real NIC, or the library above it, refuses when it is short of something.
+const Calls& calls_with_shortages();
+
+// Reads a return code that all the calls have, with or without its prefix GNI_RC_ or DMAPP_RC_. Gives its
+// name without the prefix. Throws BadInput.
+std::string_view parse_code(const Calls& calls, std::string_view text);
+// Without a name, it is what the call gives when it has run out of something.
+uint32_t code_of(std::string_view call, std::string_view name);
 
 }  // namespace gnisim::faults

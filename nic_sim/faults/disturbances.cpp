@@ -21,7 +21,7 @@ Rule aimed_at(const Name& name, Rule rule) {
   rule.to = name.to != no_pe ? NumberSet::of(raw(name.to)) : NumberSet();
   if (name.traffic) rule.traffic = mask_of(*name.traffic);
   rule.place = place_of_site(name.site);
-  rule.nth = rule.size = NumberSet();
+  rule.nth = rule.size = rule.node = rule.from_node = rule.to_node = NumberSet();
   rule.unit.reset();
   rule.after = {};
   rule.lasts.reset();

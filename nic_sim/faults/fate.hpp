@@ -29,6 +29,8 @@ struct Subject {
   Duration posted{};
   bool is_blocking = false;
   bool has_local_event = false;
+  // It is set where the target may be of another job.
+  std::optional<NicAddress> to_node;
 };
 
 struct Fate {
@@ -60,6 +62,8 @@ struct Fate {
   bool overruns = false;
   // The rule that kills the initiator.
   std::shared_ptr<const Rule> killer;
+  // The rules by which PEs or nodes crash now.
+  std::vector<RuleId> crashes;
   // For how long the initiator stands still. The transaction has a hold of that length too.
   Duration pause{};
   uint32_t resends = 0;

@@ -7,18 +7,6 @@ namespace {
 
 using enum Rule::Action;
 
-bool fits_call(const Rule& rule, const Subject& subject) {
-  const bool fits_target = rule.to.is_all() || (subject.to != no_pe && rule.to.contains(raw(subject.to)));
-  return rule.from.contains(raw(subject.from)) && fits_target && rule.size.contains(subject.bytes);
-}
-
-bool fits_transaction(const Rule& rule, const Subject& subject) {
-  if ((rule.traffic & mask_of(subject.traffic)) == 0 || rule.unit.value_or(subject.unit) != subject.unit)
-    return false;
-  if (rule.action == overrun && !subject.has_remote_event) return false;
-  return (rule.action != corrupt || subject.payload_bytes != 0) && fits_call(rule, subject);
-}
-
 template <class Number>
 Number count_of(const std::unordered_map<Pe, Number>& counts, Pe pe) {
   const auto found = counts.find(pe);
@@ -30,17 +18,21 @@ Number count_of(const std::unordered_map<Pe, Number>& counts, Pe pe) {
 void Injector::add(std::shared_ptr<Tally> tally, Duration now) {
   const Rule& rule = *tally->rule;
   // Not the text, so that adding expect= or another rule leaves the draws as they were.
+  // Saved seeds depend on this hash, which the two kinds of shared queue are no part of.
   const uint64_t kind = Dice(raw(rule.action))
-                            .about(rule.traffic)
+                            .about(rule.traffic & ~(mask_of(Traffic::msgq) | mask_of(Traffic::dqueue)))
                             .about(rule.from.lowest())
                             .about(rule.to.lowest())
-                            .about(rule.call)
+                            .about(format_calls(rule.calls))
                             .bits();
   const auto alike =
       std::count_if(rules_.begin(), rules_.end(), [=](const Standing& other) { return other.kind == kind; });
-  const Duration opens = sum(now, rule.after);
-  rules_.push_back({std::move(tally), kind, dice_.about(kind).about(static_cast<uint64_t>(alike)), opens,
-                    sum(opens, rule.lasts.value_or(time_max))});
+  const Dice dice = dice_.about(kind).about(static_cast<uint64_t>(alike));
+  Duration opens = sum(now, rule.after);
+  if (rule.is_timed_crash()) opens = sum(opens, std::chrono::ceil<Duration>(rule.jitter * dice.fraction()));
+  rules_.push_back({std::move(tally), kind, dice, opens, sum(opens, rule.lasts.value_or(time_max)),
+                    addresses_of(rule.from_node, node_of_pe_), addresses_of(rule.to_node, node_of_pe_),
+                    addresses_of(rule.node, node_of_pe_)});
 }
 
 void Injector::remove(RuleId id) {
@@ -60,8 +52,33 @@ std::vector<RuleId> Injector::ids() const {
   return all;
 }
 
+bool Injector::fits_ends(const Standing& standing, Pe from, Pe to, std::optional<NicAddress> to_node) const {
+  if (!to_node && raw(to) < node_of_pe_.size()) to_node = node_of_pe_[raw(to)];
+  const auto has_target = [&](const NumberSet& nodes) { return to_node && nodes.contains(raw(*to_node)); };
+  const uint32_t from_node = raw(node_of_pe_.at(raw(from)));
+  const Rule& rule = standing.rule();
+  return rule.from.contains(raw(from)) && (rule.to.is_all() || (to != no_pe && rule.to.contains(raw(to)))) &&
+         standing.from_node.contains(from_node) &&
+         (standing.to_node.is_all() || has_target(standing.to_node)) &&
+         (standing.node.contains(from_node) || has_target(standing.node));
+}
+
+bool Injector::fits_call(const Standing& standing, const Subject& subject) const {
+  return fits_ends(standing, subject.from, subject.to, subject.to_node) &&
+         standing.rule().size.contains(subject.bytes);
+}
+
+bool Injector::fits_transaction(const Standing& standing, const Subject& subject) const {
+  const Rule& rule = standing.rule();
+  if ((rule.traffic & mask_of(subject.traffic)) == 0 || rule.unit.value_or(subject.unit) != subject.unit)
+    return false;
+  if (standing.has_crashed || (rule.action == overrun && !subject.has_remote_event)) return false;
+  return (rule.action != corrupt || subject.payload_bytes != 0) && fits_call(standing, subject);
+}
+
 bool Injector::is_spent(const Standing& standing, Pe from, Duration now) {
   const Rule& rule = standing.rule();
+  if (standing.has_crashed || rule.is_timed_crash()) return true;
   if (rule.action == stall && standing.busy_until) {
     if (now < *standing.busy_until) return false;
     if (!rule.is_selective()) return true;
@@ -70,31 +87,78 @@ bool Injector::is_spent(const Standing& standing, Pe from, Duration now) {
          (count_of(standing.counts, from) >= rule.nth.highest() && count_of(standing.open_picks, from) == 0);
 }
 
-Coverage Injector::coverage(Pe from, uint32_t pes, Duration now) const {
+Coverage Injector::coverage(Pe from, Duration now) const {
+  const size_t pes = node_of_pe_.size();
   Coverage coverage{{.targets = std::vector<bool>(pes)}, {.targets = std::vector<bool>(pes)}};
-  const auto add = [=](Coverage::Hits& hits, const Rule& rule) {
-    if (rule.action == refuse) return hits.calls.push_back(rule.call);
+  const auto add = [&](Coverage::Hits& hits, const Standing& standing) {
+    const Rule& rule = standing.rule();
+    hits.calls.insert(hits.calls.end(), rule.calls.begin(), rule.calls.end());
+    if (rule.action == refuse) return;
     hits.traffic |= rule.traffic;
+    const bool goes_by_node = !standing.to_node.is_all() || !standing.node.is_all();
     for (const auto& [first, last] : rule.to.spans()) {
-      if (first < pes)
-        std::fill_n(hits.targets.begin() + static_cast<ptrdiff_t>(first),
-                    std::min<uint64_t>(last, pes - 1) - first + 1, true);
+      if (first >= pes) continue;
+      const uint64_t end = std::min<uint64_t>(last, pes - 1) + 1;
+      if (!goes_by_node) std::fill_n(hits.targets.begin() + static_cast<ptrdiff_t>(first), end - first, true);
+      for (uint64_t to = first; goes_by_node && to < end; ++to)
+        hits.targets[to] = hits.targets[to] || fits_ends(standing, from, static_cast<Pe>(to));
     }
   };
   for (const Standing& standing : rules_) {
     const Rule& rule = standing.rule();
-    if (!rule.from.contains(raw(from)) || is_spent(standing, from, now)) continue;
-    coverage.needs_stacks |= rule.place.has_value();
-    coverage.awaits_fates |= rule.action == kill || (rule.action == pause && !rule.is_on_wake);
+    if (!rule.from.contains(raw(from)) || !standing.from_node.contains(raw(node_of_pe_.at(raw(from)))) ||
+        is_spent(standing, from, now))
+      continue;
+    coverage.needs_stacks = true;
+    coverage.awaits_fates |=
+        rule.action == kill || rule.action == crash || (rule.action == pause && !rule.is_on_wake);
     coverage.has_wakes |= rule.is_on_wake;
-    add(coverage.all, rule);
+    add(coverage.all, standing);
     if (standing.opens <= now) {
-      add(coverage.open, rule);
+      add(coverage.open, standing);
     } else {
       coverage.next_opening = std::min(coverage.next_opening.value_or(time_max), standing.opens);
     }
   }
   return coverage;
+}
+
+std::optional<Duration> Injector::next_crash() const {
+  std::optional<Duration> next;
+  for (const Standing& standing : rules_) {
+    if (standing.rule().is_timed_crash() && !standing.has_crashed)
+      next = std::min(next.value_or(time_max), standing.opens);
+  }
+  return next;
+}
+
+std::vector<RuleId> Injector::take_due_crashes(Duration now) {
+  std::vector<RuleId> due;
+  for (Standing& standing : rules_) {
+    if (standing.rule().is_timed_crash() && standing.opens <= now &&
+        !std::exchange(standing.has_crashed, true))
+      due.push_back(standing.tally->id);
+  }
+  return due;
+}
+
+bool Injector::take_crash(RuleId id) {
+  for (Standing& standing : rules_) {
+    if (standing.tally->id != id || standing.rule().action != crash) continue;
+    changes_.insert(no_pe);
+    return !std::exchange(standing.has_crashed, true);
+  }
+  return false;
+}
+
+std::vector<Pe> Injector::victims_of(const Rule& crash) const {
+  const NumberSet nodes = addresses_of(crash.dying_nodes.value_or(NumberSet()), node_of_pe_);
+  std::vector<Pe> victims;
+  for (uint32_t pe = 0; pe < node_of_pe_.size(); ++pe) {
+    if (crash.dying_pes ? crash.dying_pes->contains(pe) : nodes.contains(raw(node_of_pe_[pe])))
+      victims.push_back(Pe{pe});
+  }
+  return victims;
 }
 
 std::optional<Duration> Injector::next_change(Duration now) const {
@@ -210,6 +274,9 @@ void Injector::try_once(Match& match, const Subject& subject, uint32_t attempt, 
       break;
     case overrun: fate.overruns = true; break;
     case kill: fate.killer = standing.tally->rule; break;
+    case crash:
+      if (take_crash(id)) fate.crashes.push_back(id);
+      break;
     case pause:
       fate.holds.push_back({id, rule.time});
       fate.pause = sum(fate.pause, rule.time);
@@ -222,7 +289,7 @@ void Injector::try_once(Match& match, const Subject& subject, uint32_t attempt, 
 Fate Injector::decide(const Subject& subject) {
   std::vector<Match> matches;
   for (Standing& standing : rules_) {
-    if (!fits_transaction(standing.rule(), subject)) continue;
+    if (!fits_transaction(standing, subject)) continue;
     if (const auto found = match(standing, subject)) matches.push_back(*found);
   }
   for (Fate fate;; ++fate.resends) {
@@ -237,7 +304,8 @@ Fate Injector::decide(const Subject& subject) {
 const Tally* Injector::refusal(std::string_view call, const Subject& subject) {
   const Tally* first = nullptr;
   for (Standing& standing : rules_) {
-    if (standing.rule().call != call || !fits_call(standing.rule(), subject)) continue;
+    const Calls& calls = standing.rule().calls;
+    if (!std::binary_search(calls.begin(), calls.end(), call) || !fits_call(standing, subject)) continue;
     auto found = match(standing, subject);
     if (found && draw(*found, subject.from, 0) && count_hit(*found, 0) && first == nullptr)
       first = standing.tally.get();
@@ -248,7 +316,7 @@ const Tally* Injector::refusal(std::string_view call, const Subject& subject) {
 std::vector<const Tally*> Injector::pausers(const Subject& subject) {
   std::vector<const Tally*> all;
   for (Standing& standing : rules_) {
-    if (!standing.rule().is_on_wake || !fits_call(standing.rule(), subject)) continue;
+    if (!standing.rule().is_on_wake || !fits_call(standing, subject)) continue;
     if (auto found = match(standing, subject); found && draw(*found, subject.from, 0) && count_hit(*found, 0))
       all.push_back(standing.tally.get());
   }

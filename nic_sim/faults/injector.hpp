@@ -37,6 +37,7 @@ struct Coverage {
   Hits open;
   // When the first of the other windows opens.
   std::optional<Duration> next_opening;
+  // For at=, and so that a job which fails can be told where its rules have hit.
   bool needs_stacks = false;
   // A rule may kill or pause the PE at a post, or pause it when it wakes.
   bool awaits_fates = false;
@@ -45,7 +46,10 @@ struct Coverage {
 
 class Injector {
  public:
-  Injector(Chip chip, uint64_t seed) : chip_(chip), dice_(seed) {}
+  Injector(Chip chip, uint64_t seed, std::vector<NicAddress> node_of_pe)
+      : chip_(chip), dice_(seed), node_of_pe_(std::move(node_of_pe)) {}
+
+  const std::vector<NicAddress>& node_of_pe() const { return node_of_pe_; }
 
   // The rule's window and counts begin `now`.
   void add(std::shared_ptr<Tally> tally, Duration now);
@@ -55,7 +59,7 @@ class Injector {
 
   std::vector<RuleId> ids() const;
 
-  Coverage coverage(Pe from, uint32_t pes, Duration now) const;
+  Coverage coverage(Pe from, Duration now) const;
   // The first time after `now` at which a window opens or closes, or a pause ends.
   std::optional<Duration> next_change(Duration now) const;
   // PEs whose arming has changed through their own operations; no_pe stands for all.
@@ -66,6 +70,14 @@ class Injector {
   const Tally* refusal(std::string_view call, const Subject& subject);
   // The rules that pause a PE whose wait has ended.
   std::vector<const Tally*> pausers(const Subject& subject);
+  // When the next crash at a time is due.
+  std::optional<Duration> next_crash() const;
+  // The rules of those that are due, each only once.
+  std::vector<RuleId> take_due_crashes(Duration now);
+  // For a crash that another host has brought on. False if it has come already.
+  bool take_crash(RuleId id);
+  // The PEs that a crash ends.
+  std::vector<Pe> victims_of(const Rule& crash) const;
   // For a hit on another host: begins the pause of a stall, or gives the time that the bytes take at a shared
   // rate.
   Duration share(RuleId id, uint64_t bytes, Duration now);
@@ -82,6 +94,12 @@ class Injector {
     Dice dice{0};
     Duration opens{};
     Duration closes{};
+    // The addresses that the rule's from-node=, to-node= and node= stand for.
+    NumberSet from_node;
+    NumberSet to_node;
+    NumberSet node;
+    // A crash comes only once.
+    bool has_crashed = false;
     // Of the shared rate, or of the pause.
     std::optional<Duration> busy_until;
     std::unordered_map<Pe, uint64_t> counts;
@@ -104,6 +122,9 @@ class Injector {
     Enrolment& enrolment() { return shared != nullptr ? *shared : alone; }
   };
 
+  bool fits_ends(const Standing& standing, Pe from, Pe to, std::optional<NicAddress> to_node = {}) const;
+  bool fits_call(const Standing& standing, const Subject& subject) const;
+  bool fits_transaction(const Standing& standing, const Subject& subject) const;
   static bool is_spent(const Standing& standing, Pe from, Duration now);
   std::optional<Match> match(Standing& standing, const Subject& subject);
   // The dice of this try, if the rule hits it.
@@ -116,6 +137,7 @@ class Injector {
 
   Chip chip_;
   Dice dice_;
+  std::vector<NicAddress> node_of_pe_;
   std::vector<Standing> rules_;
   std::unordered_map<uint64_t, std::map<RuleId, Enrolment>> operations_;
   std::set<Pe> changes_;

@@ -5,7 +5,7 @@
 #include <map>
 #include <sstream>
 
-#include "nic_sim/faults/calls.hpp"
+#include "nic_sim/model/topology.hpp"
 
 namespace gnisim::faults {
 namespace {
@@ -87,19 +87,41 @@ constexpr Codec field_codec = {[](Rule& rule, std::string_view value) { rule.*Fi
                                  return Format(*std::optional(rule.*Field));
                                }};
 
+constexpr Codec either_node = field_codec<&Rule::node, parse_counts, format_numbers>;
+constexpr Codec dying_nodes = field_codec<&Rule::dying_nodes, parse_counts, format_numbers>;
+// For crash, node= names who dies.
+constexpr Codec node_codec = {
+    [](Rule& rule, std::string_view value) {
+      (rule.action == crash ? dying_nodes : either_node).read(rule, value);
+    },
+    [](const Rule& rule) { return (rule.action == crash ? dying_nodes : either_node).write(rule); }};
+
+// A set of actions.
+using Actions = uint32_t;
+template <class... Each>
+constexpr Actions only(Each... actions) {
+  return ((1U << raw(actions)) | ...);
+}
+
 struct Key {
+  bool is_for(Rule::Action action) const { return only_for == 0 || (only_for & only(action)) != 0; }
+
   std::string_view name;
   Codec codec;
-  std::optional<Rule::Action> only_for;
+  // Empty for a key that all actions take.
+  Actions only_for = 0;
   bool is_for_traffic = false;
 };
 
 // Keys are read and written in this order. It matters for on=, which rules some keys out, and for code=,
 // which needs the rule's call.
 constexpr auto keys = std::to_array<Key>({
-    {"on", field_codec<&Rule::is_on_wake, parse_moment, format_moment>, pause},
+    {"on", field_codec<&Rule::is_on_wake, parse_moment, format_moment>, only(pause)},
     {"from", field_codec<&Rule::from, parse_counts, format_numbers>},
     {"to", field_codec<&Rule::to, parse_counts, format_numbers>},
+    {"node", node_codec},
+    {"from-node", field_codec<&Rule::from_node, parse_counts, format_numbers>},
+    {"to-node", field_codec<&Rule::to_node, parse_counts, format_numbers>},
     {"op", {read_operations, write_operations}, {}, true},
     {"engine", field_codec<&Rule::unit, parse_unit, format_unit>, {}, true},
     {"size", field_codec<&Rule::size, parse_sizes, format_sizes>},
@@ -111,19 +133,17 @@ constexpr auto keys = std::to_array<Key>({
     {"for", field_codec<&Rule::lasts, parse_duration, format_duration>},
     {"attempts", {read_attempts, write_attempts}, {}, true},
     {"expect", field_codec<&Rule::expected_hits, parse_counts, format_numbers>},
-    {"jitter", field_codec<&Rule::jitter, parse_duration, format_duration>, delay},
-    {"holds", field_codec<&Rule::part, parse_part, format_part>, delay},
-    {"bit", field_codec<&Rule::bit, parse_count, format_count>, corrupt},
-    {"status", {read_status, [](const Rule& rule) { return rule.status; }}, error},
-    {"lost", field_codec<&Rule::loses_response, parse_loss, format_loss>, drop},
-    {"call",
-     {[](Rule& rule, std::string_view value) { rule.call = parse_call(value); },
-      [](const Rule& rule) { return rule.call; }},
-     refuse},
+    {"pe", field_codec<&Rule::dying_pes, parse_counts, format_numbers>, only(crash)},
+    {"jitter", field_codec<&Rule::jitter, parse_duration, format_duration>, only(delay, crash)},
+    {"holds", field_codec<&Rule::part, parse_part, format_part>, only(delay)},
+    {"bit", field_codec<&Rule::bit, parse_count, format_count>, only(corrupt)},
+    {"status", {read_status, [](const Rule& rule) { return rule.status; }}, only(error)},
+    {"lost", field_codec<&Rule::loses_response, parse_loss, format_loss>, only(drop)},
+    {"call", field_codec<&Rule::calls, parse_calls, format_calls>, only(refuse)},
     {"code",
-     {[](Rule& rule, std::string_view value) { rule.code = parse_code(rule.call, value); },
-      [](const Rule& rule) { return std::string(name_of_code(rule.call, rule.code)); }},
-     refuse},
+     {[](Rule& rule, std::string_view value) { rule.code = parse_code(rule.calls, value); },
+      [](const Rule& rule) { return std::string(rule.code); }},
+     only(refuse)},
 });
 
 const Rule::ActionInfo& info_of(Rule::Action action) {
@@ -194,6 +214,25 @@ void read_action(Rule& rule, std::string_view clause) {
   }
 }
 
+std::string name_takers(const Key& key) {
+  std::string names;
+  for (const Rule::ActionInfo& info : Rule::actions) {
+    if (key.is_for(info.action)) names.append(names.empty() ? "" : " or ").append(info.name);
+  }
+  return names;
+}
+
+void check_crash(const Rule& rule) {
+  if (rule.dying_pes.has_value() == rule.dying_nodes.has_value())
+    throw BadInput("crash needs either node= or pe=, as in 'crash node=1 after=2s'");
+  if (rule.is_timed_crash() && rule.lasts)
+    throw BadInput("for: a crash is for good; to keep a PE away for a while, use pause or partition");
+  if (rule.is_timed_crash() && rule.attempts != 1)
+    throw BadInput("attempts: a crash at a time has no operation to try; give op= or leave it out");
+  if (!rule.is_timed_crash() && rule.jitter != Duration{})
+    throw BadInput("jitter: only a crash at a time takes it; p= picks an operation by the seed");
+}
+
 void read_keys(Rule& rule, std::span<const std::string> clauses) {
   std::map<size_t, std::string_view> values;
   for (const std::string_view clause : clauses) {
@@ -207,23 +246,25 @@ void read_keys(Rule& rule, std::span<const std::string> clauses) {
   for (const auto& given : values) {
     const Key& key = keys.at(given.first);
     within(std::string(key.name), [&] {
-      if (key.only_for.value_or(rule.action) != rule.action)
-        throw BadInput("only the action " + std::string(info_of(*key.only_for).name) + " takes it");
+      if (!key.is_for(rule.action)) throw BadInput("only the action " + name_takers(key) + " takes it");
       if (key.is_for_traffic && rule.action == refuse)
         throw BadInput("refuse does not take it; call= says what is refused");
-      if (rule.is_on_wake && (key.is_for_traffic || key.name == "to" || key.name == "size"))
+      if (rule.is_on_wake && (key.is_for_traffic || key.name.starts_with("to") || key.name == "size"))
         throw BadInput("on=wake does not take it; from= and at= say which waits are meant");
       key.codec.read(rule, given.second);
     });
   }
   if (!values.contains(parse_key("attempts"))) rule.attempts = rule.default_attempts();
+  if (rule.action == crash) check_crash(rule);
 }
 
-// Writes the keys that only the action `owner` takes, or without an owner the keys that all actions share.
-std::string write_keys(const Rule& rule, std::optional<Rule::Action> owner) {
+// Writes the keys of the rule's own action, or else those that all actions share.
+std::string write_keys(const Rule& rule, bool are_own) {
   std::string text;
   for (const Key& key : keys) {
-    if (key.only_for != owner || (key.is_for_traffic && !rule.is_for_traffic())) continue;
+    if (!key.is_for(rule.action) || (key.only_for != 0) != are_own ||
+        (key.is_for_traffic && !rule.is_for_traffic()))
+      continue;
     if (const std::string value = key.codec.write(rule); !value.empty())
       text.append(" ").append(key.name).append("=").append(value);
   }
@@ -233,6 +274,12 @@ std::string write_keys(const Rule& rule, std::optional<Rule::Action> owner) {
 }  // namespace
 
 const Rule::ActionInfo& Rule::action_info() const { return info_of(action); }
+
+bool Rule::is_timed_crash() const {
+  return action == crash && (traffic == default_traffic || traffic == 0) && !unit && !place &&
+         !is_selective() && from.is_all() && to.is_all() && from_node.is_all() && to_node.is_all() &&
+         size.is_all();
+}
 
 uint64_t Rule::default_attempts() const {
   return action_info().kind == Kind::state || probability ? unlimited : 1;
@@ -249,7 +296,6 @@ Rule parse_rule(std::string_view text) {
     read_keys(rule, std::span(clauses).subspan(1));
   });
   if (!rule.is_for_traffic()) rule.traffic = 0;
-  if (rule.action == refuse && rule.code == 0) rule.code = usual_code(rule.call);
   return rule;
 }
 
@@ -257,13 +303,39 @@ void check_rule(const Rule& rule, Chip chip, uint32_t pes) {
   within("rule " + in_quotes(rule.text), [&] {
     if (!rule.status.empty())
       parse_choice(rule.status, status_names(chip), std::string(name_of(chip)) + " status");
-    for (const auto& [key, set] : {std::pair{"from", &rule.from}, std::pair{"to", &rule.to}}) {
-      if (pes != 0 && set->lowest() >= pes) {
-        throw BadInput(std::string(key) + " names PE " + std::to_string(set->lowest()) +
+    for (const auto& [key, set] :
+         {std::pair{"from", rule.from}, {"to", rule.to}, {"pe", rule.dying_pes.value_or(NumberSet())}}) {
+      if (pes != 0 && set.lowest() >= pes) {
+        throw BadInput(std::string(key) + " names PE " + std::to_string(set.lowest()) +
                        ", but the job has only PEs 0 to " + std::to_string(pes - 1));
       }
     }
   });
+}
+
+void check_nodes(const Rule& rule, std::span<const NicAddress> node_of_pe) {
+  std::vector<uint64_t> all;
+  for (const NicAddress node : node_of_pe) all.push_back(raw(node));
+  for (const NumberSet& nodes : {rule.dying_nodes.value_or(rule.node), rule.from_node, rule.to_node}) {
+    const NumberSet meant = addresses_of(nodes, node_of_pe);
+    if (std::none_of(all.begin(), all.end(), [&](uint64_t node) { return meant.contains(node); }))
+      throw BadInput("rule " + in_quotes(rule.text) + ": the job has no node " + format_numbers(nodes) +
+                     "; its nodes are " + format_numbers(NumberSet::of(all)) + ", and -N places its PEs");
+  }
+}
+
+NumberSet addresses_of(const NumberSet& nodes, std::span<const NicAddress> node_of_pe) {
+  const auto is_low = [](NicAddress node) { return raw(node) < first_node; };
+  if (nodes.is_all() || nodes.lowest() >= first_node ||
+      std::any_of(node_of_pe.begin(), node_of_pe.end(), is_low))
+    return nodes;
+  std::vector<NicAddress> in_order(node_of_pe.begin(), node_of_pe.end());
+  in_order.erase(std::unique(in_order.begin(), in_order.end()), in_order.end());
+  std::vector<uint64_t> addresses;
+  for (size_t index = 0; index < in_order.size(); ++index) {
+    if (nodes.contains(index)) addresses.push_back(raw(in_order[index]));
+  }
+  return addresses.empty() ? NumberSet::of(nic_addresses_max) : NumberSet::of(std::move(addresses));
 }
 
 std::string format_effect(const Rule& rule) {
@@ -271,10 +343,10 @@ std::string format_effect(const Rule& rule) {
   std::string text(info.name);
   if (info.value == Rule::Value::time) text += ' ' + format_duration(rule.time);
   if (info.value == Rule::Value::rate) text += ' ' + format_exact_rate(rule.bytes_per_second);
-  return text + write_keys(rule, rule.action);
+  return text + write_keys(rule, true);
 }
 
-std::string format_selection(const Rule& rule) { return write_keys(rule, std::nullopt); }
+std::string format_selection(const Rule& rule) { return write_keys(rule, false); }
 
 std::string format_rule(const Rule& rule) { return format_effect(rule) + format_selection(rule); }
 

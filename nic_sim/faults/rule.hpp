@@ -8,6 +8,7 @@
 #include <array>
 #include <optional>
 
+#include "nic_sim/faults/calls.hpp"
 #include "nic_sim/faults/place.hpp"
 #include "nic_sim/model/status.hpp"
 #include "nic_sim/model/transaction.hpp"
@@ -59,7 +60,8 @@ struct Rule {
     overrun,
     refuse,
     kill,
-    pause
+    pause,
+    crash
   };
   static constexpr auto actions = std::to_array<ActionInfo>({
       {Action::delay, "delay", Value::time, Kind::event, "[jitter=TIME]",
@@ -72,11 +74,13 @@ struct Rule {
       {Action::partition, "partition", Value::none, Kind::state, "", "it fails as unreachable"},
       {Action::corrupt, "corrupt", Value::none, Kind::event, "[bit=NUMBER]", "one bit of it flips, silently"},
       {Action::overrun, "overrun", Value::none, Kind::event, "", "the target's queue loses its event"},
-      {Action::refuse, "refuse", Value::none, Kind::event, "call=NAME [code=]",
-       "that GNI_ or dmapp_ call fails at once"},
+      {Action::refuse, "refuse", Value::none, Kind::event, "call=NAMES [code=]",
+       "those GNI_ or dmapp_ calls fail at once; * is any"},
       {Action::kill, "kill", Value::none, Kind::event, "", "the initiator gets SIGKILL"},
       {Action::pause, "pause", Value::time, Kind::event, "[on=wake]",
        "the initiator stands still before it; or, when simulated, a PE whose wait ends"},
+      {Action::crash, "crash", Value::none, Kind::event, "node=N | pe=N",
+       "that node or PE dies, at after= or at the first operation that is picked"},
   });
 
   // Without op=, a rule spares the traffic that the libraries make for themselves.
@@ -92,8 +96,10 @@ struct Rule {
   }
   // Whether it picks only some of the operations that fit it.
   bool is_selective() const { return !nth.is_all() || every != 1 || probability; }
-  // The others are for calls, or for the ends of waits.
-  bool is_for_traffic() const { return action != Action::refuse && !is_on_wake; }
+  // A crash that selects no operations comes at a time.
+  bool is_timed_crash() const;
+  // The others are for calls, for the ends of waits, or for a time.
+  bool is_for_traffic() const { return action != Action::refuse && !is_on_wake && !is_timed_crash(); }
 
   // The rule as the user wrote it, for messages. It does not follow changes to the other fields.
   std::string text;
@@ -107,12 +113,19 @@ struct Rule {
   std::string status;
   bool loses_response = false;
   bool is_on_wake = false;
-  // What refuse refuses, and the gni_return_t or dmapp_return_t that it gives.
-  std::string call;
-  uint32_t code = 0;
+  // What refuse refuses, and the name of the code that it gives, unless that is each call's usual one.
+  Calls calls;
+  std::string_view code;
+  // What crash ends. It has one of the two.
+  std::optional<NumberSet> dying_pes;
+  std::optional<NumberSet> dying_nodes;
 
   NumberSet from;
   NumberSet to;
+  NumberSet from_node;
+  NumberSet to_node;
+  // Of either end.
+  NumberSet node;
   TrafficMask traffic = default_traffic;
   std::optional<Unit> unit;
   NumberSet size;
@@ -131,6 +144,11 @@ struct Rule {
 Rule parse_rule(std::string_view text);
 // With `pes` of 0 the job's size is not known yet.
 void check_rule(const Rule& rule, Chip chip, uint32_t pes);
+// For a rule that is meant for just that job.
+void check_nodes(const Rule& rule, std::span<const NicAddress> node_of_pe);
+// The addresses that a rule's numbers of nodes stand for in a job. Numbers that start below its addresses,
+// and below those of any usual job, count from its first node.
+NumberSet addresses_of(const NumberSet& nodes, std::span<const NicAddress> node_of_pe);
 
 // The text that parse_rule reads back as this rule. It is format_effect followed by format_selection.
 std::string format_rule(const Rule& rule);

@@ -35,6 +35,8 @@ struct JobTitle {
   // "host", "simulated" or "timing". A trace of version 1 has neither this nor a layout, and no waits.
   std::string clock;
   std::optional<Layout> layout;
+  // The results of the sweep that has made the trace, as JSON.
+  std::string sweep;
 };
 
 struct TransferRecord {

@@ -8,6 +8,10 @@
 namespace gnisim {
 
 // On Gemini's torus x, y and z; on Aries' dragonfly the group, the chassis and the blade.
+// The address of a job's first node, unless the user gives the machine's shape. It is not 0, so that a
+// program which mistakes a rank for an address fails here as on a real machine.
+inline constexpr uint32_t first_node = 8;
+
 struct Coordinates {
   uint32_t x = 0;
   uint32_t y = 0;

@@ -33,10 +33,10 @@ constexpr Order order_of(uint16_t delivery_mode) {
 }
 
 // What fault rules tell apart.
-enum class Traffic : uint8_t { put, get, amo, smsg, datagram, cq_write, ce, internal };
-constexpr Traffic last_of(Traffic /*any*/) { return Traffic::internal; }
-inline constexpr std::array<std::string_view, 8> traffic_names = {"put",      "get",     "amo", "smsg",
-                                                                  "datagram", "cqwrite", "ce",  "internal"};
+enum class Traffic : uint8_t { put, get, amo, smsg, datagram, cq_write, ce, internal, msgq, dqueue };
+constexpr Traffic last_of(Traffic /*any*/) { return Traffic::dqueue; }
+inline constexpr std::array<std::string_view, 10> traffic_names = {
+    "put", "get", "amo", "smsg", "datagram", "cqwrite", "ce", "internal", "msgq", "dqueue"};
 
 // A set of Traffic.
 using TrafficMask = uint32_t;
@@ -108,6 +108,14 @@ struct Transaction {
   constexpr uint64_t response_bytes() const { return writes_local() ? payload_bytes() : 0; }
   constexpr bool writes_local() const {
     return action == Action::get || (action == Action::amo && AmoCommand(command).fetches());
+  }
+
+  // Whether it is an AMO that changes its word further each time that it is applied.
+  constexpr bool accumulates() const {
+    if (action != Action::amo) return false;
+    const Operator op = AmoCommand(command).op();
+    if (op == Operator::and_xor) return (first & second) != 0;
+    return first != 0 && (op == Operator::int_add || op == Operator::float_add || op == Operator::bit_xor);
   }
 
   constexpr Traffic traffic() const {

@@ -28,6 +28,7 @@ constexpr auto signatures = std::to_array<Signature>({
     {"a SARIF file of gnisim", "{", {R"("runs":[)", R"("name":"gnisim")"}},
     {"a scenario that gnisim has saved", "#", {"bygnisim", "#gnisimrun--scenario"}},
     {"a page of gnisim report", "<!DOCTYPEhtml>", {"<title>gnisimreport</title>"}},
+    {"a JUnit file of gnisim", "<?xml", {R"(<testsuitesname="gnisimsweep")"}},
 });
 
 std::string start_of(const std::filesystem::path& path) {

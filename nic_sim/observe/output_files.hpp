@@ -5,7 +5,7 @@
 
 namespace gnisim::observe {
 
-enum class FileKind { trace, findings, sarif, scenario, page };
+enum class FileKind { trace, findings, sarif, scenario, page, junit };
 
 // Throws std::runtime_error, with the cure, if writing there would destroy anything but an earlier file of
 // that kind.

@@ -73,6 +73,7 @@ class Reader {
     if (parser_.parse(text).get(event) != simdjson::SUCCESS) return false;
     const std::string_view category = text_in(event["cat"]);
     if (category == "finding") findings_.push_back(Json::parse(text).at("args"));
+    if (category == "sweep") sweep_ = Json::parse(text).at("args");
     if (category == "ending") ending_ = Json::parse(text).at("args");
     if (category == "fault" || category == "wait" || category == "life" ||
         std::find(traffic_names.begin(), traffic_names.end(), category) != traffic_names.end())
@@ -112,6 +113,7 @@ class Reader {
     Json all = summary_->json();
     all["findings"] = std::move(findings_);
     all["ending"] = std::move(ending_);
+    all["sweep"] = std::move(sweep_);
     all["is_cut"] = !is_whole;
     return all;
   }
@@ -153,6 +155,7 @@ class Reader {
   // That of PE 0.
   uint64_t first_pid_ = 0;
   Json ending_;
+  Json sweep_;
   simdjson::dom::parser parser_;
   std::optional<Summary> summary_;
   Json findings_ = Json::array();

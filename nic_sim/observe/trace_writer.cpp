@@ -62,6 +62,9 @@ TraceWriter::TraceWriter(std::string path, const JobTitle& title)
         R"({{"ph":"M","name":"process_sort_index","pid":{1},"args":{{"sort_index":{1}}}}})",
         pe == 0 ? "" : ",", pe);
   }
+  if (!title.sweep.empty())
+    add(fmt::format(R"({{"ph":"i","cat":"sweep","s":"g","name":"sweep",{},"ts":0,"args":{}}})",
+                    track(Pe{0}, program_track), title.sweep));
   flush();
 }
 

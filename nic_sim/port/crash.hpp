@@ -7,6 +7,6 @@ namespace gnisim::port {
 void show_crashes();
 // The process is about to exit.
 // A process that ends the whole job has a reason.
-void tell_of_exit(int status, const char* reason = "");
+void tell_of_exit(int status, const char* reason = "", bool is_stranded = false);
 
 }  // namespace gnisim::port

@@ -11,6 +11,43 @@
 
 namespace gnisim::port {
 
+namespace {
+
+constexpr std::chrono::microseconds serving_period{200};
+
+std::optional<Pe> ended_among(const Port& port, PeRange members) {
+  for (uint32_t pe = members.first;
+       port.board().ended_count.load() != 0 && pe < members.first + members.count; ++pe) {
+    if (ending_of(port, Pe{pe}) != Board::running) return Pe{pe};
+  }
+  return std::nullopt;
+}
+
+std::array<char, 256> describe_stranding(const Port& port, const char* call, Pe awaited) {
+  const Board::Ending how = ending_of(port, awaited);
+  std::array<char, 256> text{};
+  snprintf(text.data(), text.size(), "%s waits for PE %u, %s", call, raw(awaited),
+           how == Board::cut_off ? "whose host is unreachable"
+                                 : (how == Board::died ? "which has died" : "which has ended"));
+  return text;
+}
+
+[[gnu::cold, gnu::noinline]] bool fail_barrier(Port& port, const char* call, Pe awaited) {
+  if (!port.job().keeps_going) end_stranded(port, call, awaited);
+  if (explaining()) say_folded(describe_stranding(port, call, awaited).data());
+  return false;
+}
+
+// Without the head host there is no store, and nobody is left to wait for.
+[[gnu::noinline]] bool has_put(Port& port, const std::string& key) try {
+  port.ask(protocol::GetValue{key});
+  return true;
+} catch (const protocol::Refusal& refusal) {
+  return refusal.code != Code::no_match;
+}
+
+}  // namespace
+
 PeRange pes_on_node(const Port& port) {
   const auto& nodes = port.job().node_of_pe;
   const auto first = std::find(nodes.begin(), nodes.end(), port.address());
@@ -18,8 +55,8 @@ PeRange pes_on_node(const Port& port) {
           static_cast<uint32_t>(std::count(first, nodes.end(), port.address()))};
 }
 
-bool has_ended(const Port& port, Pe pe) {
-  return raw(pe) < port.job().node_of_pe.size() && port.board().ended[raw(pe)].load() != 0;
+Board::Ending ending_of(const Port& port, Pe pe) {
+  return raw(pe) < port.job().node_of_pe.size() ? port.board().ended[raw(pe)].load() : Board::running;
 }
 
 bool take_barrier_seat(const Port& port) {
@@ -42,12 +79,15 @@ void leave_barrier_seat(const Port& port) {
                               "count; start it with gnisim run, or after the first has finalized PMI");
 }
 
-void barrier(Port& port, bool node_only, const char* call, void (*meanwhile)(void*), void* context) {
+bool barrier(Port& port, bool node_only, const char* call, void (*meanwhile)(void*), void* context) {
   if (is_simulated()) count_call();
   note_progress();
   Board& board = port.board();
   const PeRange members =
       node_only ? pes_on_node(port) : PeRange{0, static_cast<uint32_t>(port.job().node_of_pe.size())};
+  // PEs that have left a barrier which failed still count as arrived, so nobody may enter another.
+  if (const auto gone = port.job().keeps_going ? ended_among(port, members) : std::nullopt)
+    return fail_barrier(port, call, *gone);
   Barrier& shared = node_only ? board.node_barriers.at(members.first) : board.job_barrier;
   const uint32_t generation = shared.generation.load();
   // Nobody can come to the next barrier but one before all have left this one.
@@ -66,7 +106,8 @@ void barrier(Port& port, bool node_only, const char* call, void (*meanwhile)(voi
     if (!spans_hosts) {
       shared.open();
       if (is_simulated()) note_wake();
-      return note(GNISIM_NOTE_ACQUIRE, object);
+      note(GNISIM_NOTE_ACQUIRE, object);
+      return true;
     }
     port.ask(protocol::Arrive{});
   }
@@ -77,34 +118,51 @@ void barrier(Port& port, bool node_only, const char* call, void (*meanwhile)(voi
   for (uint32_t round = 0; shared.generation.load() == generation; ++round) {
     if (meanwhile != nullptr) meanwhile(context);
     if (keep_spinning(port, round)) continue;
-    for (uint32_t pe = members.first; board.ended_count.load() != 0 && pe < members.first + members.count;
-         ++pe) {
-      // It may have passed this very barrier and then ended.
-      if (has_ended(port, Pe{pe}) && shared.generation.load() == generation) end_stranded(port, call, Pe{pe});
+    // It may have passed this very barrier and then ended.
+    if (const auto gone = ended_among(port, members); gone && shared.generation.load() == generation) {
+      fail_barrier(port, call, *gone);
+      end_wait();
+      return false;
     }
     shared.sleepers.fetch_add(1);
-    sleep_on(shared.generation, generation,
-             meanwhile != nullptr ? model_now() + std::chrono::microseconds(200) : never,
+    sleep_on(shared.generation, generation, meanwhile != nullptr ? model_now() + serving_period : never,
              meanwhile != nullptr ? 0 : Seat::in_barrier);
     shared.sleepers.fetch_sub(1);
   }
   end_wait(&shared.last);
   note(GNISIM_NOTE_ACQUIRE, object);
+  return true;
+}
+
+// It goes through PMI's store, which all hosts share, because a barrier's count is of no use once it has
+// failed.
+void meet_survivors(Port& port, void (*meanwhile)(void*), void* context) {
+  static std::atomic<uint32_t> meetings{0};
+  const std::string key = "gnisim survivors " + std::to_string(++meetings) + ' ';
+  const uint64_t object = name_for(key.c_str());
+  note(GNISIM_NOTE_RELEASE, object, 0, GNISIM_NOTE_COLLECTIVE);
+  port.ask(protocol::PutValue{key + std::to_string(raw(port.pe())), ""});
+  for (uint32_t pe = 0; pe < port.job().node_of_pe.size(); ++pe) {
+    begin_wait(port, {"the end of", Pe{pe}}, meanwhile == nullptr);
+    while (ending_of(port, Pe{pe}) == Board::running && !has_put(port, key + std::to_string(pe))) {
+      if (meanwhile != nullptr) meanwhile(context);
+      sleep_on(port.bell(), port.bell().load(), model_now() + 10 * serving_period);
+    }
+    end_wait();
+  }
+  note(GNISIM_NOTE_ACQUIRE, object);
 }
 
 void end_stranded(Port& port, const char* call, Pe awaited) {
-  const bool is_cut_off = raw(awaited) < pes_max && port.board().ended[raw(awaited)] == Board::cut_off;
-  std::array<char, 256> reason{};
-  snprintf(reason.data(), reason.size(), "%s waits for PE %u, %s", call, raw(awaited),
-           is_cut_off ? "whose host is unreachable" : "which has ended");
+  const auto reason = describe_stranding(port, call, awaited);
   say("%s; ending the job", reason.data());
-  abort_job(port, EXIT_FAILURE, reason.data());
+  abort_job(port, EXIT_FAILURE, reason.data(), true);
 }
 
-void abort_job(Port& port, int status, const char* reason) {
+void abort_job(Port& port, int status, const char* reason, bool is_stranded) {
   std::fflush(nullptr);
   tell_of_repeats();
-  tell_of_exit(status, reason);
+  tell_of_exit(status, reason, is_stranded);
   try {
     port.ask(protocol::AbortJob{status});
   } catch (const std::exception& error) {

@@ -20,13 +20,16 @@ void leave_barrier_seat(const Port& port);
 // Throws protocol::Refusal.
 void require_barrier_seat(const Port& port, const char* call);
 
-// For the process that has the seat. Ends the job, naming `call`, if a member has ended without arriving.
-void barrier(Port& port, bool node_only, const char* call, void (*meanwhile)(void*) = nullptr,
+// For the process that has the seat. If a member has ended without arriving, it gives false in a job that
+// keeps going, and else ends the job, naming `call`.
+bool barrier(Port& port, bool node_only, const char* call, void (*meanwhile)(void*) = nullptr,
              void* context = nullptr);
+// Waits until each other PE has made this call as often, or has ended.
+void meet_survivors(Port& port, void (*meanwhile)(void*), void* context);
 
-bool has_ended(const Port& port, Pe pe);
+Board::Ending ending_of(const Port& port, Pe pe);
 
 [[noreturn]] void end_stranded(Port& port, const char* call, Pe awaited);
-[[noreturn]] void abort_job(Port& port, int status, const char* reason);
+[[noreturn]] void abort_job(Port& port, int status, const char* reason, bool is_stranded = false);
 
 }  // namespace gnisim::port

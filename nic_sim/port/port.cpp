@@ -157,7 +157,8 @@ std::string Port::exchange(uint16_t number, std::string_view body, int sent, pro
   check_process();
   const NoCancel no_cancel;
   if (is_simulated()) count_call();
-  note_progress();
+  // A key may be asked for again and again.
+  if (number != protocol::number_of<protocol::GetValue>()) note_progress();
   std::string reply;
   try {
     const std::lock_guard lock(client_mutex_);
@@ -167,8 +168,10 @@ std::string Port::exchange(uint16_t number, std::string_view body, int sent, pro
     client_->fd() < 0 ? end_without_descriptors() : end_without_daemon();
   }
   skip_own_work();
-  // A datagram is posted by a request.
-  if (number == protocol::number_of<protocol::PostDatagram>()) outwait_pause();
+  // Datagrams and letters are posted by requests.
+  if (number == protocol::number_of<protocol::PostDatagram>() ||
+      number == protocol::number_of<protocol::SendLetter>())
+    outwait_pause();
   return reply;
 }
 

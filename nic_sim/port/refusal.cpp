@@ -21,8 +21,8 @@ Port* port_with_rules() {
 
 [[gnu::noinline]] uint32_t ask_rules(const char* call, const void* caller, const CallAim& aim) try {
   Port* port = port_with_rules();
-  if (port == nullptr || (port->page().armed.refusals.load() & refusal_bit(call)) == 0) return 0;
-  if (!port->is_opening_due() && (port->page().open.refusals & refusal_bit(call)) == 0) return 0;
+  if (port == nullptr || !port->page().armed.has_call(call)) return 0;
+  if (!port->is_opening_due() && !port->page().open.has_call(call)) return 0;
   if (caller != nullptr && is_own_code(caller)) return 0;
   const OutsideTurns outside;
   const auto refused =

@@ -21,13 +21,7 @@ uint64_t era = 0;
 bool is_idempotent(const Transaction& transaction) {
   if (transaction.has(Transaction::remote_event) || transaction.has(Transaction::sync_flag)) return false;
   if (transaction.action != Action::amo) return transaction.action == Action::get;
-  switch (AmoCommand(transaction.command).op()) {
-    case Operator::int_add:
-    case Operator::float_add:
-    case Operator::bit_xor: return transaction.first == 0;
-    case Operator::and_xor: return (transaction.first & transaction.second) == 0;
-    default: return true;
-  }
+  return !transaction.accumulates();
 }
 
 bool only_reads(const Transaction& transaction) {

@@ -132,7 +132,7 @@ bool has_cpu_timer() { return is_timer_set(ITIMER_VIRTUAL) || is_timer_set(ITIME
 
 bool repeats(ucontext_t& context, Duration computed) {
   const uint64_t place = place_of(context);
-  if (std::exchange(sampled.resumed, moment()) != moment()) {
+  if (const uint64_t now = moment(); std::exchange(sampled.resumed, now) != now) {
     sampled.spinning_since = model_now();
     sampled.count = 0;
     sampled.lowest_place = sampled.highest_place = place;

@@ -59,6 +59,11 @@ struct JobOptions {
   // Record the disturbances and the symptoms, and show the stack of a crash.
   bool is_explored = false;
   bool tells_story = false;
+  bool keeps_going = false;
+  // For sweep: take a Census, whose fault is the rule with this text, if it has any.
+  std::optional<std::string> census;
+  // The results of a sweep as JSON, for the trace.
+  std::string sweep_results;
   // For the links of a job that spans hosts.
   std::string interface;
   std::optional<int64_t> link_timeout_ns;
@@ -93,8 +98,7 @@ struct LaunchOpened {
   std::optional<uint64_t> told_seed;
   bool is_simulated = false;
   bool checks = false;
-  // It has a trace or a summary.
-  bool is_recorded = false;
+  bool keeps_going = false;
 };
 
 // What the launch's pipe carries, unless it is the exit status with which the job is to end.
@@ -102,6 +106,9 @@ inline constexpr int32_t notices_wait = -1;
 inline constexpr int32_t deadlock_found = -2;
 inline constexpr int32_t no_progress = -3;
 inline constexpr int32_t out_of_time = -4;
+inline constexpr int32_t endless_retry = -5;
+// A rule has crashed PE 0. The numbers below this one are for the PEs that follow.
+inline constexpr int32_t first_pe_crashed = -6;
 
 // A launch is a set of options that jobs run under. With `commands` its job begins now; ranks of another
 // launcher form jobs as they attach. It lasts as long as this connection, which gets the launch's pipe. One
@@ -171,12 +178,14 @@ struct JoinHosts {
 
 struct ExitNoted {
   bool left_pmi_open = false;
+  bool is_killed_by_rule = false;
 };
 
-// The PE exited with status 0.
+// The PE has exited with status 0, or has died in a job that keeps going.
 struct NoteExit {
   using Reply = ExitNoted;
   Pe pe{};
+  bool has_died = false;
 };
 
 // Comes with the launcher's standard output, and then again with its standard error. MPI's launchers pass
@@ -202,6 +211,7 @@ struct AskWork {
 
 struct CloseLaunch {
   using Reply = Judgement;
+  bool has_failed = false;
 };
 
 struct Stop {

@@ -6,17 +6,23 @@
 #include <string>
 #include <vector>
 
+#include "nic_sim/model/census.hpp"
 #include "nic_sim/model/records.hpp"
 
 namespace gnisim::protocol {
 
 // It tells one failure from another, whichever PE has it.
 struct Symptom {
+  // A stranded PE has waited for one that had ended.
+  enum class Kind : uint8_t { exit, stranded, crash, finding };
+  bool is_finding() const { return kind == Kind::finding; }
+
   Pe pe = no_pe;
   // As in "crashes (Aborted) at main (halo.c:42)".
   std::string text;
-  bool is_finding = false;
+  Kind kind{};
 };
+constexpr Symptom::Kind last_of(Symptom::Kind /*any*/) { return Symptom::Kind::finding; }
 
 struct Course {
   // Empty in real time.
@@ -40,6 +46,8 @@ struct Course {
   std::vector<std::string> of_chaos;
   std::vector<std::string> of_rules;
   std::vector<Episode> story;
+  // For sweep.
+  Census census;
 };
 
 }  // namespace gnisim::protocol

@@ -88,12 +88,22 @@ struct DeliverResult {
   Leaf leaf;
 };
 
-struct DeliverLetter {
-  using Reply = Done;
+// Takes a credit of the receiver's inbox, and a place in its order. The reply is the place's ticket.
+struct AdmitLetter {
+  using Reply = Count;
   Instance sender;
   uint8_t credential = 0;
+  ReserveLetter request;
+};
+
+struct DeliverLetter {
+  using Reply = Done;
+  Instance receiver;
+  uint8_t credential = 0;
   InboxKind kind{};
-  Letter letter;
+  uint64_t ticket = 0;
+  // Empty if it was lost.
+  std::optional<Letter> letter;
 };
 
 // Whose a region or an instance is, on a node of several PEs. Rules go by that.
@@ -104,8 +114,8 @@ struct NoteHolder {
   uint32_t instance = 0;
 };
 
-// The head host keeps the rates of bandwidth rules, and all hosts hear of a stall's pause. The reply is how
-// many nanoseconds each of the rules holds the bytes for.
+// The head host keeps the rates of bandwidth rules, and all hosts hear of a stall's pause and of a crash. The
+// reply is how many nanoseconds each of the rules holds the bytes for.
 struct ShareRules {
   using Reply = std::vector<int64_t>;
   std::vector<RuleId> rules;
@@ -196,6 +206,7 @@ struct PassBarrier {
 struct PeEnded {
   using Reply = Done;
   Pe pe{};
+  bool has_died = false;
 };
 
 struct RuleCounts {
@@ -258,7 +269,7 @@ struct DescribeHost {
 // The requests before the job runs, and those while it does.
 using LinkingRequests = std::variant<Welcome, Start>;
 using RunningRequests =
-    std::variant<Rise, DeliverResult, DeliverLetter, NoteHolder, ShareRules, AdmitDatagram,
+    std::variant<Rise, DeliverResult, AdmitLetter, DeliverLetter, NoteHolder, ShareRules, AdmitDatagram,
                  OfProcess<TestDatagram>, OfProcess<CancelDatagram>, ProbeStation, CloseStation, DatagramNews,
                  Relayed, Everywhere, PassBarrier, PeEnded, HostDone, EndJob, NoteTransfer, NoteRecord<Hit>,
                  NoteRecord<WaitRecord>, NoteRecord<Life>, NoteRecord<Ending>, AskStuck, AskPresence,

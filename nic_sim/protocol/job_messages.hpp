@@ -48,6 +48,9 @@ struct JobInfo {
   bool is_simulated = false;
   // The user counts on the seed, and so hears when it is not enough.
   bool promises_exactness = false;
+  bool keeps_going = false;
+  // It is set under chaos.
+  std::optional<uint64_t> chaos_seed;
 };
 
 // Comes with the fabric, the process page, the board, the doorbell, the lifeline, and any streams that the
@@ -192,6 +195,8 @@ struct NoteFailure {
   SiteId site{};
   // Why it ends the whole job, if it does.
   std::string reason;
+  // It has waited for a PE that had ended.
+  bool is_stranded = false;
 };
 
 using ReportRequests =

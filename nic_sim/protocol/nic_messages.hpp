@@ -21,12 +21,18 @@ struct DomainOpened {
 enum class KillMode : uint8_t { critical, never, always };
 constexpr KillMode last_of(KillMode /*any*/) { return KillMode::always; }
 
+// Which of a domain's registered pages the child of a fork has: all, the first and last of each region, or
+// none.
+enum class ForkMode : uint8_t { full_copy, part_copy, no_copy };
+constexpr ForkMode last_of(ForkMode /*any*/) { return ForkMode::no_copy; }
+
 struct OpenDomain {
   using Reply = DomainOpened;
   uint32_t instance = 0;
   Credential credential;
   bool shares_fma = false;
   KillMode kill_mode{};
+  ForkMode fork_mode{};
 };
 
 struct CloseDomain {
@@ -219,9 +225,14 @@ struct PeekWord {
   uint64_t offset = 0;
 };
 
+// The reply holds the registered pages that the child of a fork must lack.
+struct AskUnforked {
+  using Reply = std::vector<Range>;
+};
+
 using MemoryRequests =
     std::variant<Register, UpdateRegion, WatchMemory, FetchUnmappings, Deregister, AskQuiet, SetVirtualBlock,
-                 FindRegion, ShareSegment, DropSegment, OpenSegment, AskDropped, PeekWord>;
+                 FindRegion, ShareSegment, DropSegment, OpenSegment, AskDropped, PeekWord, AskUnforked>;
 
 // ---- Datagrams ----
 
@@ -344,17 +355,34 @@ struct StepConnection {
 constexpr StepConnection::Step last_of(StepConnection::Step /*any*/) { return StepConnection::Step::release; }
 
 struct Letter {
-  // The receiver when sent, the sender when fetched.
-  Instance other;
+  Instance sender;
+  // Among those from its sender to its receiver.
+  uint64_t number = 0;
   uint8_t tag = 0;
   std::string data;
 };
 
-struct SendLetter {
-  using Reply = Done;
+// A send is this and the next, of which only the first may be refused. The reply is a ticket, or 0 if the
+// receiver's node is unreachable.
+struct ReserveLetter {
+  using Reply = Count;
   DomainId domain{};
   InboxKind kind{};
+  Instance receiver;
+  uint64_t bytes = 0;
+};
+
+// The reply is false if it is going to fail.
+struct SendLetter {
+  using Reply = bool;
+  ReserveLetter reserved;
+  uint64_t ticket = 0;
   Letter letter;
+  uint32_t resends = 0;
+  // Where its source entry goes, and that entry's body. A dqueue's has none.
+  QueueId queue{};
+  uint64_t source_event = 0;
+  SiteId site{};
 };
 
 struct FetchLetter {
@@ -390,7 +418,7 @@ struct FetchError {
 
 using ServiceRequests =
     std::variant<PostDatagram, TestDatagram, ProbeDatagrams, CancelDatagram, CreateCeChannel,
-                 ConfigureCeChannel, DestroyCeChannel, OpenInbox, CloseInbox, StepConnection, SendLetter,
-                 FetchLetter, Subscribe, FetchError>;
+                 ConfigureCeChannel, DestroyCeChannel, OpenInbox, CloseInbox, StepConnection, ReserveLetter,
+                 SendLetter, FetchLetter, Subscribe, FetchError>;
 
 }  // namespace gnisim::protocol

@@ -29,6 +29,8 @@ struct Judgement {
   std::vector<std::string> lines;
   int32_t status = 0;
   Course course;
+  // A rule has killed a PE, which another launcher takes for a failure.
+  bool has_killed = false;
 };
 
 }  // namespace gnisim::protocol

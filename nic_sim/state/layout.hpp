@@ -244,8 +244,9 @@ struct Activity {
 // In a process page's armed traffic: count, whoever drives.
 inline constexpr TrafficMask counted_traffic = 1U << 31;
 
-// Many calls share a bit; the daemon tells them apart.
-constexpr uint32_t refusal_bit(std::string_view call) { return 1U << Dice(0).about(call).below(32); }
+inline constexpr size_t call_bits = 1024;
+// A few calls share a bit; the daemon tells them apart.
+constexpr size_t bit_of_call(std::string_view call) { return Dice(0).about(call).below(call_bits); }
 
 struct LaneCounts : std::array<std::atomic<uint32_t>, fence_lane + 1> {
   // For one writer at a time.
@@ -261,11 +262,15 @@ struct Armed {
   bool has_target(NicAddress node) const {
     return (targets[raw(node) / 64].load(std::memory_order_relaxed) >> raw(node) % 64 & 1) != 0;
   }
+  bool has_call(std::string_view call) const {
+    return (calls[bit_of_call(call) / 64].load() >> bit_of_call(call) % 64 & 1) != 0;
+  }
 
   std::atomic<TrafficMask> traffic;
-  // The refusal_bit of each call.
+  // Not 0 if it has any call.
   std::atomic<uint32_t> refusals;
   std::array<std::atomic<uint64_t>, nic_addresses_max / 64> targets;
+  std::array<std::atomic<uint64_t>, call_bits / 64> calls;
 };
 
 struct ProcessPage {
@@ -361,11 +366,11 @@ struct alignas(cache_line) Barrier {
 };
 
 struct Board {
-  enum Ending : uint8_t { running, exited, cut_off };
+  enum Ending : uint8_t { running, exited, died, cut_off };
 
   Guard guard;
   Barrier job_barrier;
-  // Daemon only. Release: all that such a PE sent has landed.
+  // Daemon only. Release: all that such a PE sent has landed. The count rises first.
   std::atomic<uint32_t> ended_count;
   std::array<std::atomic<Ending>, pes_max> ended;
   // By the node's lowest PE.

@@ -49,7 +49,7 @@ bool is_printed(const std::string& shown, const std::string& output) {
 
 }  // namespace
 
-TEST_CASE("the manual's commands print what it shows") {
+TEST_CASE("the manual's commands print what it shows", "[unsanitized]") {
   const std::filesystem::path source = test::shell("printf %s \"$SOURCE\"").out;
   std::vector<std::filesystem::path> pages = {source / "README.md"};
   for (const auto& entry : std::filesystem::directory_iterator(source / "docs")) {

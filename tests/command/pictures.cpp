@@ -217,7 +217,7 @@ TEST_CASE("--stats says whom the PEs wait for, in a barrier, in a tree, on memor
     grep 'in PMPI_Barrier at timed.c:.*, for PE 1 (100%)' said)");
 }
 
-TEST_CASE("--stats tells a PE that leaves by _exit from one that is killed") {
+TEST_CASE("--stats tells a PE that leaves by _exit from one that is killed", "[unsanitized]") {
   expect(R"(printf '#include <pmi.h>\n#include <unistd.h>\nint main() { PMI_Barrier(); _exit(0); }' >app.c
     gnisim cc app.c -o app; gnisim run -n 2 --stats ./app)",
          0, "on 2 PEs: all PEs exited after");

@@ -50,7 +50,7 @@ TEST_CASE("without computation a run is the same each time, on one core too, and
          "only --cpu-scale 0 gives a replay");
 }
 
-TEST_CASE("a wait takes as long whether it blocks, polls or spins") {
+TEST_CASE("a wait takes as long whether it blocks, polls or spins", "[unsanitized]") {
   CHECK(exact_time("-n 2", "polls") == exact_time("-n 2", "waits"));
   CHECK(times_of("gnisim run -n 2 --cpu-scale 0 $programs/timed tries").at("tries") < 10'000);
   const double by_clock = exact_time("-n 2", "watches-clock");

@@ -119,7 +119,10 @@ JOB_TEST("the heap is at one address, large, and costs nothing until touched", .
   spin_until(large[1 << 28], 8);
   rusage usage{};
   OK(getrusage(RUSAGE_SELF, &usage));
+  // AddressSanitizer marks the whole block in its shadow.
+#ifndef __SANITIZE_ADDRESS__
   CHECK(usage.ru_maxrss < 256 << 10);
+#endif
 }
 
 JOB_TEST("the heap has the size that was set, and realloc keeps contents", .pes = 1,

@@ -19,7 +19,7 @@ int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   faults::Rule reread = faults::parse_rule(faults::format_rule(*rule));
   reread.text = rule->text;
   fuzz::require(reread == *rule);
-  faults::Injector injector(chip, size);
+  faults::Injector injector(chip, size, {NicAddress{8}, NicAddress{8}, NicAddress{9}, NicAddress{9}});
   injector.add(std::make_shared<faults::Tally>(faults::Tally{RuleId{1}, rule}), {});
   for (uint32_t step = 0; step < 32; ++step) {
     const Duration now = std::chrono::milliseconds(step);
@@ -32,8 +32,9 @@ int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
                                   .posted = now};
     const faults::Fate fate = injector.decide(subject);
     fuzz::require(fate.delay() >= Duration{} && fate.flipped_bit.value_or(0) < 8 * subject.payload_bytes);
-    for (const std::string_view call : injector.coverage(subject.from, pes, now).all.calls)
+    for (const std::string_view call : injector.coverage(subject.from, now).all.calls)
       injector.refusal(call, subject);
+    for (const RuleId due : injector.take_due_crashes(now)) fuzz::require(!injector.take_crash(due));
     fuzz::require(injector.next_change(now).value_or(now) >= now);
   }
   return 0;

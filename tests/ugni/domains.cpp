@@ -218,3 +218,19 @@ JOB_TEST("a checkpoint gives resources back, and handles survive it") {
   barrier();
   rig.run(rig.post(GNI_POST_FMA_PUT));
 }
+
+JOB_TEST("each domain takes its share of the deadlock-avoidance pool", .pes = 1, .options = "--limit dla=130",
+         .chip = "aries") {
+  const Domain dedicated(1);
+  const Domain shared(2, GNI_CDM_MODE_FMA_SHARED);
+  CHECK_EQ(use_of(GNI_JOB_RES_DLA).limit, 130);
+  CHECK_EQ(use_of(GNI_JOB_RES_DLA).used, 127);
+  gni_cdm_handle_t third = nullptr;
+  gni_nic_handle_t nic = nullptr;
+  uint32_t node = 0;
+  OK(GNI_CdmCreate(3, listed("PMI_GNI_PTAG"), listed("PMI_GNI_COOKIE"), GNI_CDM_MODE_FMA_SHARED, &third));
+  CHECK_EQ(GNI_CdmAttach(third, 0, &node, &nic), GNI_RC_ERROR_RESOURCE);
+  OK(GNI_CdmDestroy(dedicated.cdm));
+  OK(GNI_CdmAttach(third, 0, &node, &nic));
+  CHECK_EQ(use_of(GNI_JOB_RES_DLA).used, 14);
+}

@@ -269,7 +269,9 @@ JOB_TEST("kill ends the initiator within the call, and its transfer never lands"
     sigaddset(&ending, SIGTERM);
     sigprocmask(SIG_BLOCK, &ending, nullptr);
     barrier();
-    sigwaitinfo(&ending, nullptr);
+    // A simulation samples its threads by a signal of its own.
+    while (sigwaitinfo(&ending, nullptr) != SIGTERM) {
+    }
     CHECK(pair.memory[0] == 1);
     CHECK(pair.memory[1] == 0);
     _exit(0);

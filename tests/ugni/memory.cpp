@@ -1,4 +1,5 @@
 #include <sys/mman.h>
+#include <sys/wait.h>
 
 #include <atomic>
 #include <thread>
@@ -317,4 +318,34 @@ JOB_TEST("a thread may register addresses that another thread is still unmapping
   };
   std::vector<std::jthread> threads;
   for (uint32_t instance = 100; instance < 104; ++instance) threads.emplace_back(churn, instance);
+}
+
+JOB_TEST("a forked child lacks the registered pages that its domain's mode keeps from it", .pes = 1) {
+  const auto page = static_cast<size_t>(getpagesize());
+  // A bit for each of the three pages that a child has.
+  const auto pages_of_child = [&](void* start) {
+    if (fork() == 0) {
+      int present = 0;
+      for (int index = 0; index < 3; ++index)
+        present |= msync(static_cast<char*>(start) + index * page, page, MS_ASYNC) == 0 ? 1 << index : 0;
+      _exit(present);
+    }
+    int status = 0;
+    wait(&status);
+    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+  };
+  void* mappable = nullptr;
+  OK(gnisim_mem_map(nullptr, 3 * page, &mappable));
+  for (void* memory : {map_pages(3 * page), mappable}) {
+    for (const auto& [mode, present] : {std::pair{GNI_CDM_MODE_FORK_NOCOPY, 0},
+                                        {GNI_CDM_MODE_FORK_PARTCOPY, 5},
+                                        {GNI_CDM_MODE_FORK_FULLCOPY, 7}}) {
+      const Domain domain(1, mode);
+      Region region = domain.region(static_cast<char*>(memory) + 8, 3 * page - 16);
+      CHECK_EQ(pages_of_child(memory), present);
+      OK(GNI_MemDeregister(domain.nic, &region.handle));
+      CHECK_EQ(pages_of_child(memory), 7);
+      OK(GNI_CdmDestroy(domain.cdm));
+    }
+  }
 }

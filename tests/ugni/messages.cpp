@@ -194,9 +194,46 @@ JOB_TEST("a dqueue runs its callback on progress") {
   gni_dqueue_handle_t queue = nullptr;
   OK(GNI_DqueueInit(rig.nic, &wanted, &own, &queue));
   OK(GNI_DqueueConnect(queue, gather(own).data(), 2));
+  if (rank() == 0) {
+    const Fault failed("error op=dqueue");
+    CHECK_EQ(GNI_DqueuePut(queue, std::string("lost").data(), 4, rig.peer_node, 1), GNI_RC_TRANSACTION_ERROR);
+  }
   OK(GNI_DqueuePut(queue, std::string("from ").data(), 5, rig.peer_node, next_rank()));
   while (kept.empty()) OK(GNI_DqueueProgress(queue));
   CHECK_EQ(kept, "from " + std::to_string(next_rank()));
   barrier();
   OK(GNI_DqueueFini(queue));
+}
+
+JOB_TEST("rules delay, fail and corrupt the messages of a shared queue, which keep their order") {
+  const Rig rig;
+  std::vector<uint64_t> kept;
+  gni_msgq_attr_t attributes{16, 8, 16, 1, 1, GNI_MSGQ_MODE_BLOCKING, 16};
+  gni_msgq_handle_t queue = nullptr;
+  OK(GNI_MsgqInit(rig.nic, keep_message, &kept, rig.source, &attributes, &queue));
+  gni_msgq_ep_attr_t own{};
+  OK(GNI_MsgqGetConnAttrs(queue, rig.peer_node, &own, nullptr));
+  OK(GNI_MsgqConnect(queue, rig.peer_node, &gather(own)[next_rank()]));
+  if (rank() == 0) {
+    const Fault late("delay 20ms op=msgq nth=1");
+    const Fault failed("error op=msgq nth=2");
+    const Fault resent("drop op=msgq nth=3");
+    const Fault flipped("corrupt op=msgq nth=4 bit=4");
+    std::vector<uint64_t> failures;
+    const double time = time_of([&] {
+      for (uint64_t value = 1; value <= 4; ++value)
+        OK(GNI_MsgqSend(queue, rig.ep, &value, 8, nullptr, 0, value, 0));
+      for (int count = 0; count < 4; ++count) {
+        gni_cq_entry_t entry = 0;
+        if (GNI_CqWaitEvent(rig.source, -1, &entry) != GNI_RC_SUCCESS)
+          failures.push_back(GNI_CQ_GET_MSG_ID(entry));
+      }
+    });
+    CHECK(time >= 20);
+    CHECK(failures == std::vector<uint64_t>{2});
+    CHECK_EQ(resent.hits(), 1);
+  } else {
+    while (kept.size() < 3) OK(GNI_MsgqProgress(queue, ~0U));
+    CHECK(kept == std::vector<uint64_t>{1, 3, 20});
+  }
 }

@@ -65,10 +65,11 @@ JOB_TEST("a queue holds its entries in order from many producers, and a handler 
   CHECK(handled == (rank() == 0 ? 2000 : 0));
 }
 
-JOB_TEST("an overrun loses events but not data, is reported once, and passes") {
+JOB_TEST(
+    "the smallest queue fills a page; an overrun loses events but not data, is reported once, and passes") {
   const Rig rig(0, 8);
   uint64_t flagged = 0;
-  for (size_t word = 1; word <= 20; ++word) {
+  for (size_t word = 1; word <= least_entries + 12; ++word) {
     rig.memory[0] = word;
     auto put = rig.post(GNI_POST_FMA_PUT, 0, word);
     put.cq_mode |= GNI_CQMODE_REMOTE_EVENT;
@@ -76,13 +77,13 @@ JOB_TEST("an overrun loses events but not data, is reported once, and passes") {
   }
   barrier();
   CHECK(flagged == 12);
-  CHECK(rig.memory[20] == 20);
+  CHECK(rig.memory[least_entries + 12] == least_entries + 12);
   CHECK_EQ(GNI_CqTestEvent(rig.arrivals), GNI_RC_ERROR_RESOURCE);
   const gni_cq_entry_t report = wait_event(rig.arrivals, GNI_RC_ERROR_RESOURCE);
   CHECK(report != 0);
   CHECK(GNI_CQ_OVERRUN(report) != 0);
   gni_cq_entry_t entry = 0;
-  for (int kept = 0; kept < 8; ++kept) OK(GNI_CqGetEvent(rig.arrivals, &entry));
+  for (size_t kept = 0; kept < least_entries; ++kept) OK(GNI_CqGetEvent(rig.arrivals, &entry));
   CHECK_EQ(GNI_CqGetEvent(rig.arrivals, &entry), GNI_RC_NOT_DONE);
   barrier();
   write_event(rig, 5);
@@ -99,8 +100,8 @@ JOB_TEST("source and remote events share a queue's order and capacity, also from
   write.remote_mem_hndl = gather(rig.region(rig.memory, 8, rig.source))[next_rank()].handle;
   gni_cq_handle_t both = std::exchange(rig.source, rig.queue());
   gni_ep_handle_t into_both = std::exchange(rig.ep, rig.endpoint(rig.source, rig.peer_node, next_rank()));
-  for (write.cqwrite_value = 0; write.cqwrite_value < 4; ++write.cqwrite_value)
-    CHECK_EQ(GNI_CQ_REM_OVERRUN(rig.run(write)), write.cqwrite_value / 3);
+  for (write.cqwrite_value = 0; write.cqwrite_value < least_entries; ++write.cqwrite_value)
+    CHECK_EQ(GNI_CQ_REM_OVERRUN(rig.run(write)), write.cqwrite_value / (least_entries - 1));
   barrier();
   wait_event(both, GNI_RC_ERROR_RESOURCE);
   gni_post_descriptor_t* completed = nullptr;
@@ -109,15 +110,15 @@ JOB_TEST("source and remote events share a queue's order and capacity, also from
 
   auto late = rig.post(GNI_POST_FMA_PUT);
   OK(GNI_PostFma(into_both, &late));
-  for (uint64_t value = 0; value < 3; ++value) CHECK_EQ(GNI_CQ_GET_DATA(wait_event(both)), value);
+  for (uint64_t value = 0; value < least_entries - 1; ++value)
+    CHECK_EQ(GNI_CQ_GET_DATA(wait_event(both)), value);
   OK(GNI_GetCompleted(both, wait_event(both), &completed));
   CHECK(completed == &late);
 }
 
 JOB_TEST("a chain reports the overrun of an early link when a later one fails") {
   const Rig rig(0, 2);
-  write_event(rig, 1);
-  write_event(rig, 2);
+  for (uint64_t value = 0; value < least_entries; ++value) write_event(rig, value);
   const gni_post_descriptor_t stale = stale_put(rig);
   gni_ct_put_post_descriptor_t link{nullptr,         rig.ep, 8, stale.remote_addr, stale.remote_mem_hndl,
                                     stale.local_addr};
@@ -307,4 +308,26 @@ JOB_TEST("a subscriber gets the errors that match its mask") {
   CHECK(events[1].serial_number == events[0].serial_number + 1);
   CHECK_EQ(GNI_SetErrorPtag(errors, 1), GNI_RC_PERMISSION_ERROR);
   OK(GNI_ReleaseErrors(errors));
+}
+
+JOB_TEST("under chaos a monitor on Aries also wakes for nothing, until its first queue is read") {
+  const Rig rig;
+  std::array queues = {rig.queue(), rig.source};
+  int empty = 0;
+  for (int round = 0; round < 200; ++round) {
+    auto put = rig.post(GNI_POST_FMA_PUT);
+    OK(rig.start(put));
+    uint32_t which = 0;
+    OK(GNI_CqVectorMonitor(queues.data(), 2, ~uint64_t{0}, &which));
+    if (gni_cq_entry_t entry = 0; which == 0) {
+      ++empty;
+      OK(GNI_CqVectorMonitor(queues.data(), 2, ~uint64_t{0}, &which));
+      CHECK_EQ(which, 0);
+      CHECK_EQ(GNI_CqGetEvent(queues[0], &entry), GNI_RC_NOT_DONE);
+      OK(GNI_CqVectorMonitor(queues.data(), 2, ~uint64_t{0}, &which));
+    }
+    CHECK_EQ(which, 1);
+    rig.finish(put);
+  }
+  CHECK((empty != 0) == (under_chaos() ? on_aries() : false));
 }

@@ -10,6 +10,9 @@
 
 namespace test {
 
+// What a queue holds, however few entries are asked for.
+inline constexpr size_t least_entries = 512;
+
 inline uint64_t address(const void* pointer) { return reinterpret_cast<uintptr_t>(pointer); }
 
 // Entry `which` of a list such as PMI_GNI_PTAG.

@@ -26,8 +26,10 @@ std::string complaint_about(const std::string& text) {
   return "";
 }
 
+const std::vector<NicAddress> two_nodes = {NicAddress{8}, NicAddress{8}, NicAddress{9}, NicAddress{9}};
+
 Injector injector_for(const std::string& text) {
-  Injector injector(Chip::aries, 1);
+  Injector injector(Chip::aries, 1, two_nodes);
   injector.add(std::make_shared<Tally>(Tally{RuleId{1}, std::make_shared<Rule>(parse_rule(text))}), {});
   return injector;
 }
@@ -66,7 +68,7 @@ class RandomRules {
 
   void choose_selection(Rule& rule) {
     constexpr std::array places = {"exchange", "halo.c:4-9", "a.c:1<app+0x11f3", "ns::step<int, 2>"};
-    for (NumberSet* set : {&rule.from, &rule.to, &rule.size, &rule.nth}) {
+    for (NumberSet* set : {&rule.from, &rule.to, &rule.from_node, &rule.to_node, &rule.size, &rule.nth}) {
       if (flip()) *set = numbers();
     }
     if (flip()) rule.place = Place(places.at(below(places.size())));
@@ -89,10 +91,14 @@ class RandomRules {
     if (rule.action == corrupt && flip()) rule.bit = number();
     if (rule.action == error && flip()) rule.status = "AT_MDD_INV";
     if (rule.action == drop) rule.loses_response = flip();
+    if (rule.action != crash && flip()) rule.node = numbers();
+    if (rule.action == crash) (flip() ? rule.dying_pes : rule.dying_nodes) = numbers();
+    if (rule.is_timed_crash())
+      rule = {.action = crash, .jitter = time(), .dying_pes = numbers(), .traffic = 0};
     if (rule.action != refuse) return;
     rule.traffic = 0;
-    rule.call = flip() ? "GNI_MemRegister" : "dmapp_put";
-    rule.code = static_cast<uint32_t>(1 + below(5));
+    rule.calls = parse_calls(flip() ? "GNI_Mem*,dmapp_put" : (flip() ? "*" : "dmapp_put"));
+    if (flip()) rule.code = "NOT_DONE";
   }
 
   std::mt19937_64 random_;
@@ -234,7 +240,7 @@ TEST_CASE("a disturbance becomes a rule that keeps the effect, and selects just 
 }
 
 TEST_CASE("a rule with p= hits the operations that it has hit in 0.1.0 for that seed") {
-  Injector injector(Chip::aries, 7);
+  Injector injector(Chip::aries, 7, two_nodes);
   injector.add(std::make_shared<Tally>(
                    Tally{RuleId{1}, std::make_shared<Rule>(parse_rule("error p=20% op=put from=0"))}),
                {});
@@ -263,10 +269,60 @@ TEST_CASE("nth counts each initiator's matching operations, however many posts t
 
 TEST_CASE("a rule arms only its own traffic, and never the libraries' unasked") {
   const Injector injector = injector_for("delay 1ms from=2 to=3");
-  CHECK(injector.coverage(Pe{1}, 4, {}).all.traffic == 0);
-  const Coverage coverage = injector.coverage(Pe{2}, 4, {});
+  CHECK(injector.coverage(Pe{1}, {}).all.traffic == 0);
+  const Coverage coverage = injector.coverage(Pe{2}, {});
   CHECK(coverage.all.traffic == (all_traffic & ~mask_of(Traffic::internal)));
   CHECK(coverage.all.targets == std::vector{false, false, false, true});
+}
+
+TEST_CASE("rules select by node, which small numbers count from the job's first") {
+  // Each row is what the rule makes of traffic from PE 0 to 1, from 0 to 2, from 2 to 0, and from 2 to 3.
+  for (const auto& [keys, wanted] : {std::pair{"node=9", "0111"},
+                                     {"node=1", "0111"},
+                                     {"from-node=8", "1100"},
+                                     {"to-node=0", "1010"},
+                                     {"from-node=1- to-node=9", "0001"},
+                                     {"node=5", "0000"}}) {
+    Injector injector = injector_for(std::string("error ") + keys);
+    std::string hits;
+    std::string armed;
+    for (const auto& [from, to] : {std::pair{0U, 1U}, {0U, 2U}, {2U, 0U}, {2U, 3U}}) {
+      hits += injector.decide({Pe{from}, Pe{to}}).error ? '1' : '0';
+      armed += injector.coverage(Pe{from}, {}).all.targets[to] ? '1' : '0';
+    }
+    INFO(keys);
+    CHECK(hits == wanted);
+    CHECK(armed == wanted);
+  }
+}
+
+TEST_CASE("a crash comes once, at its time or at an operation of any PE") {
+  Injector timed = injector_for("crash node=1 after=1s jitter=1s");
+  CHECK(timed.coverage(Pe{0}, {}).all.traffic == 0);
+  CHECK(timed.take_due_crashes(1s).empty());
+  CHECK(timed.take_due_crashes(2s).size() == 1);
+  CHECK_FALSE(timed.next_crash());
+  CHECK(timed.victims_of(parse_rule("crash node=1")) == std::vector{Pe{2}, Pe{3}});
+  Injector picked = injector_for("crash pe=3 nth=2");
+  std::string crashes;
+  for (const uint32_t from : {0, 1, 1, 0})
+    crashes += std::to_string(picked.decide({Pe{from}}).crashes.size());
+  CHECK(crashes == "0010");
+  for (const char* wrong : {"crash", "crash pe=1 node=1", "crash pe=4", "crash pe=1 for=1s",
+                            "crash pe=1 nth=1 jitter=1s", "drop pe=1"})
+    CHECK(complaint_about(wrong).starts_with("rule"));
+}
+
+TEST_CASE("refuse takes lists and patterns, and each call gives a code of its own interface") {
+  Injector injector = injector_for("refuse call=gni_smsgsend*, dmapp_put");
+  for (const auto& [call, is_refused] :
+       {std::pair{"GNI_SmsgSendWTag", true}, {"dmapp_put", true}, {"dmapp_put_nb", false}})
+    CHECK((injector.refusal(call, {}) != nullptr) == is_refused);
+  CHECK(parse_rule("refuse call=*").calls.size() > 150);
+  CHECK(code_of("GNI_PostFma", "NOT_DONE") == 1);
+  CHECK(code_of("dmapp_put", "NOT_DONE") == 7);
+  CHECK(complaint_about("refuse call=* code=NO_SPACE").find("uGNI code") != std::string::npos);
+  CHECK(complaint_about("refuse call=MPI_*").find("no function") != std::string::npos);
 }
 
 TEST_CASE("p= picks its share, anew for each try, whatever other PEs do") {

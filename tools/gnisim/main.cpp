@@ -1,6 +1,6 @@
 // The gnisim command. It picks a subcommand by its first word, or by the name that it is called by. The
-// folders beside this file are layers, in the order options, sdk, daemon, run, explore, report. Each includes
-// only earlier ones, and failure.hpp and programs.hpp.
+// folders beside this file are layers, in the order options, sdk, daemon, run, explore, sweep, report. Each
+// includes only earlier ones, and failure.hpp and programs.hpp.
 #include <algorithm>
 #include <array>
 #include <cstdio>
@@ -23,6 +23,7 @@
 #include "tools/gnisim/run/launcher.hpp"
 #include "tools/gnisim/sdk/compiler.hpp"
 #include "tools/gnisim/sdk/login_environment.hpp"
+#include "tools/gnisim/sweep/sweep_command.hpp"
 
 namespace gnisim::command {
 namespace {
@@ -47,6 +48,7 @@ constexpr auto commands = std::to_array<Command>({
     {"ftn", "ftn", compile_as<Language::fortran>, "The same for Fortran"},
     {"run", "", run, "Run a job"},
     {"explore", "", explore, "Try seeds of chaos until a program fails, and shrink the failure"},
+    {"sweep", "", sweep, "Fail each call site in each way, and tell how the program takes it"},
     {"aprun", "aprun", aprun, "Run a job, with Cray's flags"},
     {"env", "", print_login_environment,
      "Print shell settings that make this machine look like a Cray login node"},

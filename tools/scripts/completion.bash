@@ -16,7 +16,7 @@ _gnisim() {
   elif [[ $before == --fault || $command$before == faultadd ]]; then
     choices=$("$1" run --help | sed -n '/^A rule is/,$ s/^  \([a-z]*\) .*/\1/p')
   elif [ "$before" = --limit ]; then
-    choices='mdd= fma= cq= ce= registered='
+    choices='mdd= fma= cq= ce= dla= registered='
     compopt -o nospace 2>/dev/null || :
   elif [[ $before == --* ]]; then
     choices=$("$1" "$command" --help 2>/dev/null | awk -v option="$before" '$1 == option && $2 ~ /^[a-z]+\|/ { gsub(/\|/, " ", $2); print $2 }')

@@ -179,8 +179,12 @@ void gnisim_wait_end(void);
 void gnisim_relax(void);
 
 /* A barrier of all PEs that does not cross the network. Unless NULL, `meanwhile` is called every so
- * often. If a PE has ended without arriving, the job ends with a message that names `call`. */
-void gnisim_barrier(const char* call, void (*meanwhile)(void*), void* context);
+ * often. Gives 0. If a PE has ended without arriving, the job ends with a message that names `call`; under
+ * --keep-going this barrier and all later ones give -1 at once instead. */
+int gnisim_barrier(const char* call, void (*meanwhile)(void*), void* context);
+
+/* A barrier of the PEs that have not ended. It is slow, and meant for after gnisim_barrier has failed. */
+void gnisim_meet_survivors(void (*meanwhile)(void*), void* context);
 
 /* Gathers `bytes` from each PE, in their order, into a read-only table that the PEs of a host share. So it
  * costs a PE no more in a large job than in a small one. Says why it fails, and then gives NULL. */
@@ -188,8 +192,16 @@ const void* gnisim_gather(const char* call, const void* own, size_t bytes);
 /* Takes the same `bytes`. */
 void gnisim_gather_free(const void* table, size_t bytes);
 
-/* Nonzero once that PE has ended and all that it sent has landed. */
+#define GNISIM_PE_EXITED 1
+/* It has failed, been killed or lost its host. */
+#define GNISIM_PE_DIED 2
+
+/* 0, or one of those once that PE has ended and all that it sent has landed. */
 int gnisim_pe_ended(int pe);
+
+/* Under --keep-going, how many PEs have ended. A wait for one of those should then give an error. Without the
+ * option it is 0, and such a wait calls gnisim_stranded. */
+int gnisim_losses(void);
 
 /* Ends the job because `call` waits for a PE that has ended. Does not return. */
 void gnisim_stranded(const char* call, int pe);

@@ -5,7 +5,7 @@
 
 int main(void) {
   connect_pair();
-  for (int round = 0; round < 100; ++round) {
+  for (int round = 0; round < 600; ++round) {
     gni_post_descriptor_t put = describe(GNI_POST_FMA_PUT, own.rank);
     CHECK(GNI_PostFma(endpoint, &put)); /* named */
     outcome();

@@ -35,7 +35,7 @@ bool has_timer(const Job& job) {
 
 std::map<pid_t, DeadlockWatch::Seen> DeadlockWatch::look_at(const Job& job) {
   std::map<pid_t, Seen> threads;
-  if (job.services().datagrams.holds_any_of(job.traffic)) return {};
+  if (job.awaits_time()) return {};
   for (uint32_t pe = 0; pe < job.roster.size(); ++pe) {
     const Roster::Member& member = job.roster.members()[pe];
     if (!member.is_here()) continue;

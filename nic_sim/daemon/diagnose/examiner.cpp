@@ -85,8 +85,10 @@ void Examiner::show_crash(const std::shared_ptr<Job>& job, const Process& proces
       in_child([&] { return describe_crash(process, crash, *job->sites.symbolizer()); }),
       [job, pe = process.pe, signal = crash.signal, then = std::move(then)](const std::string& text) {
         const auto lines = faults::split(text, '\n');
-        job->run().note_symptom(
-            pe, fmt::format("crashes ({}){}", strsignal(signal), lines.size() > 1 ? lines.front() : ""));
+        job->run().note_failure(
+            {pe, fmt::format("crashes ({}){}", strsignal(signal), lines.size() > 1 ? lines.front() : ""),
+             protocol::Symptom::Kind::crash},
+            crash_status + signal);
         Ending ending{fmt::format("PE {} crashed ({})", raw(pe), strsignal(signal)), crash_status + signal,
                       pe};
         for (const std::string_view line : std::span(lines).subspan(lines.size() > 1 ? 1 : 0)) {

@@ -30,7 +30,8 @@ void Hangs::look_again(LaunchId id) {
     job->check_guards();
     if (!(watch.jobs[job->id()] = before[job->id()]).is_certain(*job)) continue;
     watches_.erase(id);
-    return launch.is_bare() ? give_up(id, deadlocked) : launch.run->notices.end_job(protocol::deadlock_found);
+    return launch.is_bare() ? give_up(id, deadlocked)
+                            : launch.run->notices.tell_launcher(protocol::deadlock_found);
   }
   watch.next_look = machine_.loop().after(DeadlockWatch::period, [this, id] { look_again(id); });
 }
@@ -56,6 +57,7 @@ bool Hangs::explain(LaunchId id, const std::string& why, const std::string& diag
   for (std::string& line : report.is_object() ? observe::describe_hang(report)
                                               : observe::Lines{"the stacks could not be taken: " + diagnosis})
     run.notices.say(std::move(line));
+  run.rules.tell_of_hits();
   return !run.settings.holds_on_hang;
 }
 
@@ -63,6 +65,7 @@ void Hangs::end(LaunchId id) const {
   // The processes get this long to exit by themselves, with the status of a hang.
   constexpr std::chrono::seconds exit_grace{1};
   const Launch& launch = machine_.launch(id);
+  launch.run->rules.tell_of_hits();
   for (std::string& line : launch.judge().lines) launch.run->notices.say(std::move(line));
   for (const auto& [group, job] : launch.jobs) {
     for (const Process* process : job->roster.processes())

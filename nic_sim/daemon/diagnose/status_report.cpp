@@ -12,6 +12,7 @@ constexpr int report_version = 1;
 
 const char* state_of(const Roster::Member& member) {
   if (member.is_cut_off) return "unreachable";
+  if (member.has_died && member.processes.empty()) return "dead";
   if (member.has_exited) return "exited";
   if (member.processes.empty()) return member.is_seen ? "detached" : "starting";
   return process_status(member.processes.front()->pid).is_stopped() ? "stopped" : "running";

@@ -23,9 +23,11 @@ void publish(Armed& armed, const faults::Coverage::Hits& hits, const std::vector
     for (size_t pe = 0; pe < node_of_pe.size(); ++pe)
       targets.at(raw(node_of_pe[pe]) / 64) |= hits.targets[pe] ? bit_of(node_of_pe[pe]) : 0;
   }
-  uint32_t refusals = 0;
-  for (const std::string_view call : hits.calls) refusals |= refusal_bit(call);
-  armed.refusals = refusals;
+  std::array<uint64_t, call_bits / 64> calls{};
+  for (const std::string_view call : hits.calls)
+    calls.at(bit_of_call(call) / 64) |= uint64_t{1} << bit_of_call(call) % 64;
+  std::copy(calls.begin(), calls.end(), armed.calls.begin());
+  armed.refusals = hits.calls.empty() ? 0 : 1;
   for (size_t word = 0; word < targets.size(); ++word)
     armed.targets[word].store(targets[word], std::memory_order_relaxed);
   armed.traffic = (sees_all ? all_traffic : hits.traffic) | extra;
@@ -40,7 +42,9 @@ void Arming::add(const Process& process) {
 
 void Arming::arm(const Process& process) const {
   const ModelTime now = traffic_.loop.now();
-  const faults::Coverage coverage = injector_.coverage(process.pe, pes(), traffic_.clock.read(now));
+  faults::Coverage coverage = injector_.coverage(process.pe, traffic_.clock.read(now));
+  for (faults::Coverage::Hits* hits : {&coverage.all, &coverage.open})
+    hits->calls.insert(hits->calls.end(), policy_.seen_calls.begin(), policy_.seen_calls.end());
   const bool has_rules = !injector_.empty();
 
   const bool follows_all = policy_.follows_all ||
@@ -53,10 +57,10 @@ void Arming::arm(const Process& process) const {
                 (coverage.needs_stacks ? ProcessPage::sites : 0U) |
                 (coverage.awaits_fates ? ProcessPage::fates : 0U) |
                 (coverage.has_wakes ? ProcessPage::wakes : 0U);
-  publish(page.open, coverage.open, node_of_pe_, sees_all, 0);
+  publish(page.open, coverage.open, injector_.node_of_pe(), sees_all, 0);
   page.next_opening_ns =
       stamp_of(coverage.next_opening ? traffic_.clock.when(*coverage.next_opening) : end_of_time);
-  publish(page.armed, coverage.all, node_of_pe_, sees_all,
+  publish(page.armed, coverage.all, injector_.node_of_pe(), sees_all,
           policy_.always_counts || now < counts_until_ ? counted_traffic : 0);
 }
 

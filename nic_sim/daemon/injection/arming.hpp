@@ -26,20 +26,20 @@ struct ArmingPolicy {
   uint32_t wanted_after_rules = 0;
   // The processes count their traffic all the time, and not just while somebody looks.
   bool always_counts = false;
+  // The processes ask before each of these, as if a rule might refuse it.
+  faults::Calls seen_calls;
 };
 
 class Arming {
  public:
-  Arming(JobTraffic& traffic, const faults::Injector& injector, std::vector<NicAddress> node_of_pe,
-         ArmingPolicy policy)
+  Arming(JobTraffic& traffic, const faults::Injector& injector, ArmingPolicy policy)
       : traffic_(traffic),
         injector_(injector),
-        node_of_pe_(std::move(node_of_pe)),
-        policy_(policy),
-        processes_(node_of_pe_.size()),
-        transfers_(node_of_pe_.size()) {}
+        policy_(std::move(policy)),
+        processes_(pes()),
+        transfers_(pes()) {}
 
-  uint32_t pes() const { return static_cast<uint32_t>(node_of_pe_.size()); }
+  uint32_t pes() const { return static_cast<uint32_t>(injector_.node_of_pe().size()); }
   void add(const Process& process);
   void remove(const Process& process) { std::erase(processes_.at(raw(process.pe)), &process); }
 
@@ -57,7 +57,6 @@ class Arming {
 
   JobTraffic& traffic_;
   const faults::Injector& injector_;
-  std::vector<NicAddress> node_of_pe_;
   ArmingPolicy policy_;
   // By PE.
   std::vector<std::vector<const Process*>> processes_;

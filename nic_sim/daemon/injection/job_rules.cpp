@@ -18,6 +18,8 @@ uint64_t job_wide_id(const Process& process, uint64_t operation) {
 std::string with_article(Traffic traffic) {
   if (traffic == Traffic::internal) return "an internal transfer";
   if (traffic == Traffic::amo) return "an AMO";
+  if (traffic == Traffic::msgq || traffic == Traffic::dqueue)
+    return fmt::format("a message on a {}", traffic_names.at(raw(traffic)));
   return fmt::format("a {}", traffic_names.at(raw(traffic)));
 }
 
@@ -28,8 +30,8 @@ JobRules::JobRules(Scheduler& scheduler, RunRules& run, std::vector<NicAddress> 
     : traffic_(scheduler.traffic()),
       run_(run),
       is_explored_(settings.is_explored),
-      injector_(run.chip, run.seed),
-      arming_(traffic_, injector_, std::move(node_of_pe), settings.arming) {
+      injector_(run.chip, run.seed, std::move(node_of_pe)),
+      arming_(traffic_, injector_, settings.arming) {
   if (settings.has_chaos) chaos_.emplace(run.seed, pes(), settings.is_simulated);
   traffic_.steering = this;
 }
@@ -38,6 +40,30 @@ void JobRules::add(std::span<const RuleId> ids) {
   const Duration added = now();
   for (const RuleId id : ids) injector_.add(run_.records().at(id).tally, added);
   arming_.arm_all();
+  bring_due_crashes();
+}
+
+void JobRules::bring_due_crashes() {
+  for (const RuleId id : injector_.take_due_crashes(now())) {
+    // Each host of the job has the rule, and only one may count it.
+    if (!crash(id)) continue;
+    ++run_.records().at(id).tally->hits;
+    note_hit(id, {.from = injector_.victims_of(run_.rule(id)).front(), .to = no_pe, .posted = now()});
+  }
+  const auto next = injector_.next_crash();
+  next_crash_ =
+      next ? traffic_.loop.at(traffic_.clock.when(*next), [this] { bring_due_crashes(); }) : Timer();
+}
+
+bool JobRules::crash(RuleId id) {
+  const std::vector<Pe> victims = injector_.victims_of(run_.rule(id));
+  killed_.insert(victims.begin(), victims.end());
+  return !victims.empty() && on_crash(run_.rule(id), victims);
+}
+
+void JobRules::note_hit(RuleId id, const faults::Subject& subject) {
+  run_.note_hit(id, subject);
+  traffic_.events.publish(event::RuleHit{subject, run_.rule(id).text});
 }
 
 void JobRules::remove(RuleId id) {
@@ -48,7 +74,7 @@ void JobRules::remove(RuleId id) {
 
 void JobRules::clear() {
   traffic_.holds.lift(injector_.ids());
-  injector_ = {run_.chip, run_.seed};
+  injector_ = {run_.chip, run_.seed, node_of_pe()};
   arming_.arm_all();
 }
 
@@ -101,7 +127,7 @@ Duration JobRules::pause(const Process& process, const Site* site, Duration othe
   Duration all{};
   for (const faults::Tally* tally : injector_.pausers(subject)) {
     all = faults::sum(all, tally->rule->time);
-    traffic_.events.publish(event::RuleHit{subject, tally->rule->text});
+    note_hit(tally->id, subject);
     if (is_explored_) run_.of_rules.add(name, tally->id, faults::effect_of(*tally->rule, {}, 1));
   }
   follow_changes();
@@ -122,16 +148,21 @@ faults::Fate JobRules::decide(Process& process, const faults::Subject& posted) {
   subject.operation = job_wide_id(process, subject.operation);
   faults::Fate fate = injector_.decide(subject);
   follow_changes();
-  for (const RuleId id : fate.rules) traffic_.events.publish(event::RuleHit{subject, run_.rule(id).text});
+  for (const RuleId id : fate.rules) note_hit(id, subject);
   if (with_chaos || is_explored_) disturb(subject, fate, with_chaos);
   if (fate.pause != Duration{})
     process.page().paused_until_ns = stamp_of(traffic_.clock.when(faults::sum(subject.posted, fate.pause)));
   if (fate.killer) {
     traffic_.notices.say(
         fmt::format("PE {} is killed by the rule {}", raw(process.pe), faults::in_quotes(fate.killer->text)));
+    killed_.insert(process.pe);
     process.kill();
   } else if (traffic_.explains) {
     explain(subject, fate);
+  }
+  for (const RuleId id : fate.crashes) {
+    crash(id);
+    if (process.is_killed) fate.killer = run_.records().at(id).tally->rule;
   }
   return fate;
 }
@@ -149,15 +180,21 @@ const faults::Tally* JobRules::refusal(const Process& process, std::string_view 
   subject.posted = now();
   const faults::Tally* refuser = injector_.refusal(call, subject);
   follow_changes();
-  if (refuser != nullptr) traffic_.events.publish(event::RuleHit{subject, refuser->rule->text});
+  if (refuser != nullptr) note_hit(refuser->id, subject);
+  traffic_.events.publish(event::Called{call, subject});
   if (is_explored_) {
     const faults::Name name = naming_.name_call(call, subject);
-    if (refuser != nullptr) run_.of_rules.add(name, refuser->id, faults::effect_of(*refuser->rule, {}, 1));
+    if (refuser != nullptr) {
+      faults::Rule effect = faults::effect_of(*refuser->rule, {}, 1);
+      effect.calls = faults::parse_calls(call);
+      run_.of_rules.add(name, refuser->id, effect);
+    }
   }
   return refuser;
 }
 
 Duration JobRules::share(RuleId id, uint64_t bytes) {
+  if (injector_.take_crash(id)) crash(id);
   const Duration time = injector_.share(id, bytes, now());
   follow_changes();
   return time;

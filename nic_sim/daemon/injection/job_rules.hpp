@@ -1,7 +1,9 @@
 // The rules and the chaos that are at work in one job.
 #pragma once
 
+#include <functional>
 #include <optional>
+#include <set>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -30,6 +32,8 @@ class JobRules : public Steering {
   Arming& arming() { return arming_; }
   uint32_t pes() const { return arming_.pes(); }
 
+  const std::vector<NicAddress>& node_of_pe() const { return injector_.node_of_pe(); }
+
   // The rules are the run's. Each change is in force when its call returns.
   bool has(RuleId id) const { return injector_.has(id); }
   void add(std::span<const RuleId> ids);
@@ -45,9 +49,14 @@ class JobRules : public Steering {
   // The rule that refuses the call, if one does. Of `subject`, only the target and the bytes are given.
   const faults::Tally* refusal(const Process& process, std::string_view call, faults::Subject subject,
                                SiteId site);
-  // For a hit that was decided elsewhere: begins a stall's pause, or gives how long the bytes take at a
-  // rule's rate.
+  // For a hit that was decided elsewhere: brings a crash on, begins a stall's pause, or gives how long the
+  // bytes take at a rule's rate.
   Duration share(RuleId id, uint64_t bytes);
+
+  bool has_killed(Pe pe) const { return killed_.contains(pe); }
+  bool has_crash_to_come() const { return injector_.next_crash().has_value(); }
+  // Ends the PEs, of which there is at least one. Gives whether the first of them runs here.
+  std::function<bool(const faults::Rule&, std::span<const Pe> victims)> on_crash;
 
  private:
   Duration now() const { return traffic_.clock.read(traffic_.loop.now()); }
@@ -55,6 +64,10 @@ class JobRules : public Steering {
   void disturb(const faults::Subject& subject, faults::Fate& fate, bool with_chaos);
   void record(const faults::Name& name, const faults::Subject& subject, const faults::Fate& fate) const;
   void follow_changes();
+  void note_hit(RuleId id, const faults::Subject& subject);
+  // Gives whether its first victim runs here.
+  bool crash(RuleId id);
+  void bring_due_crashes();
 
   JobTraffic& traffic_;
   RunRules& run_;
@@ -63,6 +76,8 @@ class JobRules : public Steering {
   Arming arming_;
   std::optional<faults::Chaos> chaos_;
   faults::Naming naming_;
+  std::set<Pe> killed_;
+  Timer next_crash_;
 };
 
 }  // namespace gnisim::daemon

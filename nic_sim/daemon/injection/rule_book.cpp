@@ -101,6 +101,8 @@ RuleId RuleBook::add(const protocol::RuleText& text, Scope scope) {
       if (is_for_one && covers(scope, launch, id)) pes = std::max(pes, job->pes());
     }
     entry.rule = read_rule(text, run.rules->chip, pes);
+    if (is_for_one && run.jobs.size() == 1)
+      faults::check_nodes(*entry.rule, run.jobs.begin()->second->node_of_pe());
   }
   if (!entry.rule) refuse(Code::no_match, "the run has ended");
   const RuleId added{++last_id_};

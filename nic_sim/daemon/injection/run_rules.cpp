@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
+#include "nic_sim/observe/words.hpp"
 #include "nic_sim/protocol/verdicts.hpp"
 
 namespace gnisim::daemon {
@@ -35,6 +37,35 @@ std::string why_unused(const faults::Tally& tally) {
 void RunRules::add(RuleId id, std::shared_ptr<const faults::Rule> rule, bool is_own) {
   if (rule->is_random()) tell_seed();
   records_[id] = {std::make_shared<faults::Tally>(faults::Tally{id, std::move(rule)}), is_own};
+}
+
+void RunRules::note_hit(RuleId id, const faults::Subject& subject) {
+  constexpr size_t places_max = 4;
+  if (subject.site == nullptr) return;
+  auto& places = records_.at(id).places;
+  const Site& site = *subject.site;
+  if (std::any_of(places.begin(), places.end(),
+                  [&](const auto& known) { return known.first == site.number; }))
+    return;
+  if (places.size() == places_max) places.pop_back();
+  places.emplace_back(site.number,
+                      fmt::format("  on PE {}, in {}{}", raw(subject.from),
+                                  site.call.empty() ? "a wait" : site.call, where_in(site.callers)));
+}
+
+void RunRules::tell_of_hits() {
+  constexpr size_t rules_told_max = 10;
+  if (has_told_of_hits_) return;
+  size_t rules = 0;
+  for (const auto& [id, record] : records_) {
+    if (record.tally->hits == 0 || ++rules > rules_told_max) continue;
+    notices_.say(fmt::format("before that, the rule {} had {}{}", faults::in_quotes(record.tally->rule->text),
+                             observe::counted(record.tally->hits, "hit"), record.places.empty() ? "" : ":"));
+    for (const auto& [site, line] : record.places) notices_.say(observe::printable(line));
+  }
+  if (rules > rules_told_max)
+    notices_.say(fmt::format("and {} had hits", observe::counted(rules - rules_told_max, "more rule")));
+  has_told_of_hits_ = rules != 0;
 }
 
 void RunRules::tell_seed() {

@@ -19,6 +19,8 @@ class RunRules {
     std::shared_ptr<faults::Tally> tally;
     // The rule was meant for this run, so the user hears if it never hits.
     bool is_own = false;
+    // Where it has hit: the first few sites, and the latest. Each has its number, and a line for the user.
+    std::vector<std::pair<uint32_t, std::string>> places;
   };
 
   RunRules(Notices& notices, Chip its_chip, uint64_t its_seed, bool is_seed_given)
@@ -28,6 +30,10 @@ class RunRules {
   // They include the rules that have been removed.
   const std::map<RuleId, Record>& records() const { return records_; }
   const faults::Rule& rule(RuleId id) const { return *records_.at(id).tally->rule; }
+
+  void note_hit(RuleId id, const faults::Subject& subject);
+  // For a run that has failed or hangs: says which rules have hit, and where. It does so only once.
+  void tell_of_hits();
 
   // Says the seed once, unless the user gave it.
   void tell_seed();
@@ -46,6 +52,7 @@ class RunRules {
   Notices& notices_;
   bool is_seed_given_;
   bool has_told_seed_ = false;
+  bool has_told_of_hits_ = false;
   std::map<RuleId, Record> records_;
 };
 

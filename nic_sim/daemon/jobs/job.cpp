@@ -7,6 +7,7 @@
 
 #include "nic_sim/host/pipe.hpp"
 #include "nic_sim/host/proc.hpp"
+#include "nic_sim/observe/words.hpp"
 
 namespace gnisim::daemon {
 namespace {
@@ -34,12 +35,15 @@ protocol::JobInfo info_of(JobId id, const RunState& run, uint32_t credential_set
           .topology = settings.topology,
           .costs = costs,
           .checks = settings.check,
-          .shows_crashes = settings.is_explored || settings.is_observed() || settings.is_simulated,
+          .shows_crashes =
+              settings.is_explored || settings.is_observed() || settings.is_simulated || settings.keeps_going,
           .pes_on_host = part != nullptr ? static_cast<uint32_t>(
                                                std::count(part->is_here.begin(), part->is_here.end(), true))
                                          : 0,
           .is_simulated = settings.is_simulated,
-          .promises_exactness = settings.simulation.promises_exactness};
+          .promises_exactness = settings.simulation.promises_exactness,
+          .keeps_going = settings.keeps_going,
+          .chaos_seed = settings.chaos ? std::optional(settings.seed) : std::nullopt};
 }
 
 // By PE.
@@ -100,6 +104,7 @@ Job::Job(Identity identity, Surroundings& surroundings, std::shared_ptr<RunState
       rules(scheduler, run_->rules, info_.node_of_pe, injection_of(*run_, part)),
       monitors(traffic, monitors_of(*run_, identity_, info_.node_of_pe, part), run_->files) {
   traffic.read_ring = [this](const Process& process) { surroundings_.rings.drain(process); };
+  rules.on_crash = std::bind_front(&Job::crash, this);
   if (const auto& timing = run_->settings.timing) {
     scheduler.pace_by(info_.topology, *timing);
     services_->context.latency = [topology = info_.topology, timing = *timing](NicAddress from,
@@ -152,6 +157,7 @@ std::shared_ptr<Process> Job::attach(Pe pe, pid_t pid, UniqueFd memory_file) {
   roster.add(*process);
   rules.arming().add(*process);
   traffic.events.publish(event::Attached{*process});
+  if (crashed_.contains(pe)) process->kill();
   return process;
 }
 
@@ -165,7 +171,54 @@ void Job::detach(Process& process) {
   rules.arming().remove(process);
   surroundings_.router.remove(process);
   process.release();
+  Roster::Member& member = roster.member(process.pe);
+  const bool is_killed_by_rule = process.is_killed && rules.has_killed(process.pe);
+  run_->has_killed |= is_killed_by_rule;
+  member.has_died |= is_killed_by_rule;
+  // No launcher tells of a failure, and a process that succeeds takes its leave.
+  if (!run_->has_launcher && !member.leaving.contains(process.token) &&
+      !(is_killed_by_rule && info_.keeps_going))
+    run_->rules.tell_of_hits();
   roster.remove(process);
+  // There is no launcher to give time to, since it is not going to end the job.
+  if (is_adopted() && info_.keeps_going && member.has_died && member.processes.empty())
+    roster.note_exit(process.pe);
+}
+
+void Job::note_failure(const Process& process, bool is_crash) {
+  // A child's failure is its parent's affair.
+  if (Roster::Member& member = roster.member(process.pe); member.processes.front() == &process)
+    member.has_died = true;
+  if (simulation) simulation->note_failure(process, is_crash);
+}
+
+bool Job::awaits_time() const {
+  return services_->datagrams.holds_any_of(traffic) || !outbox.is_empty() || rules.has_crash_to_come();
+}
+
+bool Job::crash(const faults::Rule& rule, std::span<const Pe> victims) {
+  std::set<uint32_t> pes;
+  std::set<uint32_t> nodes;
+  for (const Pe pe : victims) {
+    const Roster::Member& member = roster.member(pe);
+    if (rule.dying_nodes) member.nic->cut_off();
+    if (!member.is_here() || member.has_exited || !crashed_.insert(pe).second) continue;
+    pes.insert(raw(pe));
+    nodes.insert(raw(member.nic->address()));
+    for (Process* process : member.processes) process->crash();
+  }
+  services_->datagrams.note_cut_off();
+  if (!pes.empty()) {
+    const std::string who = observe::name_all("PE", pes);
+    run_->notices.say(
+        fmt::format("the rule {} crashes {}", faults::in_quotes(rule.text),
+                    rule.dying_nodes ? observe::name_all("node", nodes) + ", with " + who : who));
+  }
+  // The launcher ends what has not joined, such as a script round the program.
+  if (!is_adopted())
+    for (const uint32_t pe : pes)
+      run_->notices.tell_launcher(protocol::first_pe_crashed - static_cast<int32_t>(pe));
+  return roster.member(victims.front()).is_here();
 }
 
 void Job::drain_rings() const {

@@ -12,6 +12,7 @@
 #include "nic_sim/daemon/jobs/roster.hpp"
 #include "nic_sim/daemon/jobs/run_state.hpp"
 #include "nic_sim/daemon/jobs/sites.hpp"
+#include "nic_sim/daemon/services/outbox.hpp"
 #include "nic_sim/daemon/services/pmi_store.hpp"
 #include "nic_sim/daemon/services/services.hpp"
 #include "nic_sim/daemon/simulation/simulation.hpp"
@@ -70,6 +71,11 @@ class Job {
   // Takes all that its processes have posted so far.
   void drain_rings() const;
 
+  // The process has crashed, or is about to exit with a failure.
+  void note_failure(const Process& process, bool is_crash);
+  // Whether something other than a transfer will happen in time, though no PE moves.
+  bool awaits_time() const;
+
   // A pipe that closes when the job or the daemon ends.
   UniqueFd open_lifeline() const;
   // Ends its traffic, and tells its processes that the job is over.
@@ -83,6 +89,8 @@ class Job {
   void close_monitors();
 
  private:
+  // See JobRules::on_crash.
+  bool crash(const faults::Rule& rule, std::span<const Pe> victims);
   bool are_shared_guards_intact() const;
   void end_damaged(std::optional<Pe> culprit);
 
@@ -96,11 +104,14 @@ class Job {
   // Its place among the run's recordings, until it has closed its own.
   std::optional<size_t> recording_;
   std::bitset<resource_count> exhausted_;
+  // A rule has crashed these, so any process of theirs that joins later dies too.
+  std::set<Pe> crashed_;
 
  public:
   JobTraffic traffic;
   LocalTransport local_transport;
   Scheduler scheduler;
+  Outbox outbox{traffic, *services_};
   Barriers barriers;
   PmiStore pmi;
   Roster roster;

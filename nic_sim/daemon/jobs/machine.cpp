@@ -148,6 +148,9 @@ std::shared_ptr<Job> Machine::start_job(Launch& launch, const std::string& group
                                         const JobPart* part) {
   Placement placement = place(router(), launch.run->settings, launch.request, commands,
                               part != nullptr ? part->node_starts : std::set<Pe>());
+  for (const auto& [id, record] : launch.run->rules.records()) {
+    if (record.is_own && group.empty()) faults::check_nodes(*record.tally->rule, placement.node_of_pe);
+  }
   auto services = services_for(launch, placement);
   // A simulated job that has its daemon to itself gets the same id in every run.
   if (launch.run->settings.is_simulated && !has_had_job_) last_job_ = 0;
@@ -155,8 +158,8 @@ std::shared_ptr<Job> Machine::start_job(Launch& launch, const std::string& group
   last_job_ = part != nullptr && part->id ? raw(*part->id) : last_job_ + 1;
   auto job = std::make_shared<Job>(Job::Identity{JobId{last_job_}, launch.id, group, program}, surroundings_,
                                    launch.run, std::move(services), std::move(placement), part);
-  rules_.add_job(launch.id, job->id(), job->rules);
   for (Nic* nic : job->nics()) surroundings_.router.add(*nic);
+  rules_.add_job(launch.id, job->id(), job->rules);
   log(LogLevel::info, "job {} starts: {} on {} PEs", raw(job->id()), faults::in_quotes(program),
       job->roster.size());
   launch.has_had_job = true;
@@ -222,7 +225,7 @@ void Machine::detach(const std::shared_ptr<Job>& job, Process& process) {
 }
 
 void Machine::abort(const std::shared_ptr<Job>& job, int status) {
-  if (!job->is_adopted()) job->run().notices.end_job(protocol::exit_status_of(status));
+  if (!job->is_adopted()) job->run().notices.tell_launcher(protocol::exit_status_of(status));
   // The launcher gets time to act first, since it reports the status.
   const auto kill_all = [later = std::weak_ptr(job)] {
     if (const auto aborted = later.lock()) aborted->kill_all();

@@ -5,9 +5,6 @@
 namespace gnisim::daemon {
 namespace {
 
-// It is not 0, so that a program which mistakes a rank for an address fails here as on a real machine.
-constexpr uint32_t first_node = 8;
-
 std::vector<NicAddress> free_nodes(const Router& router, const Settings& settings,
                                    const protocol::OpenLaunch& request, uint64_t most_needed) {
   const uint32_t nodes_in_machine = std::min(settings.topology.nodes(), nic_addresses_max);

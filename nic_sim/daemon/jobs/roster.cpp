@@ -57,7 +57,7 @@ void Roster::add(Process& process) {
   if (are_exits_reported_) return;
   // A rank of another launcher may run one program after another.
   joining.exit_grace.cancel();
-  joining.has_exited = false;
+  joining.has_exited = joining.has_died = false;
   if (std::exchange(joining.has_ended, false)) barriers_.mark_running(process.pe);
 }
 
@@ -75,6 +75,7 @@ void Roster::remove(Process& process) {
 
 void Roster::note_exit(Pe pe) {
   member(pe).has_exited = true;
+  member(pe).exit_grace.cancel();
   review(pe);
   if (on_exit) on_exit(pe);
 }
@@ -87,7 +88,7 @@ void Roster::review(Pe pe) {
 
 void Roster::end(Pe pe) {
   if (member(pe).has_ended) return;
-  mark_ended(pe, Board::exited);
+  mark_ended(pe, member(pe).has_died ? Board::died : Board::exited);
   if (on_end) on_end(pe);
 }
 
@@ -95,6 +96,7 @@ void Roster::mark_ended(Pe pe, Board::Ending how) {
   Member& gone = member(pe);
   if (std::exchange(gone.has_ended, true)) return;
   (how == Board::cut_off ? gone.is_cut_off : gone.has_exited) = true;
+  gone.has_died |= how == Board::died;
   barriers_.mark_ended(pe, how);
   scheduler_.traffic().events.publish(event::PeEnded{pe, how});
 }

@@ -23,6 +23,8 @@ class Roster {
     std::vector<Process*> processes;
     bool is_seen = false;
     bool has_exited = false;
+    // It has failed, or has been killed.
+    bool has_died = false;
     bool has_ended = false;
     bool is_cut_off = false;
     // The tokens of its processes that have started PMI and not finalized it.

@@ -19,7 +19,7 @@ struct RunState {
   // Gives the lines that the user has yet to see, and the first time also the verdict.
   protocol::Judgement judge();
   // Only the first counts, since the others may well follow from it.
-  void note_symptom(Pe pe, std::string text);
+  void note_failure(protocol::Symptom symptom, int32_t status);
 
   const Settings settings;
   const bool has_launcher;
@@ -29,6 +29,9 @@ struct RunState {
   // The traces and findings that its jobs have written.
   std::set<std::string> files;
   bool has_check_errors = false;
+  // That of the first process to tell of its failure.
+  int32_t failure_status = 0;
+  bool has_killed = false;
   // The process that holds the launch open, whose descendants are its PEs.
   pid_t launcher = 0;
   // Of its simulated jobs, in the order of their starts.

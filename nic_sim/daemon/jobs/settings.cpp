@@ -75,6 +75,9 @@ Settings::Settings(const protocol::JobOptions& defaults, const protocol::JobOpti
       holds_on_hang(options.holds_on_hang),
       is_explored(options.is_explored),
       tells_story(options.tells_story),
+      keeps_going(options.keeps_going || defaults.keeps_going),
+      census(options.census),
+      sweep_results(options.sweep_results),
       is_calm(options.is_calm || defaults.is_calm || chaos || is_explored) {
   if (options.timing || defaults.timing) timing = timing_of(chip, defaults, options);
   settle_time(defaults, options, has_launcher);
@@ -115,11 +118,13 @@ void Settings::settle_time(const protocol::JobOptions& defaults, const protocol:
                 .is_hasty = options.is_hasty || !(is_random || is_seed_given),
                 .outwaits_computation = options.outwaits_computation,
                 .has_debugger = options.has_debugger,
+                .keeps_going = keeps_going,
+                .sees_all = no_bypass,
                 .patience = span_of(options.patience_ns),
                 .timeout = span_of(options.timeout_ns)};
   if (timing) {
     simulation.cpu_scale = checked_scale(options.cpu_scale ? options.cpu_scale : defaults.cpu_scale,
-                                         is_explored ? 0 : 1, "--cpu-scale");
+                                         is_explored || census ? 0 : 1, "--cpu-scale");
     simulation.time_scale =
         checked_scale(options.time_scale ? options.time_scale : defaults.time_scale, 0, "--time-scale");
     simulation.promises_exactness = simulation.cpu_scale == 0;
@@ -137,12 +142,13 @@ InjectionSettings Settings::injection(bool has_launcher) const {
       .follows_all = ((is_calm || check) && !is_simulated) || is_recorded(),
       .follows_at_first = is_calm && is_simulated,
       .wanted = (is_calm ? ProcessPage::retirements : 0U) |
-                (check ? ProcessPage::retirements | ProcessPage::sites : 0U) |
+                (check || census ? ProcessPage::retirements | ProcessPage::sites : 0U) |
                 (timing ? ProcessPage::times : 0U) | (is_recorded() ? ProcessPage::wait_notes : 0U) |
                 (is_calm && is_simulated ? ProcessPage::wakes | ProcessPage::sites : 0U) |
-                (is_observed() ? farewell : 0U),
+                (is_observed() || keeps_going ? farewell : 0U),
       .wanted_after_rules = farewell,
-      .always_counts = is_simulated};
+      .always_counts = is_simulated,
+      .seen_calls = census ? faults::calls_with_shortages() : faults::Calls()};
   return {arming, chaos, is_simulated, is_explored};
 }
 
@@ -153,14 +159,16 @@ MonitorSettings Settings::monitors(JobId job, const std::string& program,
   const LinkRates rates{model[Parameter::injection], model[Parameter::link] * paths,
                         model[Parameter::narrow_link] * paths};
   return {{raw(job), program, std::string(name_of(chip)), static_cast<uint32_t>(node_of_pe.size()), seed,
-           is_simulated ? (timing ? "timing" : "simulated") : "host", Layout{topology, node_of_pe, rates}},
+           is_simulated ? (timing ? "timing" : "simulated") : "host", Layout{topology, node_of_pe, rates},
+           sweep_results},
           check,
           stats,
           trace,
           findings,
           suppressions,
           nullptr,
-          tells_story};
+          tells_story,
+          census};
 }
 
 }  // namespace gnisim::daemon

@@ -42,6 +42,9 @@ struct Settings {
   bool holds_on_hang;
   bool is_explored;
   bool tells_story;
+  bool keeps_going;
+  std::optional<std::string> census;
+  std::string sweep_results;
   bool is_calm;
   bool is_simulated = false;
   Simulation::Terms simulation;

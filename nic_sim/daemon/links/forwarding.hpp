@@ -16,6 +16,9 @@ class Forwarding : public Forwarder, public RecordSink {
   void forward(const protocol::DeliverResult& result) override {
     hosts_.tell(map_.of(result.leaf.node), result);
   }
+  void forward(const protocol::DeliverLetter& letter) override {
+    hosts_.tell(map_.of(letter.receiver.nic), letter);
+  }
   void forward(const protocol::DatagramNews& news) override { hosts_.tell(map_.of(news.node), news); }
   void forward(const protocol::CloseStation& closed) override {
     if (!hosts_.is_head()) hosts_.tell(head_host, closed);

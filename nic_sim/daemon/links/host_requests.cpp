@@ -21,6 +21,7 @@ struct HostHandler {
   // ---- Services and rules ----
   void on(Rise request) const { job.services().collectives.rise(std::move(request)); }
   void on(const DeliverResult& request) const { job.services().collectives.deliver(request); }
+  Count on(const AdmitLetter& request) const { return {job.services().inboxes.admit(request)}; }
   void on(DeliverLetter request) const { job.services().inboxes.deliver(std::move(request)); }
   void on(const NoteHolder& request) const {
     Nic& nic = *job.roster.member(request.pe).nic;
@@ -55,7 +56,7 @@ struct HostHandler {
   }
   void on(const PassBarrier& /*request*/) const { linked.spanning.pass_barrier(); }
   void on(const PeEnded& request) const {
-    job.roster.mark_ended(request.pe, Board::exited);
+    job.roster.mark_ended(request.pe, request.has_died ? Board::died : Board::exited);
     if (hosts.is_head()) hosts.tell_others(request);
   }
   void on(const HostDone& request) const { linked.ending.note_done(from, request); }

@@ -22,8 +22,7 @@ bool JointHangs::is_stuck(const std::vector<HostId>& lost) {
   const Job& job = *spanning_.job;
   const auto is_silent = [this](HostId host) { return hosts_.is_lost(host) || ending_.is_done(host); };
   return (ending_.is_done(hosts_.own()) ? ending_.have_all_landed() : deadlock_.is_certain(job)) &&
-         !job.services().datagrams.holds_any_of(job.traffic) &&
-         std::all_of(lost.begin(), lost.end(), is_silent);
+         !job.awaits_time() && std::all_of(lost.begin(), lost.end(), is_silent);
 }
 
 void JointHangs::watch_later() {

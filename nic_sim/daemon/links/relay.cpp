@@ -85,8 +85,10 @@ struct Relay {
 
   // ---- These go to the host of the node that they name ----
   bool on(const PeekWord& request) const { return pass_to(spanning.map.of(request.target), whole()); }
-  bool on(const SendLetter& request) const {
-    return pass_to(spanning.map.of(request.letter.other.nic),
+  bool on(const ReserveLetter& request) const {
+    const Nic* nic = job.services().context.nic(request.receiver.nic);
+    return nic != nullptr && !nic->is_cut_off() &&
+           pass_to(spanning.map.of(request.receiver.nic),
                    job.services().inboxes.address(caller.attached(), request));
   }
   bool on(const LetTrace& request) const {

@@ -13,6 +13,7 @@ std::vector<int64_t> SharedRules::share(const protocol::ShareRules& request) con
 
 faults::Fate SharedRules::decide(Process& process, const faults::Subject& subject) {
   faults::Fate fate = rules_.decide(process, subject);
+  if (!fate.crashes.empty()) hosts_.tell_others(protocol::ShareRules{fate.crashes});
   for (const Holds::Hold& hold : fate.holds) {
     // Only the hit that begins a pause is held for all of it.
     if (is_of(hold, faults::Rule::Action::stall) && hold.time == rules_.run().rule(hold.rule).time)

@@ -1,5 +1,5 @@
 // Makes the rules of a job that spans hosts act as one. Each host decides its own fates, but a stall's pause
-// holds on all, and the head host keeps the rate of each bandwidth rule.
+// and a crash hold on all, and the head host keeps the rate of each bandwidth rule.
 #pragma once
 
 #include <vector>

@@ -16,7 +16,9 @@ SpanningJob::SpanningJob(Machine& its_machine, Hosts& its_hosts, Launch& launch,
   job->is_kept = true;
   job->services().context.forwarder = &forwarding;
   // The news goes by way of the head host, so that it follows the barriers that the PE has passed.
-  job->roster.on_end = [this](Pe pe) { hosts.tell(head_host, protocol::PeEnded{pe}); };
+  job->roster.on_end = [this](Pe pe) {
+    hosts.tell(head_host, protocol::PeEnded{pe, job->roster.member(pe).has_died});
+  };
   for (const Nic* nic : job->nics()) {
     const HostId host = map.of(nic->first_pe());
     if (!nic->is_here())

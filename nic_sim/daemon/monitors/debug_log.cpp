@@ -102,6 +102,9 @@ std::string line_for(const event::CalledAlike& call) {
 std::string line_for(const event::Misused& misused) {
   return about(misused.process.pe, "reports that " + misused.note.text);
 }
+std::string line_for(const event::Called& called) {
+  return about(called.subject.from, "calls " + std::string(called.call) + place_in(called.subject.site));
+}
 std::string line_for(const event::RuleHit& hit) {
   return about(hit.subject.from, "is hit by " + faults::in_quotes(hit.rule));
 }
@@ -123,7 +126,8 @@ std::string line_for(const event::Detached& detached) {
   return about(detached.process.pe, fmt::format("detaches process {}", detached.process.pid));
 }
 std::string line_for(const event::PeEnded& ended) {
-  return about(ended.pe, ended.how == Board::cut_off ? "is cut off" : "has ended");
+  return about(ended.pe, ended.how == Board::cut_off ? "is cut off"
+                                                     : (ended.how == Board::died ? "has died" : "has ended"));
 }
 
 template <class... Kinds>

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "nic_sim/daemon/log.hpp"
+#include "nic_sim/daemon/monitors/census_taker.hpp"
 #include "nic_sim/daemon/monitors/check_monitor.hpp"
 #include "nic_sim/daemon/monitors/debug_log.hpp"
 #include "nic_sim/daemon/monitors/narrator.hpp"
@@ -50,6 +51,7 @@ class JobMonitors::Parts : public RecordSink {
     if (is_logged(LogLevel::debug)) events.subscribe(debug_log_.emplace(JobId{title_.id}));
     if (settings.tells_story || (!settings.trace.empty() && other_sink_ == nullptr))
       events.subscribe(narrator_.emplace());
+    if (settings.census) events.subscribe(census_.emplace(*settings.census));
     if (settings.has_summary || !settings.trace.empty())
       events.subscribe(recorder_.emplace(traffic.clock, title_.pes, sink()));
     if (settings.other_sink != nullptr) return;
@@ -102,6 +104,7 @@ class JobMonitors::Parts : public RecordSink {
     is_closed_ = true;
     const std::vector<Episode> story = narrator_ ? narrator_->story() : std::vector<Episode>();
     course.story.insert(course.story.end(), story.begin(), story.end());
+    if (census_) course.census.add(census_->census());
     const Ending ending = final_ending();
     if (trace_) {
       trace_->write(ending, ending.status != 0 ? story : std::vector<Episode>(), microseconds());
@@ -114,7 +117,7 @@ class JobMonitors::Parts : public RecordSink {
     summary_.reset();
     if (!check_) return false;
     for (std::string& error : check_->findings().errors())
-      course.symptoms.push_back({no_pe, std::move(error), true});
+      course.symptoms.push_back({no_pe, std::move(error), protocol::Symptom::Kind::finding});
     if (std::string tally = check_->findings().tally(); !tally.empty())
       traffic_.notices.say(std::move(tally));
     try {
@@ -188,6 +191,7 @@ class JobMonitors::Parts : public RecordSink {
   std::set<uint32_t> vanished_;
   std::optional<DebugLog> debug_log_;
   std::optional<Narrator> narrator_;
+  std::optional<CensusTaker> census_;
   std::optional<Recorder> recorder_;
   std::optional<CheckMonitor> check_;
   std::string findings_path_;

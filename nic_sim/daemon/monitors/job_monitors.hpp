@@ -23,6 +23,8 @@ struct MonitorSettings {
   // If it is set, the records go there, and nothing is written here.
   RecordSink* other_sink = nullptr;
   bool tells_story = false;
+  // See JobOptions::census.
+  std::optional<std::string> census;
 };
 
 class JobMonitors {

@@ -72,13 +72,13 @@ void Recorder::on(const event::RuleHit& hit, ModelTime /*time*/) {
   const faults::Subject& subject = hit.subject;
   if (is_closed_) return;
   sink_.add(Hit{subject.from, ExactTime(subject.posted).count() / 1e3, std::string(hit.rule),
-                subject.site != nullptr ? subject.site->place : "a retry"});
+                subject.site != nullptr ? subject.site->place : "no call"});
 }
 
 void Recorder::on(const event::Attached& attached, ModelTime time) {
+  if (is_closed_) return;
   const Process& process = attached.process;
   const auto sibling = members_.lower_bound({process.pe, 0});
-  if (is_closed_) return;
   members_[{process.pe, process.token}] = {&process,
                                            {process.pe, microseconds(time)},
                                            sibling == members_.end() || sibling->first.first != process.pe};

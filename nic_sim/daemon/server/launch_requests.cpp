@@ -40,7 +40,7 @@ struct LaunchHandler : Call {
     }
     if (run.rules.has_told_seed()) reply.told_seed = run.settings.seed;
     reply.is_simulated = run.settings.is_simulated;
-    reply.is_recorded = run.settings.is_recorded();
+    reply.keeps_going = run.settings.keeps_going;
     reply.checks = run.settings.check;
     return reply;
   }
@@ -52,6 +52,7 @@ struct LaunchHandler : Call {
   }
   void on(const NoteEnding& request) const {
     for (const auto& [group, running] : launch().jobs) running->monitors.note_ending(request.ending);
+    if (launch().run->settings.holds_on_hang) launch().run->rules.tell_of_hits();
   }
   Lines on(const FetchNotices& /*request*/) const { return {launch().run->notices.take_lines()}; }
   std::optional<int64_t> on(const AskWork& /*request*/) const {
@@ -62,16 +63,19 @@ struct LaunchHandler : Call {
     return work.count();
   }
   ExitNoted on(const NoteExit& request) const {
-    Roster& roster = launch().jobs.at("")->roster;
-    roster.note_exit(request.pe);
-    return {!roster.member(request.pe).pmi_users.empty()};
+    Job& own = *launch().jobs.at("");
+    Roster::Member& member = own.roster.member(request.pe);
+    member.has_died = request.has_died;
+    own.roster.note_exit(request.pe);
+    return {!member.pmi_users.empty(), own.rules.has_killed(request.pe)};
   }
-  Judgement on(const CloseLaunch& /*request*/) const {
+  Judgement on(const CloseLaunch& request) const {
     // A PE may have posted and exited without our having looked.
     for (const auto& [group, running] : launch().jobs) {
       running->check_guards();
       running->drain_rings();
     }
+    if (request.has_failed) launch().run->rules.tell_of_hits();
     Judgement judgement = launch().judge();
     world.machine.close_launch(*std::exchange(caller.launch, std::nullopt));
     return judgement;

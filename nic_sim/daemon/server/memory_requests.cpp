@@ -28,6 +28,7 @@ struct MemoryHandler : Call {
     process().protection_domain().reap_retired();
     return {!process().protection_domain().has_retiring(process().token)};
   }
+  std::vector<Range> on(const AskUnforked& /*request*/) const { return process().unforked_pages(); }
   void on(const SetVirtualBlock& request) const {
     process().nic().set_virtual_block(process().domain(request.domain).credential, request.entries);
   }

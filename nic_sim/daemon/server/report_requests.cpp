@@ -63,19 +63,22 @@ struct ReportHandler : Call {
     check_events().publish(event::CalledAlike{process().pe, request.text, process().site(request.site)});
   }
   PassedOn on(const NoteCrash& request) const {
-    if (job().simulation) job().simulation->note_failure(process(), true);
+    job().note_failure(process(), true);
     world.examiner.show_crash(caller.job, process(), request, [reply = respond] { reply({}); });
     return {};
   }
   void on(const NoteFailure& request) const {
-    if (job().simulation) job().simulation->note_failure(process(), false);
+    job().note_failure(process(), false);
     const SharedSite& site = process().site(request.site);
     const std::string how = request.reason.empty() ? fmt::format("exited with status {}", request.status)
                                                    : fmt::format("aborted the job ({})", request.reason);
     job().monitors.note_ending({fmt::format("PE {} {}", raw(process().pe), how), request.status, process().pe,
                                 site ? observe::describe_stack(site->callers) : observe::Lines()});
-    job().run().note_symptom(process().pe, fmt::format("exits with status {}", request.status) +
-                                               where_in(site ? site->callers : CallStack()));
+    job().run().note_failure(
+        {process().pe,
+         fmt::format("exits with status {}", request.status) + where_in(site ? site->callers : CallStack()),
+         request.is_stranded ? Symptom::Kind::stranded : Symptom::Kind::exit},
+        request.status);
   }
 };
 

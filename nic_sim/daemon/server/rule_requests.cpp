@@ -30,11 +30,12 @@ struct RuleHandler : Call {
     return {found->second.tally->hits};
   }
   std::optional<Refused> on(const AskRefusal& request) const {
-    faults::Subject subject{.to = request.target, .bytes = request.bytes};
+    faults::Subject subject{.to = request.target, .bytes = request.bytes, .to_node = request.target_node};
     if (request.target_node)
       subject.to = world.machine.router().pe_of({*request.target_node, raw(request.target)});
     const faults::Tally* refuser = job().rules.refusal(process(), request.call, subject, request.site);
-    return refuser != nullptr ? std::optional(Refused{refuser->rule->code, refuser->rule->text})
+    return refuser != nullptr ? std::optional(Refused{faults::code_of(request.call, refuser->rule->code),
+                                                      refuser->rule->text})
                               : std::nullopt;
   }
 };

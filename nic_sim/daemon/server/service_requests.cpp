@@ -33,7 +33,10 @@ struct ServiceHandler : Call {
   void on(const OpenInbox& request) const { inboxes().open(process(), request); }
   void on(const CloseInbox& request) const { inboxes().close(process(), request.domain, request.kind); }
   Instances on(const StepConnection& request) const { return inboxes().step_connection(process(), request); }
-  void on(SendLetter request) const { inboxes().deliver(inboxes().address(process(), std::move(request))); }
+  Count on(const ReserveLetter& request) const {
+    return {inboxes().admit(inboxes().address(process(), request))};
+  }
+  bool on(SendLetter request) const { return job().outbox.send(process(), std::move(request)); }
   std::optional<Letter> on(const FetchLetter& request) const { return inboxes().fetch(process(), request); }
 
   void on(const Subscribe& request) const { subscribe(process(), request); }

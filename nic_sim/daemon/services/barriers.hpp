@@ -19,8 +19,8 @@ class Barriers {
   // For a job whose PEs do not all share this board.
   void open_job_barrier() const { board().job_barrier.open(); }
   void mark_ended(Pe pe, Board::Ending how) const {
-    board().ended.at(raw(pe)) = how;
     board().ended_count.fetch_add(1);
+    board().ended.at(raw(pe)) = how;
     futex_wake_all(board().job_barrier.generation);
   }
   // For a PE that had ended.

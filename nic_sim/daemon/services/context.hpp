@@ -17,6 +17,7 @@ class Forwarder {
 
   virtual void forward(const protocol::Rise& rising) = 0;
   virtual void forward(const protocol::DeliverResult& result) = 0;
+  virtual void forward(const protocol::DeliverLetter& letter) = 0;
   virtual void forward(const protocol::DatagramNews& news) = 0;
   // An instance here has closed, and another daemon may match its datagrams.
   virtual void forward(const protocol::CloseStation& closed) = 0;

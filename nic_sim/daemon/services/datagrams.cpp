@@ -69,7 +69,8 @@ protocol::AdmitDatagram Datagrams::prepare(JobTraffic& traffic, Process& owner,
                                 .resends = driver_resends,
                                 .payload_bytes = datagram.data.size(),
                                 .site = owner.site(datagram.site).get(),
-                                .posted = traffic.clock.read(now)};
+                                .posted = traffic.clock.read(now),
+                                .to_node = datagram.peer->nic};
   const faults::Fate fate = traffic.is_steered() ? traffic.steering->decide(owner, subject) : faults::Fate();
   const TransferId id = traffic.new_id();
   traffic.events.publish(event::Posted{id, subject, now, nullptr});

@@ -1,6 +1,7 @@
 #include "nic_sim/daemon/services/inboxes.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace gnisim::daemon {
 
@@ -64,9 +65,9 @@ protocol::Instances Inboxes::step_connection(Process& owner, const protocol::Ste
   return instances;
 }
 
-protocol::DeliverLetter Inboxes::address(Process& sender, protocol::SendLetter request) {
+protocol::AdmitLetter Inboxes::address(Process& sender, const protocol::ReserveLetter& request) {
   const CommunicationDomain& domain = sender.domain(request.domain);
-  const protocol::Instance receiver = request.letter.other;
+  const protocol::Instance receiver = request.receiver;
   if (const NodeInboxes& own = inboxes_of(sender, request.domain, request.kind);
       request.kind == InboxKind::msgq) {
     const auto connection = own.connections.find(receiver.nic);
@@ -75,42 +76,66 @@ protocol::DeliverLetter Inboxes::address(Process& sender, protocol::SendLetter r
     if (connection->second != Step::connect)
       refuse(Code::invalid_state, "GNI_MsgqConnect has not been called for node {}", raw(receiver.nic));
   }
-  return {
-      {sender.nic().address(), domain.instance}, domain.credential, request.kind, std::move(request.letter)};
+  return {{sender.nic().address(), domain.instance}, domain.credential, request};
 }
 
-void Inboxes::deliver(protocol::DeliverLetter request) {
-  const protocol::Instance receiver = request.letter.other;
+Inboxes::Inbox* Inboxes::inbox_of(protocol::Instance receiver, uint8_t credential, InboxKind kind) {
   const Nic* nic = context_.nic(receiver.nic);
-  const auto node =
-      nic == nullptr ? nodes_.end() : nodes_.find({nic->index(), request.credential, request.kind});
-  if (node == nodes_.end() || !node->second.inboxes.contains(receiver.id)) {
-    refuse(Code::no_match, "instance {} on node {} has no such queue", receiver.id, raw(receiver.nic));
-  }
-  Inbox& inbox = node->second.inboxes.at(receiver.id);
-  if (request.letter.data.size() > inbox.shape.message_bytes) {
-    refuse(Code::size_error, "a message of {} bytes is over the queue's limit of {}",
-           request.letter.data.size(), inbox.shape.message_bytes);
+  const auto node = nic == nullptr ? nodes_.end() : nodes_.find({nic->index(), credential, kind});
+  if (node == nodes_.end()) return nullptr;
+  const auto found = node->second.inboxes.find(receiver.id);
+  return found != node->second.inboxes.end() ? &found->second : nullptr;
+}
+
+uint64_t Inboxes::admit(const protocol::AdmitLetter& admitted) {
+  const protocol::ReserveLetter& request = admitted.request;
+  if (const Nic* nic = context_.nic(request.receiver.nic); nic != nullptr && nic->is_cut_off()) return 0;
+  Inbox* inbox = inbox_of(request.receiver, admitted.credential, request.kind);
+  if (inbox == nullptr)
+    refuse(Code::no_match, "instance {} on node {} has no such queue", request.receiver.id,
+           raw(request.receiver.nic));
+  if (request.bytes > inbox->shape.message_bytes) {
+    refuse(Code::size_error, "a message of {} bytes is over the queue's limit of {}", request.bytes,
+           inbox->shape.message_bytes);
   }
   // A MSGQ has its credits for each connection, a dqueue for all senders together.
-  const auto unread =
-      std::count_if(inbox.letters.begin(), inbox.letters.end(), [&](const protocol::Letter& letter) {
-        return request.kind == InboxKind::dqueue || letter.other.nic == request.sender.nic;
-      });
-  if (unread >= inbox.shape.credits) refuse(Code::not_done, "the receiver has {} messages unread", unread);
-  request.letter.other = request.sender;
-  inbox.letters.push_back(std::move(request.letter));
-  inbox.owner->announce_mail();
+  const auto unread = std::count_if(inbox->places.begin(), inbox->places.end(), [&](const Place& place) {
+    return request.kind == InboxKind::dqueue || place.sender.nic == admitted.sender.nic;
+  });
+  if (unread >= inbox->shape.credits) refuse(Code::not_done, "the receiver has {} messages unread", unread);
+  inbox->places.push_back({++last_ticket_, admitted.sender, {}});
+  return last_ticket_;
+}
+
+void Inboxes::deliver(protocol::DeliverLetter delivered) {
+  Inbox* inbox = inbox_of(delivered.receiver, delivered.credential, delivered.kind);
+  if (inbox == nullptr) return;
+  const auto place = std::find_if(inbox->places.begin(), inbox->places.end(),
+                                  [&](const Place& each) { return each.ticket == delivered.ticket; });
+  if (place == inbox->places.end()) return;
+  if (delivered.letter) {
+    place->letter = std::move(delivered.letter);
+    place->letter->sender = place->sender;
+  } else {
+    inbox->places.erase(place);
+  }
+  // The end of a lost one may let later ones out.
+  inbox->owner->announce_mail();
 }
 
 std::optional<protocol::Letter> Inboxes::fetch(Process& owner, const protocol::FetchLetter& request) {
-  auto& letters = inboxes_of(owner, request.domain, request.kind)
-                      .inboxes.at(owner.domain(request.domain).instance)
-                      .letters;
-  if (letters.empty()) return std::nullopt;
-  protocol::Letter letter = std::move(letters.front());
-  letters.pop_front();
-  return letter;
+  auto& places = inboxes_of(owner, request.domain, request.kind)
+                     .inboxes.at(owner.domain(request.domain).instance)
+                     .places;
+  std::set<protocol::Instance> late_senders;
+  for (auto place = places.begin(); place != places.end(); ++place) {
+    if (!place->letter) late_senders.insert(place->sender);
+    if (late_senders.contains(place->sender)) continue;
+    std::optional<protocol::Letter> letter = std::move(place->letter);
+    places.erase(place);
+    return letter;
+  }
+  return std::nullopt;
 }
 
 }  // namespace gnisim::daemon

@@ -197,6 +197,7 @@ void Simulation::close_script(const std::string& how) {
 }
 
 void Simulation::note_failure(const Process& process, bool is_crash) {
+  if (terms_.keeps_going) return;
   if (is_crash) attendance_.note_crash(process.pe);
   if (script_.is_closed()) return;
   // The failure is the last step, however the turns have gone since the last progress.

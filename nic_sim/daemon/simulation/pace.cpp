@@ -137,11 +137,20 @@ void Simulation::judge_idleness(bool is_stalled) {
     end_as_hung(protocol::no_progress);
 }
 
+// Each try of an endless retry is a new post, and so would pass for progress.
+void Simulation::judge_retries(const UnderWay& done, bool has_failed) {
+  constexpr uint32_t failures_max = 20'000;
+  if (!terms_.patience || !terms_.sees_all) return;
+  Retries& retries = retries_[done.from];
+  if (!has_failed || retries.place != done.place) retries = {done.place};
+  if (has_failed && ++retries.failures == failures_max) end_as_hung(protocol::endless_retry);
+}
+
 void Simulation::end_as_hung(int32_t why) {
   if (hang_) return;
   hang_ = why;
   close_script("at which it hangs");
-  traffic_.notices.end_job(why);
+  traffic_.notices.tell_launcher(why);
 }
 
 }  // namespace gnisim::daemon

@@ -67,7 +67,8 @@ void Simulation::remove(const Process& process) {
   const bool has_failed =
       attendance_.number_of(process) == 0 &&
       std::none_of(seats.begin(), seats.end(), [](const Seat& seat) { return seat.is_exiting.load(); });
-  if (has_failed) close_script(fmt::format("at which PE {} has gone", raw(process.pe)));
+  if (has_failed && !terms_.keeps_going)
+    close_script(fmt::format("at which PE {} has gone", raw(process.pe)));
   if (holder_ != nullptr && holder_->process == &process) end_turn(true);
   if (settling_ != nullptr && settling_->process == &process) {
     settling_ = nullptr;
@@ -241,8 +242,10 @@ void Simulation::hear_bells() {
 }
 
 void Simulation::on(const event::Posted& posted, ModelTime time) {
+  const uint64_t offset = posted.transfer != nullptr ? posted.transfer->transaction().remote_offset : 0;
   under_way_.emplace_hint(under_way_.end(), posted.id,
-                          UnderWay{posted.subject.from, posted.subject.to, time});
+                          UnderWay{posted.subject.from, posted.subject.to, time,
+                                   Dice(offset).about(raw(posted.subject.to)).bits()});
 }
 
 void Simulation::on(const event::StepLanded& step, ModelTime time) {
@@ -257,7 +260,8 @@ void Simulation::on(const event::Landed& landed, ModelTime /*time*/) {
 void Simulation::on(const event::Completed& completed, ModelTime time) {
   const auto done = under_way_.extract(completed.id);
   if (!done) return;
-  const auto [from, to, posted] = done.mapped();
+  const auto [from, to, posted, place] = done.mapped();
+  judge_retries(done.mapped(), !completed.failure.empty());
   // One that was posted later only repeats an earlier one.
   if (posted <= deadlock_judge_.last_change()) deadlock_judge_.note_change(time);
   if (posted <= last_progress_ && posted != time) meter_.forgive();

@@ -47,8 +47,12 @@ class Simulation {
     // A PE may take any time to join, since a user is at its prompt.
     bool has_debugger = false;
     bool are_exits_reported = false;
+    // A PE's failure is not the run's last step.
+    bool keeps_going = false;
     // Whether a process of the run that has not joined is running, or wants to.
     std::function<bool()> is_anyone_on_the_way;
+    // No transfer goes past the daemon.
+    bool sees_all = false;
     // The job is hung after this much work without progress, and out of time when a transfer is this old.
     std::optional<Duration> patience;
     std::optional<Duration> timeout;
@@ -91,6 +95,13 @@ class Simulation {
     Pe from;
     Pe to;
     ModelTime posted;
+    // A hash of the memory that it is for.
+    uint64_t place;
+  };
+  // How often in a row a PE's transfers to one place have failed.
+  struct Retries {
+    uint64_t place = 0;
+    uint32_t failures = 0;
   };
 
   Duration elapsed() const { return loop_.now() - traffic_.clock.origin; }
@@ -140,6 +151,7 @@ class Simulation {
   }
   bool has_timer() const;
   void judge_idleness(bool is_stalled);
+  void judge_retries(const UnderWay& done, bool has_failed);
   void end_as_hung(int32_t why);
 
   SimulatedLoop& loop_;
@@ -156,6 +168,7 @@ class Simulation {
   DeadlockJudge deadlock_judge_;
   Threads threads_{order_};
   std::map<TransferId, UnderWay> under_way_;
+  std::map<Pe, Retries> retries_;
 
   // Null between turns.
   Thread* holder_ = nullptr;

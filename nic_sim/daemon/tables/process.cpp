@@ -49,6 +49,11 @@ void Process::kill() {
   ::kill(pid, SIGKILL);
 }
 
+void Process::crash() {
+  for (const auto& [id, domain] : domains) suspend_regions(id);
+  kill();
+}
+
 void Process::release() {
   space->release();
   unmap_watch.stop();
@@ -88,9 +93,17 @@ std::vector<RegionSlot> Process::slots_of(DomainId id) const {
 protocol::DomainOpened Process::open_domain(const protocol::OpenDomain& request) {
   const uint8_t credential = protection_domain().index_of(request.credential);
   auto fma = nic_->resources().lease_fma(pe, request.shares_fma);
+  Lease dla = lease_dla(request.shares_fma);
   nic_->add_instance(credential, request.instance, pe);
   const DomainId id{++last_domain_};
-  domains[id] = {id, request.instance, credential, request.shares_fma, request.kill_mode, std::move(fma)};
+  domains[id] = {id,
+                 request.instance,
+                 credential,
+                 request.shares_fma,
+                 request.kill_mode,
+                 request.fork_mode,
+                 std::move(fma),
+                 std::move(dla)};
   return {id, credential};
 }
 
@@ -102,13 +115,17 @@ void Process::close_domain(DomainId id, const SharedSite& site) {
   domains.erase(id);
 }
 
+void Process::suspend_regions(DomainId id) const {
+  for (const RegionSlot slot : slots_of(id)) {
+    if (!std::exchange(nic_->region(slot)->suspended, true)) nic_->withdraw(slot);
+  }
+}
+
 void Process::suspend_domain(DomainId id) {
   if (!domain(id).fma) refuse(Code::invalid_state, "the domain is checkpointed already");
   domain(id).fma.reset();
-  for (const RegionSlot slot : slots_of(id)) {
-    nic_->region(slot)->suspended = true;
-    nic_->withdraw(slot);
-  }
+  domain(id).dla = {};
+  suspend_regions(id);
   for (auto& [queue_id, owned] : queues) {
     if (owned.domain == id) owned.lease = {};
   }
@@ -120,6 +137,7 @@ void Process::resume_domain(DomainId id) {
   // All or nothing: a refusal gives back what was leased so far.
   auto fma = nic_->resources().lease_fma(pe, resuming.shares_fma);
   std::vector<std::pair<Lease*, Lease>> leases;
+  leases.emplace_back(&resuming.dla, lease_dla(resuming.shares_fma));
   for (auto& [queue_id, owned] : queues) {
     if (owned.domain == id) leases.emplace_back(&owned.lease, lease(Resource::cq));
   }
@@ -220,6 +238,25 @@ void Process::deregister(const protocol::Deregister& request) const {
            raw(request.base), raw(base));
   }
   nic_->remove(request.slot, site(request.site));
+}
+
+std::vector<protocol::Range> Process::unforked_pages() const {
+  const auto page_bytes = static_cast<uint64_t>(getpagesize());
+  std::vector<protocol::Range> ranges;
+  for (const auto& [id, domain] : domains) {
+    if (domain.fork_mode == protocol::ForkMode::full_copy) continue;
+    const uint64_t copied = domain.fork_mode == protocol::ForkMode::part_copy ? page_bytes : 0;
+    for (const RegionSlot slot : slots_of(id)) {
+      const Region& pinned = region(slot);
+      for (const auto& [offset, run] : pinned.page_runs) {
+        const uint64_t start = round_down(raw(run.address), page_bytes) + (offset == 0 ? copied : 0);
+        const uint64_t end = round_up(raw(run.address) + run.length, page_bytes) -
+                             (offset + run.length == pinned.length ? copied : 0);
+        if (start < end) ranges.push_back({Address{start}, end - start});
+      }
+    }
+  }
+  return ranges;
 }
 
 void Process::drop_segment(Address address) const {

@@ -19,8 +19,10 @@ struct CommunicationDomain {
   uint8_t credential = 0;
   bool shares_fma = false;
   protocol::KillMode kill_mode{};
-  // Null while the domain is suspended.
+  protocol::ForkMode fork_mode{};
+  // It has neither while it is suspended.
   std::shared_ptr<Lease> fma;
+  Lease dla;
   uint64_t retransmits = 0;
 };
 
@@ -60,6 +62,8 @@ class Process {
   void announce_mail() const;
   // Nothing that it has yet to post will land.
   void kill();
+  // The same, and nothing reaches its memory from this moment on.
+  void crash();
   // Gives back what is left once its domains are closed. Its transfers may keep the object a while longer.
   void release();
 
@@ -79,6 +83,7 @@ class Process {
   void update_region(const protocol::UpdateRegion& request);
   void deregister(const protocol::Deregister& request) const;
   void drop_segment(Address address) const;
+  std::vector<protocol::Range> unforked_pages() const;
 
   SiteId add_site(SharedSite site);
   // Null for a site that the process has not told of.
@@ -101,10 +106,14 @@ class Process {
 
  private:
   std::vector<RegionSlot> slots_of(DomainId id) const;
+  void suspend_regions(DomainId id) const;
   // Returns whether any of the areas is a shared mapping.
   bool note_private_areas(std::span<const MemoryArea> areas) const;
   Lease lease(Resource resource, uint64_t amount = 1) const {
     return nic_->resources().lease(pe, resource, amount);
+  }
+  Lease lease_dla(bool shares_fma) const {
+    return lease(Resource::dla, dla_credits_of_domain(protection_domain().chip(), shares_fma));
   }
 
   uint32_t last_domain_ = 0;

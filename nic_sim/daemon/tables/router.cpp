@@ -49,6 +49,7 @@ Outcome Router::find_target(const ProtectionDomain& domain, const Transaction& t
   if (target == nullptr) return Outcome::failure(Cause::no_such_node, Phase::source_request);
   if (&target->protection_domain() != &domain)
     return Outcome::failure(Cause::wrong_ptag, Phase::target_request);
+  if (target->is_cut_off()) return Outcome::failure(Cause::unreachable, Phase::source_response);
   const Region* region = nullptr;
   if (const Outcome found = find_region(*target, transaction.remote_region, Phase::target_request, region);
       !found.done())

@@ -21,7 +21,7 @@ namespace gnisim::daemon {
 
 namespace event {
 
-// Its transfer is null for a datagram, and for a post at which a rule has killed the process.
+// Its transfer is null for a datagram or a letter, and for a post at which a rule has killed the process.
 struct Posted {
   TransferId id;
   const faults::Subject& subject;
@@ -126,6 +126,11 @@ struct Misused {
   const Process& process;
   const protocol::NoteMisuse& note;
 };
+// The program makes a call that the daemon has asked to hear of. A rule may have refused it.
+struct Called {
+  std::string_view call;
+  const faults::Subject& subject;
+};
 // Of a rule, or of chaos.
 struct RuleHit {
   const faults::Subject& subject;
@@ -152,12 +157,13 @@ struct PeEnded {
 
 }  // namespace event
 
-using Event = std::variant<event::Posted, event::Stopped, event::SourceRead, event::StepBegins,
-                           event::StepLanded, event::Landed, event::StepsEnded, event::Completed,
-                           event::Driven, event::CompletionSeen, event::Noted, event::Waited, event::Exits,
-                           event::Described, event::DomainClosed, event::CalledAlike, event::Synchronised,
-                           event::Registered, event::Deregistered, event::Allocated, event::Misused,
-                           event::RuleHit, event::Woke, event::Attached, event::Detached, event::PeEnded>;
+using Event =
+    std::variant<event::Posted, event::Stopped, event::SourceRead, event::StepBegins, event::StepLanded,
+                 event::Landed, event::StepsEnded, event::Completed, event::Driven, event::CompletionSeen,
+                 event::Noted, event::Waited, event::Exits, event::Described, event::DomainClosed,
+                 event::CalledAlike, event::Synchronised, event::Registered, event::Deregistered,
+                 event::Allocated, event::Misused, event::Called, event::RuleHit, event::Woke,
+                 event::Attached, event::Detached, event::PeEnded>;
 
 class EventStream {
  public:

@@ -26,7 +26,8 @@ faults::Subject subject_of(const Transfer& transfer, const JobTraffic& traffic) 
           .site = transfer.process.site(descriptor.site).get(),
           .posted = traffic.clock.read(transfer.posted),
           .is_blocking = descriptor.has(Descriptor::blocking),
-          .has_local_event = descriptor.has(Descriptor::local_event) && transaction.unit == Unit::bte};
+          .has_local_event = descriptor.has(Descriptor::local_event) && transaction.unit == Unit::bte,
+          .to_node = transaction.target};
 }
 
 }  // namespace

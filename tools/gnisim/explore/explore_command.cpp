@@ -25,7 +25,6 @@ using observe::counted;
 
 constexpr const char* default_scenario = "gnisim-failure.toml";
 constexpr Duration default_budget = std::chrono::seconds(60);
-constexpr size_t output_lines_shown = 25;
 
 // A run in real time must not be slowed by others.
 size_t width_for(const RunOptions& options) {
@@ -51,7 +50,7 @@ class Explorer {
     say("run {} of {}, with seed {}, {}", search.runs_passed() + 1, search.runs_planned(),
         *failed->options.job.seed,
         Signature(*failed).is_hang() ? "hung" : fmt::format("failed with status {}", failed->status));
-    show_output(*failed);
+    tell_of(*failed);
     const bool comes_back = search.is_confirmed() || trials_.interruption() != 0;
     if (comes_back || is_in_real_time(options_)) reduce(*failed);
     say("saved {}, which {}:", path_, worth_of_scenario(*failed, comes_back, search.has_diverged()));
@@ -84,16 +83,9 @@ class Explorer {
                         options, trial.course);
   }
 
-  void show_output(const Trial& failed) const {
-    const std::string log = observe::claim_free_name(
-        std::filesystem::path(path_).replace_extension(path_.ends_with(".log") ? ".log.txt" : ".log"));
-    write_file(log, failed.output);
-    auto lines = faults::split(failed.output, '\n');
-    if (lines.back().empty()) lines.pop_back();
-    constexpr size_t letters_shown = 400;
-    for (size_t line = lines.size() - std::min(lines.size(), output_lines_shown); line < lines.size(); ++line)
-      say("  | {}", observe::printable(lines[line].substr(0, letters_shown)));
-    say("that run's output is in {}, and its scenario in {}", log, path_);
+  void tell_of(const Trial& failed) const {
+    show_output(failed);
+    say("that run's output is in {}, and its scenario in {}", save_output(failed, path_), path_);
     if (failed.status == protocol::hang_status && !options_.timeout && !failed.course.seed)
       say("if the program just needs more than {}, give --timeout",
           faults::format_time(*failed.options.timeout));

@@ -1,4 +1,4 @@
-// What explore is doing: on a terminal a bar that is redrawn in place, and else a line now and then.
+// What explore or sweep is doing: on a terminal a bar that is redrawn in place, and else a line now and then.
 #pragma once
 
 #include <unistd.h>

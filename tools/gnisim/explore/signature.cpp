@@ -16,7 +16,7 @@ const protocol::Symptom* find_symptom(const Trial& trial, const auto& fits) {
 // Findings fail a run only if nothing else does, and a PE that is ended for a hang may well crash.
 bool may_decide(const protocol::Symptom& symptom, int status) {
   return status != 0 &&
-         (symptom.is_finding ? status == protocol::misuse_status : status != protocol::hang_status);
+         (symptom.is_finding() ? status == protocol::misuse_status : status != protocol::hang_status);
 }
 
 }  // namespace
@@ -37,7 +37,7 @@ bool Signature::is_shown_by(const Trial& trial) const {
 
 std::string Signature::describe(const Trial& trial) const {
   if (!symptom_) return is_hang() ? "the job hangs" : fmt::format("the job ends with status {}", status_);
-  if (symptom_->is_finding) return "--check finds " + symptom_->text;
+  if (symptom_->is_finding()) return "--check finds " + symptom_->text;
   return fmt::format("PE {} {}", raw(Signature(trial).symptom_.value_or(*symptom_).pe), symptom_->text);
 }
 

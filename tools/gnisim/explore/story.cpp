@@ -41,10 +41,10 @@ std::string in_words(const faults::Rule& rule, const std::string& call) {
     return fmt::format("{}: PE {} stands still for {} at the end of its wait number {}{}", place,
                        rule.from.lowest(), faults::format_time(rule.time), numbers,
                        call.empty() ? "" : " in " + call);
-  return fmt::format("{}: PE {}'s {} number {}{} {}", place, rule.from.lowest(),
-                     rule.call.empty() ? traffic_names.at(std::countr_zero(rule.traffic)) : rule.call,
-                     numbers, rule.to.is_all() ? "" : fmt::format(" to PE {}", rule.to.lowest()),
-                     effect_in_words(rule));
+  return fmt::format(
+      "{}: PE {}'s {} number {}{} {}", place, rule.from.lowest(),
+      rule.calls.empty() ? traffic_names.at(std::countr_zero(rule.traffic)) : rule.calls.front(), numbers,
+      rule.to.is_all() ? "" : fmt::format(" to PE {}", rule.to.lowest()), effect_in_words(rule));
 }
 
 std::string in_words(const StoryStep& step) {

@@ -12,8 +12,11 @@
 #include "nic_sim/faults/values.hpp"
 #include "nic_sim/host/pipe.hpp"
 #include "nic_sim/host/proc.hpp"
+#include "nic_sim/observe/output_files.hpp"
+#include "nic_sim/observe/words.hpp"
 #include "nic_sim/protocol/codec.hpp"
 #include "tools/gnisim/run/launcher.hpp"
+#include "tools/gnisim/run/saved_run.hpp"
 
 namespace gnisim::command {
 namespace {
@@ -27,6 +30,7 @@ constexpr std::array queued_signals = {SIGINT, SIGTERM, SIGHUP, SIGCHLD, SIGPIPE
 
 struct Result {
   int32_t status = 0;
+  int32_t signal = 0;
   protocol::Course course;
   // The message of the failure, if the job could not be run.
   std::optional<std::string> failure;
@@ -37,10 +41,10 @@ struct Result {
   Result result;
   try {
     Verdict verdict = launch(plan_for(std::move(options)));
-    result = {verdict.status, std::move(verdict.course), {}, verdict.is_own_error};
+    result = {verdict.status, verdict.signal, std::move(verdict.course), {}, verdict.is_own_error};
   } catch (const std::exception& error) {
     const auto* failure = dynamic_cast<const Failure*>(&error);
-    result = {failure != nullptr ? failure->status : own_error_status, {}, error.what()};
+    result = {failure != nullptr ? failure->status : own_error_status, 0, {}, error.what()};
   }
   write_all(result_file, protocol::encoded(result));
   _exit(0);
@@ -54,10 +58,11 @@ void take_result(Trial& trial, int wait_status, const UniqueFd& file) {
   if (result.is_own_error) {
     constexpr size_t last_words_bytes = 1024;
     const std::string_view output = trial.output;
-    fail("a run has failed by gnisim's own error, so there is nothing to shrink. Its output ends:\n{}",
+    fail("a run has failed by gnisim's own error, which says nothing of the program. Its output ends:\n{}",
          faults::trimmed(output.substr(output.size() - std::min(output.size(), last_words_bytes))));
   }
   trial.status = result.status;
+  trial.signal = result.signal;
   trial.course = std::move(result.course);
 }
 
@@ -189,6 +194,22 @@ std::optional<Trial> Trials::find(const Series& series) {
   }
   abandon_all();
   return found;
+}
+
+void show_output(const Trial& trial) {
+  constexpr size_t lines_shown = 25;
+  constexpr size_t letters_shown = 400;
+  auto lines = faults::split(trial.output, '\n');
+  if (lines.back().empty()) lines.pop_back();
+  for (size_t line = lines.size() - std::min(lines.size(), lines_shown); line < lines.size(); ++line)
+    say("  | {}", observe::printable(lines[line].substr(0, letters_shown)));
+}
+
+std::string save_output(const Trial& trial, const std::string& scenario) {
+  std::string log = observe::claim_free_name(
+      std::filesystem::path(scenario).replace_extension(scenario.ends_with(".log") ? ".log.txt" : ".log"));
+  write_file(log, trial.output);
+  return log;
 }
 
 std::optional<Trial> Trials::run_alone(RunOptions options, Clock::time_point deadline) {

@@ -1,5 +1,5 @@
-// The many runs that explore makes: side by side, each in a process of its own, with the end of its output
-// kept.
+// The many runs that explore and sweep make: side by side, each in a process of its own, with the end of its
+// output kept.
 #pragma once
 
 #include <functional>
@@ -18,11 +18,18 @@ struct Trial {
   // What it was run with.
   RunOptions options;
   int status = 0;
+  // See Verdict.
+  int signal = 0;
   // The end of its standard output and error, mixed as they were written.
   std::string output;
   protocol::Course course;
   Duration time{};
 };
+
+// Prints its last lines.
+void show_output(const Trial& trial);
+// Writes it beside the scenario, and gives the file's name.
+std::string save_output(const Trial& trial, const std::string& scenario);
 
 class Trials {
  public:
@@ -41,7 +48,7 @@ class Trials {
 
   size_t width() const { return width_; }
   void narrow() { width_ = 1; }
-  // The signal that has asked explore to end, or 0. After it nothing is run any more.
+  // The signal that has asked the command to end, or 0. After it nothing is run any more.
   int interruption() const { return interruption_; }
 
   // Each gives nothing if it is cut short, and throws a Failure if gnisim itself cannot make a run.

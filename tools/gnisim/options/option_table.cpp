@@ -170,7 +170,7 @@ constexpr auto all_options = std::to_array<Option>({
     {"seed", "", "NUMBER", Scope::job, "For all that is random; printed when it matters and is not given",
      [](RunOptions& to, const Given& given) { to.job.seed = faults::parse_count(given.text); }},
     {"limit", "", "NAME=VALUE", Scope::job,
-     "Shrink the NIC's mdd, fma, cq, ce or registered; may be repeated", read_limit},
+     "Shrink the NIC's mdd, fma, cq, ce, dla or registered; may be repeated", read_limit},
     {"model", "", "NAME=VALUE", Scope::job,
      "Override a parameter of --timing, as gnisim model lists them; may be repeated", read_parameter},
     {"time-scale", "", "K", Scope::job,
@@ -208,6 +208,8 @@ constexpr auto all_options = std::to_array<Option>({
     {"protection-domain", "", "NAME", Scope::job,
      "Share credentials with the daemon's other jobs that give this name",
      [](RunOptions& to, const Given& given) { to.job.protection_domain = given.text; }},
+    {"keep-going", "", "", Scope::job, "A PE's death does not end the job; the others get errors",
+     read_switch<&JobOptions::keeps_going>},
     {"no-bypass", "", "", Scope::job, "Send every transaction through the daemon",
      read_switch<&JobOptions::no_bypass>},
     {"explain", "", "", Scope::job, "Say why each refused call or failed transfer went wrong",
@@ -240,14 +242,18 @@ constexpr auto all_options = std::to_array<Option>({
      [](RunOptions& to, const Given& given) { to.debugged_pe = Pe{parse_id(given.text)}; }},
     {"runs", "", "K", Scope::explore, "How many seeds to try; unless given 50, and up to 1000 within 20s",
      read_positive<&RunOptions::runs>},
-    {"jobs", "j", "K", Scope::explore, "How many runs to make side by side; one for each core unless given",
+    {"jobs", "j", "K", Scope::search, "How many runs to make side by side; one for each core unless given",
      read_positive<&RunOptions::jobs>},
-    {"budget", "", "TIME", Scope::explore, "For shrinking; 60s unless given",
+    {"budget", "", "TIME", Scope::search, "For explore's shrinking, 60s unless given; or for all of a sweep",
      [](RunOptions& to, const Given& given) {
        to.budget = std::min(faults::parse_duration(given.text), faults::time_max);
      }},
+    {"junit", "", "FILE.xml", Scope::sweep, "Write the results as JUnit XML too",
+     [](RunOptions& to, const Given& given) {
+       to.junit = output_path(given.text, observe::FileKind::junit);
+     }},
     {"save", "", "FILE.toml", Scope::run,
-     "Save the run as a scenario that replays it; explore uses gnisim-failure.toml, or a free name like it, "
+     "Save the run as a scenario that replays it; explore and sweep use free names like gnisim-failure.toml "
      "unless given",
      [](RunOptions& to, const Given& given) {
        to.save = given.text, output_path(given.text, observe::FileKind::scenario);

@@ -15,8 +15,11 @@ struct Given {
 };
 
 struct Option {
-  // A daemon takes only the first kind, and only explore the last.
-  enum class Scope { job, run, explore };
+  // A daemon takes only the first kind, and run the second too. Both explore and sweep take those of a
+  // search.
+  enum class Scope { job, run, search, explore, sweep };
+
+  bool is_for(Scope command) const { return scope == command || (scope < command && scope <= Scope::search); }
 
   bool is_switch() const { return value.empty(); }
   // Throws faults::BadInput.

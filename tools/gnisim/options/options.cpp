@@ -13,7 +13,8 @@ namespace gnisim::command {
 namespace {
 
 constexpr const char* key_help = R"(  from=, to=                  PEs, as in 2, 0-3 or 1,4-6
-  op=                         put, get, amo, smsg, datagram, cqwrite, ce or internal
+  node=, from-node=, to-node= nodes, at either end or at that one
+  op=                         put, get, amo, smsg, msgq, dqueue, datagram, cqwrite, ce or internal
   engine=, size=              fma or bte; bytes, as in 8 or 4KiB-1MiB
   at=                         under FUNCTION, or from FILE:LINE
   nth=, every=, p=            of each initiator's matching operations, from 1
@@ -56,7 +57,7 @@ void add_options(CLI::App& app, Option::Scope scope, RunOptions& run) {
   add_option(app, "--scenario", "FILE.toml", "Take rules and any of these options from a file",
              [&run, scope](const std::string& path) { read_scenario_file(path, scope, run); });
   for (const Option& option : option_table()) {
-    if (option.scope > scope) continue;
+    if (!option.is_for(scope)) continue;
     const std::string flags = option.letter.empty() ? fmt::format("--{}", option.name)
                                                     : fmt::format("-{},--{}", option.letter, option.name);
     if (option.is_switch()) {
@@ -182,6 +183,11 @@ RunOptions parse_explore_options(const Words& words) {
   return parse_job_command(
       "explore", "Tries orders of PEs and packets until a program fails or hangs, and shrinks the failure",
       Option::Scope::explore, words);
+}
+
+RunOptions parse_sweep_options(const Words& words) {
+  return parse_job_command("sweep", "Fails each call site in each way, and tells how the program takes it",
+                           Option::Scope::sweep, words);
 }
 
 DaemonOptions parse_daemon_options(const Words& words) {

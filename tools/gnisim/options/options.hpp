@@ -27,9 +27,10 @@ struct ControlOptions {
 };
 
 RunOptions options_from_environment();
-// In these two, the command line overrides GNISIM_OPTIONS.
+// In these three, the command line overrides GNISIM_OPTIONS.
 RunOptions parse_run_options(const Words& words);
 RunOptions parse_explore_options(const Words& words);
+RunOptions parse_sweep_options(const Words& words);
 DaemonOptions parse_daemon_options(const Words& words);
 // What a command takes besides --daemon.
 enum Takes : unsigned {

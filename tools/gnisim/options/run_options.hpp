@@ -29,10 +29,11 @@ struct RunOptions {
   bool keeps_real_time = false;
   // It is false for the many runs of explore that nobody reads, since taking all the stacks is slow.
   bool explains_ending = true;
-  // Only explore takes these three.
+  // Only explore and sweep take these.
   std::optional<uint64_t> runs;
   std::optional<uint64_t> jobs;
   std::optional<Duration> budget;
+  std::string junit;
   // Each option as it was given, by its name.
   Settings given;
   Words program;

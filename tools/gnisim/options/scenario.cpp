@@ -128,9 +128,9 @@ class Reader {
     for (const auto& [plural, name] : plurals) found = found == plural ? name : found;
     for (const Option& option : option_table()) {
       if (option.name != found) continue;
-      if (option.scope > scope_)
-        throw BadInput(fmt::format("{} is only for gnisim {}", found,
-                                   option.scope == Option::Scope::run ? "run" : "explore"));
+      constexpr std::array takers = {"daemon", "run", "explore and gnisim sweep", "explore", "sweep"};
+      if (!option.is_for(scope_))
+        throw BadInput(fmt::format("{} is only for gnisim {}", found, takers.at(raw(option.scope))));
       return &option;
     }
     return nullptr;

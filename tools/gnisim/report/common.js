@@ -3,7 +3,7 @@
 
 const run = JSON.parse(document.getElementById("data").textContent);
 const byId = (id) => document.getElementById(id);
-const KIND_COLOURS = { put: "#1f6fb2", get: "#e08214", amo: "#1b9e77", smsg: "#7b5ea7", datagram: "#c9519c", cqwrite: "#a6761d", ce: "#56b4e9", internal: "#9aa3ae" };
+const KIND_COLOURS = { put: "#1f6fb2", get: "#e08214", amo: "#1b9e77", smsg: "#7b5ea7", datagram: "#c9519c", cqwrite: "#a6761d", ce: "#56b4e9", internal: "#9aa3ae", msgq: "#5e4fa2", dqueue: "#b2abd2" };
 const FAULT_COLOUR = "#d7301f";
 const PART_COLOURS = { computing: "#6fbf8b", network: "#1f6fb2", waiting: "#f2c057" };
 const MARGIN = { left: 54, top: 8, right: 10, bottom: 40 };

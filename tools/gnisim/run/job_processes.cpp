@@ -89,6 +89,12 @@ std::optional<PeExit> JobProcesses::reap(pid_t pid) {
   return std::nullopt;
 }
 
+void JobProcesses::kill_pe(Pe pe) const {
+  for (const auto& [pid, its_pe] : running_) {
+    if (its_pe == pe) kill(pid, SIGKILL);
+  }
+}
+
 void JobProcesses::signal_all(int signal) const {
   for (const auto& [pid, pe] : running_) kill(pid, signal);
 }

@@ -37,6 +37,7 @@ class JobProcesses {
   void start(const Plan::Command& command, Pe pe, const Outputs& outputs, const sigset_t& signal_mask);
   // Gives the next exit of a job's process, without waiting. `pid` is a child, or -1 for any.
   std::optional<PeExit> reap(pid_t pid);
+  void kill_pe(Pe pe) const;
   void signal_all(int signal) const;
   // Kills what the job's processes have started and left behind.
   void kill_orphans() const;

@@ -80,6 +80,8 @@ void hand_to_mpi(Plan& plan) {
   if (library.kind == MpiKind::none) return;
 
   Words words = mpi_launcher(library, std::exchange(plan.options.tag_output, false));
+  if (plan.options.job.keeps_going && library.kind == MpiKind::mpich)
+    words.emplace_back("-disable-auto-cleanup");
   if (const auto debugged = plan.options.debugged_pe) {
     if (library.kind == MpiKind::mpich && debugged != Pe{0})
       fail("MPICH gives the terminal only to rank 0; use --gdb 0, or --on-hang hold and gnisim attach");
@@ -193,6 +195,11 @@ void prepare_environment(const Plan& plan, const std::string& socket, const prot
   if (opened.is_simulated) prepare_simulation();
   // It comes first, so that it sees a blocking call of MPI as the program has made it.
   if (opened.checks) preload("libgnisim_mpi_edges.so.0");
+  if (opened.keeps_going)
+    set_all({{"OMPI_MCA_orte_enable_recovery", "1"},
+             {"OMPI_MCA_orte_abort_on_non_zero_status", "0"},
+             {"OMPI_MCA_orte_allowed_exit_without_sync", "1"}},
+            false);
   if (plan.options.job.explain) set_all({{protocol::explain_variable, "1"}});
 }
 

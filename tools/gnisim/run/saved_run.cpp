@@ -25,13 +25,14 @@ std::string shell_words(const Words& words) {
   return line;
 }
 
-// The options as they were typed, but for those that belong to one run, and those that explore sets itself.
+// The options as they were typed, but for those that belong to one run, and those that explore and sweep set
+// themselves.
 Settings settings_of(const RunOptions& options, const protocol::Course& course) {
   Settings settings = options.given;
   std::erase_if(settings, [](const auto& given) {
     constexpr std::array left_out = {
         "seed", "chaos",  "calm", "fault",  "patience", "host-choices", "digest", "deterministic", "runs",
-        "jobs", "budget", "save", "daemon", "trace",    "findings",     "gdb",    "on-hang"};
+        "jobs", "budget", "save", "daemon", "trace",    "findings",     "gdb",    "on-hang",       "junit"};
     return std::count(left_out.begin(), left_out.end(), given.first) != 0;
   });
   const protocol::JobOptions& job = options.job;

@@ -54,6 +54,16 @@ std::string name_of_signal(int signal) {
                      abbreviation != nullptr ? fmt::format("SIG{}, ", abbreviation) : "", strsignal(signal));
 }
 
+int status_of(PeExit exit) {
+  return WIFSIGNALED(exit.status) ? signal_status + WTERMSIG(exit.status) : WEXITSTATUS(exit.status);
+}
+
+std::string describe(PeExit exit) {
+  return fmt::format("PE {} {}", raw(exit.pe),
+                     WIFSIGNALED(exit.status) ? "was killed by " + name_of_signal(WTERMSIG(exit.status))
+                                              : fmt::format("exited with status {}", status_of(exit)));
+}
+
 class Supervisor {
  public:
   Supervisor(const Plan& plan, const protocol::LaunchOpened& opened, protocol::Client& daemon,
@@ -84,6 +94,7 @@ class Supervisor {
   void take_signals();
   void reap(pid_t pid = -1);
   void note_clean_exit(Pe pe);
+  void outlive(PeExit exit);
   void hear_daemon();
   void show_notices();
   // Called while a request to the daemon has no answer, and the loop does not run. Gives whether to wait on.
@@ -99,6 +110,8 @@ class Supervisor {
   void explain_waits();
   void record_ending(const Ending& ending);
   void give_up(const std::string& why);
+  // Makes it the verdict, unless an earlier failure is.
+  void note_failure(PeExit exit);
   void blame(PeExit exit);
   void fail_by_own_error();
   void end_job(int status);
@@ -123,6 +136,8 @@ class Supervisor {
   std::optional<PeExit> first_failure_;
   // The signal that has asked the job to end, or 0.
   int interruption_ = 0;
+  // A PE has failed, which decides the status.
+  bool has_culprit_ = false;
   bool is_ending_ = false;
   bool is_giving_up_ = false;
   bool has_unfinalized_exit_ = false;
@@ -193,9 +208,13 @@ void Supervisor::start_all() try {
 }
 
 void Supervisor::close_launch() try {
-  protocol::Judgement judgement = daemon_.ask(protocol::CloseLaunch{});
+  protocol::Judgement judgement =
+      daemon_.ask(protocol::CloseLaunch{verdict_.status != 0 && !verdict_.is_own_error});
   for (const std::string& line : judgement.lines) say("{}", line);
-  if (verdict_.status == 0) verdict_.status = judgement.status;
+  // Another launcher cannot know that a rank's death was no failure.
+  const bool is_misled = opened_.keeps_going && judgement.has_killed && !processes_.are_pes() &&
+                         has_culprit_ && interruption_ == 0;
+  if (verdict_.status == 0 || is_misled) verdict_.status = judgement.status;
   verdict_.course = std::move(judgement.course);
 } catch (const protocol::DaemonGone&) {
   remove_once_deserted(socket_of(plan_.options.daemon).c_str());
@@ -258,6 +277,8 @@ void Supervisor::reap(pid_t pid) {
     if (is_ending_) continue;
     if (exit->status == 0) {
       note_clean_exit(exit->pe);
+    } else if (opened_.keeps_going && processes_.are_pes() && interruption_ == 0) {
+      outlive(*exit);
     } else if (!first_failure_) {
       first_failure_ = exit;
       set_timer(blame_timer_, Clock::now() + (opened_.is_simulated ? Duration{} : blame_window),
@@ -270,12 +291,22 @@ void Supervisor::reap(pid_t pid) {
 
 void Supervisor::note_clean_exit(Pe pe) try {
   const bool left_pmi_open = processes_.are_pes() && daemon_.ask(protocol::NoteExit{pe}).left_pmi_open;
-  if (!left_pmi_open || !plan_.requires_finalize || std::exchange(has_unfinalized_exit_, true)) return;
+  if (!left_pmi_open || !plan_.requires_finalize || opened_.keeps_going ||
+      std::exchange(has_unfinalized_exit_, true))
+    return;
   set_timer(unfinalized_timer_, Clock::now() + unfinalized_grace, [this, pe] {
     if (is_ending_) return;
     say("PE {} exited without PMI_Finalize or dmapp_finalize; ending the job", raw(pe));
     end_job(EXIT_FAILURE);
   });
+} catch (const protocol::DaemonGone&) {
+  // hear_daemon() reports the daemon's end, when it finds the pipe closed.
+}
+
+void Supervisor::outlive(PeExit exit) try {
+  if (daemon_.ask(protocol::NoteExit{exit.pe, true}).is_killed_by_rule) return;
+  say("{}{}", describe(exit), is_running() ? "; the job goes on" : "");
+  note_failure(exit);
 } catch (const protocol::DaemonGone&) {
   // hear_daemon() reports the daemon's end, when it finds the pipe closed.
 }
@@ -297,13 +328,18 @@ void Supervisor::hear_daemon() {
       continue;
     }
     if (is_ending_) return;
+    if (status <= protocol::first_pe_crashed) {
+      processes_.kill_pe(static_cast<Pe>(protocol::first_pe_crashed - status));
+      continue;
+    }
     if (status == protocol::deadlock_found) return give_up("the job is deadlocked");
     if (status == protocol::out_of_time) return give_up("the job has run out of time");
+    if (status == protocol::endless_retry) return give_up("a PE retries a failed transfer without end");
     if (status == protocol::no_progress)
       return give_up(fmt::format("the job has worked for {} without progress",
                                  faults::format_time(Duration(plan_.options.job.patience_ns.value_or(0)))));
     // A PE that aborts has said why, but a PE that failed before it may be the real cause.
-    reap();
+    if (!opened_.keeps_going) reap();
     return first_failure_ ? blame(*first_failure_) : end_job(status);
   }
 }
@@ -398,7 +434,7 @@ void Supervisor::explain_waits() try {
 void Supervisor::record_ending(const Ending& ending) try {
   // A daemon that has been stopped is not waited for.
   const bool was_giving_up = std::exchange(is_giving_up_, true);
-  if (opened_.is_recorded) daemon_.ask(protocol::NoteEnding{ending});
+  daemon_.ask(protocol::NoteEnding{ending});
   is_giving_up_ = was_giving_up;
 } catch (const protocol::DaemonGone&) {
   // hear_daemon() reports the daemon's end, when it finds the pipe closed.
@@ -417,24 +453,24 @@ void Supervisor::give_up(const std::string& why) {
   end_job(protocol::hang_status);
 }
 
+void Supervisor::note_failure(PeExit exit) {
+  if (std::exchange(has_culprit_, true)) return;
+  verdict_.signal = WIFSIGNALED(exit.status) ? WTERMSIG(exit.status) : 0;
+  verdict_.status = status_of(exit);
+  if (!processes_.are_pes()) return;
+  verdict_.node = opened_.node_of_pe[raw(exit.pe)];
+  record_ending({describe(exit), verdict_.status, exit.pe});
+}
+
 void Supervisor::blame(PeExit exit) {
   if (is_ending_) return;
-  verdict_.signal = WIFSIGNALED(exit.status) ? WTERMSIG(exit.status) : 0;
-  const int status = verdict_.signal != 0 ? signal_status + verdict_.signal : WEXITSTATUS(exit.status);
   if (interruption_ != 0)
-    record_ending({"the job was interrupted by " + name_of_signal(interruption_), status});
-  if (processes_.are_pes()) {
-    verdict_.node = opened_.node_of_pe[raw(exit.pe)];
-    const std::string text =
-        fmt::format("PE {} {}", raw(exit.pe),
-                    verdict_.signal != 0 ? "was killed by " + name_of_signal(verdict_.signal)
-                                         : fmt::format("exited with status {}", status));
-    say("{}{}", text, ending_remark());
-    record_ending({text, status, exit.pe});
-  }
+    record_ending({"the job was interrupted by " + name_of_signal(interruption_), status_of(exit)});
+  if (processes_.are_pes()) say("{}{}", describe(exit), ending_remark());
+  note_failure(exit);
   if (plan_.options.job.is_explored && plan_.options.explains_ending && processes_.are_pes() && is_running())
     explain_waits();
-  end_job(status);
+  end_job(status_of(exit));
 }
 
 void Supervisor::fail_by_own_error() {
@@ -444,7 +480,7 @@ void Supervisor::fail_by_own_error() {
 
 void Supervisor::end_job(int status) {
   is_ending_ = true;
-  verdict_.status = status;
+  if (!has_culprit_ || verdict_.is_own_error || interruption_ != 0) verdict_.status = status;
   processes_.signal_all(SIGTERM);
   processes_.signal_all(SIGCONT);
   set_timer(kill_timer_, Clock::now() + (processes_.are_pes() ? kill_grace : launcher_kill_grace),
