@@ -7,7 +7,7 @@ TEST_CASE("a job with heartbeats and checkpoints loses a node at any time, and h
   const auto ran = expect(R"sh(gnisim cc -g $SOURCE/docs/examples/cookbook/checkpoint.c -o app
     for seed in $(seq 100); do
       gnisim run -n 6 -N 2 --keep-going --deterministic --seed $seed \
-        --fault "crash node=$((seed % 3)) after=3ms jitter=20ms expect=1" ./app >$seed.out
+        --fault "crash node=$((seed % 3)) after=1ms jitter=18ms expect=1" ./app >$seed.out
       [ $(grep -c 'the answer is right' $seed.out) = 4 ]
     done
     echo "$(grep -ho 'from step.*' *.out | sort -u | wc -l) checkpoints" | grep -v '^[0-4] ')sh");
@@ -52,6 +52,8 @@ TEST_CASE("without --keep-going a crash ends the job, also of a PE that never po
   expect("gnisim run -n 3 --fault 'crash pe=2 after=1s' $programs/survivors puts", 137,
          "the rule 'crash pe=2 after=1s' crashes PE 2");
   expect("gnisim run -n 2 --fault 'crash node=1 after=10ms' sleep 100", 137, "crashes node 9, with PE 1");
+  expect("gnisim cc $SOURCE/docs/examples/cookbook/ledger.c -o app; gnisim run -n 2 --deterministic --fault 'crash pe=1 after=1s expect=1' ./app",
+         67, "expected 1 hit and had 0");
   expect("gnisim run -n 4 -N 2 --fault 'crash node=2' true", 125, "the job has no node 2; its nodes are 8-9");
 }
 

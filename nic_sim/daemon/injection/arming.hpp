@@ -46,6 +46,10 @@ class Arming {
   // Call these when what the rules can hit has changed.
   void arm(Pe pe) const;
   void arm_all();
+  // Has all traffic go through the daemon from now on.
+  void see_all() {
+    if (!std::exchange(policy_.sees_all, true)) arm_all();
+  }
   // Has the PEs count their traffic, for a while.
   void start_counting();
   // Counts a transfer of the PE. False once the PE is spared.

@@ -118,6 +118,7 @@ Job::Job(Identity identity, Surroundings& surroundings, std::shared_ptr<RunState
   terms.is_anyone_on_the_way = [this] {
     return run_->launcher != 0 && has_running_descendant(run_->launcher, roster);
   };
+  terms.see_all = [this] { rules.arming().see_all(); };
   recording_ = run_->recordings.size();
   run_->recordings.emplace_back();
   const auto& replayed = run_->settings.replayed;
@@ -197,6 +198,8 @@ bool Job::awaits_time() const {
 }
 
 bool Job::crash(const faults::Rule& rule, std::span<const Pe> victims) {
+  const bool has_living =
+      std::any_of(victims.begin(), victims.end(), [this](Pe pe) { return !roster.member(pe).has_exited; });
   std::set<uint32_t> pes;
   std::set<uint32_t> nodes;
   for (const Pe pe : victims) {
@@ -218,7 +221,7 @@ bool Job::crash(const faults::Rule& rule, std::span<const Pe> victims) {
   if (!is_adopted())
     for (const uint32_t pe : pes)
       run_->notices.tell_launcher(protocol::first_pe_crashed - static_cast<int32_t>(pe));
-  return roster.member(victims.front()).is_here();
+  return has_living && roster.member(victims.front()).is_here();
 }
 
 void Job::drain_rings() const {

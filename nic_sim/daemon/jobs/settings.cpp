@@ -119,7 +119,6 @@ void Settings::settle_time(const protocol::JobOptions& defaults, const protocol:
                 .outwaits_computation = options.outwaits_computation,
                 .has_debugger = options.has_debugger,
                 .keeps_going = keeps_going,
-                .sees_all = no_bypass,
                 .patience = span_of(options.patience_ns),
                 .timeout = span_of(options.timeout_ns)};
   if (timing) {

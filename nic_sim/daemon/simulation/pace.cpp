@@ -139,11 +139,14 @@ void Simulation::judge_idleness(bool is_stalled) {
 
 // Each try of an endless retry is a new post, and so would pass for progress.
 void Simulation::judge_retries(const UnderWay& done, bool has_failed) {
+  constexpr uint32_t suspect_failures = 1'000;
   constexpr uint32_t failures_max = 20'000;
-  if (!terms_.patience || !terms_.sees_all) return;
   Retries& retries = retries_[done.from];
   if (!has_failed || retries.place != done.place) retries = {done.place};
-  if (has_failed && ++retries.failures == failures_max) end_as_hung(protocol::endless_retry);
+  if (!has_failed) return;
+  // Between its failures the PE may have transfers that succeed, past the daemon.
+  if (++retries.failures == suspect_failures) terms_.see_all();
+  if (retries.failures == failures_max && terms_.patience) end_as_hung(protocol::endless_retry);
 }
 
 void Simulation::end_as_hung(int32_t why) {

@@ -51,8 +51,8 @@ class Simulation {
     bool keeps_going = false;
     // Whether a process of the run that has not joined is running, or wants to.
     std::function<bool()> is_anyone_on_the_way;
-    // No transfer goes past the daemon.
-    bool sees_all = false;
+    // From then on no transfer goes past the daemon.
+    std::function<void()> see_all;
     // The job is hung after this much work without progress, and out of time when a transfer is this old.
     std::optional<Duration> patience;
     std::optional<Duration> timeout;
