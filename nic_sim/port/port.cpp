@@ -4,8 +4,6 @@
 #include <fcntl.h>
 #include <sys/prctl.h>
 
-#include <csignal>
-
 #include "nic_sim/host/clock.hpp"
 #include "nic_sim/host/proc.hpp"
 #include "nic_sim/host/remote_fence.hpp"
@@ -45,13 +43,6 @@ struct KeptTurn {
   ~KeptTurn() { keep_turn(false); }
 };
 
-// MPICH's launcher tells survivors of a death with SIGUSR1, which would end one that has not started MPI.
-void outlive_news_of_deaths() {
-  struct sigaction action {};
-  if (getenv("PMI_RANK") == nullptr && getenv("PMI_ID") == nullptr) return;
-  if (sigaction(SIGUSR1, nullptr, &action) == 0 && action.sa_handler == SIG_DFL) signal(SIGUSR1, SIG_IGN);
-}
-
 std::mutex open_mutex;
 pthread_key_t hazard_key;
 
@@ -85,7 +76,6 @@ Port::Port(protocol::Client client, const Invitation& invitation, protocol::Atta
                 invitation.is_bare ? invitation.socket_path : "");
   if (fds.size() > error_file) write_past_launcher(fds[output_file], fds[error_file]);
   if (job_.shows_crashes) show_crashes();
-  if (job_.keeps_going) outlive_news_of_deaths();
   export_job(invitation, job_);
   if (own_job_ && job_.node_of_pe.size() > 1 && has_mpi() && getenv(protocol::no_mpi_variable) == nullptr) {
     say("this program uses MPI, which its command did not show, so each PE would be an MPI job of its own; "

@@ -52,8 +52,10 @@ TEST_CASE("without --keep-going a crash ends the job, also of a PE that never po
   expect("gnisim run -n 3 --fault 'crash pe=2 after=1s' $programs/survivors puts", 137,
          "the rule 'crash pe=2 after=1s' crashes PE 2");
   expect("gnisim run -n 2 --fault 'crash node=1 after=10ms' sleep 100", 137, "crashes node 9, with PE 1");
-  expect("gnisim cc $SOURCE/docs/examples/cookbook/ledger.c -o app; gnisim run -n 2 --deterministic --fault 'crash pe=1 after=1s expect=1' ./app",
-         67, "expected 1 hit and had 0");
+  expect(
+      "gnisim cc $SOURCE/docs/examples/cookbook/ledger.c -o app; gnisim run -n 2 --deterministic --fault "
+      "'crash pe=1 after=1s expect=1' ./app",
+      67, "expected 1 hit and had 0");
   expect("gnisim run -n 4 -N 2 --fault 'crash node=2' true", 125, "the job has no node 2; its nodes are 8-9");
 }
 

@@ -61,7 +61,7 @@ static void careless_fallback(void) {
 static void unchecked_block(void) { *(volatile long*)dmapp_sheap_malloc(8) = 1; }
 
 static void early_return(void) {
-  if (put(0, 1) != DMAPP_RC_SUCCESS) exit(0);
+  if (job.pe == 0 && put(0, 1) != DMAPP_RC_SUCCESS) exit(0);
 }
 
 int main(int count, char** arguments) {

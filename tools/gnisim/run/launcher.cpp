@@ -80,8 +80,14 @@ void hand_to_mpi(Plan& plan) {
   if (library.kind == MpiKind::none) return;
 
   Words words = mpi_launcher(library, std::exchange(plan.options.tag_output, false));
-  if (plan.options.job.keeps_going && library.kind == MpiKind::mpich)
+  Words shelter;
+  if (plan.options.job.keeps_going && library.kind == MpiKind::mpich) {
     words.emplace_back("-disable-auto-cleanup");
+    // Even so, the launcher ends all when a signal kills a rank before MPI_Init, and later sends them
+    // SIGUSR1.
+    shelter = {"sh", "-c",
+               R"(trap '' USR1; { (exec 2>&3 3>&-; exec "$0" "$@"); } 3>&2 2>/dev/null; exit $?)"};
+  }
   if (const auto debugged = plan.options.debugged_pe) {
     if (library.kind == MpiKind::mpich && debugged != Pe{0})
       fail("MPICH gives the terminal only to rank 0; use --gdb 0, or --on-hang hold and gnisim attach");
@@ -94,6 +100,7 @@ void hand_to_mpi(Plan& plan) {
     words.insert(words.end(), {"-n", std::to_string(command.shape.pes)});
     if (!command.variables.empty()) words.emplace_back("env");
     for (const auto& [name, value] : command.variables) words.push_back(fmt::format("{}={}", name, value));
+    words.insert(words.end(), shelter.begin(), shelter.end());
     words.insert(words.end(), command.words.begin(), command.words.end());
   }
   set_all(mpi_permissions(), false);
