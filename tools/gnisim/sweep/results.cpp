@@ -76,7 +76,9 @@ std::string SweepResults::table() const {
   };
   std::string text = row("Call", {"Refused", "Lost request", "Lost response", "Unrecoverable"}, "Line");
   std::string details;
+  const auto is_tried = [](const auto& fault) { return fault.second.judged.outcome != Outcome::not_tried; };
   for (const SweptSite& each : sites) {
+    if (std::none_of(each.faults.begin(), each.faults.end(), is_tried)) continue;
     std::array<std::string_view, 4> cells = {"-", "-", "-", "-"};
     if (each.is_bad()) details += fmt::format("\n{} at {}\n", each.call, lines_of(each));
     for (const auto& [failing, fault] : each.faults) {
