@@ -224,7 +224,7 @@ std::string name_takers(const Key& key) {
 
 void check_crash(const Rule& rule) {
   if (rule.dying_pes.has_value() == rule.dying_nodes.has_value())
-    throw BadInput("crash needs either node= or pe=, as in 'crash node=1 after=2s'");
+    throw BadInput("crash needs just one of node= and pe=, as in 'crash node=1 after=2s'");
   if (rule.is_timed_crash() && rule.lasts)
     throw BadInput("for: a crash is for good; to keep a PE away for a while, use pause or partition");
   if (rule.is_timed_crash() && rule.attempts != 1)

@@ -30,6 +30,12 @@ struct SiteVisits {
   // Those that have had their effect: on the target, or for a read on the initiator.
   uint64_t done = 0;
   uint64_t done_since_fault = 0;
+  // The different addresses that its puts have written.
+  uint64_t places = 0;
+  // Its puts since the fault that only wrote again what the failed site had written.
+  uint64_t rewrites = 0;
+  // A put of its own since the fault has reached the memory of the failed one.
+  bool has_made_up = false;
 };
 
 struct Census {

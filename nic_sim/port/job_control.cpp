@@ -34,7 +34,7 @@ std::array<char, 256> describe_stranding(const Port& port, const char* call, Pe 
 
 [[gnu::cold, gnu::noinline]] bool fail_barrier(Port& port, const char* call, Pe awaited) {
   if (!port.job().keeps_going) end_stranded(port, call, awaited);
-  if (explaining()) say_folded(describe_stranding(port, call, awaited).data());
+  if (explaining()) say_folded(describe_stranding(port, call, awaited).data() + std::string("; it fails"));
   return false;
 }
 

@@ -46,6 +46,7 @@ TEST_CASE("a job that keeps going has the status of the first PE to fail by itse
   expect(
       "gnisim run -n 3 --keep-going --fault 'kill from=1 op=put nth=2' --fault 'crash pe=2 from=0 nth=9' "
       "$programs/survivors puts");
+  expect("gnisim run -n 2 --keep-going --fault 'crash pe=0-1 after=10ms' sleep 100", 137, "left no PE alive");
 }
 
 TEST_CASE("without --keep-going a crash ends the job, also of a PE that never posts") {

@@ -66,14 +66,23 @@ TEST_CASE("a sweep tells recovery from neglect, also in error handling", "[unsan
            {"unread-gets", all_ignored},
            {"careless-fallback",
             {"refused call: ignored", "lost request: ignored", "unrecoverable error: ignored"}},
+           {"short-retry", {"lost request: ignored"}},
+           {"short-fallback", {"lost request: ignored"}},
+           {"careful-fallback", {}},
+           {"repeated-batch", {"refused call: ignored", "lost request: ignored", "lost response: ignored"}},
            {"unchecked-block", {"refused call: crashed"}},
            {"early-return",
             {"refused call: hung", "lost request: hung", "lost response: hung",
              "unrecoverable error: hung"}}}) {
-    const auto ran = expect("gnisim sweep -n 2 $programs/error_paths " + way, bad.empty() ? 0 : 1);
+    const auto ran = expect("status=0; gnisim sweep -n 2 $programs/error_paths " + way + R"sh( || status=$?
+      for scenario in $(find . -name "*.toml"); do gnisim run --scenario $scenario $programs/error_paths )sh" +
+                                way + R"sh( >&2 || :; done
+      exit $status)sh",
+                            bad.empty() ? 0 : 1);
+    CHECK_FALSE(ran.says("no replay"));
     INFO(way << '\n' << ran.out);
     CHECK(bad_faults(ran.out) == bad);
-    CHECK(ran.prints("(in error handling)") == way.starts_with("care"));
+    CHECK(ran.prints("(in error handling)") == (way.starts_with("care") || way.ends_with("fallback")));
   }
 }
 
@@ -83,5 +92,5 @@ TEST_CASE("a sweep that cannot be made says why") {
   expect("gnisim sweep -n 2 --real-time true", 125, "leave --real-time out");
   expect("echo mine >own.xml; gnisim sweep -n 2 --junit own.xml true", 125, "would be overwritten");
   CHECK(expect("gnisim sweep -n 2 --budget 1ms $programs/error_paths lost-polls", 1, "left to try")
-            .prints("not tried"));
+            .prints("Call"));
 }

@@ -58,6 +58,38 @@ static void careless_fallback(void) {
   if (put(0, value) != DMAPP_RC_SUCCESS) dmapp_iput(words, &job.data_seg, next, &value, 1, 1, 1, DMAPP_QW);
 }
 
+static long batch[4] = {1, 2, 3, 4};
+
+/* Whether it has failed. */
+static int put_batch(int first) {
+  for (int word = first; word < 4; ++word) {
+    if (dmapp_put_nbi(&words[word], &job.data_seg, next, &batch[word], 1, DMAPP_QW)) exit(1);
+  }
+  return dmapp_gsync_wait() != DMAPP_RC_SUCCESS;
+}
+
+static void short_retry(void) {
+  for (int tries = 0; put_batch(tries == 0 ? 0 : 1); ++tries) {
+    if (tries == TRIES) exit(1);
+  }
+}
+
+static void short_fallback(void) {
+  if (put_batch(0) && put(3, 4) != DMAPP_RC_SUCCESS) exit(1);
+}
+
+static void careful_fallback(void) {
+  if (put_batch(0) && dmapp_iput(words, &job.data_seg, next, batch, 1, 1, 4, DMAPP_QW)) exit(1);
+}
+
+static void repeated_batch(void) {
+  for (int tries = 0; tries < TRIES; ++tries) {
+    if (dmapp_aadd_qw(&words[1], &job.data_seg, next, 1) != DMAPP_RC_SUCCESS) break;
+    if (put(0, 1) == DMAPP_RC_SUCCESS) return;
+  }
+  exit(1);
+}
+
 static void unchecked_block(void) { *(volatile long*)dmapp_sheap_malloc(8) = 1; }
 
 static void early_return(void) {
@@ -73,6 +105,10 @@ int main(int count, char** arguments) {
               {"retried-tickets", retried_tickets},
               {"unread-gets", unread_gets},
               {"careless-fallback", careless_fallback},
+              {"short-retry", short_retry},
+              {"short-fallback", short_fallback},
+              {"careful-fallback", careful_fallback},
+              {"repeated-batch", repeated_batch},
               {"unchecked-block", unchecked_block},
               {"early-return", early_return}};
   if (count != 2 || dmapp_init(NULL, NULL) != DMAPP_RC_SUCCESS) return 2;

@@ -229,7 +229,7 @@ TEST_CASE("a disturbance becomes a rule that keeps the effect, and selects just 
         "corrupt bit=9" + keys + " nth=3");
   const Name call{.from = Pe{2}, .to = no_pe, .number = 1};
   CHECK(pinned(call, effect_of(parse_rule("refuse call=dmapp_put p=1"), {}, 1)) ==
-        "refuse call=dmapp_put code=RESOURCE_ERROR from=2 nth=1");
+        "refuse call=dmapp_put from=2 nth=1");
   CHECK(pinned(call, parse_rule("pause 1ms on=wake")) == "pause 1ms on=wake from=2 nth=1");
 
   Disturbances many;

@@ -128,7 +128,7 @@ TEST_CASE("a message is refused if an enumeration in it has no such value") {
   CHECK(comes_back(protocol::Carried{Cause::ce_id_mismatch, Phase::source_response}));
   CHECK_FALSE(comes_back(protocol::Carried{Cause::timeout, Phase{109}}));
   CHECK_FALSE(comes_back(protocol::Carried{Cause{raw(Cause::ce_id_mismatch) + 1}}));
-  CHECK_FALSE(comes_back(protocol::NoteTransfer{{Pe{0}, Pe{1}, Traffic{8}}}));
+  CHECK_FALSE(comes_back(protocol::NoteTransfer{{Pe{0}, Pe{1}, Traffic{traffic_names.size()}}}));
   CHECK_FALSE(comes_back(protocol::DatagramNews{{}, 1, 1, protocol::DatagramState{5}}));
 }
 

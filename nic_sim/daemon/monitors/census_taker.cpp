@@ -18,6 +18,11 @@ bool is_on_same_memory(const Transaction& one, const Transaction& other) {
          one.length == other.length && !one.has(Transaction::message);
 }
 
+bool is_put(const Transaction& transaction) {
+  return effect_of(transaction) == Effect::writes && !transaction.writes_local() && transaction.length != 0 &&
+         !transaction.has(Transaction::message);
+}
+
 }  // namespace
 
 std::optional<size_t> CensusTaker::visit(const faults::Subject& subject, std::string_view call,
@@ -33,7 +38,8 @@ std::optional<size_t> CensusTaker::visit(const faults::Subject& subject, std::st
 }
 
 void CensusTaker::on(const event::RuleHit& hit, ModelTime /*time*/) {
-  if (hit.rule == fault_) is_next_failed_ = !std::exchange(census_.has_fault, true);
+  // A transfer that the NIC resends is hit once for each try.
+  if (hit.rule == fault_) is_next_failed_ |= !std::exchange(census_.has_fault, true);
 }
 
 void CensusTaker::on(const event::Called& called, ModelTime /*time*/) {
@@ -46,10 +52,15 @@ void CensusTaker::on(const event::Posted& posted, ModelTime /*time*/) {
   const bool is_failed = std::exchange(is_next_failed_, false);
   const faults::Subject& subject = posted.subject;
   const Transfer* transfer = posted.transfer;
-  if (transfer != nullptr && subject.operation != 0 &&
-      !operations_[{transfer->process.token, subject.operation}].insert(subject.to).second)
+  std::optional<size_t> unshared;
+  std::optional<size_t>& index = transfer != nullptr && subject.operation != 0
+                                     ? operations_[{transfer->process.token, subject.operation}][subject.to]
+                                     : unshared;
+  if (index) {
+    if (!transfer->fate.error) note_making_up(*index, transfer->transaction());
     return;
-  const auto index = visit(subject, subject.site != nullptr ? subject.site->call : "", subject.traffic);
+  }
+  index = visit(subject, subject.site != nullptr ? subject.site->call : "", subject.traffic);
   if (!index) return;
   SiteVisits& site = census_.sites[*index];
   const Visit made{*index, transfer != nullptr ? std::optional(transfer->transaction()) : std::nullopt,
@@ -84,9 +95,26 @@ void CensusTaker::on(const event::CompletionSeen& seen, ModelTime /*time*/) {
     operations_.erase({seen.process.token, seen.record.operation.id});
 }
 
+void CensusTaker::note_making_up(size_t site, const Transaction& put) {
+  if (!failed_ || !failed_->transaction || !is_put(put)) return;
+  const Transaction& lost = *failed_->transaction;
+  census_.sites[site].has_made_up |= put.target == lost.target && put.remote_region == lost.remote_region &&
+                                     put.remote_offset < lost.remote_offset + lost.length &&
+                                     lost.remote_offset < put.remote_offset + put.length;
+}
+
 void CensusTaker::note_done(const Visit& done) {
   SiteVisits& site = census_.sites[done.site];
   ++site.done;
+  if (done.transaction && is_put(*done.transaction)) {
+    const Place place{done.transaction->remote_region, done.transaction->remote_offset};
+    if (done.is_since_fault && failed_) {
+      note_making_up(done.site, *done.transaction);
+      if (census_.sites[failed_->site].to == site.to && written_[failed_->site].contains(place))
+        ++site.rewrites;
+    }
+    if (written_[done.site].insert(place).second) ++site.places;
+  }
   if (!done.is_since_fault) return;
   ++site.done_since_fault;
   census_.is_redone |= failed_ && failed_->site == done.site && failed_->transaction && done.transaction &&

@@ -28,6 +28,8 @@ class CensusTaker {
   void on(const event::CompletionSeen& seen, ModelTime time);
 
  private:
+  using Place = std::pair<decltype(Transaction::remote_region), uint64_t>;
+
   struct Visit {
     // In the census.
     size_t site;
@@ -40,12 +42,15 @@ class CensusTaker {
   std::optional<size_t> visit(const faults::Subject& subject, std::string_view call,
                               std::optional<Traffic> traffic);
   void note_done(const Visit& done);
+  void note_making_up(size_t site, const Transaction& put);
 
   std::string fault_;
   Census census_;
   std::map<std::tuple<std::string, std::string, Pe, Pe, std::optional<Traffic>>, size_t> indexes_;
-  // The targets that each unretired operation has had, by its process's token and its id.
-  std::map<std::pair<uint32_t, uint64_t>, std::set<Pe>> operations_;
+  // The site of each unretired operation, by its process's token, its id and each of its targets.
+  std::map<std::pair<uint32_t, uint64_t>, std::map<Pe, std::optional<size_t>>> operations_;
+  // By site.
+  std::map<size_t, std::set<Place>> written_;
   std::map<TransferId, Visit> under_way_;
   // A hit comes just before its call or its post.
   bool is_next_failed_ = false;

@@ -78,10 +78,12 @@ void Session::answer(protocol::FrameReader::Frame request) {
       if (caller_.job) caller_.job->run().notices.say_folded(out_of_files);
       return respond({Code::no_resource, out_of_files});
     }
-    // A request comes after the posts that its process made before it. Only some options ask for sites, and
-    // they must not change the order.
-    if (caller_.process && caller_.job->simulation) caller_.job->simulation->catch_up();
-    if (caller_.process && request.kind != protocol::number_of<protocol::NoteSite>())
+    // A request comes after the posts that its process made before it. Only some options ask for sites or
+    // refusals, and they must not change a simulated order.
+    const bool is_simulated = caller_.process && caller_.job->simulation;
+    if (is_simulated) caller_.job->simulation->catch_up();
+    if (caller_.process && request.kind != protocol::number_of<protocol::NoteSite>() &&
+        !(is_simulated && request.kind == protocol::number_of<protocol::AskRefusal>()))
       world_.machine.rings().drain(*caller_.process);
     if (!world_.linking.relay(caller_, request.kind, request.body, *sent, respond))
       serve({world_, caller_, request.fds, *sent, respond}, request.kind, request.body);

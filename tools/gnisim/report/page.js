@@ -105,14 +105,15 @@ function showSweep() {
   byId("sweep").parentElement.hidden = !sweep;
   if (!sweep) return;
   const bad = sweep.sites.filter((site) => site.faults.some((fault) => fault?.replay));
-  byId("sweep").append(element("p", "", `gnisim sweep has failed ${counted(sweep.sites.length, "call site")} in ${counted(sweep.runs, "run")}; ${count(bad.length)} did not cope. The rest of this page shows a run without faults.`));
-  const cell = (fault) => (fault?.replay ? element("strong", "warning", fault.outcome) : fault?.outcome ?? "");
-  showTable("sweep", ["Line", "Call", ...sweep.faults],
-    sweep.sites.map((site) => [`${site.lines}${site.in_handler ? " (in error handling)" : ""}`, site.call, ...site.faults.map(cell)]), "None.");
+  const tried = sweep.sites.filter((site) => site.faults.some((fault) => fault && fault.outcome !== "not tried"));
+  byId("sweep").append(element("p", "", `gnisim sweep has failed ${count(tried.length)} of ${counted(sweep.sites.length, "call site")} in ${counted(sweep.runs, "run")}; ${count(bad.length)} did not cope. The rest of this page shows a run without faults.`));
   for (const site of bad) {
     const told = site.faults.flatMap((fault, index) => (fault?.replay ? [element("p", "", `${sweep.faults[index]}: ${fault.outcome}: ${fault.text}`), element("pre", "", fault.replay)] : []));
     byId("sweep").append(element("div", "finding", element("p", "", element("strong", "", `${site.call} at ${site.lines}`)), ...told));
   }
+  const cell = (fault) => (fault?.replay ? element("strong", "warning", fault.outcome) : fault?.outcome ?? "");
+  showTable("sweep", ["Line", "Call", ...sweep.faults],
+    tried.map((site) => [`${site.lines}${site.in_handler ? " (in error handling)" : ""}`, site.call, ...site.faults.map(cell)]), "None.");
 }
 
 function showEnding() {

@@ -138,6 +138,7 @@ class Supervisor {
   int interruption_ = 0;
   // A PE has failed, which decides the status.
   bool has_culprit_ = false;
+  size_t killed_by_rules_ = 0;
   bool is_ending_ = false;
   bool is_giving_up_ = false;
   bool has_unfinalized_exit_ = false;
@@ -304,8 +305,13 @@ void Supervisor::note_clean_exit(Pe pe) try {
 }
 
 void Supervisor::outlive(PeExit exit) try {
-  if (daemon_.ask(protocol::NoteExit{exit.pe, true}).is_killed_by_rule) return;
-  say("{}{}", describe(exit), is_running() ? "; the job goes on" : "");
+  if (!daemon_.ask(protocol::NoteExit{exit.pe, true}).is_killed_by_rule) {
+    say("{}{}", describe(exit), is_running() ? "; the job goes on" : "");
+  } else if (++killed_by_rules_ == opened_.node_of_pe.size()) {
+    say("the rules have left no PE alive");
+  } else {
+    return;
+  }
   note_failure(exit);
 } catch (const protocol::DaemonGone&) {
   // hear_daemon() reports the daemon's end, when it finds the pipe closed.

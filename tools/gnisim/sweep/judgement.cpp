@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
 
 #include "nic_sim/protocol/verdicts.hpp"
 
@@ -23,11 +24,12 @@ class Aftermath {
   // `failed` is from the run without the fault.
   Aftermath(const SiteVisits& failed, Failing failing, const Census& before, const Census& after,
             std::span<const Census> calm)
-      : failed_(failed), failing_(failing), before_(before), after_(after) {
-    is_steady_ = std::all_of(calm.begin(), calm.end(), [&](const Census& other) {
-      return done_at(failed_, other) == done_at(failed_, calm.front());
-    });
-  }
+      : failed_(failed),
+        failing_(failing),
+        before_(before),
+        after_(after),
+        calm_(calm),
+        is_steady_(is_steady(failed)) {}
 
   bool is_applied_twice() const {
     if (failing_ != Failing::lost_response || failed_.effect != Effect::accumulates) return false;
@@ -38,14 +40,30 @@ class Aftermath {
     return is_steady_ && done_at(failed_, after_) + by_handlers == done_at(failed_, before_) + 1;
   }
 
+  // The PE has repeated a batch for the sake of the failed transfer, with an AMO that had succeeded. With a
+  // fetch or a second AMO the batch may be a whole exchange, such as one under a lock.
+  bool has_repeated_other_amo() const {
+    size_t amos = 0;
+    for (const SiteVisits& site : before_.sites) {
+      if (!site.traffic || site.from != failed_.from || done_at(site, after_) <= done_at(site, before_))
+        continue;
+      if (site.fetches || !is_steady(site)) return false;
+      if (site.effect != Effect::accumulates) continue;
+      if (is_same_site(site, failed_) || site.traffic == Traffic::internal) return false;
+      ++amos;
+    }
+    return amos == 1;
+  }
+
   bool is_lost() const {
     const bool reads = failed_.effect == Effect::reads;
     if (failing_ == Failing::lost_response && !reads) return false;
     // Error handling may do it by other means.
     if (done_by_own_pe([&](const SiteVisits& site) {
-          return is_new(site) && (reads || site.effect != Effect::reads);
+          return is_new(site) && (reads || site.effect != Effect::reads) && may_make_up(site);
         }) != 0)
       return false;
+    if (is_place_left_out()) return true;
     if (done_at(failed_, after_) >= done_at(failed_, before_) && is_steady_ && !reads) return false;
     if (!reads && is_done_elsewhere()) return false;
     const bool has_gone_on =
@@ -58,15 +76,32 @@ class Aftermath {
   }
 
  private:
-  static uint64_t done_at(const SiteVisits& wanted, const Census& census) {
-    return total(census, &SiteVisits::done,
-                 [&](const SiteVisits& site) { return is_same_site(site, wanted); });
+  static uint64_t done_at(const SiteVisits& wanted, const Census& census,
+                          uint64_t SiteVisits::*count = &SiteVisits::done) {
+    return total(census, count, [&](const SiteVisits& site) { return is_same_site(site, wanted); });
+  }
+  // The site has as much to do in any order of the PEs.
+  bool is_steady(const SiteVisits& site, uint64_t SiteVisits::*count = &SiteVisits::done) const {
+    return std::all_of(calm_.begin(), calm_.end(), [&](const Census& other) {
+      return done_at(site, other, count) == done_at(site, calm_.front(), count);
+    });
+  }
+  // However many puts the site has made, one address has had none, and nothing else has brought its data.
+  bool is_place_left_out() const {
+    constexpr auto places = &SiteVisits::places;
+    return is_steady(failed_, places) &&
+           done_at(failed_, after_, places) < done_at(failed_, before_, places) &&
+           done_at(failed_, after_, &SiteVisits::rewrites) != 0 && !is_done_elsewhere() &&
+           std::none_of(after_.sites.begin(), after_.sites.end(), std::mem_fn(&SiteVisits::has_made_up));
   }
   // Since the fault.
   template <class Fits>
   uint64_t done_by_own_pe(Fits fits) const {
     return total(after_, &SiteVisits::done_since_fault,
                  [&](const SiteVisits& site) { return site.from == failed_.from && fits(site); });
+  }
+  static bool may_make_up(const SiteVisits& site) {
+    return site.has_made_up || site.rewrites < site.done_since_fault;
   }
   bool is_new(const SiteVisits& site) const {
     return done_at(site, before_) == 0 && !is_same_site(site, failed_);
@@ -75,7 +110,7 @@ class Aftermath {
   bool is_done_elsewhere() const {
     return done_by_own_pe([&](const SiteVisits& site) {
              return site.to == failed_.to && site.traffic == failed_.traffic &&
-                    site.effect == failed_.effect && !is_same_site(site, failed_) &&
+                    site.effect == failed_.effect && !is_same_site(site, failed_) && may_make_up(site) &&
                     done_at(site, after_) > done_at(site, before_);
            }) != 0;
   }
@@ -84,7 +119,7 @@ class Aftermath {
   Failing failing_;
   const Census& before_;
   const Census& after_;
-  // The site has as much to do in any order of the PEs.
+  std::span<const Census> calm_;
   bool is_steady_;
 };
 
@@ -100,6 +135,9 @@ Judged judge_pass(const Census& after, const Fault& fault, const Census& before,
   const Aftermath aftermath(*failed, fault.failing, before, after, calm);
   if (aftermath.is_applied_twice())
     return {Outcome::ignored, "the program passed, although the AMO had been applied and was made again"};
+  if (aftermath.has_repeated_other_amo())
+    return {Outcome::ignored,
+            "the program passed, although with this it made an AMO again that had been applied"};
   if (!aftermath.is_lost()) return {Outcome::recovered};
   return {Outcome::ignored, failed->effect == Effect::reads
                                 ? "the program passed, although it never got the data"
