@@ -57,16 +57,17 @@ TEST_CASE("an MPI that starts after DMAPP does not greet the launcher's PMI agai
   CHECK(ran.out == "2 PEs, 0 failed\n");
 }
 
-// Over TCP, MPICH 4.0 can hang in MPI_Finalize.
+// Over TCP, MPICH 4.0 can hang in MPI_Finalize. Over shared memory it looks a peer up by its process id,
+// which is the same on all hosts only while they are fresh.
 TEST_CASE("MPI shares its launcher, whichever starts first") {
   if (!has_hosts()) return;
-  const auto ran = expect_on_hosts(
-      R"(for mpi in openmpi mpich; do GNISIM_MPI=$mpi gnisim cc $SOURCE/tests/programs/with_mpi.c -o $mpi; done
-    for order in first second; do
-      gnisim run --fault 'error op=put from=2 expect=1' -- $mpirun ./openmpi $order
+  for (const std::string order : {"first", "second"}) {
+    const auto ran = expect_on_hosts("order=" + order + R"(
+      for mpi in openmpi mpich; do GNISIM_MPI=$mpi gnisim cc $SOURCE/tests/programs/with_mpi.c -o $mpi; done
       mpiexec.mpich -genv UCX_TLS self,sysv -hosts red,green,blue -n 3 ./mpich $order
-    done)");
-  CHECK(ran.out == "3 PEs, 1 failed\n3 PEs, 0 failed\n3 PEs, 1 failed\n3 PEs, 0 failed\n");
+      gnisim run --fault 'error op=put from=2 expect=1' -- $mpirun ./openmpi $order)");
+    CHECK(ran.out == "3 PEs, 0 failed\n3 PEs, 1 failed\n");
+  }
 }
 
 TEST_CASE("rules, summaries and traces cover all hosts") {
