@@ -2,6 +2,8 @@
 // PEs, and costs memory only where it is used.
 #pragma once
 
+#include <dmappx.h>
+
 #include <array>
 #include <atomic>
 #include <cstddef>
@@ -10,6 +12,7 @@
 
 namespace gnisim::dmapp {
 
+inline constexpr size_t pes_max = 4096;
 inline constexpr size_t psets_max = 128;
 inline constexpr uint32_t radix_max = 16;
 inline constexpr size_t reduction_bytes_max = 256;
@@ -45,6 +48,16 @@ struct Control {
     dmapp_lock_desc_t lock;
   };
 
+  // Its stamp counts its sender's messages to this PE, from 1.
+  struct ExchangeMessage {
+    struct Body {
+      uint64_t tag;
+      std::array<std::byte, DMAPPX_MESSAGE_BYTES_MAX> bytes;
+    };
+    std::atomic<uint64_t> stamp;
+    Body body;
+  };
+
   // The active-message queue is registered by itself, with a completion queue of its own, so that other
   // traffic does not wake its thread.
   struct alignas(65536) QueueMemory {
@@ -59,6 +72,8 @@ struct Control {
   std::array<PsetInbox, psets_max> inboxes;
   std::array<LockWaiter, locks_max> lock_waiters;
   std::array<PsetName, psets_max> pset_names;
+  // By sender: a ring.
+  std::array<std::array<ExchangeMessage, DMAPPX_MESSAGES_AHEAD_MAX>, pes_max> exchanges;
 };
 
 }  // namespace gnisim::dmapp

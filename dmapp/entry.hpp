@@ -30,4 +30,32 @@ template <class Body>
       call, [&]() __attribute__((always_inline)) { return body(call, *runtime); });
 }
 
+// The same for a call of dmappx.h, which no rule refuses. It still asks, since that counts it as a step of a
+// simulated run.
+template <class Body>
+[[gnu::always_inline]] inline dmapp_return_t for_runtime(const char* call, Body body) {
+  Runtime* runtime = Runtime::get();
+  if (runtime == nullptr) return reject_uninitialized(call);
+  if (*runtime->refusal_word != 0) [[unlikely]]
+    refusal("dmappx");
+  return guarded(
+      call, [&]() __attribute__((always_inline)) { return body(*runtime); });
+}
+
+// Takes the result of the counter's posts, which have completed.
+inline dmapp_return_t take_completed(Runtime& runtime, CompletionCounter& counter) {
+  // A non-blocking put that completed within its call has left its memory fence to this point.
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+  runtime.unsynced.sync(counter);
+  return counter.take_result();
+}
+
+// Posts that other threads make meanwhile are not waited for, since they might never end.
+inline dmapp_return_t complete_so_far(Runtime& runtime, CompletionCounter& counter) {
+  const uint64_t last = runtime.transport.last_number();
+  runtime.progress.wait_until(
+      [&] { return counter.is_finished() || !runtime.transport.has_post_up_to(counter, last); });
+  return take_completed(runtime, counter);
+}
+
 }  // namespace gnisim::dmapp

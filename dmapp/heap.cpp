@@ -73,26 +73,36 @@ void Heap::vacate(size_t offset) {
   add_hole(offset, end - offset);
 }
 
-void* Heap::allocate_locked(size_t bytes) {
-  const size_t alignment = bytes >= large_block_bytes ? line_bytes : block_alignment;
+void* Heap::allocate_locked(size_t bytes, size_t alignment) {
+  alignment = std::max(alignment, bytes >= large_block_bytes ? line_bytes : block_alignment);
   const size_t room = room_of(std::min(bytes, length_));
+  const auto base = reinterpret_cast<uintptr_t>(start_);
   for (auto hole = holes_by_length_.lower_bound({room, 0}); hole != holes_by_length_.end(); ++hole) {
     const auto [length, offset] = *hole;
-    if (aligned(offset, alignment) + room <= offset + length)
-      return occupy(aligned(offset, alignment), bytes);
+    const size_t start = aligned(base + offset, alignment) - base;
+    if (start + room <= offset + length) return occupy(start, bytes);
   }
-  size_t free_bytes = 0;
-  for (const auto& [offset, length] : holes_) free_bytes += length;
-  reject_loudly(
-      "LIBDMAPP ERROR", DMAPP_RC_NO_SPACE,
-      "the symmetric heap has no room for %zu bytes, with %zu of %zu free; raise XT_SYMMETRIC_HEAP_SIZE",
-      bytes, free_bytes, length_);
   return nullptr;
 }
 
-void* Heap::allocate(size_t bytes) {
+void* Heap::find(const void* address) {
   const std::lock_guard lock(mutex_);
-  void* block = allocate_locked(bytes);
+  const auto next = blocks_.upper_bound(offset_of(address));
+  if (next == blocks_.begin()) return nullptr;
+  const auto [offset, bytes] = *std::prev(next);
+  return offset_of(address) - offset < std::max<size_t>(bytes, 1) ? start_ + offset : nullptr;
+}
+
+size_t Heap::free_bytes() {
+  const std::lock_guard lock(mutex_);
+  size_t sum = 0;
+  for (const auto& [offset, length] : holes_) sum += length;
+  return sum;
+}
+
+void* Heap::allocate(size_t bytes, size_t alignment) {
+  const std::lock_guard lock(mutex_);
+  void* block = allocate_locked(bytes, alignment);
   if (block != nullptr) gnisim_heap_changed(nullptr, 0, block, bytes);
   return block;
 }
@@ -115,7 +125,7 @@ void* Heap::resize(void* block, size_t bytes) {
     gnisim_heap_changed(block, old_bytes, block, bytes);
     return occupy(offset, bytes);
   }
-  void* moved = allocate_locked(bytes);
+  void* moved = allocate_locked(bytes, 1);
   if (moved == nullptr) return nullptr;
   gnisim_heap_changed(nullptr, 0, moved, bytes);
   std::memcpy(moved, block, old_bytes);

@@ -20,14 +20,17 @@ class Heap {
   Heap(void* start, size_t length);
   ~Heap();
 
-  // Gives null, and tells the user, if there is no room.
-  void* allocate(size_t bytes);
+  // Gives null if there is no room. `alignment` is a power of two.
+  void* allocate(size_t bytes, size_t alignment = 1);
   // Gives null, and leaves the block intact, if there is no room or `block` is not a block.
   void* resize(void* block, size_t bytes);
   bool release(void* block);
+  // Gives the block that holds the address, or null.
+  void* find(const void* address);
+  size_t free_bytes();
 
  private:
-  void* allocate_locked(size_t bytes);
+  void* allocate_locked(size_t bytes, size_t alignment);
   // Makes a block of `bytes` at `offset`, which lies in a hole that is large enough.
   void* occupy(size_t offset, size_t bytes);
   // Turns the block into a hole, joined with its neighbours.

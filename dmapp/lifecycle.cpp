@@ -1,4 +1,5 @@
 // Init, finalize, checkpoint and restart.
+#include <dmappx.h>
 #include <pmi.h>
 
 #include <cmath>
@@ -58,11 +59,15 @@ dmapp_return_t read_setting(const char* call, const char* variable, size_t least
   return DMAPP_RC_SUCCESS;
 }
 
-dmapp_return_t start(const char* call, dmapp_rma_attrs_ext_t& attributes) {
-  size_t heap_bytes = default_heap_bytes;
+dmapp_return_t start(const char* call, dmapp_rma_attrs_ext_t& attributes,
+                     const size_t* wanted_heap_bytes = nullptr) {
+  size_t heap_bytes = wanted_heap_bytes != nullptr ? *wanted_heap_bytes : default_heap_bytes;
+  if (heap_bytes > heap_bytes_max)
+    return reject_loudly(call, DMAPP_RC_INVALID_PARAM, "the symmetric heap can have up to 8T, not %zu bytes",
+                         heap_bytes);
   size_t lock_count = default_lock_count;
   dmapp_return_t result = Attributes::check(call, attributes);
-  if (result == DMAPP_RC_SUCCESS)
+  if (result == DMAPP_RC_SUCCESS && wanted_heap_bytes == nullptr)
     result = read_setting(call, "XT_SYMMETRIC_HEAP_SIZE", 0, heap_bytes_max,
                           "a size such as 300M or 2G, up to 8T", heap_bytes);
   if (result == DMAPP_RC_SUCCESS)
@@ -137,6 +142,22 @@ dmapp_return_t dmapp_initialized(int* flag) {
 }
 
 dmapp_return_t dmapp_finalize() { return with_runtime(__func__, finish); }
+
+dmapp_return_t dmappx_init(const char* call, const size_t* heap_bytes) {
+  dmapp_rma_attrs_ext_t attributes = Attributes::defaults();
+  return guarded(call, [&] { return start(call, attributes, heap_bytes); });
+}
+
+dmapp_return_t dmappx_finalize(const char* call) {
+  return for_runtime(call, [=](Runtime& runtime) { return finish(call, runtime); });
+}
+
+uint32_t dmappx_node_of(dmapp_pe_t pe) {
+  const Runtime* runtime = Runtime::get();
+  return runtime != nullptr && runtime->network.check_pe(__func__, pe) == DMAPP_RC_SUCCESS
+             ? runtime->network.peer(pe).nic_address
+             : UINT32_MAX;
+}
 
 dmapp_return_t dmapp_get_jobinfo(dmapp_jobinfo_t* info) {
   GNISIM_REQUIRE(info);

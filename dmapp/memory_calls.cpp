@@ -1,4 +1,6 @@
 // The entry points of the symmetric heap and of registered memory.
+#include <dmappx.h>
+
 #include <cstdio>
 #include <string>
 
@@ -14,6 +16,24 @@ std::string describe(const void* block) {
   return text.data();
 }
 
+void tell_of_shortage(Runtime& runtime, size_t bytes) {
+  reject_loudly(
+      "LIBDMAPP ERROR", DMAPP_RC_NO_SPACE,
+      "the symmetric heap has no room for %zu bytes, with %zu of %zu free; raise XT_SYMMETRIC_HEAP_SIZE",
+      bytes, runtime.heap.free_bytes(), runtime.network.job().sheap_seg.len);
+}
+
+// Gives what the body gives, or nothing if DMAPP does not run.
+template <class Body>
+auto with_heap(const char* call, Body body) {
+  std::invoke_result_t<Body, Heap&> result{};
+  for_runtime(call, [&](Runtime& runtime) {
+    result = body(runtime.heap);
+    return DMAPP_RC_SUCCESS;
+  });
+  return result;
+}
+
 }  // namespace
 
 void* dmapp_sheap_malloc(size_t size) {
@@ -24,6 +44,7 @@ void* dmapp_sheap_malloc(size_t size) {
         if (gnisim_checking() != 0)
           gnisim_symmetric_call(("dmapp_sheap_malloc of " + std::to_string(size) + " bytes").c_str());
         block = runtime.heap.allocate(size);
+        if (block == nullptr) tell_of_shortage(runtime, size);
         return DMAPP_RC_SUCCESS;
       },
       {.nelems = size});
@@ -44,6 +65,7 @@ void* dmapp_sheap_realloc(void* ptr, size_t size) {
           gnisim_symmetric_call(
               ("dmapp_sheap_realloc of " + describe(ptr) + " to " + std::to_string(size) + " bytes").c_str());
         block = runtime.heap.resize(ptr, size);
+        if (block == nullptr && runtime.heap.find(ptr) == ptr) tell_of_shortage(runtime, size);
         return DMAPP_RC_SUCCESS;
       },
       {.nelems = size});
@@ -59,6 +81,26 @@ void dmapp_sheap_free(void* ptr) {
                : reject_loudly(call, DMAPP_RC_INVALID_PARAM,
                                "%p is not a block of the symmetric heap, or has been freed", ptr);
   });
+}
+
+void* dmappx_sheap_allocate(size_t bytes, size_t alignment) {
+  return with_heap(__func__, [=](Heap& heap) { return heap.allocate(bytes, alignment); });
+}
+
+void* dmappx_sheap_resize(void* block, size_t bytes) {
+  return with_heap(__func__, [=](Heap& heap) { return heap.resize(block, bytes); });
+}
+
+void dmappx_sheap_release(void* block) {
+  with_heap(__func__, [=](Heap& heap) { return heap.release(block); });
+}
+
+void* dmappx_sheap_find(const void* address) {
+  return with_heap(__func__, [=](Heap& heap) { return heap.find(address); });
+}
+
+size_t dmappx_sheap_free_bytes() {
+  return with_heap(__func__, [](Heap& heap) { return heap.free_bytes(); });
 }
 
 dmapp_return_t dmapp_mem_register(void* addr, uint64_t length, dmapp_seg_desc_t* seg_desc) {

@@ -1,5 +1,5 @@
 dmapp_include = include_directories('include')
-install_headers('include/dmapp.h', 'include/dmapp_rev.h')
+install_headers('include/dmapp.h', 'include/dmapp_rev.h', 'include/dmappx.h')
 
 # It is given the installed headers of ugni/ and no others.
 dmapp_lib = shared_library(
@@ -9,6 +9,7 @@ dmapp_lib = shared_library(
   'attributes.cpp',
   'contiguous.cpp',
   'errors.cpp',
+  'exchanges.cpp',
   'heap.cpp',
   'internal.cpp',
   'lifecycle.cpp',
@@ -25,6 +26,8 @@ dmapp_lib = shared_library(
   'registration.cpp',
   'request.cpp',
   'scattered.cpp',
+  'stream_calls.cpp',
+  'stream_request.cpp',
   'sync_calls.cpp',
   'syncids.cpp',
   'transport.cpp',
@@ -37,3 +40,5 @@ dmapp_dep = declare_dependency(link_with: dmapp_lib, include_directories: dmapp_
 sdk_libraries += dmapp_lib
 sdk_objects += {'dmapp': {'objects': dmapp_lib.extract_all_objects(recursive: false)}}
 sdk_packages += {'cray-dmapp': [['-ldmapp', '-lpmi', '-lugni'], 'DMAPP, one-sided communication for Gemini and Aries']}
+
+subdir('shmem')

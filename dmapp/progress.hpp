@@ -72,6 +72,23 @@ class Progress {
     for (run_callbacks(); !done(); advance()) pause();
   }
 
+  // Waits for a write that brings no event.
+  template <class Done>
+  void spin_for(gnisim_wait_t awaited, Done done) {
+    if (done()) return;
+    awaited.is_endless = has_callbacks_ ? 0 : 1;
+    const WaitScope waiting(awaited);
+    do {
+      relax();
+    } while (!done());
+  }
+  // Follows a fruitless look at memory.
+  void relax() {
+    transport_.reap();
+    serve_if_needed();
+    gnisim_relax();
+  }
+
   // Waits for all PEs. It keeps advancing, since peers may still need this PE to serve its queue and its
   // collectives. False if a PE has ended in a job that keeps going; it has then waited for the others.
   bool barrier(const char* call);

@@ -60,16 +60,6 @@ dmapp_return_t post_declined(Call call, Runtime& runtime, gni_ep_handle_t endpoi
   return request.finish();
 }
 
-void post_run(Request& request, const Runtime& runtime, Direction direction, const RemoteAddress& remote,
-              const std::byte* local, uint64_t bytes) {
-  for (uint64_t done = 0; done < bytes; done += post_bytes_max) {
-    gni_post_descriptor_t descriptor;
-    describe_run(descriptor, runtime, direction, remote + done, local + done, bytes,
-                 std::min(bytes - done, post_bytes_max));
-    request.post(remote.endpoint, descriptor);
-  }
-}
-
 [[gnu::noinline]] dmapp_return_t transfer_nothing(Call call, Runtime& runtime, Direction direction,
                                                   dmapp_pe_t pe) {
   if (direction == Direction::get)

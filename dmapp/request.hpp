@@ -138,8 +138,16 @@ inline constexpr uint64_t post_bytes_max = uint64_t{1} << 30;
   descriptor.src_cq_hndl = nullptr;
 }
 
-void post_run(Request& request, const Runtime& runtime, Direction direction, const RemoteAddress& remote,
-              const std::byte* local, uint64_t bytes);
+template <class AnyRequest>
+void post_run(AnyRequest& request, const Runtime& runtime, Direction direction, const RemoteAddress& remote,
+              const std::byte* local, uint64_t bytes) {
+  for (uint64_t done = 0; done < bytes; done += post_bytes_max) {
+    gni_post_descriptor_t descriptor;
+    describe_run(descriptor, runtime, direction, remote + done, local + done, bytes,
+                 std::min(bytes - done, post_bytes_max));
+    request.post(remote.endpoint, descriptor);
+  }
+}
 
 }  // namespace gnisim::dmapp
 

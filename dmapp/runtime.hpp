@@ -4,6 +4,7 @@
 // Service interface. Each part has its own lock, and a transfer that completes within its call takes none.
 #pragma once
 
+#include "exchanges.hpp"
 #include "heap.hpp"
 #include "locks.hpp"
 #include "progress.hpp"
@@ -30,6 +31,7 @@ struct Runtime {
         heap(network.job().sheap_seg.addr, network.job().sheap_seg.len),
         psets({network, transport, progress}),
         locks({network, transport, progress}, lock_count),
+        exchanges({network, transport, progress}),
         queue({network, transport, progress}, granted.queue_flags) {
     progress.add_service(psets);
     progress.add_service(queue);
@@ -48,6 +50,7 @@ struct Runtime {
   Registrations registrations;
   Psets psets;
   Locks locks;
+  Exchanges exchanges;
   ActiveMessageQueue queue;
 };
 

@@ -1,16 +1,11 @@
 // The entry points that wait for requests, test them, or make progress.
+#include <dmappx.h>
+
 #include "entry.hpp"
 
 using namespace gnisim::dmapp;
 
 namespace {
-
-dmapp_return_t complete_implicit(Runtime& runtime) {
-  // An _nbi put that completed within its call has left its memory fence to this point.
-  std::atomic_thread_fence(std::memory_order_seq_cst);
-  runtime.unsynced.sync(runtime.implicit);
-  return runtime.implicit.take_result();
-}
 
 // Completes the request of a syncid. With `flag` it tests once, and without it waits.
 dmapp_return_t complete(const char* call, Runtime& runtime, dmapp_syncid_handle_t& handle, int* flag) {
@@ -55,18 +50,13 @@ dmapp_return_t dmapp_gsync_test(int* flag) {
   GNISIM_REQUIRE(flag);
   return with_runtime(__func__, [&](const char* /*call*/, Runtime& runtime) {
     *flag = runtime.progress.poll([&] { return runtime.implicit.is_finished(); }) ? 1 : 0;
-    return *flag != 0 ? complete_implicit(runtime) : DMAPP_RC_SUCCESS;
+    return *flag != 0 ? take_completed(runtime, runtime.implicit) : DMAPP_RC_SUCCESS;
   });
 }
 
 dmapp_return_t dmapp_gsync_wait() {
   return with_runtime(__func__, [](const char* /*call*/, Runtime& runtime) {
-    // Posts that other threads make meanwhile are not waited for, since they might never end.
-    const uint64_t last = runtime.transport.last_number();
-    runtime.progress.wait_until([&] {
-      return runtime.implicit.is_finished() || !runtime.transport.has_post_up_to(runtime.implicit, last);
-    });
-    return complete_implicit(runtime);
+    return complete_so_far(runtime, runtime.implicit);
   });
 }
 
@@ -90,5 +80,35 @@ dmapp_return_t dmapp_deregister_progress_cb(int (*progress_cb)(void*)) {
   GNISIM_REQUIRE(progress_cb);
   return with_runtime(__func__, [&](const char* call, Runtime& runtime) {
     return runtime.progress.remove_callback(call, progress_cb);
+  });
+}
+
+dmapp_return_t dmappx_wait_until(const char* call, const char* what, dmapp_pe_t pe, int (*holds)(void*),
+                                 void* data) {
+  return for_runtime(call, [&](Runtime& runtime) {
+    runtime.progress.spin_for({what, pe}, [&] { return holds(data) != 0; });
+    return DMAPP_RC_SUCCESS;
+  });
+}
+
+dmapp_return_t dmappx_note_poll(const char* call, int has_held) {
+  return for_runtime(call, [&](Runtime& runtime) {
+    if (has_held == 0) runtime.progress.relax();
+    return DMAPP_RC_SUCCESS;
+  });
+}
+
+dmapp_return_t dmappx_barrier(const char* call) {
+  return for_runtime(call, [&](Runtime& runtime) {
+    return runtime.progress.barrier(call)
+               ? DMAPP_RC_SUCCESS
+               : reject(call, DMAPP_RC_TRANSACTION_ERROR, "a PE has ended without this call");
+  });
+}
+
+dmapp_return_t dmappx_exchange(const dmappx_exchange_t* exchange, const void* sent, void* received,
+                               size_t bytes) {
+  return for_runtime(exchange->call, [&](Runtime& runtime) {
+    return runtime.exchanges.make(*exchange, sent, received, bytes);
   });
 }

@@ -1,6 +1,7 @@
 #include "transport.hpp"
 
 #include <algorithm>
+#include <cstdio>
 
 namespace gnisim::dmapp {
 namespace {
@@ -57,6 +58,10 @@ gni_return_t Transport::post(gni_ep_handle_t endpoint, const gni_post_descriptor
   ++by_engine_[is_rdma(descriptor) ? 1 : 0];
   add_locked(counter.pending, 1);
   gnisim_operation_begin(&post.operation->mark);
+  if (post.operation->stream != 0) {
+    gnisim_operation_order(post.operation->stream, post.operation->after);
+    last_operation_.store(std::max(last_operation(), post.operation->mark.id), std::memory_order_release);
+  }
   const gni_return_t result = post_to(endpoint, post.descriptor);
   gnisim_operation_end();
   if (result != GNI_RC_SUCCESS) recycle(post);
@@ -76,16 +81,20 @@ void Transport::reap_locked(size_t left) {
     const gni_return_t result = GNI_GetCompleted(completions_, entry, &descriptor);
     if (descriptor == nullptr) continue;
     Post& post = *reinterpret_cast<Post*>(descriptor->post_id);
-    if (result != GNI_RC_SUCCESS) {
-      std::array<char, 100> text{};
-      GNI_CqErrorStr(entry, text.data(), text.size());
-      reject(post.operation->call, DMAPP_RC_TRANSACTION_ERROR,
-             "%" PRIu64 " bytes at %#" PRIx64 " of PE %" PRIu64 " failed with %s", descriptor->length,
-             descriptor->remote_addr, GNI_CQ_GET_INST_ID(entry), text.data());
-      post.counter->failed = true;
-    }
+    if (result != GNI_RC_SUCCESS) fail(post, entry);
     recycle(post);
   }
+}
+
+void Transport::fail(const Post& post, gni_cq_entry_t entry) {
+  std::array<char, 100> status{};
+  GNI_CqErrorStr(entry, status.data(), status.size());
+  std::array<char, 200> cause{};
+  snprintf(cause.data(), cause.size(), "%" PRIu64 " bytes at %#" PRIx64 " of PE %" PRIu64 " failed with %s",
+           post.descriptor.length, post.descriptor.remote_addr, GNI_CQ_GET_INST_ID(entry), status.data());
+  if (post.counter->on_failure != nullptr) post.counter->on_failure(post.operation->call, cause.data());
+  reject(post.operation->call, DMAPP_RC_TRANSACTION_ERROR, "%s", cause.data());
+  post.counter->failed = true;
 }
 
 void Transport::recycle(Post& post) {

@@ -14,6 +14,8 @@ namespace gnisim::dmapp {
 struct CompletionCounter {
   std::atomic<uint32_t> pending{0};
   std::atomic<bool> failed{false};
+  // A runtime may take a failure as soon as it is reaped.
+  void (*on_failure)(const char* call, const char* cause) = nullptr;
 
   bool is_finished() const { return pending.load(std::memory_order_acquire) == 0; }
   // Each failure is reported once. It was explained when it was reaped.
@@ -35,6 +37,9 @@ struct Operation {
   const char* call;
   Kind kind;
   gnisim_operation_t mark;
+  // As for gnisim_operation_order.
+  uint64_t stream = 0;
+  uint64_t after = 0;
 };
 
 // Fills in only the fields of a descriptor that its type needs, as uGNI reads no more.
@@ -75,6 +80,7 @@ class Transport {
 
   // Posts are numbered in order, and this gives the number of the latest.
   uint64_t last_number() const { return last_number_.load(); }
+  uint64_t last_operation() const { return last_operation_.load(); }
   bool has_in_order_post(gni_ep_handle_t endpoint, bool on_bte);
   bool has_post_up_to(const CompletionCounter& counter, uint64_t number);
 
@@ -92,6 +98,7 @@ class Transport {
 
   // Reaps until only `left` posts are outstanding, or no more have completed.
   void reap_locked(size_t left = 0);
+  static void fail(const Post& post, gni_cq_entry_t entry);
   void recycle(Post& post);
 
   gni_cq_handle_t completions_;
@@ -103,6 +110,7 @@ class Transport {
   std::array<uint32_t, 2> by_engine_{};
   std::atomic<uint32_t> outstanding_count_{0};
   std::atomic<uint64_t> last_number_{0};
+  std::atomic<uint64_t> last_operation_{0};
 };
 
 }  // namespace gnisim::dmapp

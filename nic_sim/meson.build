@@ -88,7 +88,7 @@ port_lib = static_library(
 port_dep = declare_dependency(link_with: port_lib, dependencies: [core_dep, dl_dep])
 
 interface_names = custom_target(
-  input: ['../ugni/include/gni_pub.h', '../dmapp/include/dmapp.h'],
+  input: ['../ugni/include/gni_pub.h', '../dmapp/include/dmapp.h', '../dmapp/shmem/include/shmem.h'],
   output: 'interface_names.inc',
   command: [find_program('../tools/scripts/list-interface'), '@INPUT@', meson.get_compiler('c').cmd_array()],
   capture: true,
@@ -140,6 +140,7 @@ checker_lib = static_library(
   'checker',
   'checker/access.cpp',
   'checker/checker.cpp',
+  'checker/collective_calls.cpp',
   'checker/flag_words.cpp',
   'checker/happens_before.cpp',
   'checker/heap_blocks.cpp',

@@ -111,6 +111,7 @@ command_lib = static_library(
   'gnisim/run/doctor_command.cpp',
   'gnisim/run/job_processes.cpp',
   'gnisim/run/launcher.cpp',
+  'gnisim/run/oshrun.cpp',
   'gnisim/run/output_relay.cpp',
   'gnisim/run/preemption_threads.cpp',
   'gnisim/run/saved_run.cpp',
@@ -148,7 +149,7 @@ gnisim_exe = executable('gnisim', 'gnisim/main.cpp', dependencies: command_dep, 
 drivers_dir = get_option('libdir') / 'gnisim' / 'bin'
 drivers_to_bindir = run_command(relative_path, get_option('prefix') / drivers_dir, install_dirs['bindir'], check: true).stdout().strip()
 install_symlink('aprun', pointing_to: 'gnisim', install_dir: get_option('bindir'))
-foreach driver : ['cc', 'CC', 'ftn']
+foreach driver : ['cc', 'CC', 'ftn', 'oshcc', 'oshc++', 'oshfort', 'oshrun']
   install_symlink(driver, pointing_to: drivers_to_bindir / 'gnisim', install_dir: drivers_dir)
 endforeach
 
@@ -175,6 +176,7 @@ foreach name, package : sdk_packages
       'description': package[1],
       'version': meson.project_version(),
       'includedir': ways['libdir_to_includedir'],
+      'more_cflags': package[0].contains('-lsma') ? ' -I${includedir}/gnisim' : '',
       'libs': package[0].length() == 0 ? '' : ' '.join(['-L${libdir}', '-Wl,-rpath,${libdir}'] + package[0]),
       'static_libs': package[0].length() == 0 ? '' : '-lugni -lstdc++ -lm ' + static_fork_flag,
     },
@@ -196,7 +198,7 @@ sdk_target = custom_target(
 
 # For a project that has gnisim as a subproject.
 meson.override_find_program('gnisim', gnisim_exe)
-sdk_includes = [ugni_include, cray_include, dmapp_include]
+sdk_includes = [ugni_include, cray_include, dmapp_include, shmem_include]
 foreach name : sdk_packages.keys() + 'gnisim'
   meson.override_dependency(name, declare_dependency(link_with: sdk_libraries, include_directories: sdk_includes, sources: sdk_target))
 endforeach

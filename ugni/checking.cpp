@@ -13,7 +13,8 @@ using namespace gnisim;
 using namespace gnisim::ugni;
 
 static_assert(GNISIM_CALL_BLOCKING == call_blocking && GNISIM_CALL_NOT_ATOMIC == call_not_atomic &&
-              GNISIM_CALL_INTERNAL == call_internal);
+              GNISIM_CALL_INTERNAL == call_internal && GNISIM_CALL_UNFENCED == call_unfenced &&
+              GNISIM_CALL_SIGNAL == call_signal);
 
 namespace {
 
@@ -50,6 +51,28 @@ void gnisim_symmetric_call(const char* text) {
   guarded(__func__, [&] {
     Port::if_open()->ask(protocol::NoteSymmetric{text, Port::if_open()->current_site()});
   });
+}
+
+void gnisim_collective_begin(const gnisim_collective_t* collective) {
+  if (gnisim_checking() == 0 || collective == nullptr || collective->text == nullptr) return;
+  guarded(__func__, [&] {
+    const auto& [text, group, first, stride, count, work, may_repeat] = *collective;
+    Port& port = *Port::if_open();
+    port.ask(protocol::NoteSymmetric{
+        text, port.current_site(), port::thread_number(),
+        CollectiveCall{group, first, stride, static_cast<uint32_t>(count), work, may_repeat != 0}});
+  });
+}
+
+void gnisim_collective_end(const gnisim_collective_t* collective) {
+  if (collective != nullptr && collective->work != 0)
+    port::note(GNISIM_NOTE_LEAVE_COLLECTIVE, collective->work);
+}
+
+void gnisim_access(const void* address, size_t bytes, gnisim_access_kind_t kind) {
+  constexpr std::array kinds = {GNISIM_NOTE_LOAD, GNISIM_NOTE_STORE, GNISIM_NOTE_ATOMIC_LOAD};
+  if (bytes != 0 && static_cast<size_t>(kind) < kinds.size())
+    port::note(kinds[kind], raw(address_of(address)), bytes);
 }
 
 void gnisim_heap_changed(void* former, size_t former_bytes, void* block, size_t bytes) {

@@ -2,7 +2,7 @@
 #include <gnisim.h>
 
 #include <algorithm>
-#include <map>
+#include <cstdio>
 
 #include "nic_sim/port/costs.hpp"
 #include "nic_sim/port/diagnostics.hpp"
@@ -10,6 +10,7 @@
 #include "nic_sim/port/mappable_memory.hpp"
 #include "nic_sim/port/static_data.hpp"
 #include "nic_sim/port/wait.hpp"
+#include "nic_sim/protocol/verdicts.hpp"
 #include "ugni/memory.hpp"
 
 using namespace gnisim;
@@ -51,6 +52,11 @@ void gnisim_operation_begin(gnisim_operation_t* operation) {
   if (operation == nullptr || port == nullptr) return;
   if (operation->id == 0) operation->id = port->new_operation_id();
   port::this_thread.operation = {operation->id, operation->bytes, operation->attempt, operation->library};
+}
+
+void gnisim_operation_order(uint64_t stream, uint64_t after) {
+  port::this_thread.operation.stream = stream;
+  port::this_thread.operation.after = after;
 }
 
 void gnisim_operation_end() {
@@ -110,6 +116,14 @@ int gnisim_losses() {
 void gnisim_stranded(const char* call, int pe) {
   if (Port* port = Port::if_open()) port::end_stranded(*port, call, static_cast<Pe>(pe));
   std::abort();
+}
+
+void gnisim_abort(int status, const char* reason) {
+  if (reason != nullptr) port::say("%s", reason);
+  status = protocol::exit_status_of(status);
+  if (Port* port = Port::if_open()) port::abort_job(*port, status, reason != nullptr ? reason : "");
+  std::fflush(nullptr);
+  _exit(status);
 }
 
 int gnisim_explaining() { return port::explaining() ? 1 : 0; }

@@ -8,6 +8,7 @@ using namespace gnisim::ugni;
 namespace {
 
 static_assert(GNISIM_PIECES_MAX == pieces_max && GNISIM_PIECE_BYTES_MAX == piece_bytes_max);
+static_assert(GNISIM_AMO_ANY_CHIP == AmoCommand::any_chip && GNISIM_AMO_2_BYTES == AmoCommand::two_bytes);
 
 // With its flag, a response fills at most one line.
 constexpr uint64_t flagged_bytes_max = 64 - GNI_FMA_FLAGGED_RESPONSE_SIZE;

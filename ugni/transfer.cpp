@@ -14,6 +14,20 @@ bool is_for_daemon(const Transaction& transaction) {
          (transaction.unit == Unit::bte && transaction.length >= overlap_bytes_min);
 }
 
+uint8_t traits_of(uint16_t cq_mode) {
+  constexpr auto traits = std::to_array<std::pair<uint16_t, Descriptor::Trait>>({
+      {GNI_CQMODE_LOCAL_EVENT, Descriptor::local_event},
+      {GNISIM_CQMODE_BLOCKING, Descriptor::blocking},
+      {GNISIM_CQMODE_ALL_OR_NOTHING, Descriptor::all_or_nothing},
+      {GNISIM_CQMODE_REPAIR, Descriptor::repair},
+      {GNISIM_CQMODE_SIGNAL, Descriptor::signal},
+      {GNISIM_CQMODE_BUFFERED, Descriptor::buffered},
+  });
+  uint8_t all = 0;
+  for (const auto& [mode, trait] : traits) all |= (cq_mode & mode) != 0 ? trait : 0;
+  return all;
+}
+
 // Under --check this reports a descriptor that is posted again too early. It gives the id of the operation,
 // which the program's taking of the post's entries retires.
 [[gnu::cold]] uint64_t watch_post(gni_cq& queue, uint32_t tid, const gni_post_descriptor_t& descriptor) {
@@ -118,7 +132,9 @@ gni_return_t launch(const char* call, gni_ep& endpoint, gni_cq* queue, gni_post_
   if (transactions[0].unit == Unit::fma)
     count(nic.statistics.fma_launches, static_cast<uint32_t>(transactions.size()));
 
-  while (!transactions.empty() && !is_for_daemon(transactions[0]) &&
+  const bool follows_in_stream =
+      port::this_thread.operation.after != 0 || (descriptor.cq_mode & GNISIM_CQMODE_SIGNAL) != 0;
+  while (!follows_in_stream && !transactions.empty() && !is_for_daemon(transactions[0]) &&
          drive(port, transactions[0], offsets, remote_overrun))
     transactions = transactions.subspan(1);
   if (transactions.empty()) {
@@ -144,11 +160,7 @@ gni_return_t launch(const char* call, gni_ep& endpoint, gni_cq* queue, gni_post_
       completion.operation.id =
           watch_post(*queue, static_cast<uint32_t>(cq_entry::Tid::get(body)), descriptor);
   }
-  completion.traits =
-      ((events & GNI_CQMODE_LOCAL_EVENT) != 0 ? Descriptor::local_event : 0) |
-      ((descriptor.cq_mode & GNISIM_CQMODE_BLOCKING) != 0 ? Descriptor::blocking : 0) |
-      ((descriptor.cq_mode & GNISIM_CQMODE_ALL_OR_NOTHING) != 0 ? Descriptor::all_or_nothing : 0) |
-      ((descriptor.cq_mode & GNISIM_CQMODE_REPAIR) != 0 ? Descriptor::repair : 0);
+  completion.traits = traits_of(descriptor.cq_mode);
   return submit(call, port, completion, transactions, offsets);
 }
 

@@ -19,7 +19,9 @@ bool Witnesses::is_known_to(const VectorClock& clock) const {
 bool Post::follows(const Post& earlier) const {
   if (process != earlier.process) return false;
   if (context == 0 && earlier.context == 0) return relation(ordering(), earlier.ordering()) != Relation::free;
-  return context == earlier.context && target == earlier.target && context_fences > earlier.context_fences;
+  if (context != earlier.context || target != earlier.target) return false;
+  if (is_signal() && call == earlier.call) return true;
+  return !has(call_unfenced) && !earlier.has(call_unfenced) && context_fences > earlier.context_fences;
 }
 
 std::optional<Extent> Post::flag() const {
@@ -30,7 +32,7 @@ std::optional<Extent> Post::flag() const {
 
 Use remote_use(const Post& post) {
   const Transaction& transaction = post.transaction;
-  const bool is_atomic = post.is_word && (post.call_flags & call_not_atomic) == 0;
+  const bool is_atomic = post.is_word && !post.has(call_not_atomic);
   if (transaction.action == Action::get) return is_atomic ? Use::word_get : Use::get;
   if (post.is_put()) return !is_atomic ? Use::put : (post.is_relaxed ? Use::relaxed_word_put : Use::word_put);
   // Programs read a word atomically by an AMO that changes nothing.

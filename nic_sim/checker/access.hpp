@@ -52,6 +52,8 @@ class Witnesses {
 struct Post {
   bool is_put() const { return transaction.action == Action::put; }
   bool fetches() const { return transaction.writes_local(); }
+  bool has(CallFlag flag) const { return (call_flags & flag) != 0; }
+  bool is_signal() const { return has(call_signal) && transaction.action == Action::amo; }
   Ordering ordering() const { return {&transaction, promised_order, crosses_engines, false, fences_before}; }
   // Whether the interface promises that it lands after `earlier`.
   bool follows(const Post& earlier) const;
@@ -83,6 +85,7 @@ struct Post {
   // Of the runtime's call that has made it.
   uint64_t context = 0;
   uint32_t call_flags = 0;
+  uint64_t call = 0;
 
   // The rest is the checker's.
   Epoch posted;

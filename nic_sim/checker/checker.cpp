@@ -29,6 +29,10 @@ void Checker::note(ThreadId id, const gnisim_note& note, const SharedSite& site)
                     "flight together",
                     site ? fmt::format("{} at {}", site->call, site->place)
                          : "the calls of this MPI, or of one that gnisim run has not started"));
+  if (note.kind == GNISIM_NOTE_LEAVE_COLLECTIVE) {
+    const Thread& thread = order_.advance(id);
+    return collectives_.leave(thread.pe(), note.subject, thread.epoch());
+  }
   if (note.kind > GNISIM_NOTE_RELEASE_MESSAGE) {
     order_.follow(id, note, site);
     return sweep();
@@ -65,7 +69,7 @@ void Checker::access_by_cpu(ThreadId id, Use use, Extent extent, const SharedSit
   Thread& thread = order_.advance(id);
   const Access access{extent, use, thread.pe(), thread.epoch(), site, nullptr};
   check_released_messages(id.process, access);
-  add(id.process, access.pe, access, thread.clock);
+  add(id.process, access.pe, access, thread.outlook());
   if (use == Use::atomic_store) order_.write_word(thread, extent, site);
 }
 

@@ -8,6 +8,7 @@
 #include <functional>
 #include <span>
 
+#include "nic_sim/checker/collective_calls.hpp"
 #include "nic_sim/checker/happens_before.hpp"
 #include "nic_sim/checker/heap_blocks.hpp"
 #include "nic_sim/checker/history.hpp"
@@ -46,8 +47,13 @@ class Checker {
   std::vector<Extent> allocate(ThreadId id, Extent block, const SharedSite& site);
   // `is_kept` says that the block only changes its size.
   void free(ThreadId id, Address start, const SharedSite& site, bool is_kept);
-  void compare_call(Pe pe, uint32_t pes, std::string text, SharedSite site) {
-    heap_.compare_call(pe, pes, std::move(text), std::move(site));
+  void compare_heap_call(Pe pe, uint32_t pes, const std::string& text, const SharedSite& site) {
+    heap_calls_.compare(findings_, Misuse::heap_calls_differ, pe, pes, text, site);
+  }
+  void enter_collective(ThreadId id, const CollectiveCall& call, const std::string& text,
+                        const SharedSite& site) {
+    const Thread& thread = order_.advance(id);
+    collectives_.enter(thread.pe(), call, text, site, thread.outlook());
   }
   void deregister(ThreadId id, NicAddress nic, RegionSlot slot, Place base, uint64_t bytes,
                   const SharedSite& site);
@@ -78,6 +84,8 @@ class Checker {
   HappensBefore order_;
   History history_;
   HeapBlocks heap_{findings_};
+  MatchedCalls heap_calls_;
+  CollectiveCalls collectives_{findings_};
   std::map<Place, ReleasedMessage> released_messages_;
   // Some process synchronises unseen, so between PEs only transfers that are in flight together count.
   bool is_blind_ = false;

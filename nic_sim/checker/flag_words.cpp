@@ -23,13 +23,16 @@ FlagWords::Word& FlagWords::at(Space space, Extent extent, Time now) {
   return word;
 }
 
-void FlagWords::add_herald(Word& word, SharedPost post) {
+SharedPost FlagWords::add_herald(Word& word, SharedPost post) {
   constexpr size_t heralds_max = 64;
   std::erase_if(word.heralds, [&](const SharedPost& earlier) {
     return post->follows(*earlier) || earlier->remote_end.is_known_to(word.clock);
   });
-  if (word.heralds.size() == heralds_max) word.heralds.erase(word.heralds.begin());
   word.heralds.push_back(std::move(post));
+  if (word.heralds.size() <= heralds_max) return nullptr;
+  SharedPost oldest = word.heralds.front();
+  word.heralds.erase(word.heralds.begin());
+  return oldest;
 }
 
 void FlagWords::add_sighting(Word& word, Time read, Epoch known) {

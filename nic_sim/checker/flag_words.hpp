@@ -28,7 +28,8 @@ class FlagWords {
 
   size_t size() const { return words_.size(); }
   Word& at(Space space, Extent extent, Time now);
-  static void add_herald(Word& word, SharedPost post);
+  // Gives the oldest, if that has had to make room.
+  static SharedPost add_herald(Word& word, SharedPost post);
   static void add_sighting(Word& word, Time read, Epoch known);
 
   template <class Visit>

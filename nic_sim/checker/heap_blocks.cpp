@@ -130,22 +130,4 @@ void HeapBlocks::report_freed(const Post& post, Extent extent, Pe owner, const B
   });
 }
 
-void HeapBlocks::compare_call(Pe pe, uint32_t pes, std::string text, SharedSite site) {
-  const uint64_t number = ++calls_made_[pe];
-  // After the first difference, all are out of step.
-  if (calls_differ_ || number <= calls_done_) return;
-  const Finding::Side side{pe, std::move(site), ""};
-  if (number > calls_done_ + calls_.size()) calls_.push_back({side, text});
-  SymmetricCall& call = calls_.at(number - calls_done_ - 1);
-  ++call.pes_seen;
-  calls_differ_ = call.text != text;
-  if (calls_differ_) {
-    findings_.add({Misuse::heap_calls_differ,
-                   fmt::format("as their call number {}, PE {} makes {} and PE {} makes {}", number,
-                               raw(call.first.pe), call.text, raw(pe), text),
-                   {call.first, side}});
-  }
-  for (; !calls_.empty() && calls_.front().pes_seen == pes; ++calls_done_) calls_.pop_front();
-}
-
 }  // namespace gnisim::checker

@@ -5,7 +5,6 @@
 // initiator's.
 #pragma once
 
-#include <deque>
 #include <map>
 #include <unordered_map>
 
@@ -44,9 +43,6 @@ class HeapBlocks {
   void check_remote(Post& post, Extent extent);
   void report_freed(const Post& post, Extent extent, Pe owner, const Block& block, const char* how);
 
-  // A call that all of the job's PEs must make alike.
-  void compare_call(Pe pe, uint32_t pes, std::string text, SharedSite site);
-
  private:
   struct Heap {
     std::map<Address, Block> blocks;
@@ -54,22 +50,11 @@ class HeapBlocks {
     // The ends, by their starts, of what peers have written to blocks that are yet to be allocated here.
     std::map<Address, Address> written_early;
   };
-  struct SymmetricCall {
-    observe::Finding::Side first;
-    std::string text;
-    uint32_t pes_seen = 0;
-  };
 
   void judge(const Post& post, Extent extent, Space process, Pe owner);
 
   observe::Findings& findings_;
   std::unordered_map<Space, Heap> heaps_;
-
-  // Those that some PE has yet to make, after `calls_done_` that all have.
-  std::deque<SymmetricCall> calls_;
-  uint64_t calls_done_ = 0;
-  std::unordered_map<Pe, uint64_t> calls_made_;
-  bool calls_differ_ = false;
 };
 
 // As in "the heap block of 64 bytes from main (halo.c:12)".

@@ -5,7 +5,11 @@
 namespace gnisim::checker {
 namespace {
 
-bool is_on_path(const Post& post) { return post.context != 0 || post.promised_order != Order::none; }
+// A runtime's blocking get is over when it returns, and nothing follows it.
+bool is_on_path(const Post& post) {
+  return post.context != 0 ? !(post.has(call_unfenced) && post.has(call_blocking) && post.fetches())
+                           : post.promised_order != Order::none;
+}
 
 bool is_fenced(const Post& post) {
   return post.transaction.unit == Unit::bte &&
@@ -35,20 +39,24 @@ void OrderedPosts::add(LaneName name, const SharedPost& post) {
     std::erase_if(lane.entries, [](const Entry& entry) { return entry.post.expired(); });
     lane.size_at_purge = lane.entries.size();
   }
-  lane.entries.push_back({post->posted.time, post});
+  lane.entries.push_back({post->posted.time, post->context_fences, post});
 }
 
 void OrderedPosts::prove_predecessors(const Post& post, Epoch epoch) {
-  if (is_on_path(post)) prove(path_of(post), post, epoch);
-  if (is_fenced(post)) prove(bte_lane, post, epoch);
+  const auto is_earlier = [&](const Entry& entry) { return entry.posted < post.posted.time; };
+  if (is_on_path(post) && (post.context == 0 || post.is_signal()))
+    prove(path_of(post), post, epoch, is_earlier);
+  if (post.context != 0 && !post.has(call_unfenced))
+    prove(path_of(post), post, epoch, [&](const Entry& entry) { return entry.fences < post.context_fences; });
+  if (is_fenced(post)) prove(bte_lane, post, epoch, is_earlier);
 }
 
-void OrderedPosts::prove(LaneName name, const Post& post, Epoch epoch) {
+template <class IsCandidate>
+void OrderedPosts::prove(LaneName name, const Post& post, Epoch epoch, IsCandidate is_candidate) {
   // A proved post mostly has its own predecessors proved, so the search ends soon after it has met such ones.
   constexpr int misses_max = 256;
   const std::vector<Entry>& entries = lanes_[name].entries;
-  auto entry = std::partition_point(entries.begin(), entries.end(),
-                                    [&](const Entry& each) { return each.posted < post.posted.time; });
+  auto entry = std::partition_point(entries.begin(), entries.end(), is_candidate);
   for (int misses = 0; entry != entries.begin() && misses < misses_max;) {
     const SharedPost earlier = (--entry)->post.lock();
     if (earlier == nullptr) continue;

@@ -37,6 +37,7 @@ class OrderedPosts {
   // A post that the history has dropped needs no proof.
   struct Entry {
     Time posted;
+    uint64_t fences;
     std::weak_ptr<Post> post;
   };
   struct Lane {
@@ -49,7 +50,9 @@ class OrderedPosts {
 
   static LaneName path_of(const Post& post);
   void add(LaneName name, const SharedPost& post);
-  void prove(LaneName name, const Post& post, Epoch epoch);
+  // The candidates are the first entries of the lane.
+  template <class IsCandidate>
+  void prove(LaneName name, const Post& post, Epoch epoch, IsCandidate is_candidate);
 
   std::map<LaneName, Lane> lanes_;
   uint64_t fences_ = 0;

@@ -14,6 +14,8 @@ uint64_t value_after(const Post& post, uint64_t before) {
   const Operator op = AmoCommand(transaction.command).op();
   if (transaction.length == sizeof(uint64_t))
     return combine(op, before, transaction.first, transaction.second);
+  if (transaction.length == sizeof(uint16_t))
+    return combine<uint16_t>(op, before, transaction.first, transaction.second);
   return combine<uint32_t>(op, before, transaction.first, transaction.second);
 }
 
@@ -23,7 +25,8 @@ void HappensBefore::post(Thread& thread, const SharedPost& post) {
   post->posted = thread.epoch();
   post->clock = pass_on(thread, post->site);
   thread.process->ordered.add(post);
-  if (post->is_put() && post->transaction.unit == Unit::fma && !post->is_awaited)
+  const bool is_buffered = post->context != 0 && post->has(call_blocking);
+  if (post->is_put() && (is_buffered || (post->transaction.unit == Unit::fma && !post->is_awaited)))
     post->local_end.add(post->posted);
 }
 
@@ -88,8 +91,9 @@ void HappensBefore::write_word(const SharedPost& post, Space space, Extent flag)
   FlagWords::Word& word = words_.at(space, flag, now_);
   word.clock.join(post->clock);
   word.value = value_after(*post, word.value);
-  if (post->transaction.has(Transaction::sync_flag) || OrderedPosts::may_have_predecessors(*post))
-    FlagWords::add_herald(word, post);
+  if (!post->transaction.has(Transaction::sync_flag) && !OrderedPosts::may_have_predecessors(*post)) return;
+  // Whoever reads the word learns of this post, which so speaks for the herald that has had to go.
+  if (const SharedPost dropped = FlagWords::add_herald(word, post)) prove(*dropped, post->posted);
 }
 
 void HappensBefore::read_part(Thread& thread, Post& writer, Extent part) {
@@ -122,7 +126,7 @@ void HappensBefore::take_event(Thread& thread, const gnisim_note& note) {
 void HappensBefore::complete(Thread& thread, Post& post, Completion completion) {
   // A runtime's context completes its transfers, whatever the calls below it have waited for.
   if (post.context == 0) return end(thread, post, completion);
-  if ((post.call_flags & call_blocking) != 0) end(thread, post, Completion::local);
+  if (post.has(call_blocking)) end(thread, post, Completion::local);
 }
 
 void HappensBefore::complete_context(Thread& thread, const gnisim_note& note) {

@@ -10,17 +10,21 @@ namespace {
 using observe::counted;
 using observe::Finding;
 
-// The C library's function that has made the access, or nothing.
+// The function of the C library or of a runtime that has made the access, or nothing.
 std::string_view library_call_of(const Access& access) {
   constexpr std::string_view prefix = "__wrap_";
   const std::string_view call = access.site ? std::string_view(access.site->call) : "";
   if (call.starts_with("__wrap__Zd")) return "operator delete";
   if (call.starts_with(prefix)) return call.substr(prefix.size());
-  return call.starts_with("__tsan_mem") ? call.substr(call.find("mem")) : "";
+  if (call.starts_with("__tsan_mem")) return call.substr(call.find("mem"));
+  return call.starts_with("__") ? "" : call;
 }
+
+bool is_of_shmem(const SharedSite& site) { return site && site->call.starts_with("shmem"); }
 
 std::string noun_for(const Access& access) {
   if (access.post != nullptr) return noun_for(*access.post);
+  if (is_of_shmem(access.site)) return access.site->call;
   constexpr std::array nouns = {"a load", "a store", "an atomic or volatile load",
                                 "an atomic or volatile store"};
   return nouns.at(raw(access.use));
@@ -78,20 +82,23 @@ std::string cure_of(const Access& earlier, const Access& later, bool is_started_
   const bool is_one_pe = earlier.pe == later.pe;
   const std::string completion = earlier.post != nullptr ? call_that_completes(*earlier.post) : "";
   const auto [first, second] = places_of(earlier.site, later.site);
+  const bool is_shmem = is_of_shmem(earlier.site) || is_of_shmem(later.site);
   if (is_started_before && !completion.empty()) {
     if (is_one_pe && first == second)
       return fmt::format("call {} after {}, before the program comes there again", completion, first);
     if (is_one_pe) return fmt::format("call {} after {} and before {}", completion, first, second);
-    return fmt::format(
-        "have PE {} call {} after {}, and before it synchronises with PE {}; a barrier completes "
-        "nothing",
-        raw(earlier.pe), completion, first, raw(later.pe));
+    return fmt::format("have PE {} call {} after {}, and before it synchronises with PE {}; {}",
+                       raw(earlier.pe), completion, first, raw(later.pe),
+                       is_shmem
+                           ? "only a barrier or shmem_clear_lock does that unasked, for the default context"
+                           : "a barrier completes nothing");
   }
+  const char* means = is_shmem ? "shmem_barrier_all, a lock, or a signal or flag that shmem_wait_until awaits"
+                               : "PMI_Barrier, a lock, or a flag that is polled with a volatile load";
   return fmt::format("synchronise the two {} between {} and {}{}, as by {}", is_one_pe ? "threads" : "PEs",
                      first, second,
                      completion.empty() ? "" : fmt::format(", once {} has completed the first", completion),
-                     is_one_pe ? "pthread_mutex_lock or a barrier of the threads"
-                               : "PMI_Barrier, a lock, or a flag that is polled with a volatile load");
+                     is_one_pe ? "pthread_mutex_lock or a barrier of the threads" : means);
 }
 
 }  // namespace
@@ -127,6 +134,10 @@ Finding::Side side_of(const Access& access) {
 
 std::string call_that_completes(const Post& post) {
   const std::string call = post.site ? post.site->call : "";
+  if (is_of_shmem(post.site)) {
+    if (post.has(call_blocking) && post.fetches()) return "";
+    return call.starts_with("shmem_ctx_") ? "shmem_ctx_quiet" : "shmem_quiet";
+  }
   if (post.context != 0 || (!call.starts_with("dmapp_") && !call.starts_with("GNI_")))
     return "the runtime's wait or flush";
   if (call.starts_with("GNI_")) return "GNI_CqWaitEvent for its GNI_CQMODE_GLOBAL_EVENT";

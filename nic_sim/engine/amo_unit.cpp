@@ -27,7 +27,8 @@ Outcome apply(const Transaction& transaction, const Route& route) {
   const Run run = route.remote.from(transaction.remote_offset);
   if (run.length < sizeof(Word)) return Outcome::failure(Cause::no_page, Phase::target_request);
   if (run.kind == Run::Kind::unmapped) return {Outcome::Kind::not_mapped};
-  if (!is_word(run.address, sizeof(Word))) return Outcome::failure(Cause::bad_command, Phase::target_request);
+  if (raw(run.address) % sizeof(Word) != 0)
+    return Outcome::failure(Cause::bad_command, Phase::target_request);
   Word old = 0;
   if (run.kind == Run::Kind::direct) {
     old = apply_to_mapped_word<Word>(transaction, pointer_to(run.address));
@@ -45,6 +46,7 @@ Outcome apply(const Transaction& transaction, const Route& route) {
 }  // namespace
 
 Outcome apply_amo_indirectly(Transaction transaction, Route route) {
+  if (transaction.length == 2) return apply<uint16_t>(transaction, route);
   return transaction.length == 8 ? apply<uint64_t>(transaction, route) : apply<uint32_t>(transaction, route);
 }
 

@@ -32,7 +32,8 @@ template <class Word>
 }
 
 [[gnu::always_inline]] inline Outcome apply_amo(const Transaction& transaction, const Route& route) {
-  if (!route.local.is_direct() || !route.remote.is_direct()) return apply_amo_indirectly(transaction, route);
+  if (!route.local.is_direct() || !route.remote.is_direct() || transaction.length == 2)
+    return apply_amo_indirectly(transaction, route);
   transaction.length == 8 ? apply_amo_directly<uint64_t>(transaction, route)
                           : apply_amo_directly<uint32_t>(transaction, route);
   return {};

@@ -13,7 +13,8 @@ inline bool is_word(Address address, uint64_t bytes) {
 // The kernel may tear a word, so one that is written must not be read meanwhile either.
 inline bool is_exclusive(const Transaction& transaction, Address start, uint64_t length) {
   return transaction.writes_remote() && !transaction.has(Transaction::message) &&
-         (is_word(start, length) || transaction.has(Transaction::sync_flag));
+         (transaction.action == Action::amo || is_word(start, length) ||
+          transaction.has(Transaction::sync_flag));
 }
 
 // By value, so that inline callers keep theirs in registers.

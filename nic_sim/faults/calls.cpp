@@ -12,7 +12,8 @@ namespace {
 // The build lists failing_calls, gni_codes and dmapp_codes from the installed headers.
 #include "interface_names.inc"
 
-bool is_of_dmapp(std::string_view call) { return call.starts_with("dmapp_"); }
+// SHMEM's routines fail with no code of their own, so they take DMAPP's.
+bool is_of_dmapp(std::string_view call) { return !call.starts_with("GNI_"); }
 
 // By their numbers.
 std::span<const std::string_view> codes_of(std::string_view call) {
@@ -21,7 +22,7 @@ std::span<const std::string_view> codes_of(std::string_view call) {
 
 Calls calls_named(std::string_view name) {
   if (lower_case(name).starts_with("pmi"))
-    throw BadInput(in_quotes(name) + " cannot be refused; only calls that begin with GNI_ or dmapp_ can");
+    throw BadInput(in_quotes(name) + " cannot be refused; only those of uGNI, DMAPP and SHMEM can");
   if (name.find('*') == std::string_view::npos)
     return {failing_calls.at(parse_choice(name, failing_calls, "function"))};
   Calls calls;
@@ -59,7 +60,7 @@ const Calls& calls_with_shortages() {
       "GNI_EpPostData, GNI_EpPostDataWId, GNI_MsgqInit, GNI_MsgqSend, GNI_DqueueInit, GNI_DqueuePut,"
       "dmapp_init, dmapp_init_ext, dmapp_sheap_*alloc, dmapp_mem_register, dmapp_*put*, dmapp_get,"
       "dmapp_get_nb*, dmapp_i*get*, dmapp_gather*, dmapp_scatter*, dmapp_a*_qw*, dmapp_c_pset_create,"
-      "dmapp_lock_acquire, dmapp_queue_attach");
+      "dmapp_lock_acquire, dmapp_queue_attach, sh*");
   return calls;
 }
 

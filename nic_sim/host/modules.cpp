@@ -83,21 +83,27 @@ bool is_own_code(const void* address) {
   return is_linked_in(address) || is_own_library(locate_code(address).module);
 }
 
+std::string documented_name(std::string symbol) {
+  if (symbol.starts_with("psh") || symbol.starts_with("pstart_pes")) symbol.erase(0, 1);
+  if (symbol.ends_with('_')) symbol.pop_back();
+  return symbol;
+}
+
 std::string outermost_own_call() {
   const OwnStack stack = OwnStack::unwind(__builtin_frame_address(0));
   std::string name;
   for (const void* address : stack.returns()) {
     Dl_info found{};
     if (dladdr(address, &found) == 0 || !is_own_library(found.dli_fname)) break;
-    if (found.dli_sname != nullptr) name = found.dli_sname;
+    if (found.dli_sname != nullptr) name = documented_name(found.dli_sname);
   }
   return name;
 }
 
 bool is_own_library(std::string_view path) {
-  constexpr std::array<std::string_view, 11> names = {
-      "libugni", "libdmapp",      "libpmi",       "libalpslli",           "libalpsutil",        "libudreg",
-      "librca",  "libwlm_detect", "libhugetlbfs", "libgnisim_simulation", "libgnisim_mpi_edges"};
+  constexpr std::array<std::string_view, 12> names = {
+      "libugni",  "libsma", "libdmapp",      "libpmi",       "libalpslli",           "libalpsutil",
+      "libudreg", "librca", "libwlm_detect", "libhugetlbfs", "libgnisim_simulation", "libgnisim_mpi_edges"};
   const std::string_view file = path.substr(path.rfind('/') + 1);
   return std::find(names.begin(), names.end(), file.substr(0, file.find('.'))) != names.end();
 }

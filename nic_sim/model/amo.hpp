@@ -32,7 +32,7 @@ class AmoCommand {
 
   constexpr bool fetches() const { return (bits_ & no_fetch) == 0; }
   constexpr bool cached() const { return (bits_ & (second_generation() ? 0x20 : 0x10)) != 0; }
-  constexpr uint32_t bytes() const { return (bits_ & narrow) != 0 ? 4 : 8; }
+  constexpr uint32_t bytes() const { return (bits_ & narrow) == 0 ? 8 : ((bits_ & two_bytes) != 0 ? 2 : 4); }
 
   constexpr Operator op() const {
     if (second_generation()) return static_cast<Operator>(bits_ & 0x1E);
@@ -54,10 +54,17 @@ class AmoCommand {
       return known && !(chip == Chip::gemini && is_plain_first_and_xor());
     }
     constexpr uint32_t known_operators = 0b0111'0111'0011'1111;
-    const bool known = (bits_ & ~(narrow | no_fetch | 0x7F)) == 0 && ((bits_ & 1) != 0) == (bytes() == 8) &&
-                       (known_operators >> raw(op()) / 2 & 1) != 0;
-    return known && chip == Chip::aries && !(op() == Operator::float_add && bytes() == 8);
+    const bool known = (bits_ & ~(any_chip | two_bytes | narrow | no_fetch | 0x7F)) == 0 &&
+                       ((bits_ & 1) != 0) == (bytes() == 8) && (known_operators >> raw(op()) / 2 & 1) != 0;
+    if ((bits_ & two_bytes) != 0 && (bytes() != 2 || (bits_ & any_chip) == 0 || op() >= Operator::float_min))
+      return false;
+    return known && (chip == Chip::aries || (bits_ & any_chip) != 0) &&
+           !(op() == Operator::float_add && bytes() == 8);
   }
+
+  // gnisim.h adds these two to the second generation.
+  static constexpr uint32_t any_chip = 0x1000;
+  static constexpr uint32_t two_bytes = 0x2000;
 
  private:
   static constexpr uint32_t no_fetch = 0x100;
@@ -69,12 +76,10 @@ class AmoCommand {
   uint32_t bits_;
 };
 
-// What a word holds after the operation. Word is uint32_t or uint64_t.
+// What a word holds after the operation. Word is unsigned, of 2, 4 or 8 bytes.
 template <class Word>
 constexpr Word combine(Operator op, Word word, Word first, Word second) {
   using Signed = std::make_signed_t<Word>;
-  using Real = std::conditional_t<sizeof(Word) == 4, float, double>;
-  const auto real = [](Word bits) { return std::bit_cast<Real>(bits); };
   switch (op) {
     case Operator::bit_and: return word & first;
     case Operator::bit_or: return word | first;
@@ -85,9 +90,14 @@ constexpr Word combine(Operator op, Word word, Word first, Word second) {
     case Operator::int_min: return static_cast<Signed>(first) < static_cast<Signed>(word) ? first : word;
     case Operator::int_max: return static_cast<Signed>(first) > static_cast<Signed>(word) ? first : word;
     case Operator::int_add: return word + first;
-    case Operator::float_min: return real(first) < real(word) ? first : word;
-    case Operator::float_max: return real(first) > real(word) ? first : word;
-    case Operator::float_add: return std::bit_cast<Word>(real(word) + real(first));
+    default: break;
+  }
+  if constexpr (sizeof(Word) >= sizeof(float)) {
+    using Real = std::conditional_t<sizeof(Word) == sizeof(float), float, double>;
+    const auto real = [](Word bits) { return std::bit_cast<Real>(bits); };
+    if (op == Operator::float_min) return real(first) < real(word) ? first : word;
+    if (op == Operator::float_max) return real(first) > real(word) ? first : word;
+    if (op == Operator::float_add) return std::bit_cast<Word>(real(word) + real(first));
   }
   return word;
 }

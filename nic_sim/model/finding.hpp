@@ -35,8 +35,11 @@ enum class Misuse : uint8_t {
   shared_queue,
   queue_only_tested,
   fork_loses_pages,
+  not_symmetric,
+  collectives_differ,
+  psync_reused,
 };
-constexpr Misuse last_of(Misuse /*any*/) { return Misuse::fork_loses_pages; }
+constexpr Misuse last_of(Misuse /*any*/) { return Misuse::psync_reused; }
 
 struct MisuseInfo {
   std::string_view name;
@@ -82,6 +85,11 @@ inline constexpr auto misuses = std::to_array<MisuseInfo>({
     {"queue-only-tested", false, "poll a send queue with GNI_CqGetEvent"},
     {"fork-loses-pages", false,
      "touch no registered memory in the child, or create the domain with GNI_CDM_MODE_FORK_FULLCOPY"},
+    {"not-symmetric", true,
+     "use a block from shmem_malloc, or a global or static variable of the executable"},
+    {"collectives-differ", true,
+     "have all members make the same calls, with the same arguments, in the same order"},
+    {"psync-reused", true, "put a barrier between the two collectives, or give each a pSync of its own"},
 });
 static_assert(misuses.size() == static_cast<size_t>(last_of(Misuse{})) + 1);
 

@@ -33,6 +33,8 @@ enum gnisim_note_kind {
   GNISIM_NOTE_FENCE,
   GNISIM_NOTE_COMPLETE,
   GNISIM_NOTE_COMPLETE_LOCALLY,
+  /* The subject is the work space of a collective. */
+  GNISIM_NOTE_LEAVE_COLLECTIVE,
 
   /* From now on the process may synchronise with others in a way that is not seen. */
   GNISIM_NOTE_GO_BLIND,

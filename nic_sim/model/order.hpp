@@ -2,7 +2,8 @@
 //
 // relation() is the rule. The daemon's scheduler and the checker ask it about pairs. A posting thread knows
 // only how many of its transfers the daemon still has, counted in a few lanes, so it asks may_follow(), which
-// never says no where relation() would find an order.
+// never says no where relation() would find an order. A post that follows others of its stream says so
+// itself, and always goes to the daemon.
 #pragma once
 
 #include "nic_sim/model/transaction.hpp"
@@ -29,6 +30,17 @@ struct Ordering {
   bool may_be_passed = false;
   // How many fences its process has posted before it.
   uint64_t fences_before = 0;
+  Operation operation;
+  // It follows the other posts of its operation.
+  bool is_signal = false;
+
+  constexpr bool may_follow_in_stream() const {
+    return operation.stream != 0 && (operation.after != 0 || is_signal);
+  }
+  constexpr bool follows_in_stream(const Operation& earlier) const {
+    return may_follow_in_stream() && earlier.stream == operation.stream &&
+           (earlier.id <= operation.after || (is_signal && earlier.id == operation.id));
+  }
 };
 
 // Pieces and flags lie outside a transaction's one range, so they are taken to overlap anything in the
@@ -48,6 +60,7 @@ constexpr Relation relation(const Ordering& later, const Ordering& earlier) {
       second.has(Transaction::fence) || later.fences_before > earlier.fences_before;
   if (first.unit == Unit::bte && second.unit == Unit::bte && has_fence_between)
     return Relation::follows_response;
+  if (later.follows_in_stream(earlier.operation)) return Relation::follows_response;
 
   const bool share_engine = first.unit == second.unit || (later.crosses_engines && earlier.crosses_engines);
   if (later.order == Order::none || earlier.order == Order::none || earlier.may_be_passed || !share_engine ||

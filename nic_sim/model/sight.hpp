@@ -10,6 +10,22 @@ enum class Sight : uint8_t { none, partial, full };
 constexpr Sight last_of(Sight /*any*/) { return Sight::full; }
 
 // The values are those of gnisim.h.
-enum CallFlag : uint32_t { call_blocking = 1 << 0, call_not_atomic = 1 << 1, call_internal = 1 << 2 };
+enum CallFlag : uint32_t {
+  call_blocking = 1 << 0,
+  call_not_atomic = 1 << 1,
+  call_internal = 1 << 2,
+  call_unfenced = 1 << 3,
+  call_signal = 1 << 4,
+};
+
+// As gnisim_collective_t has it.
+struct CollectiveCall {
+  uint64_t group = 0;
+  int32_t first = 0;
+  int32_t stride = 0;
+  uint32_t count = 0;
+  uint64_t work = 0;
+  bool may_repeat = false;
+};
 
 }  // namespace gnisim

@@ -136,6 +136,10 @@ struct Operation {
   uint64_t bytes = 0;
   uint32_t attempt = 0;
   uint32_t library = 0;  // Nonzero for the libraries' own traffic.
+  // A runtime's name for posts that it can order among themselves, or 0.
+  uint64_t stream = 0;
+  // Its posts follow those of the stream's operations whose ids are at most this.
+  uint64_t after = 0;
 
   constexpr Traffic traffic(const Transaction& transaction) const {
     return library != 0 ? Traffic::internal : transaction.traffic();

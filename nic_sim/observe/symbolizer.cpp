@@ -190,6 +190,7 @@ class Symbolizer::File {
     // Inline functions lie outside the section.
     frame.is_ours |= address - own_code_.first < own_code_.second ||
                      (own_code_.second != 0 && frame.function.find("gnisim::") != std::string::npos);
+    if (frame.is_ours) frame.function = documented_name(frame.function);
     Dwarf_Die* unit = frame.is_ours ? nullptr : unit_at(address);
     if (unit == nullptr) return {frame};
     const std::string symbol = frame.function;

@@ -102,8 +102,9 @@ uint32_t thread_number() {
       (is_edge && this_thread.check.internal_depth != 0 && (flags & GNISIM_NOTE_AMONG_THREADS) == 0))
     return;
   flush_accesses();
-  const bool is_named = kind == GNISIM_NOTE_RELEASE || kind == GNISIM_NOTE_SEND ||
-                        kind == GNISIM_NOTE_RELEASE_MESSAGE || kind == GNISIM_NOTE_GO_BLIND;
+  const bool is_named = kind <= GNISIM_NOTE_ATOMIC_STORE || kind == GNISIM_NOTE_RELEASE ||
+                        kind == GNISIM_NOTE_SEND || kind == GNISIM_NOTE_RELEASE_MESSAGE ||
+                        kind == GNISIM_NOTE_GO_BLIND;
   const gnisim_note note{static_cast<uint16_t>(kind), static_cast<uint16_t>(flags),
                          is_named ? raw(port->site_of_call()) : 0, subject, amount};
   port->send_notes({&note, 1});

@@ -96,7 +96,8 @@ void Port::submit(std::span<Descriptor> descriptors, const uint64_t* offsets) {
   if (!is_retired_by_caller && descriptors.size() > 1) operation.id = new_operation_id();
   const bool is_internal = this_thread.check.internal_depth != 0;
   const bool is_settled = is_checking() && is_retired_by_caller && operation.library == 0 && !is_internal &&
-                          !descriptors.front().has(Descriptor::blocking);
+                          !descriptors.front().has(Descriptor::blocking) &&
+                          !descriptors.front().has(Descriptor::buffered);
 
   const NoCancel no_cancel;
   if (is_checking()) flush_accesses();
@@ -112,8 +113,7 @@ void Port::submit(std::span<Descriptor> descriptors, const uint64_t* offsets) {
     descriptor.thread = is_checking() ? thread_number() : 0;
     prepare(descriptor, is_settled);
     // Until the daemon has read the source.
-    must_wait |=
-        transaction.action == Action::put && transaction.unit == Unit::fma && !travels_in_ring(transaction);
+    must_wait |= descriptor.reads_source_at_post() && !travels_in_ring(transaction);
   }
   const int64_t posted = page_->wants(ProcessPage::times) ? stamp_of(model_now()) : 0;
   std::unique_lock lock(ring_mutex_);

@@ -174,11 +174,13 @@ struct NoteMisuse {
   SiteId other{};
 };
 
-// A call that all PEs must make alike.
+// A call that all PEs must make alike, or all members of a collective.
 struct NoteSymmetric {
   using Reply = Done;
   std::string text;
   SiteId site{};
+  uint32_t thread = 0;
+  std::optional<CollectiveCall> collective;
 };
 
 // The reply comes when the stack has been taken.

@@ -152,12 +152,18 @@ struct Descriptor {
     all_or_nothing = 1 << 3,  // If a rule fails it, the target does not see it.
     repair = 1 << 4,          // No rule hits it.
     unchecked = 1 << 5,       // A runtime has declared it to be its own affair.
+    signal = 1 << 6,          // It follows the other posts of its operation.
+    buffered = 1 << 7,        // Its source is free when the post returns.
   };
 
   bool has(Trait trait) const { return (traits & trait) != 0; }
   // The chip keeps a hashed route's order for each address, but DMAPP does not promise that to the program.
   bool is_order_optional() const {
     return has(marked) && operation.library == 0 && transaction.order == Order::per_address;
+  }
+  bool reads_source_at_post() const {
+    return transaction.action == Action::put &&
+           (transaction.unit == Unit::fma || (has(buffered) && transaction.local_region == whole_process));
   }
   Order promised_order() const { return is_order_optional() ? Order::none : transaction.order; }
 

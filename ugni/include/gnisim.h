@@ -76,6 +76,17 @@ gni_mem_handle_t gnisim_local_handle(void);
  * stopped half-way, where others would wait for ever. */
 #define GNISIM_CQMODE_REPAIR 0x0080
 
+/* A cq_mode bit for a post in a stream: it follows the earlier posts of its own operation. */
+#define GNISIM_CQMODE_SIGNAL 0x0040
+
+/* A cq_mode bit for a PUT with gnisim_local_handle(): its source is free when the post returns. */
+#define GNISIM_CQMODE_BUFFERED 0x0020
+
+/* Bits of an amo_cmd of the second generation. With the first Gemini takes it too. With both, an integer
+ * command of 4 bytes works on 2. */
+#define GNISIM_AMO_ANY_CHIP 0x1000
+#define GNISIM_AMO_2_BYTES 0x2000
+
 #define GNISIM_PIECES_MAX 2048
 #define GNISIM_PIECE_BYTES_MAX 16
 
@@ -98,6 +109,10 @@ typedef struct gnisim_operation {
 } gnisim_operation_t;
 
 void gnisim_operation_begin(gnisim_operation_t* operation);
+/* Between begin and end: its posts belong to a stream, which is any number but 0. They follow the posts of
+ * the stream's operations whose id is at most `after`: they leave when those have landed, with no further
+ * call, and fail if one of those has ever failed. Ids rise. Not for posts with GNISIM_CQMODE_NOW. */
+void gnisim_operation_order(uint64_t stream, uint64_t after);
 void gnisim_operation_end(void);
 /* All of its posts have completed, and no more will come. */
 void gnisim_operation_retire(const gnisim_operation_t* operation);
@@ -132,6 +147,10 @@ void gnisim_heap_ended(void* start, size_t used_bytes);
 #define GNISIM_CALL_NOT_ATOMIC 0x2u
 /* The transfers, barriers and locks inside are the runtime's own: they are not checked, and order nothing. */
 #define GNISIM_CALL_INTERNAL 0x4u
+/* No fence orders the call's transfers. */
+#define GNISIM_CALL_UNFENCED 0x8u
+/* The call's AMO lands after its other transfers, and so tells of them. */
+#define GNISIM_CALL_SIGNAL 0x10u
 
 /* These enclose a call of the runtime, in the function that the program has called. Findings give it `name`,
  * and the place of its caller. Calls nest; of an inner one only GNISIM_CALL_INTERNAL counts.
@@ -145,6 +164,30 @@ void gnisim_fence(uint64_t context);
 /* The context's transfers to `pe`, or with -1 to all, are done with their local buffers. With `is_remote`
  * they have landed too. */
 void gnisim_complete(uint64_t context, int pe, int is_remote);
+
+typedef enum gnisim_access_kind {
+  GNISIM_ACCESS_LOAD,
+  GNISIM_ACCESS_STORE,
+  /* An atomic load of one word, which learns what its writers knew. Tell of it afterwards. */
+  GNISIM_ACCESS_POLL
+} gnisim_access_kind_t;
+
+/* The current call touches the caller's memory, by the CPU or by transfers that are the runtime's own. */
+void gnisim_access(const void* address, size_t bytes, gnisim_access_kind_t kind);
+
+typedef struct gnisim_collective {
+  const char* text; /* The call, with the arguments that its members must share. */
+  uint64_t group;   /* Names the members, alike on all of them. */
+  int first;        /* They are the PEs first + i * stride, for i below count. */
+  int stride;
+  int count;
+  uint64_t work;  /* 0, or a name for work space that is free again when all members have left. */
+  int may_repeat; /* The group's next such call may use it at once. */
+} gnisim_collective_t;
+
+/* These enclose a call that the members of a group make in the same order. They order nothing. */
+void gnisim_collective_begin(const gnisim_collective_t* collective);
+void gnisim_collective_end(const gnisim_collective_t* collective);
 
 /* The object is known only within the process. */
 #define GNISIM_SYNC_THREADS 0x1u
@@ -205,6 +248,9 @@ int gnisim_losses(void);
 
 /* Ends the job because `call` waits for a PE that has ended. Does not return. */
 void gnisim_stranded(const char* call, int pe);
+
+/* Flushes the C streams and ends all PEs, with that status. It says `reason` first, unless that is NULL. */
+void gnisim_abort(int status, const char* reason) __attribute__((noreturn));
 
 /* Nonzero if the user asked for refused calls to be explained (--explain). */
 int gnisim_explaining(void);

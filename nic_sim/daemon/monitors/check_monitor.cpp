@@ -58,7 +58,7 @@ void CheckMonitor::on(const event::Noted& noted, ModelTime /*time*/) {
   } else if (note.kind == GNISIM_NOTE_ALL_ARRIVED) {
     read_rings();
   } else if (note.kind == GNISIM_NOTE_CALL) {
-    member_of(process).calls[thread] = {note.subject, static_cast<uint32_t>(note.amount)};
+    member_of(process).calls[thread] = {note.subject, static_cast<uint32_t>(note.amount), ++calls_};
   } else {
     checker_.note({process.token, thread}, note, process.site(SiteId{note.site}));
   }
@@ -98,7 +98,11 @@ void CheckMonitor::report_leak(Pe pe, const Registration& leaked) {
 }
 
 void CheckMonitor::on(const event::CalledAlike& called, ModelTime /*time*/) {
-  checker_.compare_call(called.pe, pes_, called.call, called.site);
+  const auto& [process, call] = called;
+  const SharedSite& site = process.site(call.site);
+  if (!call.collective) return checker_.compare_heap_call(process.pe, pes_, call.text, site);
+  if (call.collective->count <= pes_)
+    checker_.enter_collective({process.token, call.thread}, *call.collective, call.text, site);
 }
 
 void CheckMonitor::on(const event::Allocated& allocated, ModelTime /*time*/) {

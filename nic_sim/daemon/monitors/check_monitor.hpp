@@ -64,6 +64,7 @@ class CheckMonitor {
   struct RuntimeCall {
     uint64_t context = 0;
     uint32_t flags = 0;
+    uint64_t number = 0;
   };
   struct Member {
     // Null once it has gone.
@@ -100,6 +101,7 @@ class CheckMonitor {
 
   JobTraffic& traffic_;
   uint32_t pes_;
+  uint64_t calls_ = 0;
   std::vector<Suppressor> suppressors_;
   observe::Findings findings_;
   checker::Checker checker_;

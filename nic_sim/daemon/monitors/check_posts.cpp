@@ -55,7 +55,8 @@ SharedPost CheckMonitor::make_post(const Process& process, const Descriptor& des
   post.has_second_event = descriptor.source_events == 2;
   const auto& calls = member_of(process).calls;
   if (const auto call = calls.find(descriptor.thread); call != calls.end())
-    std::tie(post.context, post.call_flags) = std::pair(call->second.context, call->second.flags);
+    std::tie(post.context, post.call_flags, post.call) =
+        std::tuple(call->second.context, call->second.flags, call->second.number);
 
   const Region* target = traffic_.router.target_region(process.protection_domain(), transaction);
   post.target = target != nullptr ? target->owner->pe : traffic_.router.target_pe(transaction);

@@ -96,8 +96,9 @@ std::string line_for(const event::Registered& added) {
 std::string line_for(const event::Deregistered& removed) {
   return about(removed.process.pe, fmt::format("deregisters region {}", raw(removed.request.slot)));
 }
-std::string line_for(const event::CalledAlike& call) {
-  return about(call.pe, "makes " + call.call + place_in(call.site.get()));
+std::string line_for(const event::CalledAlike& called) {
+  const auto& [process, call] = called;
+  return about(process.pe, "makes " + call.text + place_in(process.site(call.site).get()));
 }
 std::string line_for(const event::Misused& misused) {
   return about(misused.process.pe, "reports that " + misused.note.text);

@@ -60,7 +60,7 @@ struct ReportHandler : Call {
   }
   void on(const NoteMisuse& request) const { check_events().publish(event::Misused{process(), request}); }
   void on(const NoteSymmetric& request) const {
-    check_events().publish(event::CalledAlike{process().pe, request.text, process().site(request.site)});
+    check_events().publish(event::CalledAlike{process(), request});
   }
   PassedOn on(const NoteCrash& request) const {
     job().note_failure(process(), true);

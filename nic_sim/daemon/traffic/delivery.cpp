@@ -51,7 +51,8 @@ bool read_source(JobTraffic& traffic, Transfer& transfer) {
 bool may_read_late(const Transfer& transfer) {
   const Descriptor& descriptor = transfer.descriptor;
   return descriptor.has(Descriptor::marked) && !descriptor.has(Descriptor::blocking) &&
-         descriptor.operation.library == 0 && !transfer.source.copy.empty();
+         !descriptor.has(Descriptor::buffered) && descriptor.operation.library == 0 &&
+         !transfer.source.copy.empty();
 }
 
 bool is_lost(const faults::Fate& fate) { return fate.error && !fate.reaches_target; }
@@ -151,9 +152,8 @@ void keep_source(JobTraffic& traffic, Transfer& transfer) try {
   Transfer::Source& source = transfer.source;
   if (std::exchange(source.is_kept, true)) return;
   source.copy.assign(source.payload.begin(), source.payload.end());
-  // FMA reads its source during the post, so the poster of one that is too large for the ring waits for this.
-  if (transaction.action == Action::put && transaction.unit == Unit::fma && transaction.pieces == 0 &&
-      source.payload.empty()) {
+  // The poster of one that is too large for the ring waits for this.
+  if (transfer.descriptor.reads_source_at_post() && transaction.pieces == 0 && source.payload.empty()) {
     source.copy.resize(transaction.length);
     if (transfer.process.space->memory().transfer(Direction::read, Address{transaction.local_offset},
                                                   transaction.length, source.copy.data()) != Reach::ok)

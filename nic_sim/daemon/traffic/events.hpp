@@ -108,11 +108,10 @@ struct DomainClosed {
   const Process& process;
   const protocol::CloseDomain& request;
 };
-// Under --check: a call on the symmetric heap, which all PEs must make alike.
+// Under --check: a collective, or a call on the symmetric heap.
 struct CalledAlike {
-  Pe pe;
-  const std::string& call;
-  const SharedSite& site;
+  const Process& process;
+  const protocol::NoteSymmetric& call;
 };
 // Under --check: a block of the symmetric heap has changed. The checker answers with the parts of a new block
 // that no peer has written ahead of time.

@@ -118,8 +118,12 @@ bool Scheduler::travel(Entry& transfer) {
 }
 
 bool Scheduler::await_turn(Entry& transfer) {
-  Entry* earlier = transfer.queue.must_land_first(transfer);
-  return earlier == nullptr || stop_behind(transfer, *earlier);
+  if (Entry* earlier = transfer.queue.must_land_first(transfer)) return stop_behind(transfer, *earlier);
+  if (const auto status = transfer.queue.failure_before(transfer)) {
+    transfer.fate.error = status;
+    transfer.fate.reaches_target = false;
+  }
+  return true;
 }
 
 bool Scheduler::land(Entry& transfer) {
@@ -151,8 +155,11 @@ bool Scheduler::land(Entry& transfer) {
 
 bool Scheduler::await_replies(Entry& transfer) {
   if (transfer.steps.unanswered != 0) return stop(transfer, Gate::reply);
-  if (!transfer.transport->is_immediate() && transfer.result.status.ok())
+  if (!transfer.result.status.ok()) {
+    transfer.queue.note_failure(transfer);
+  } else if (!transfer.transport->is_immediate()) {
     traffic_.events.publish(event::Landed{transfer.id});
+  }
   return true;
 }
 

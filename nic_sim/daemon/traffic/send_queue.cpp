@@ -28,8 +28,9 @@ SendQueue::Entry& SendQueue::add(TransferId id, const RingReader::Record& record
   unsent_.push_back(entry);
   ++unsent_count_;
   const Descriptor& descriptor = entry.descriptor;
-  entry.ordering = {&descriptor.transaction, descriptor.transaction.order, descriptor.has(Descriptor::marked),
-                    false, fences_posted_};
+  entry.ordering = {
+      &descriptor.transaction, descriptor.transaction.order, descriptor.has(Descriptor::marked), false,
+      fences_posted_,          descriptor.operation,         descriptor.has(Descriptor::signal)};
   if (descriptor.transaction.has(Transaction::fence)) {
     ++fences_posted_;
     ++open_fences_;
@@ -62,10 +63,25 @@ void SendQueue::remove(Entry& entry) {
   entries_.erase(entry.place_);
 }
 
+void SendQueue::note_failure(const Entry& entry) {
+  const Operation& operation = entry.descriptor.operation;
+  if (operation.stream == 0) return;
+  Failure& first = failed_streams_.try_emplace(operation.stream, Failure{operation}).first->second;
+  if (operation.id <= first.operation.id) first = {operation, entry.result.status};
+}
+
+std::optional<Status> SendQueue::failure_before(const Entry& later) const {
+  const auto failed = failed_streams_.find(later.descriptor.operation.stream);
+  if (failed == failed_streams_.end() || !later.ordering.follows_in_stream(failed->second.operation))
+    return std::nullopt;
+  return failed->second.status;
+}
+
 // A fence completes after all that it orders, so none of those is left once it has gone.
 bool SendQueue::may_follow_any(const Entry& later) const {
-  return may_follow(later.transaction(),
-                    [this](size_t lane) { return lane != fence_lane || open_fences_ != 0; });
+  return later.ordering.may_follow_in_stream() || may_follow(later.transaction(), [this](size_t lane) {
+           return lane != fence_lane || open_fences_ != 0;
+         });
 }
 
 SendQueue::Entry* SendQueue::must_land_first(const Entry& later) {
@@ -79,7 +95,7 @@ SendQueue::Entry* SendQueue::must_land_first(const Entry& later) {
     }
     return false;
   };
-  return open_fences_ != 0
+  return open_fences_ != 0 || later.ordering.may_follow_in_stream()
              ? nearest_before(entries_.begin(), later.place_, is_in_the_way)
              : nearest_before(unsent_.begin(), unsent_.iterator_to(*later.place_), is_in_the_way);
 }

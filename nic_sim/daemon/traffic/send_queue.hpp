@@ -6,6 +6,7 @@
 #pragma once
 
 #include <list>
+#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -62,7 +63,16 @@ class SendQueue {
   Entry* must_land_first(const Entry& later);
   Entry* must_complete_first(const Entry& later);
 
+  // A transfer fails with one that it follows in its stream, so that no flag announces data that is lost.
+  void note_failure(const Entry& entry);
+  std::optional<Status> failure_before(const Entry& later) const;
+
  private:
+  struct Failure {
+    Operation operation;
+    Status status;
+  };
+
   bool may_follow_any(const Entry& later) const;
 
   std::shared_ptr<Process> process_;
@@ -76,6 +86,8 @@ class SendQueue {
   uint64_t fences_posted_ = 0;
   uint64_t open_fences_ = 0;
   std::shared_ptr<Chain> open_chain_;
+  // By stream: its earliest.
+  std::map<uint64_t, Failure> failed_streams_;
 };
 
 }  // namespace gnisim::daemon

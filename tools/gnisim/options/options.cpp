@@ -179,6 +179,14 @@ RunOptions parse_run_options(const Words& words) {
   return parse_job_command("run", "Runs a job", Option::Scope::run, words);
 }
 
+bool is_followed_by_value(const std::string& word) {
+  CLI::App app;
+  RunOptions unused;
+  add_options(app, Option::Scope::run, unused);
+  const CLI::Option* option = app.get_option_no_throw(word);
+  return option != nullptr && option->get_items_expected_min() != 0;
+}
+
 RunOptions parse_explore_options(const Words& words) {
   return parse_job_command(
       "explore", "Tries orders of PEs and packets until a program fails or hangs, and shrinks the failure",

@@ -31,6 +31,8 @@ RunOptions options_from_environment();
 RunOptions parse_run_options(const Words& words);
 RunOptions parse_explore_options(const Words& words);
 RunOptions parse_sweep_options(const Words& words);
+// Whether the word is an option of gnisim run that takes the next.
+bool is_followed_by_value(const std::string& word);
 DaemonOptions parse_daemon_options(const Words& words);
 // What a command takes besides --daemon.
 enum Takes : unsigned {

@@ -26,8 +26,8 @@ constexpr std::array<std::string_view, 6> stops_before_linking = {"-c", "-S",  "
                                                                   "-M", "-MM", "-fsyntax-only"};
 constexpr std::array<std::string_view, 7> chooses_position = {"-pie",     "--pie", "-static-pie", "-shared",
                                                               "--shared", "-r",    "-no-pie"};
-constexpr std::array<std::string_view, 9> sdk_libraries = {
-    "dmapp", "pmi", "alpslli", "alpsutil", "udreg", "rca", "wlm_detect", "hugetlbfs", "ugni"};
+constexpr std::array<std::string_view, 10> sdk_libraries = {
+    "sma", "dmapp", "pmi", "alpslli", "alpsutil", "udreg", "rca", "wlm_detect", "hugetlbfs", "ugni"};
 
 constexpr const char* driver_help =
     R"(This driver adds the headers and libraries of gnisim and MPI to a compiler's command.
@@ -83,7 +83,8 @@ int compile(Language language, const Words& given) {
     return word == "-static" || word == "-static-pie";
   });
   const MpiFlags mpi = is_mpi_wrapper ? MpiFlags{} : mpi_flags(language);
-  command.insert(command.end(), {"-D__CRAYXE", "-I" + sdk.include.string()});
+  command.insert(command.end(),
+                 {"-D__CRAYXE", "-I" + sdk.include.string(), "-I" + (sdk.include / "gnisim").string()});
   command.insert(command.end(), mpi.compile.begin(), mpi.compile.end());
   const Words hooks = instrumentation.compile_flags(compiler, language == Language::fortran, sdk);
   command.insert(command.end(), hooks.begin(), hooks.end());

@@ -34,7 +34,7 @@ int print_login_environment(const Words& words) {
       {"CRAYPE_NETWORK_TARGET",
        std::string(name_of(options_from_environment().job.chip.value_or(Chip::aries)))},
       {"CRAYPE_LINK_TYPE", "dynamic"}};
-  for (const std::string part : {"GNI_HEADERS", "UGNI", "DMAPP", "PMI", "UDREG", "RCA", "ALPS"}) {
+  for (const std::string part : {"GNI_HEADERS", "UGNI", "DMAPP", "SHMEM", "PMI", "UDREG", "RCA", "ALPS"}) {
     settings.emplace_back("CRAY_" + part + "_INCLUDE_OPTS", "-I" + sdk.include.string());
     if (part != "GNI_HEADERS") settings.emplace_back("CRAY_" + part + "_POST_LINK_OPTS", "-L" + lib);
   }
