@@ -207,6 +207,6 @@ endforeach
 if builds_tests
   benchmarks = []
   foreach name : ['all_to_all', 'barriers', 'calibration', 'contention', 'delay', 'hand_over', 'heap', 'link', 'ping_pong', 'private', 'start', 'traffic']
-    benchmarks += executable(name, 'bench' / name + '.c', dependencies: [dmapp_dep, cray_deps['pmi'], cray_deps['rca']])
+    benchmarks += executable(name, 'bench' / name + '.c', dependencies: [shmem_dep, cray_deps['pmi'], cray_deps['rca']])
   endforeach
 endif

@@ -72,7 +72,7 @@ void gnisim_collective_end(const gnisim_collective_t* collective) {
 void gnisim_access(const void* address, size_t bytes, gnisim_access_kind_t kind) {
   constexpr std::array kinds = {GNISIM_NOTE_LOAD, GNISIM_NOTE_STORE, GNISIM_NOTE_ATOMIC_LOAD};
   if (bytes != 0 && static_cast<size_t>(kind) < kinds.size())
-    port::note(kinds[kind], raw(address_of(address)), bytes);
+    port::note(kinds[kind], raw(address_of(address)), bytes, GNISIM_NOTE_BY_RUNTIME);
 }
 
 void gnisim_heap_changed(void* former, size_t former_bytes, void* block, size_t bytes) {

@@ -2,6 +2,7 @@ examples = {}
 foreach name, deps : {
   'stencil': [dmapp_dep, cray_deps['pmi']],
   'random_access': [dmapp_dep, cray_deps['pmi']],
+  'shmem_heat': [shmem_dep],
   'spread': [dmapp_dep, cray_deps['pmi']],
   'ugni_put': [ugni_dep, cray_deps['pmi']],
 }
@@ -21,7 +22,9 @@ foreach folder, names : {
     'local_event_for_global', 'lock_before_data', 'lost_wake_up', 'message_after_release', 'misaligned_amo',
     'misaligned_get', 'never_synced', 'never_unregistered', 'one_queue_for_both', 'put_over_counter',
     'put_over_put', 'queue_only_tested', 'queue_overrun', 'rdma_source', 'read_only_target',
-    'shared_old_value', 'source_after_wrong_wait', 'source_reused', 'stale_handle', 'strided_source',
+    'shared_old_value', 'shmem_barrier_for_context', 'shmem_barrier_left_out', 'shmem_fence_for_quiet',
+    'shmem_flag_without_fence', 'shmem_psync_reused', 'shmem_signal_for_fence',
+    'source_after_wrong_wait', 'source_reused', 'stale_handle', 'strided_source',
     'two_writers', 'uneven_heap', 'unmapped_window', 'unregistered_early',
   ],
 }
@@ -29,5 +32,5 @@ foreach folder, names : {
   foreach name : names
     sources += folder / name + '.c'
   endforeach
-  static_library(folder, sources, dependencies: [dmapp_dep, cray_deps['pmi']], override_options: 'unity=off')
+  static_library(folder, sources, dependencies: [shmem_dep, cray_deps['pmi']], override_options: 'unity=off')
 endforeach

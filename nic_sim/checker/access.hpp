@@ -151,6 +151,7 @@ struct Access {
   SharedSite site;
   // Null for one by a CPU.
   SharedPost post;
+  bool is_by_runtime = false;
 };
 
 }  // namespace gnisim::checker

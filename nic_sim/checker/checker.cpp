@@ -41,7 +41,7 @@ void Checker::note(ThreadId id, const gnisim_note& note, const SharedSite& site)
   const Extent extent{Address{note.subject}, note.amount};
   if (note.kind <= GNISIM_NOTE_ATOMIC_STORE) {
     if (note.kind == GNISIM_NOTE_ATOMIC_LOAD) poll(id, extent);
-    if ((note.flags & GNISIM_NOTE_UPDATE) == 0) access_by_cpu(id, static_cast<Use>(note.kind), extent, site);
+    if ((note.flags & GNISIM_NOTE_UPDATE) == 0) access_by_cpu(id, note, extent, site);
     return sweep();
   }
   auto message = released_messages_.lower_bound({id.process, extent.start});
@@ -65,9 +65,11 @@ void Checker::poll(ThreadId id, Extent word) {
       });
 }
 
-void Checker::access_by_cpu(ThreadId id, Use use, Extent extent, const SharedSite& site) {
+void Checker::access_by_cpu(ThreadId id, const gnisim_note& note, Extent extent, const SharedSite& site) {
   Thread& thread = order_.advance(id);
-  const Access access{extent, use, thread.pe(), thread.epoch(), site, nullptr};
+  const auto use = static_cast<Use>(note.kind);
+  const Access access{
+      extent, use, thread.pe(), thread.epoch(), site, nullptr, (note.flags & GNISIM_NOTE_BY_RUNTIME) != 0};
   check_released_messages(id.process, access);
   add(id.process, access.pe, access, thread.outlook());
   if (use == Use::atomic_store) order_.write_word(thread, extent, site);

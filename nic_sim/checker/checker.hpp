@@ -70,7 +70,7 @@ class Checker {
   void add_pieces(const SharedPost& post, Use use, uint64_t stride, std::span<const uint64_t> offsets);
   void add(Space space, Pe owner, Access access, const VectorClock& clock);
   void poll(ThreadId id, Extent word);
-  void access_by_cpu(ThreadId id, Use use, Extent extent, const SharedSite& site);
+  void access_by_cpu(ThreadId id, const gnisim_note& note, Extent extent, const SharedSite& site);
   void recycle(ThreadId id, Extent extent, const SharedSite& site, bool is_exposed);
   bool is_ordered(Space space, const Access& earlier, const Access& later, const VectorClock& clock) const;
   void report_race(Misuse misuse, Space space, Pe owner, const Access& earlier, const Access& later,

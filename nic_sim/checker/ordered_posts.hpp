@@ -1,6 +1,7 @@
 // The posts of one process whose landing a later one can prove, by its delivery mode or by a fence.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <vector>
 
@@ -18,18 +19,21 @@ class OrderedPosts {
   // From `epoch` on it is known that all which the post follows has landed.
   void prove_predecessors(const Post& post, Epoch epoch);
 
-  // Visits the posts of a runtime's context, to one PE or with no_pe to any. Those for which `visit` gives
-  // true are done with.
+  // Visits the posts of a runtime's context, to one PE or with no_pe to any. With `is_last` it visits none of
+  // those again. They stay in their lanes, since a peer may yet read a flag that follows them.
   template <class Visit>
-  void for_each_in_context(uint64_t context, Pe target, Visit visit) {
+  void for_each_in_context(uint64_t context, Pe target, bool is_last, Visit visit) {
     for (auto lane = lanes_.lower_bound({context, target == no_pe ? 0 : raw(target)});
          lane != lanes_.end() && lane->first.first == context &&
          (target == no_pe || lane->first.second == raw(target));
          ++lane) {
-      std::erase_if(lane->second.entries, [&](const Entry& entry) {
-        const SharedPost post = entry.post.lock();
-        return post == nullptr || visit(*post);
-      });
+      auto& [entries, size_at_purge, visited_until] = lane->second;
+      const auto is_visited = [until = visited_until](const Entry& entry) { return entry.posted <= until; };
+      for (auto entry = std::partition_point(entries.begin(), entries.end(), is_visited);
+           entry != entries.end(); ++entry) {
+        if (const SharedPost post = entry->post.lock()) visit(*post);
+        if (is_last) visited_until = entry->posted;
+      }
     }
   }
 
@@ -43,6 +47,7 @@ class OrderedPosts {
   struct Lane {
     std::vector<Entry> entries;
     size_t size_at_purge = 0;
+    Time visited_until = 0;
   };
   // A context and a PE; without a context, a NIC or the BTE.
   using LaneName = std::pair<uint64_t, uint64_t>;

@@ -131,11 +131,10 @@ void HappensBefore::complete(Thread& thread, Post& post, Completion completion) 
 
 void HappensBefore::complete_context(Thread& thread, const gnisim_note& note) {
   const bool is_global = note.kind == GNISIM_NOTE_COMPLETE;
-  thread.process->ordered.for_each_in_context(note.subject, static_cast<Pe>(note.amount), [&](Post& post) {
-    end(thread, post, is_global ? Completion::global : Completion::local);
-    // Another thread may complete the context too, and then learns of the post from this one.
-    return is_global;
-  });
+  thread.process->ordered.for_each_in_context(
+      note.subject, static_cast<Pe>(note.amount), is_global,
+      [&](Post& post) { end(thread, post, is_global ? Completion::global : Completion::local); });
+  // Another thread may complete the context too, and then learns of those posts from this one.
   Object& completed = objects_[gnisim_mix(thread.process->space, gnisim_mix(note.kind, note.subject))];
   completed.clock.join(thread.clock);
   completed.used = now_;
@@ -145,7 +144,8 @@ void HappensBefore::complete_context(Thread& thread, const gnisim_note& note) {
 void HappensBefore::end(Thread& thread, Post& post, Completion completion) {
   const Epoch epoch = thread.epoch();
   post.local_end.add(epoch);
-  if (completion == Completion::local && post.is_put()) return;
+  // The NIC's AMO has only one kind of completion, but a runtime's may return before it lands.
+  if (completion == Completion::local && (post.context != 0 ? !post.fetches() : post.is_put())) return;
   prove(post, epoch);
   if (!post.is_word || !post.fetches() || post.landed == 0) return;
   FlagWords::Word& word = words_.at(post.remote.space, {post.remote.address, post.transaction.length}, now_);

@@ -17,14 +17,14 @@ std::string_view library_call_of(const Access& access) {
   if (call.starts_with("__wrap__Zd")) return "operator delete";
   if (call.starts_with(prefix)) return call.substr(prefix.size());
   if (call.starts_with("__tsan_mem")) return call.substr(call.find("mem"));
-  return call.starts_with("__") ? "" : call;
+  return access.is_by_runtime ? call : "";
 }
 
 bool is_of_shmem(const SharedSite& site) { return site && site->call.starts_with("shmem"); }
 
 std::string noun_for(const Access& access) {
   if (access.post != nullptr) return noun_for(*access.post);
-  if (is_of_shmem(access.site)) return access.site->call;
+  if (access.is_by_runtime && access.site) return access.site->call;
   constexpr std::array nouns = {"a load", "a store", "an atomic or volatile load",
                                 "an atomic or volatile store"};
   return nouns.at(raw(access.use));

@@ -14,7 +14,7 @@ extern "C" {
 /* Most of these are described in nic_sim/port/turns.hpp. */
 struct gnisim_turns {
   bool (*takes_turns)(void);
-  bool (*hold_turn)(void);
+  bool (*count_call_among_siblings)(void);
   void (*keep_turn)(bool keeps);
   int64_t (*now)(void);
   void (*count_clock_reading)(void);

@@ -55,6 +55,8 @@ enum gnisim_note_flag {
   GNISIM_NOTE_UPDATE = 8,
   /* Of a release: nobody acquires it before a GNISIM_NOTE_ALL_ARRIVED has been read. */
   GNISIM_NOTE_READ_LATER = 16,
+  /* Of an access: a runtime's call has made it, and not the program's own code. */
+  GNISIM_NOTE_BY_RUNTIME = 32,
 };
 
 struct gnisim_note {

@@ -29,6 +29,8 @@ struct TurnState {
   Seat* seat;
   uint32_t calls_left;
   uint32_t idle_calls;
+  // Since its last call of the network.
+  uint32_t sibling_calls;
   // It waits for the turn, so a signal handler that makes a call must do without.
   bool is_switching;
   bool is_meeting;

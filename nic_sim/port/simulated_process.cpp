@@ -58,10 +58,10 @@ void await_mpi() {
 
 constexpr gnisim_turns turns = {
     .takes_turns = takes_turns,
-    .hold_turn =
+    .count_call_among_siblings =
         [] {
           count_computation();
-          return hold_turn();
+          return count_call_among_siblings();
         },
     .keep_turn = keep_turn,
     .now = []() -> int64_t { return is_simulated() ? Duration(model_now() - origin()).count() : 0; },

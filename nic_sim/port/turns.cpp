@@ -136,6 +136,7 @@ void count_call() {
   if (!hold_turn()) return;
   TurnState& turn = this_thread.turn;
   turn.has_acted = true;
+  turn.sibling_calls = 0;
   if (!is_timed()) move_clock(call_time);
   // A transfer may ask the daemon for a mapping. Its write must come in the turn in which it has told of it.
   if (this_thread.hazard->regions.load(std::memory_order_relaxed) != 0) return;
@@ -149,6 +150,13 @@ void count_call() {
   const bool counts = this_thread.empty_polls == 0 || ++turn.idle_calls % idle_calls_for_one == 0;
   if ((counts && --turn.calls_left == 0) || simulated_time->now_ns >= simulated_time->next_event_ns)
     pass_turn(Seat::Request::yield);
+}
+
+bool count_call_among_siblings() {
+  constexpr uint32_t free_sibling_calls = 1024;
+  if (!hold_turn()) return false;
+  if (++this_thread.turn.sibling_calls > free_sibling_calls) count_empty_poll();
+  return true;
 }
 
 void count_loop_step(const void* caller) {

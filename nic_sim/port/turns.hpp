@@ -37,6 +37,9 @@ bool takes_turns();
 bool hold_turn();
 // The same, but the call takes time, and may be the last of the turn.
 void count_call();
+// As hold_turn, for the use of a lock or the like that threads share. A long run of these counts as polling,
+// since a loop that looks at a variable under a lock would else keep the turn for ever.
+bool count_call_among_siblings();
 // The program has called, slept or yielded, perhaps in an endless loop. `caller` is as for look_at_loop.
 void count_loop_step(const void* caller);
 // The thread has done more than poll. A job without that may be hung.

@@ -1,6 +1,6 @@
-/* Times transfers from PE 0 to the heap of PE 1. It is built twice, for DMAPP and with -DPEER for OpenSHMEM,
- * so both run the same loops. With -DSTATIC_DATA the target is static data. With an argument it times only
- * the stream. */
+/* Times transfers from PE 0 to the heap of PE 1. It is built for DMAPP, with -DSHMEM for gnisim's SHMEM, and
+ * with -DPEER for another OpenSHMEM, so all run the same loops. With -DSTATIC_DATA the target is static data.
+ * With an argument it times only the stream. */
 #include <string.h>
 
 #include "bench.h"
@@ -11,12 +11,20 @@ static long* remote;
 static long* local;
 static size_t streamed;
 
-#ifdef PEER
+#ifdef STATIC_DATA
+static _Alignas(64) long data[BYTES_MAX / sizeof(long)];
+#endif
+
+#if defined(PEER) || defined(SHMEM)
 #include <shmem.h>
 
 static int start(void) {
   shmem_init();
+#ifdef STATIC_DATA
+  remote = data;
+#else
   remote = shmem_align(64, BYTES_MAX);
+#endif
   return shmem_my_pe();
 }
 static void barrier(void) { shmem_barrier_all(); }
@@ -40,9 +48,7 @@ static dmapp_seg_desc_t segment;
 
 static int start(void) {
   job = start_dmapp();
-
 #ifdef STATIC_DATA
-  static _Alignas(64) long data[BYTES_MAX / sizeof(long)];
   remote = data;
   segment = job.data_seg;
 #else
@@ -64,6 +70,8 @@ static void put_strided(size_t bytes) {
 static void get(size_t bytes) { check(dmapp_get(local, remote, &segment, 1, bytes / 8, DMAPP_QW)); }
 static void fetch_add(size_t bytes) { check(dmapp_afadd_qw(local, remote, &segment, 1, (int64_t)bytes)); }
 #endif
+
+static void meet(size_t unused) { (void)unused, barrier(); }
 
 static void measure_blocking_calls(void) {
   measure("put", put, 8, 100000, NULL);
@@ -87,6 +95,7 @@ int main(int count, char** arguments) {
   if (pe == 0 && count == 1) measure_blocking_calls();
   if (pe == 0) measure("stream", put_nbi, 8, 100000, quiet);
   barrier();
+  if (count == 1) measure(pe == 0 ? "barrier" : NULL, meet, 0, 20000, NULL);
   finish();
   return EXIT_SUCCESS;
 }

@@ -61,6 +61,17 @@ def on_static_data(workshop: Workshop, launch: list[str]) -> Contest:
     return Contest(ours, "the heap", peer, rows)
 
 
+def with_shmem(is_static: bool) -> MakeContest:
+    def contest(workshop: Workshop, launch: list[str]) -> Contest:
+        place, target, flags = ("static data", None, ["-DSTATIC_DATA"]) if is_static else ("heap", 1, [])
+        rows = [Row(f"SHMEM, {place}: {work}, 8 bytes", f"{call}-8", target) for call, work in (("put", "put and quiet"), ("get", "get"), ("fetch-add", "fetch-add"))]
+        rows += [] if is_static else [Row("SHMEM: barrier of 2", "barrier-0", 1)]
+        peer = ["oshrun", "-n", "2", *OPEN_MPI, *PINNED, workshop.compile("heap.c", "oshcc", flags=flags)]
+        return Contest([*launch, "2", *PINNED, workshop.compile("heap.c", define="SHMEM", flags=flags)], "OpenSHMEM", peer, rows)
+
+    return contest
+
+
 def on_private_memory(workshop: Workshop, launch: list[str]) -> Contest:
     rows = [Row(f"Private memory: {call}, {name}", f"{call}-{size}", 1.15) for size, name in SIZES.items() for call in ("put", "get")]
     return Contest([*launch, "2", *PINNED, workshop.compile("private.c")], "the system call", [*PINNED, workshop.compile("private.c", "gcc")], rows)
@@ -90,6 +101,8 @@ def under_check(steps: int, options: str, target: float | None, *flags: str) -> 
 CONTESTS: dict[str, MakeContest] = {
     "heap": on_heap,
     "static": on_static_data,
+    "shmem": with_shmem(False),
+    "shmem-static": with_shmem(True),
     "private": on_private_memory,
     "messages": with_messages,
     "start": with_many_pes,
@@ -125,6 +138,8 @@ def judge_daemon(workshop: Workshop, launch: list[str], runs: int) -> Judged:
 
 
 def run(workshop: Workshop, arguments: Namespace) -> bool:
+    # In a shell that gnisim env has prepared, oshcc and oshrun would be gnisim's own.
+    os.environ["PATH"] = os.pathsep.join(folder for folder in os.get_exec_path() if not folder.endswith("gnisim/bin"))
     install("libopenmpi-dev", "openmpi-bin")
     launch, pairs = [workshop.gnisim, "run", "-n"], max(1, arguments.pairs)
     judged = [row for name, make in CONTESTS.items() if name in arguments.only for row in judge(make(workshop, launch), pairs)]

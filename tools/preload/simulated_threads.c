@@ -73,7 +73,9 @@ static bool visit(const volatile void* object, enum effect effect) {
   return has_found;
 }
 
-static bool is_among_siblings(void) { return has_siblings && is_in_simulated_code() && turns->hold_turn(); }
+static bool is_among_siblings(void) {
+  return has_siblings && is_in_simulated_code() && turns->count_call_among_siblings();
+}
 
 /* ---- A thread's life ---- */
 

@@ -12,7 +12,7 @@
 
 /* ---- Types. A set with _C_ has each C type once. ---- */
 
-#define SHMEM_OLD_INTEGERS_(F, X) F(X, _int, int) F(X, _long, long) F(X, _longlong, long long)
+#define SHMEM_SIGNED_(F, X) F(X, _int, int) F(X, _long, long) F(X, _longlong, long long)
 #define SHMEM_UNSIGNED_(F, X) F(X, _uint, unsigned) F(X, _ulong, unsigned long) F(X, _ulonglong, unsigned long long)
 #define SHMEM_REALS_(F, X) F(X, _float, float) F(X, _double, double)
 #define SHMEM_COMPLEX_(F, X) F(X, _complexf, float _Complex) F(X, _complexd, double _Complex)
@@ -23,7 +23,7 @@
 #define SHMEM_WIDE_ALIASES_(F, X) \
   SHMEM_WIDE_SIGNED_(F, X) SHMEM_WIDE_UNSIGNED_(F, X) F(X, _size, size_t) F(X, _ptrdiff, ptrdiff_t)
 
-#define SHMEM_AMO_C_TYPES_(F, X) SHMEM_OLD_INTEGERS_(F, X) SHMEM_UNSIGNED_(F, X)
+#define SHMEM_AMO_C_TYPES_(F, X) SHMEM_SIGNED_(F, X) SHMEM_UNSIGNED_(F, X)
 #define SHMEM_EXT_C_TYPES_(F, X) SHMEM_AMO_C_TYPES_(F, X) SHMEM_REALS_(F, X)
 #define SHMEM_BIT_C_TYPES_(F, X) SHMEM_UNSIGNED_(F, X) SHMEM_WIDE_SIGNED_(F, X)
 #define SHMEM_WAIT_C_TYPES_(F, X) SHMEM_AMO_C_TYPES_(F, X) F(X, _short, short) F(X, _ushort, unsigned short)
@@ -33,9 +33,8 @@
 #define SHMEM_RBIT_C_TYPES_(F, X) \
   SHMEM_BIT_C_TYPES_(F, X) SHMEM_NARROW_SIGNED_(F, X) F(X, _uchar, unsigned char) F(X, _ushort, unsigned short)
 #define SHMEM_SUM_C_TYPES_(F, X) SHMEM_RMA_C_TYPES_(F, X) SHMEM_COMPLEX_(F, X)
-#define SHMEM_OLD_SWAP_TYPES_(F, X) SHMEM_OLD_INTEGERS_(F, X) SHMEM_REALS_(F, X)
-#define SHMEM_OLD_WAIT_TYPES_(F, X) SHMEM_OLD_INTEGERS_(F, X) F(X, _short, short)
-#define SHMEM_CRAY_TYPES_(F, X) SHMEM_OLD_WAIT_TYPES_(F, X) SHMEM_REALS_(F, X)
+#define SHMEM_CRAY_INTEGERS_(F, X) SHMEM_SIGNED_(F, X) F(X, _short, short)
+#define SHMEM_CRAY_TYPES_(F, X) SHMEM_CRAY_INTEGERS_(F, X) SHMEM_REALS_(F, X)
 #define SHMEM_RMA_ALIASES_(F, X) SHMEM_WIDE_ALIASES_(F, X) SHMEM_NARROW_SIGNED_(F, X) SHMEM_NARROW_UNSIGNED_(F, X)
 
 /* ---- Parameters ---- */
@@ -122,10 +121,12 @@
 #define SHMEM_EXT_FAMILY_(X, N, T) \
   SHMEM_TWINS_(X, void, N, _atomic_set, amo_set, SHMEM_VALUE_, T, sizeof(T)) \
   SHMEM_FETCHING_(X, N, _atomic_fetch, amo_fetch, SHMEM_SOURCE_, T) \
-  SHMEM_FETCHING_(X, N, _atomic_swap, amo_swap, SHMEM_VALUE_, T)
+  SHMEM_FETCHING_(X, N, _atomic_swap, amo_swap, SHMEM_VALUE_, T) \
+  SHMEM_OLD_SWAP_FAMILY_(X, N, T)
 #define SHMEM_AMO_FAMILY_(X, N, T) \
   SHMEM_UPDATE_(X, N, _inc, SHMEM_DEST_, T) SHMEM_UPDATE_(X, N, _add, SHMEM_VALUE_, T) \
-  SHMEM_FETCHING_(X, N, _atomic_compare_swap, amo_compare_swap, SHMEM_COND_, T)
+  SHMEM_FETCHING_(X, N, _atomic_compare_swap, amo_compare_swap, SHMEM_COND_, T) \
+  SHMEM_OLD_INTEGER_FAMILY_(X, N, T)
 #define SHMEM_BIT_FAMILY_(X, N, T) \
   SHMEM_UPDATE_(X, N, _and, SHMEM_VALUE_, T) SHMEM_UPDATE_(X, N, _or, SHMEM_VALUE_, T) \
   SHMEM_UPDATE_(X, N, _xor, SHMEM_VALUE_, T)
@@ -139,7 +140,8 @@
   SHMEM_SINGLE_(X, size_t, N, rest##_any_vector, op##_any, SHMEM_MANY_VECTOR_, T) \
   SHMEM_SINGLE_(X, size_t, N, rest##_some_vector, op##_some, SHMEM_SOME_VECTOR_, T)
 #define SHMEM_WAIT_FAMILY_(X, N, T) \
-  SHMEM_LOOKS_(X, void, N, _wait_until, wait_for, T) SHMEM_LOOKS_(X, int, N, _test, test_for, T)
+  SHMEM_LOOKS_(X, void, N, _wait_until, wait_for, T) SHMEM_LOOKS_(X, int, N, _test, test_for, T) \
+  SHMEM_SINGLE_(X, void, N, _wait, wait_for_change, SHMEM_CHANGE_, T)
 
 #define SHMEM_OLD_SWAP_FAMILY_(X, N, T) \
   SHMEM_SINGLE_(X, T, N, _swap, amo_swap, SHMEM_VALUE_, T) \
@@ -150,8 +152,7 @@
   SHMEM_SINGLE_(X, T, N, _fadd, amo_fetch_add, SHMEM_VALUE_, T) \
   SHMEM_SINGLE_(X, T, N, _finc, amo_fetch_inc, SHMEM_DEST_, T) \
   SHMEM_SINGLE_(X, void, N, _add, amo_add, SHMEM_VALUE_, T) \
-  SHMEM_SINGLE_(X, void, N, _inc, amo_inc, SHMEM_DEST_, T) \
-  SHMEM_SINGLE_(X, void, N, _wait, wait_for_change, SHMEM_CHANGE_, T)
+  SHMEM_SINGLE_(X, void, N, _inc, amo_inc, SHMEM_DEST_, T)
 #define SHMEM_TO_ALL_REALS_(X, N, T) \
   SHMEM_EXTREMES_(SHMEM_OLD_REDUCE_, X, N, T) SHMEM_ARITHMETIC_(SHMEM_OLD_REDUCE_, X, N, T)
 #define SHMEM_TO_ALL_INTEGERS_(X, N, T) SHMEM_TO_ALL_REALS_(X, N, T) SHMEM_BITWISE_(SHMEM_OLD_REDUCE_, X, N, T)
@@ -182,8 +183,7 @@
   SHMEM_RMA_C_TYPES_(SHMEM_RMA_FAMILY_, X) SHMEM_RBIT_C_TYPES_(SHMEM_RBIT_FAMILY_, X) \
   SHMEM_COMPLEX_(SHMEM_COMPLEX_FAMILY_, X) SHMEM_EXT_C_TYPES_(SHMEM_EXT_FAMILY_, X) \
   SHMEM_AMO_C_TYPES_(SHMEM_AMO_FAMILY_, X) SHMEM_BIT_C_TYPES_(SHMEM_BIT_FAMILY_, X) \
-  SHMEM_WAIT_C_TYPES_(SHMEM_WAIT_FAMILY_, X) SHMEM_OLD_SWAP_TYPES_(SHMEM_OLD_SWAP_FAMILY_, X) \
-  SHMEM_OLD_WAIT_TYPES_(SHMEM_OLD_INTEGER_FAMILY_, X) \
+  SHMEM_WAIT_C_TYPES_(SHMEM_WAIT_FAMILY_, X) SHMEM_OLD_INTEGER_FAMILY_(X, _short, short) \
   SHMEM_SINGLE_(X, short, _short, _swap, amo_swap, SHMEM_VALUE_, short)
 
 #define SHMEM_SIZED_(X, bits) \
@@ -203,7 +203,7 @@
   SHMEM_WAIT_C_TYPES_(SHMEM_TO_ALL_INTEGERS_, X) SHMEM_TO_ALL_INTEGERS_(X, _uchar, unsigned char) \
   SHMEM_REALS_(SHMEM_TO_ALL_REALS_, X) SHMEM_TO_ALL_REALS_(X, _longdouble, long double) \
   SHMEM_COMPLEX_(SHMEM_TO_ALL_COMPLEX_, X) \
-  SHMEM_CRAY_TYPES_(SHMEM_CRAY_FAMILY_, X) SHMEM_OLD_WAIT_TYPES_(SHMEM_CRAY_INTEGER_FAMILY_, X)
+  SHMEM_CRAY_TYPES_(SHMEM_CRAY_FAMILY_, X) SHMEM_CRAY_INTEGERS_(SHMEM_CRAY_INTEGER_FAMILY_, X)
 
 /* Three generic names were functions on long first. */
 #define SHMEM_LONG_FAMILY_(X) \
