@@ -40,7 +40,8 @@ struct RemoteBuffer {
         if (bytes > post_bytes_max) [[unlikely]]
           return move_in_parts(call, runtime, direction, remote, static_cast<std::byte*>(local), bytes);
         gni_post_descriptor_t descriptor;
-        describe_run(descriptor, runtime, direction, remote, static_cast<std::byte*>(local), bytes, bytes);
+        describe_run(descriptor, runtime, runtime.attributes.routing(), direction, remote,
+                     static_cast<std::byte*>(local), bytes, bytes);
         return post_alone(call, runtime, remote.endpoint, descriptor);
       });
 }

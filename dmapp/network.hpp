@@ -131,6 +131,19 @@ class Network {
     return DMAPP_RC_SUCCESS;
   }
 
+  // The same for the commonest case, with nothing to explain or to set up. False for any other.
+  [[gnu::always_inline]] bool find_in_heap(const void* address, uint64_t bytes, dmapp_pe_t pe,
+                                           RemoteAddress& remote) const {
+    const dmapp_seg_desc_t& heap = job_.sheap_seg;
+    // The heap is larger than any caller's `bytes`.
+    if (static_cast<unsigned>(pe) >= static_cast<unsigned>(job_.npes) ||
+        address_of(address) - address_of(heap.addr) > heap.len - bytes)
+      return false;
+    remote = {endpoints_[static_cast<size_t>(pe)].load(std::memory_order_acquire), address_of(address),
+              peer(pe).heap};
+    return remote.endpoint != nullptr;
+  }
+
   // Gives the address on `pe` of the part of Control that `own` points at here.
   RemoteAddress in_control(dmapp_pe_t pe, const void* own) const {
     const bool in_queue = address_of(own) - address_of(&control_->queue) < sizeof(Control::QueueMemory);

@@ -46,7 +46,7 @@ template <class AnyRequest>
 void post_pieces(AnyRequest& request, const Runtime& runtime, Direction direction,
                  const RemoteAddress& remote, const std::byte* local, const Pattern& pattern, uint64_t nelems,
                  uint64_t element) {
-  const Routing routing = runtime.attributes.routing();
+  const Routing routing = request.routing();
   std::vector<uint64_t> offsets(pattern.is_indexed ? std::min<uint64_t>(nelems, GNISIM_PIECES_MAX) : 0);
   gnisim_pieces_t pieces{0, static_cast<uint64_t>(pattern.local_stride) * element,
                          static_cast<uint64_t>(pattern.remote_stride) * element,

@@ -43,6 +43,8 @@ class Request {
       post_later(endpoint, descriptor, posted);
   }
 
+  Routing routing() const { return runtime_.attributes.routing(); }
+
   // Hands a post to the Transport, or fails the request. `posted` is uGNI's answer to the offer to complete
   // it at once.
   void post_later(gni_ep_handle_t endpoint, const gni_post_descriptor_t& descriptor, gni_return_t posted);
@@ -124,9 +126,9 @@ inline constexpr uint64_t post_bytes_max = uint64_t{1} << 30;
 
 // Describes `part` bytes of a contiguous transfer of `bytes`, by FMA or BTE as the offload threshold says.
 [[gnu::always_inline]] inline void describe_run(gni_post_descriptor_t& descriptor, const Runtime& runtime,
-                                                Direction direction, const RemoteAddress& remote,
-                                                const std::byte* local, uint64_t bytes, uint64_t part) {
-  const Routing routing = runtime.attributes.routing();
+                                                Routing routing, Direction direction,
+                                                const RemoteAddress& remote, const std::byte* local,
+                                                uint64_t bytes, uint64_t part) {
   describe_post(descriptor, direction == Direction::put ? GNI_POST_FMA_PUT : GNI_POST_FMA_GET,
                 direction == Direction::put ? routing.put_mode : routing.get_mode, remote, local, part);
   const bool offload = bytes >= routing.offload_threshold;
@@ -143,7 +145,7 @@ void post_run(AnyRequest& request, const Runtime& runtime, Direction direction, 
               const std::byte* local, uint64_t bytes) {
   for (uint64_t done = 0; done < bytes; done += post_bytes_max) {
     gni_post_descriptor_t descriptor;
-    describe_run(descriptor, runtime, direction, remote + done, local + done, bytes,
+    describe_run(descriptor, runtime, request.routing(), direction, remote + done, local + done, bytes,
                  std::min(bytes - done, post_bytes_max));
     request.post(remote.endpoint, descriptor);
   }

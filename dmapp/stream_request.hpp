@@ -11,6 +11,12 @@ class StreamRequest {
   // `bytes` is its whole payload, by which fault rules select. No fence orders a get.
   StreamRequest(const dmappx_transfer_t& transfer, Runtime& runtime, uint64_t bytes, Direction direction);
 
+  // A stream promises no order but that of its fences, so every packet may take its own way.
+  static constexpr Routing routing() {
+    return {DMAPP_OFFLOAD_THRESHOLD, DMAPP_ROUTING_ADAPTIVE, DMAPP_ROUTING_ADAPTIVE, GNI_DLVMODE_PERFORMANCE,
+            GNI_DLVMODE_PERFORMANCE};
+  }
+
   void post(gni_ep_handle_t endpoint, gni_post_descriptor_t& descriptor);
   // For a post that uGNI has declined to complete at once.
   void post_later(gni_ep_handle_t endpoint, gni_post_descriptor_t& descriptor);

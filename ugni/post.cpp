@@ -167,6 +167,12 @@ template <Unit Engine, Action Kind, bool IsStreamedWord = false>
          type_of(descriptor) == GNI_POST_FMA_PUT && descriptor.length == sizeof(uint64_t);
 }
 
+[[gnu::always_inline]] inline bool is_fetch_add(const gni_post_descriptor_t& descriptor) {
+  uint32_t command = 0;
+  std::memcpy(&command, &descriptor.amo_cmd, sizeof command);
+  return command == GNI_FMA_ATOMIC_FADD && descriptor.length == sizeof(uint64_t);
+}
+
 }  // namespace
 
 [[gnu::flatten]] gni_return_t GNI_PostFma(gni_ep_handle_t ep_hndl, gni_post_descriptor_t* post_descr) {
@@ -176,6 +182,9 @@ template <Unit Engine, Action Kind, bool IsStreamedWord = false>
   if (is_streamed_word(*post_descr)) return post_now<Unit::fma, Action::put, true>(*ep_hndl, *post_descr);
   if (is_plain(*post_descr)) [[likely]] {
     const uint32_t type = type_of(*post_descr);
+    // The commonest AMO gets a copy too, in which the checks of its command fold away.
+    if (type == GNI_POST_AMO && is_fetch_add(*post_descr))
+      return post_now<Unit::fma, Action::amo>(*ep_hndl, *post_descr);
     if (type == GNI_POST_FMA_PUT) return post_now<Unit::fma, Action::put>(*ep_hndl, *post_descr);
     if (type == GNI_POST_FMA_GET) return post_now<Unit::fma, Action::get>(*ep_hndl, *post_descr);
     if (type == GNI_POST_AMO) return post_now<Unit::fma, Action::amo>(*ep_hndl, *post_descr);

@@ -9,6 +9,20 @@
 namespace gnisim::shmem {
 
 // `parameter` is the name of `word`. With `old` it fetches.
+[[gnu::always_inline]] inline void post_amo_inline(const Call& call, dmappx_form_t form, void* old,
+                                                   const char* parameter, const void* word,
+                                                   const dmappx_amo_t& amo, int pe) {
+  const Context& context = context_of(call);
+  const int target = target_of(call, context, pe);
+  const dmappx_transfer_t transfer{
+      call.name, context.stream, word, segment_of(call.name, parameter, word, amo.bytes), target, form};
+  require_alignment(call.name, parameter, word, amo.bytes);
+  require_alignment(call.name, "fetch", old, amo.bytes);
+  post_on(call, context, form != DMAPPX_NON_BLOCKING ? GNISIM_CALL_BLOCKING : 0,
+          [&] { return dmappx_amo(&transfer, old, &amo); });
+}
+
+// The same, for the hundreds of routines that need no copy of their own.
 void post_amo(const Call& call, dmappx_form_t form, void* old, const char* parameter, const void* word,
               const dmappx_amo_t& amo, int pe);
 
@@ -52,5 +66,12 @@ GNISIM_AMO(amo_xor, amo_fetch_xor, (T * dest, T value), amo_of(DMAPPX_XOR, value
 GNISIM_FETCHING_AMO(amo_fetch, source, (const T* source), amo_of(DMAPPX_OR, T{}))
 GNISIM_FETCHING_AMO(amo_compare_swap, dest, (T * dest, T cond, T value),
                     amo_of(DMAPPX_COMPARE_SWAP, cond, value))
+
+// The commonest gets a copy, in which the checks of its size fold away.
+[[gnu::always_inline]] inline long amo_fetch_add(const Call& call, long* dest, long value, int pe) {
+  long old = 0;
+  post_amo_inline(call, DMAPPX_BLOCKING, &old, "dest", dest, amo_of(DMAPPX_ADD, value), pe);
+  return old;
+}
 
 }  // namespace gnisim::shmem

@@ -83,8 +83,8 @@ int compile(Language language, const Words& given) {
     return word == "-static" || word == "-static-pie";
   });
   const MpiFlags mpi = is_mpi_wrapper ? MpiFlags{} : mpi_flags(language);
-  command.insert(command.end(),
-                 {"-D__CRAYXE", "-I" + sdk.include.string(), "-I" + (sdk.include / "gnisim").string()});
+  command.insert(command.end(), {"-D__CRAYXE", "-pthread", "-I" + sdk.include.string(),
+                                 "-I" + (sdk.include / "gnisim").string()});
   command.insert(command.end(), mpi.compile.begin(), mpi.compile.end());
   const Words hooks = instrumentation.compile_flags(compiler, language == Language::fortran, sdk);
   command.insert(command.end(), hooks.begin(), hooks.end());
