@@ -3,7 +3,7 @@ make_man_page = find_program('../tools/scripts/make-man-page')
 lowdown = find_program('lowdown', native: true, required: false)
 if lowdown.found()
   foreach page : [
-    ['commands', 'gnisim', '1', 'run uGNI and DMAPP programs on a simulated Gemini or Aries network'],
+    ['commands', 'gnisim', '1', 'run uGNI, DMAPP and SHMEM programs on a simulated Gemini or Aries network'],
     ['faults', 'gnisim-faults', '7', 'rules, limits and scenarios'],
     ['sweep', 'gnisim-sweep', '7', 'trying every error path'],
     ['cookbook', 'gnisim-cookbook', '7', 'the common failures on demand'],
@@ -16,6 +16,7 @@ if lowdown.found()
     ['hosts', 'gnisim-hosts', '7', 'jobs on several hosts'],
     ['limits', 'gnisim-limits', '7', 'sizes, and what is not modelled'],
     ['dmapp', 'gnisim-dmapp', '7', 'the calls of DMAPP'],
+    ['shmem', 'gnisim-shmem', '7', 'OpenSHMEM and Cray SHMEM'],
     ['ugni', 'gnisim-ugni', '7', 'the calls of uGNI'],
   ]
     custom_target(

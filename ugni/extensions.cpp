@@ -70,6 +70,7 @@ void gnisim_operation_retire(const gnisim_operation_t* operation) {
 
 void gnisim_relax() {
   port::count_computation(__builtin_return_address(0));
+  port::log_watching();
   if (Port* port = Port::if_open()) port::relax(*port, {});
 }
 

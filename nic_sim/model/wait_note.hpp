@@ -9,9 +9,11 @@
 namespace gnisim {
 
 // In one call of ours, in a loop of them that find nothing, on plain memory, or for a time.
-enum class WaitKind : uint8_t { call, polls, spin, sleep };
-constexpr WaitKind last_of(WaitKind /*any*/) { return WaitKind::sleep; }
-inline constexpr std::array<std::string_view, 4> wait_kind_names = {"call", "polls", "spin", "sleep"};
+// A watch is a call that polls its PE's own memory.
+enum class WaitKind : uint8_t { call, polls, spin, sleep, watch };
+constexpr WaitKind last_of(WaitKind /*any*/) { return WaitKind::watch; }
+inline constexpr std::array<std::string_view, 5> wait_kind_names = {"call", "polls", "spin", "sleep",
+                                                                    "watch"};
 
 // Times are stamps of the job's clock.
 struct WaitNote {

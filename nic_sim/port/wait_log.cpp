@@ -55,6 +55,11 @@ void log_wait_end(const LastArrival* last) {
   slot->begun_ns = 0;
 }
 
+void log_watching() {
+  WaitSlot* slot = this_thread.wait_depth != 0 ? logged_slot() : nullptr;
+  if (slot != nullptr && slot->kind == WaitKind::call) slot->kind = WaitKind::watch;
+}
+
 void log_arrival(LastArrival& last) {
   if (logged_slot() == nullptr) return;
   last.pe = Port::if_open()->pe();

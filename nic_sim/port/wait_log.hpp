@@ -9,6 +9,8 @@ namespace gnisim::port {
 
 // A spin has no call, but the instruction at which it was met. Polls that came before are over.
 void log_wait_begin(WaitKind kind, const void* instruction = nullptr);
+// The wait that is open, if any, has polled memory.
+void log_watching();
 // With `last`, that PE has ended the wait, if it has come since the wait began.
 void log_wait_end(const LastArrival* last = nullptr);
 void log_arrival(LastArrival& last);

@@ -18,6 +18,11 @@ TEST_CASE("each race of the table is found at both lines under three seeds, and 
   expect(check_races + "races");
 }
 
+TEST_CASE("SHMEM's verdicts are the same in real time", "[unsanitized]") {
+  expect(check_races +
+         "--real-time 'shmem_no_*lock_*' 'shmem_no_*signal*' 'shmem_*_of_other_*' shmem_psync_reused");
+}
+
 TEST_CASE("Clang and its OpenMP, and Open MPI, give the same verdicts", "[unsanitized]") {
   expect("GNISIM_CC=clang " + check_races +
          "'no_omp_*' 'store_by_*' no_flag_load 'buffer_of_get_*' no_pthread_atomic");

@@ -15,7 +15,7 @@ TEST_CASE("the libraries export what the headers declare, and no C++") {
   const auto ran = expect(R"(cd $BUILD/sdk
     nm -D --defined-only lib/*.so | awk 'NF == 3 { print $3 }' | sort -u > $OLDPWD/exported
     cat include/*.h include/alps/*.h | gcc -E -P -Iinclude -Iinclude/alps - 2>/dev/null |
-      grep -oE '\b(GNI|gni|gnisim|dmapp|PMI2?|alps|UDREG|rca|wlm)_\w+\(' | tr -d '(' | grep -v _func$ | sort -u > $OLDPWD/declared
+      grep -oE '\b(GNI|gni|gnisim|dmappx?|PMI2?|alps|UDREG|rca|wlm)_\w+\(' | tr -d '(' | grep -v _func$ | sort -u > $OLDPWD/declared
     cd - >/dev/null; comm -23 declared exported; grep ^_Z exported || :
     for prefix in GNI_ gni_ dmapp_; do grep -c ^$prefix exported; done)");
   CHECK(ran.out == "115\n38\n101\n");

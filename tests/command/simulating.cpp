@@ -160,3 +160,24 @@ TEST_CASE("what cannot be simulated is refused") {
   expect("gnisim run -n 2 --deterministic --real-time true", 125, "leave one out");
   expect("gnisim run -n 2 --save a.toml --real-time true", 125, "--save is for a simulated run");
 }
+
+TEST_CASE("a thread that polls under a lock lets the others have their turns") {
+  expect(R"(cat >app.c <<'END'
+#include <dmapp.h>
+#include <pthread.h>
+#include <unistd.h>
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static int is_done;
+static void* finish(void* unused) {
+  sleep(60), pthread_mutex_lock(&mutex), is_done = 1, pthread_mutex_unlock(&mutex);
+  return unused;
+}
+int main(void) {
+  pthread_t thread;
+  dmapp_init(NULL, NULL), pthread_create(&thread, NULL, finish, NULL);
+  for (int is_seen = 0; !is_seen; pthread_mutex_unlock(&mutex)) pthread_mutex_lock(&mutex), is_seen = is_done;
+  return pthread_join(thread, NULL) | dmapp_finalize();
+}
+END
+    gnisim cc app.c -o app; gnisim run -n 1 --deterministic --timeout 50s ./app)");
+}

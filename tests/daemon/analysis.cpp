@@ -44,6 +44,7 @@ TEST_CASE("a wait is put down to the last thing that could end it") {
   const auto [kind, cause, awaited] =
       GENERATE(table<WaitKind, WaitCause, uint32_t>({{WaitKind::call, WaitCause::transfer, 1},
                                                      {WaitKind::spin, WaitCause::peer, 2},
+                                                     {WaitKind::watch, WaitCause::peer, 2},
                                                      {WaitKind::polls, WaitCause::peer, 2},
                                                      {WaitKind::sleep, WaitCause::unknown, 0}}));
   WaitCauses causes(4);

@@ -26,8 +26,13 @@ struct FixedHolds : Steering {
 
 struct Planned {
   Ordering ordering() const {
-    return {&descriptor.transaction, descriptor.transaction.order, descriptor.has(Descriptor::marked),
-            descriptor.is_order_optional() && late != Duration{}, fences_before};
+    return {&descriptor.transaction,
+            descriptor.transaction.order,
+            descriptor.has(Descriptor::marked),
+            descriptor.is_order_optional() && late != Duration{},
+            fences_before,
+            descriptor.operation,
+            descriptor.has(Descriptor::signal)};
   }
 
   Descriptor descriptor;
@@ -38,7 +43,7 @@ struct Planned {
   TransferId id{};
 };
 
-Planned plan(const Testbed& testbed, const Dice& dice) {
+Planned plan(const Testbed& testbed, const Dice& dice, uint64_t number) {
   const Unit unit = dice.about("unit").below(2) == 0 ? Unit::fma : Unit::bte;
   Planned planned{testbed.put(1 + dice.about("to").below(2), unit,
                               static_cast<Order>(dice.about("order").below(4)),
@@ -50,6 +55,12 @@ Planned plan(const Testbed& testbed, const Dice& dice) {
   if (dice.about("marked").below(2) == 0) planned.descriptor.traits = Descriptor::marked;
   if (dice.about("is early").below(3) == 0) planned.early = 1us * dice.about("early").below(100);
   if (dice.about("is late").below(4) == 0) planned.late = 1us * dice.about("late").below(100);
+  // Two posts make an operation.
+  const uint64_t operation = number / 2 + 1;
+  planned.descriptor.operation = {.id = operation, .stream = dice.about("stream").below(3)};
+  if (dice.about("follows").below(4) == 0)
+    planned.descriptor.operation.after = dice.about("after").below(operation);
+  if (dice.about("signal").below(4) == 0) planned.descriptor.traits |= Descriptor::signal;
   return planned;
 }
 
@@ -61,7 +72,7 @@ std::vector<Planned> post_at_random(Testbed& testbed, FixedHolds& steering, uint
   all.reserve(posts_per_seed);
   for (uint64_t fences = 0; all.size() < posts_per_seed;) {
     const Dice dice = Dice(seed).about(all.size());
-    Planned& next = all.emplace_back(plan(testbed, dice));
+    Planned& next = all.emplace_back(plan(testbed, dice, all.size()));
     next.posted = testbed.loop.now().time_since_epoch();
     next.fences_before = fences;
     fences += next.descriptor.transaction.has(Transaction::fence) ? 1 : 0;
@@ -69,7 +80,7 @@ std::vector<Planned> post_at_random(Testbed& testbed, FixedHolds& steering, uint
       return !testbed.story(earlier.id).completed &&
              relation(next.ordering(), earlier.ordering()) != Relation::free;
     });
-    if (has_open_predecessor)
+    if (has_open_predecessor && !next.ordering().may_follow_in_stream())
       REQUIRE(may_follow(next.descriptor.transaction,
                          [&](size_t lane) { return testbed.process(0).page().is_in_flight(lane); }));
     steering.holds = {{{}, next.early}};
@@ -133,6 +144,20 @@ TEST_CASE("the relation of two transfers follows their modes, engines, targets a
               {&second, second.order, row.later.is_runtimes, false, first.has(Transaction::fence) ? 1U : 0U},
               {&first, first.order, row.earlier.is_runtimes}) == row.expected);
   }
+}
+
+TEST_CASE("a post follows the operations of its stream up to its fence, and a signal its own") {
+  const Transaction put{.length = 8};
+  const auto follows = [&](Operation later, bool is_signal, Operation earlier) {
+    return relation({.transaction = &put, .operation = later, .is_signal = is_signal},
+                    {.transaction = &put, .operation = earlier}) == Relation::follows_response;
+  };
+  CHECK(follows({.id = 5, .stream = 1, .after = 3}, false, {.id = 3, .stream = 1}));
+  CHECK_FALSE(follows({.id = 5, .stream = 1, .after = 3}, true, {.id = 4, .stream = 1}));
+  CHECK_FALSE(follows({.id = 5, .stream = 1, .after = 3}, false, {.id = 3, .stream = 2}));
+  CHECK_FALSE(follows({.id = 5, .after = 3}, true, {.id = 3}));
+  CHECK(follows({.id = 5, .stream = 1}, true, {.id = 5, .stream = 1}));
+  CHECK_FALSE(follows({.id = 5, .stream = 1}, false, {.id = 5, .stream = 1}));
 }
 
 TEST_CASE("each transfer lands and completes exactly when its holds and all pairs of the rule allow") {

@@ -43,8 +43,9 @@ void WaitCauses::explain(WaitRecord& wait) const {
   if (wait.kind == WaitKind::sleep) return;
   const auto last = [&](auto counts) { return last_between(wait.pe, wait.begun, wait.ended, counts); };
   // A loop may look at memory between its polls. A spin may watch that into which its PE fetches.
-  const News* news =
-      wait.kind == WaitKind::spin ? last([](const News& each) { return !each.target; }) : nullptr;
+  const News* news = wait.kind == WaitKind::spin || wait.kind == WaitKind::watch
+                         ? last([](const News& each) { return !each.target; })
+                         : nullptr;
   if (news == nullptr)
     news = last([&](const News& each) { return each.has_event || wait.kind != WaitKind::call; });
   // In real time a thread may see news before the daemon has noted the time.
