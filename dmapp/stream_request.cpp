@@ -43,6 +43,7 @@ void StreamRequest::post(gni_ep_handle_t endpoint, gni_post_descriptor_t& descri
 }
 
 void StreamRequest::post_signal(gni_ep_handle_t endpoint, gni_post_descriptor_t& descriptor) {
+  has_signal_ = true;
   if (!operation_ || result_ != DMAPP_RC_SUCCESS) return post(endpoint, descriptor);
   descriptor.cq_mode |= GNISIM_CQMODE_SIGNAL;
   post_later(endpoint, descriptor);
@@ -59,6 +60,8 @@ void StreamRequest::post_later(gni_ep_handle_t endpoint, gni_post_descriptor_t& 
     if (form_ == DMAPPX_NON_BLOCKING && !stream_.is_internal)
       runtime_.unsynced.add(stream_.posts, operation_);
   }
+  // A signal is as reliable as its data.
+  if (has_signal_) descriptor.cq_mode |= GNISIM_CQMODE_RESEND;
   if (form_ == DMAPPX_BUFFERED) descriptor.cq_mode |= GNISIM_CQMODE_BUFFERED;
   const gni_return_t posted = runtime_.transport.post(
       endpoint, descriptor, form_ == DMAPPX_BLOCKING ? own_counter_ : stream_.posts, operation_);

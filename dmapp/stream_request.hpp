@@ -33,6 +33,7 @@ class StreamRequest {
   uint64_t bytes_;
   dmappx_form_t form_;
   bool is_fenced_;
+  bool has_signal_ = false;
   uint64_t after_;
   dmapp_return_t result_ = DMAPP_RC_SUCCESS;
   std::shared_ptr<Operation> operation_;

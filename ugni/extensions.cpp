@@ -16,6 +16,17 @@
 using namespace gnisim;
 using namespace gnisim::ugni;
 
+namespace {
+
+[[noreturn]] void end_job(int status, const char* reason, protocol::FailureCause cause) {
+  if (reason != nullptr) port::say("%s", reason);
+  if (Port* port = Port::if_open()) port::abort_job(*port, status, reason != nullptr ? reason : "", cause);
+  std::fflush(nullptr);
+  _exit(status);
+}
+
+}  // namespace
+
 gni_return_t gnisim_mem_map(void* at, size_t length, void** memory) {
   GNISIM_REQUIRE(memory);
   if (length == 0 || length > uint64_t{1} << 56)
@@ -119,12 +130,10 @@ void gnisim_stranded(const char* call, int pe) {
   std::abort();
 }
 
-void gnisim_abort(int status, const char* reason) {
-  if (reason != nullptr) port::say("%s", reason);
-  status = protocol::exit_status_of(status);
-  if (Port* port = Port::if_open()) port::abort_job(*port, status, reason != nullptr ? reason : "");
-  std::fflush(nullptr);
-  _exit(status);
+void gnisim_abort(int status, const char* reason) { end_job(protocol::exit_status_of(status), reason, {}); }
+
+void gnisim_abort_for_misuse(const char* reason) {
+  end_job(EXIT_FAILURE, reason, protocol::FailureCause::misuse);
 }
 
 int gnisim_explaining() { return port::explaining() ? 1 : 0; }

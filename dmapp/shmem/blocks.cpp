@@ -7,13 +7,6 @@ using Argument = Collective::Argument;
 
 char* beyond(const void* start, size_t bytes) { return static_cast<char*>(const_cast<void*>(start)) + bytes; }
 
-// A call that moves nothing may pass any pointers.
-void require_buffers(const GroupCall& call, void* dest, size_t dest_bytes, const void* source,
-                     size_t source_bytes) {
-  if (dest_bytes != 0) segment_of(call.name, "dest", dest, dest_bytes);
-  if (source_bytes != 0) segment_to_read(call.name, source, source_bytes);
-}
-
 Argument dest_of(const void* dest, size_t nelems) {
   return Argument::address("dest", nelems != 0 ? dest : nullptr);
 }

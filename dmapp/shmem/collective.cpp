@@ -19,7 +19,25 @@ uint64_t next_object_of(const Group& members) {
   return gnisim_sync_object("shmem collective", members.name, ++counts[members.name]);
 }
 
+// The checker does not see a collective's transfers, so it could not tell of this.
+void require_one_block(const char* call, const char* parameter, const void* start, size_t bytes) {
+  const void* block = dmappx_sheap_find(start);
+  if (block == nullptr)
+    end_job(call, "%s (%p) lies in no block of the symmetric heap; has it been freed?", parameter, start);
+  if (dmappx_sheap_find(static_cast<const char*>(start) + bytes - 1) != block)
+    end_job(call, "the %zu bytes of %s (%p) run past the end of its block of the symmetric heap", bytes,
+            parameter, start);
+}
+
 }  // namespace
+
+void require_buffers(const GroupCall& call, void* dest, size_t dest_bytes, const void* source,
+                     size_t source_bytes) {
+  if (dest_bytes != 0 && segment_of(call.name, "dest", dest, dest_bytes) == &job.heap)
+    require_one_block(call.name, "dest", dest, dest_bytes);
+  if (source_bytes != 0 && segment_to_read(call.name, source, source_bytes) == &job.heap)
+    require_one_block(call.name, "source", source, source_bytes);
+}
 
 GroupCall in_active_set(const char* name, int start, int log_stride, int size, const void* sync,
                         size_t element) {
@@ -55,9 +73,7 @@ Collective::Collective(const GroupCall& call, std::initializer_list<Argument> ar
   if (call.sync != nullptr) *next = Argument::address("pSync", call.sync);
   std::transform(arguments_.begin(), arguments_.end(), own_.arguments.begin(),
                  [](const Argument& each) { return each.value; });
-  // Fortran's names end in an underscore, and match C's.
-  const std::string_view name = call.name;
-  name.substr(0, name.find_last_not_of('_') + 1).copy(own_.call.data(), own_.call.size() - 1);
+  plain_name(call.name).copy(own_.call.data(), own_.call.size() - 1);
   if (!job.is_checking) return;
   const std::string text = describe();
   const Group& members = call.members;
@@ -90,8 +106,8 @@ void Collective::compare(const Message& theirs, int pe) const {
   if (theirs.call != own_.call)
     end_job(call_.name,
             "PE %d calls %s instead; all members must make the same collective calls in the same order", pe,
-            theirs.call.data());
-  for (size_t index = 0; index < arguments_.size(); ++index) {
+            std::string(theirs.call.data(), theirs.call.size()).c_str());
+  for (size_t index = 0; index < arguments_.size() && arguments_[index].name != nullptr; ++index) {
     if (theirs.arguments[index] != own_.arguments[index])
       end_job(call_.name, "%s is %s here and %s on PE %d; all members must pass the same",
               arguments_[index].name, describe(index, own_.arguments[index]).c_str(),

@@ -28,6 +28,10 @@ GroupCall in_active_set(const char* name, int start, int log_stride, int size, c
                         size_t element = 1);
 Group world();
 
+// A call that moves nothing may pass any pointers.
+void require_buffers(const GroupCall& call, void* dest, size_t dest_bytes, const void* source,
+                     size_t source_bytes);
+
 class Collective {
  public:
   // One that all members must have alike.

@@ -52,7 +52,7 @@ void open_contexts(const char* call, const Group& world) {
 
 shmem_ctx_t create_context(const char* call, shmem_team_t team, const Group& members, long options) {
   Context made{nullptr, members, nullptr, team, (options & SHMEM_CTX_PRIVATE) != 0};
-  require_success(call, dmappx_stream_create(0, end_job_for_transfer, &made.stream));
+  require_success(call, dmappx_stream_create(0, end_job_for_failure, &made.stream));
   shmem_ctx_t ctx = contexts->add(made);
   if (ctx == SHMEM_CTX_INVALID) {
     dmappx_stream_destroy(call, made.stream);

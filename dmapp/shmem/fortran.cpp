@@ -38,7 +38,7 @@ void conclude(const char* call, HeapStatus status, int* result, const int* abort
   constexpr std::array causes = {"length is not above 0", "the symmetric heap has no room",
                                  "addr lies outside the symmetric heap", "addr has been freed already",
                                  "addr is not the start of a block"};
-  if (status < 0 && *aborts != 0) end_job(call, "%s", causes.at(-status - 1));
+  if (status < 0 && *aborts != 0) end_job_for_failure(call, causes.at(-status - 1));
   *result = status;
 }
 

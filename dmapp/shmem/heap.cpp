@@ -23,7 +23,7 @@ void tell_of_shortage(const char* call, size_t bytes) {
   snprintf(
       text.data(), text.size(),
       "%s: the symmetric heap has no room for %zu bytes, with %zu of %zu free; raise SHMEM_SYMMETRIC_SIZE",
-      call, bytes, dmappx_sheap_free_bytes(), job.heap.len);
+      std::string(plain_name(call)).c_str(), bytes, dmappx_sheap_free_bytes(), job.heap.len);
   gnisim_say(text.data());
 }
 

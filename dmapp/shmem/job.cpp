@@ -15,6 +15,10 @@ namespace {
 constexpr uint64_t in_heap = uint64_t{1} << 62;
 constexpr uint64_t in_data = uint64_t{1} << 61;
 
+std::string line_for(std::string_view call, std::string_view cause) {
+  return std::string(plain_name(call)).append(": ").append(cause);
+}
+
 }  // namespace
 
 void end_job(const char* call, const char* format, ...) {
@@ -23,10 +27,7 @@ void end_job(const char* call, const char* format, ...) {
   va_start(values, format);
   vsnprintf(cause.data(), cause.size(), format, values);
   va_end(values);
-  // Fortran's names end in an underscore.
-  std::string_view name = call;
-  if (name.ends_with('_')) name.remove_suffix(1);
-  gnisim_abort(1, (std::string(name) + ": " + cause.data()).c_str());
+  gnisim_abort_for_misuse(line_for(call, cause.data()).c_str());
 }
 
 void end_job_out_of_stage(const char* call) {
@@ -36,11 +37,11 @@ void end_job_out_of_stage(const char* call) {
 
 void end_job_for_code(const char* call, dmapp_return_t code) {
   if (code == DMAPP_RC_TRANSACTION_ERROR && gnisim_losses() != 0)
-    end_job(call, "a PE has ended, and SHMEM cannot go on without it");
+    end_job_for_failure(call, "a PE has ended, and SHMEM cannot go on without it");
   const char* name = nullptr;
   dmapp_explain_error(code, &name);
-  end_job(call, "DMAPP gave %s%s", name,
-          gnisim_explaining() != 0 ? "" : "; run with --explain for the cause");
+  const char* hint = gnisim_explaining() != 0 ? "" : "; run with --explain for the cause";
+  end_job_for_failure(call, (std::string("DMAPP gave ") + name + hint).c_str());
 }
 
 void end_job_for_address(const char* call, const char* parameter, const void* address, size_t bytes) {
@@ -59,7 +60,9 @@ void end_job_for_address(const char* call, const char* parameter, const void* ad
   end_job(call, "%s", cause.data());
 }
 
-void end_job_for_transfer(const char* call, const char* cause) { end_job(call, "%s", cause); }
+void end_job_for_failure(const char* call, const char* cause) {
+  gnisim_abort(1, line_for(call, cause).c_str());
+}
 
 size_t span_of(const char* call, const char* stride_name, size_t nelems, ptrdiff_t stride, size_t element) {
   if (stride < 1) end_job(call, "the stride %s is %td, not 1 or more", stride_name, stride);

@@ -12,6 +12,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <utility>
 
 namespace gnisim::shmem {
@@ -32,13 +33,18 @@ struct Job {
 
 [[gnu::visibility("hidden")]] inline constinit Job job;
 
+// Without the underscore that Fortran's routines end in.
+inline std::string_view plain_name(std::string_view call) {
+  return call.substr(0, call.find_last_not_of('_') + 1);
+}
+
 [[noreturn, gnu::cold, gnu::format(printf, 2, 3)]] void end_job(const char* call, const char* format, ...);
 [[noreturn, gnu::cold]] void end_job_out_of_stage(const char* call);
 [[noreturn, gnu::cold]] void end_job_for_code(const char* call, dmapp_return_t code);
 [[noreturn, gnu::cold]] void end_job_for_address(const char* call, const char* parameter, const void* address,
                                                  size_t bytes);
-// A dmappx_failure_handler_t.
-[[noreturn]] void end_job_for_transfer(const char* call, const char* cause);
+// For what is not the program's fault. It is a dmappx_failure_handler_t.
+[[noreturn]] void end_job_for_failure(const char* call, const char* cause);
 
 inline void require_running(const char* call) {
   if (job.stage != Job::Stage::running) [[unlikely]]

@@ -38,9 +38,8 @@ int reduce(const GroupCall& call, Combine combine, void* dest, const void* sourc
   using Argument = Collective::Argument;
   if (static_cast<ptrdiff_t>(count) < 0) end_job(call.name, "nreduce is %td", static_cast<ptrdiff_t>(count));
   const size_t bytes = bytes_of(call.name, count, call.element);
+  require_buffers(call, dest, bytes, source, bytes);
   if (bytes != 0) {
-    segment_of(call.name, "dest", dest, bytes);
-    segment_to_read(call.name, source, bytes);
     if (call.sync != nullptr) segment_of(call.name, "pWrk", work, call.element);
     if (dest != source && address_of(dest) < address_of(source) + bytes &&
         address_of(source) < address_of(dest) + bytes)

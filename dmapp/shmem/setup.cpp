@@ -63,11 +63,27 @@ void tell_of_settings() {
   gnisim_say(text.data());
 }
 
-// A PE that fails must not wait for the others, and a child of it has no part in the job's end.
-void finalize_at_exit(int status, void* process) {
-  if (status == 0 && job.stage == Job::Stage::running &&
-      address_of(process) == static_cast<uintptr_t>(getpid()))
-    finalize("shmem_finalize");
+// The process that has begun to exit with status 0 while SHMEM ran.
+pid_t exiting_process = 0;
+
+void meet_at_end(const char* call) {
+  quiet_all_contexts(call);
+  if (exiting_process == 0) Collective({call, world()}, {}).enter();
+}
+
+// A PE that fails must not wait for the others, and a child of it has no part in the job's end. SHMEM goes on
+// running, since the program's own exit handlers and destructors may come later, and use it or finalize it.
+extern "C" void shmem_finalize_at_exit(int status, void* process) {
+  if (status != 0 || job.stage != Job::Stage::running ||
+      address_of(process) != static_cast<uintptr_t>(getpid()))
+    return;
+  meet_at_end("shmem_finalize");
+  exiting_process = getpid();
+}
+
+// After the program's destructors and before libugni's, also in a static program.
+extern "C" [[gnu::destructor(102)]] void shmem_finalize_at_unload() {
+  if (job.stage == Job::Stage::running && exiting_process == getpid()) finalize("shmem_finalize");
 }
 
 bool try_to_initialize(const char* call) {
@@ -83,10 +99,10 @@ bool try_to_initialize(const char* call) {
   dmapp_jobinfo_t info{};
   require_success(call, dmapp_get_jobinfo(&info));
   job = {Job::Stage::running, gnisim_checking() != 0, info.pe, info.npes, info.sheap_seg, info.data_seg};
-  require_success(call, dmappx_stream_create(DMAPPX_STREAM_INTERNAL, end_job_for_transfer, &job.own_stream));
+  require_success(call, dmappx_stream_create(DMAPPX_STREAM_INTERNAL, end_job_for_failure, &job.own_stream));
   open_teams();
   open_contexts(call, world());
-  on_exit(finalize_at_exit, reinterpret_cast<void*>(static_cast<uintptr_t>(getpid())));
+  on_exit(shmem_finalize_at_exit, reinterpret_cast<void*>(static_cast<uintptr_t>(getpid())));
   tell_of_settings();
   return true;
 }
@@ -95,13 +111,12 @@ bool try_to_initialize(const char* call) {
 
 void initialize(const char* call, bool may_repeat) {
   if (may_repeat && job.stage == Job::Stage::running) return;
-  if (!try_to_initialize(call)) end_job(call, "SHMEM cannot start");
+  if (!try_to_initialize(call)) end_job_for_failure(call, "SHMEM cannot start");
 }
 
 void finalize(const char* call) {
   require_running(call);
-  quiet_all_contexts(call);
-  Collective({call, world()}, {}).enter();
+  meet_at_end(call);
   close_contexts(call);
   close_teams();
   require_success(call, dmappx_stream_destroy(call, job.own_stream));

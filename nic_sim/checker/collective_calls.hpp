@@ -16,6 +16,7 @@ class MatchedCalls {
   // Gives the call's number in the group, from 1. A call that differs from a peer's is a `misuse`.
   uint64_t compare(observe::Findings& findings, Misuse misuse, Pe pe, uint32_t members,
                    const std::string& text, const SharedSite& site);
+  uint64_t made_by(Pe pe) { return made_[pe]; }
 
  private:
   struct Call {
@@ -43,10 +44,9 @@ class CollectiveCalls {
  private:
   // One PE's part in one collective.
   struct Use {
-    uint64_t group = 0;
+    CollectiveCall call;
     // 0 for none.
     uint64_t number = 0;
-    bool may_repeat = false;
     SharedSite site;
     std::optional<Epoch> left;
   };
@@ -55,10 +55,12 @@ class CollectiveCalls {
     Use former;
   };
 
-  void report_reuse(Pe pe, const SharedSite& site, Pe member, const Use& earlier);
+  void report_reuse(Pe pe, const CollectiveCall& call, const SharedSite& site, Pe member, const Use& earlier);
 
   observe::Findings& findings_;
   std::unordered_map<uint64_t, MatchedCalls> groups_;
+  // After that, all are out of step.
+  bool have_sets_differed_ = false;
   // By work space.
   std::unordered_map<uint64_t, std::unordered_map<Pe, Uses>> uses_;
 };

@@ -64,7 +64,7 @@ void show_crashes() {
   }
 }
 
-void tell_of_exit(int status, const char* reason, bool is_stranded) try {
+void tell_of_exit(int status, const char* reason, protocol::FailureCause cause) try {
   count_computation();
   if (const Port* port = Port::if_open(); port != nullptr && port->is_own_process()) log_exit();
   (status & 0xFF) == 0 ? note(GNISIM_NOTE_EXIT, 0) : flush_accesses();
@@ -72,7 +72,7 @@ void tell_of_exit(int status, const char* reason, bool is_stranded) try {
   if ((status & 0xFF) == 0) return;
   Port* port = Port::if_open();
   if (port != nullptr && port->job().shows_crashes)
-    port->ask(protocol::NoteFailure{status & 0xFF, port->current_site(), reason, is_stranded});
+    port->ask(protocol::NoteFailure{status & 0xFF, port->current_site(), reason, cause});
 } catch (const std::exception&) {
   // The launcher reports the status anyway.
 }

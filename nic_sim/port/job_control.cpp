@@ -14,6 +14,7 @@ namespace gnisim::port {
 namespace {
 
 constexpr std::chrono::microseconds serving_period{200};
+constexpr std::chrono::seconds launcher_patience{2};
 
 std::optional<Pe> ended_among(const Port& port, PeRange members) {
   for (uint32_t pe = members.first;
@@ -156,18 +157,20 @@ void meet_survivors(Port& port, void (*meanwhile)(void*), void* context) {
 void end_stranded(Port& port, const char* call, Pe awaited) {
   const auto reason = describe_stranding(port, call, awaited);
   say("%s; ending the job", reason.data());
-  abort_job(port, EXIT_FAILURE, reason.data(), true);
+  abort_job(port, EXIT_FAILURE, reason.data(), protocol::FailureCause::stranded);
 }
 
-void abort_job(Port& port, int status, const char* reason, bool is_stranded) {
+void abort_job(Port& port, int status, const char* reason, protocol::FailureCause cause) {
   std::fflush(nullptr);
   tell_of_repeats();
-  tell_of_exit(status, reason, is_stranded);
+  tell_of_exit(status, reason, cause);
   try {
     port.ask(protocol::AbortJob{status});
   } catch (const std::exception& error) {
     say("cannot end the other PEs: %s", error.what());
   }
+  // Status 0 fails no job, so the launcher must end this one before the peers can miss this PE.
+  if (status == 0 && !Port::awaits_judgement()) futex_wait(std::atomic<uint32_t>(), 0, launcher_patience);
   port.forgo_judgement();
   _exit(status);
 }

@@ -30,6 +30,6 @@ void meet_survivors(Port& port, void (*meanwhile)(void*), void* context);
 Board::Ending ending_of(const Port& port, Pe pe);
 
 [[noreturn]] void end_stranded(Port& port, const char* call, Pe awaited);
-[[noreturn]] void abort_job(Port& port, int status, const char* reason, bool is_stranded = false);
+[[noreturn]] void abort_job(Port& port, int status, const char* reason, protocol::FailureCause cause = {});
 
 }  // namespace gnisim::port

@@ -190,6 +190,11 @@ struct NoteCrash {
   int32_t signal = 0;
 };
 
+// A stranded process has waited for a PE that had ended. A misuse is one that a runtime cannot answer with a
+// code.
+enum class FailureCause : uint8_t { own_choice, stranded, misuse };
+constexpr FailureCause last_of(FailureCause /*any*/) { return FailureCause::misuse; }
+
 // The process exits with a status other than 0.
 struct NoteFailure {
   using Reply = Done;
@@ -197,8 +202,7 @@ struct NoteFailure {
   SiteId site{};
   // Why it ends the whole job, if it does.
   std::string reason;
-  // It has waited for a PE that had ended.
-  bool is_stranded = false;
+  FailureCause cause{};
 };
 
 using ReportRequests =

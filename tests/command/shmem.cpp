@@ -66,19 +66,22 @@ TEST_CASE("SHMEM links statically, by pkg-config, and beside either MPI", "[unsa
     cat >both.c <<'END'
 #include <mpi.h>
 #include <mpp/shmem.h>
-int main(void) {
+int main(int count, char** exits) {
   static int sum;
   int rank, most;
   MPI_Init(NULL, NULL), shmem_init(), MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   shmem_atomic_add(&sum, rank + 1, 0), shmem_quiet(), MPI_Barrier(MPI_COMM_WORLD);
   MPI_Allreduce(&sum, &most, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
+  if (count > 1 && rank == 1) shmem_global_exit(0);
+  shmem_barrier_all();
   return MPI_Finalize() | (most != 3) | (rank != shmem_my_pe());
 }
 END
-    for mpi in openmpi mpich; do GNISIM_MPI=$mpi gnisim cc both.c -o both; oshrun -np 2 --check ./both; done
+    for mpi in openmpi mpich; do GNISIM_MPI=$mpi gnisim cc both.c -o both; oshrun -np 2 --check ./both; oshrun -np 2 ./both exit; done
     oshrun -np 2 --fault 'error nth=1 attempts=all from=1' ./static 3)",
                           1, "in shmem_double_put_signal at main (shmem_heat.c:");
-  CHECK(std::count(ran.out.begin(), ran.out.end(), '\n') == 3);
+  const std::string line = "after 3 steps on 2 PEs the heat is 100.000000\n";
+  CHECK(ran.out.starts_with(line + line + line));
 }
 
 TEST_CASE("Fortran has SHMEM in free and in fixed form") {
@@ -94,6 +97,9 @@ TEST_CASE("one PE ends the job with any status, and a PE that returns finalizes"
   const auto ran = expect("gnisim run -n 2 " + misuses + "return; gnisim run -n 2 " + misuses + "exit-0");
   CHECK(ran.out == "last words");
   CHECK(ran.err.empty());
+  for (const std::string options : {"", "--check "})
+    CHECK(expect("aprun -q -n 2 " + misuses + "handler; gnisim run -n 2 " + options + misuses + "handler")
+              .err.empty());
   expect("gnisim run -n 2 " + misuses + "exit-99", 99);
   expect("gnisim run -n 2 --check " + misuses + "exit-0");
 }
@@ -124,6 +130,7 @@ TEST_CASE("a misuse of SHMEM ends the job, and names the call and the argument")
       {"junk-sync", "holds 5; set all its elements to SHMEM_SYNC_VALUE"},
       {"root", "shmem_long_broadcast: PE_root is 2"},
       {"overlap", "overlap, and are not the same"},
+      {"overrun", "run past the end of its block of the symmetric heap"},
       {"roots", "shmem_long_broadcast: PE_root is"},
       {"sizes", "shmem_malloc: size is"},
       {"calls", "instead; all members must make the same collective calls"},
@@ -131,9 +138,12 @@ TEST_CASE("a misuse of SHMEM ends the job, and names the call and the argument")
   expect("gnisim run -n 2 " + misuses + way, 1, said);
 }
 
-TEST_CASE("--check gives the lines of an address that is not symmetric, and of collectives that differ") {
+TEST_CASE("--check gives the lines of a misuse, and of collectives that differ") {
   const std::string run = "gnisim run -n 2 --check --seed 1 " + misuses;
-  CHECK(expect(run + "stack", 1, "error: not-symmetric: dest").says("(shmem_misuses.c:16)"));
+  CHECK(expect(run + "stack", 1, "error: not-symmetric: dest").says("(shmem_misuses.c:17)"));
+  expect(run + "pe", 1, "misuses shmem_long_atomic_inc at misuse_memory (shmem_misuses.c:20)");
+  CHECK_FALSE(expect("gnisim run -n 3 --check --seed 1 " + misuses + "sets", 124, "error: collectives-differ")
+                  .says("psync"));
   CHECK(
       expect(run + "roots", 1, "error: collectives-differ").says("shmem_long_broadcast(nelems=1, PE_root=1"));
   CHECK(expect(run + "barrier", 124, "error: collectives-differ").says("makes a barrier of all PEs"));

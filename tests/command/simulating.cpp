@@ -169,7 +169,7 @@ TEST_CASE("a thread that polls under a lock lets the others have their turns") {
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static int is_done;
 static void* finish(void* unused) {
-  sleep(60), pthread_mutex_lock(&mutex), is_done = 1, pthread_mutex_unlock(&mutex);
+  usleep(20000), pthread_mutex_lock(&mutex), is_done = 1, pthread_mutex_unlock(&mutex);
   return unused;
 }
 int main(void) {

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static long words[8], lock, work[SHMEM_SYNC_SIZE];
 static uint64_t arrived;
@@ -42,6 +43,8 @@ static void misuse_groups(int me) {
   if (is("junk-sync")) work[0] = 5, shmem_barrier(0, 0, 2, work);
   if (is("root")) shmem_long_broadcast(SHMEM_TEAM_WORLD, words, words, 1, 2);
   if (is("overlap")) shmem_long_sum_reduce(SHMEM_TEAM_WORLD, words, words + 1, 2);
+  if (is("overrun")) shmem_long_fcollect(SHMEM_TEAM_WORLD, shmem_malloc(16), words, 2);
+  if (is("sets")) usleep(1000 * me), shmem_barrier(0, 0, me == 0 ? 2 : 3, work);
   if (is("roots")) shmem_long_broadcast(SHMEM_TEAM_WORLD, words, words + 1, 1, me);
   if (is("sizes")) shmem_malloc(8 + me);
   if (is("calls") && me == 0) shmem_long_max_reduce(SHMEM_TEAM_WORLD, words, words, 1);
@@ -51,6 +54,7 @@ static void misuse_groups(int me) {
 int main(int count, char** arguments) {
   way = arguments[count - 1];
   if (is("early")) shmem_quiet();
+  if (is("handler")) atexit(shmem_finalize), atexit(shmem_barrier_all);
   shmem_init();
   const int me = shmem_my_pe();
   if (is("twice")) shmem_init();
@@ -58,7 +62,7 @@ int main(int count, char** arguments) {
     if (me == 1) printf("last words"), shmem_global_exit(atoi(way + 5));
     shmem_long_wait_until(words, SHMEM_CMP_EQ, 1);
   }
-  if (is("return")) return shmem_long_atomic_inc(words, 1 - me), 0;
+  if (is("return") || is("handler")) return shmem_long_atomic_inc(words, 1 - me), 0;
   misuse_memory();
   misuse_groups(me);
   shmem_finalize();

@@ -139,6 +139,21 @@ JOB_TEST("a signal follows its own data, and no other") {
   shmem_quiet();
 }
 
+JOB_TEST("the NIC sends a signal again with its data, and it counts once") {
+  const Rig rig;
+  static uint64_t arrived = 0;
+  const long value = 4;
+  if (rig.me == 0) {
+    const Fault fault("drop lost=response nth=1");
+    shmem_put_signal(rig.heap, &value, 1, &arrived, 1, SHMEM_SIGNAL_ADD, 1);
+    shmem_quiet();
+    CHECK(fault.hits() == 1);
+  }
+  shmem_barrier_all();
+  CHECK(rig.heap[0] == 4 * rig.me);
+  CHECK(arrived == rig.me);
+}
+
 JOB_TEST("a put that fails ends the job, and no flag behind it lands", .status = 1,
          .says = "shmem_long_p: 8 bytes at") {
   const Rig rig;

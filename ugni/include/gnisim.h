@@ -251,6 +251,9 @@ void gnisim_stranded(const char* call, int pe);
 
 /* Flushes the C streams and ends all PEs, with that status. It says `reason` first, unless that is NULL. */
 void gnisim_abort(int status, const char* reason) __attribute__((noreturn));
+/* The same with status 1, for a call that the program has got wrong. explore and sweep take it for a crash.
+ */
+void gnisim_abort_for_misuse(const char* reason) __attribute__((noreturn));
 
 /* Nonzero if the user asked for refused calls to be explained (--explain). */
 int gnisim_explaining(void);

@@ -225,7 +225,13 @@ void Machine::detach(const std::shared_ptr<Job>& job, Process& process) {
 }
 
 void Machine::abort(const std::shared_ptr<Job>& job, int status) {
-  if (!job->is_adopted()) job->run().notices.tell_launcher(protocol::exit_status_of(status));
+  // An MPI's launcher passes any status on but 0, for which it blames the rank. If gnisim run has started it
+  // for just this job, that can end it instead.
+  const LaunchId id = job->identity().launch;
+  const bool is_only_job =
+      launches().contains(id) && !launch(id).is_bare() && !launch(id).request.commands.empty();
+  if (!job->is_adopted() || (status == 0 && is_only_job))
+    job->run().notices.tell_launcher(protocol::exit_status_of(status));
   // The launcher gets time to act first, since it reports the status.
   const auto kill_all = [later = std::weak_ptr(job)] {
     if (const auto aborted = later.lock()) aborted->kill_all();

@@ -74,11 +74,15 @@ struct ReportHandler : Call {
                                                    : fmt::format("aborted the job ({})", request.reason);
     job().monitors.note_ending({fmt::format("PE {} {}", raw(process().pe), how), request.status, process().pe,
                                 site ? observe::describe_stack(site->callers) : observe::Lines()});
-    job().run().note_failure(
-        {process().pe,
-         fmt::format("exits with status {}", request.status) + where_in(site ? site->callers : CallStack()),
-         request.is_stranded ? Symptom::Kind::stranded : Symptom::Kind::exit},
-        request.status);
+    const std::string place = where_in(site ? site->callers : CallStack());
+    Symptom symptom{process().pe, fmt::format("exits with status {}{}", request.status, place),
+                    request.cause == FailureCause::stranded ? Symptom::Kind::stranded : Symptom::Kind::exit};
+    if (request.cause == FailureCause::misuse) {
+      symptom = {process().pe, fmt::format("misuses {}{}", site ? site->call : "a call", place),
+                 Symptom::Kind::crash};
+      if (!place.empty()) job().run().notices.say(fmt::format("PE {} {}", raw(process().pe), symptom.text));
+    }
+    job().run().note_failure(std::move(symptom), request.status);
   }
 };
 
