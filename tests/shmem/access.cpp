@@ -13,7 +13,7 @@ constexpr const char* held = "delay 1000s op=put";
 template <class T>
 void move_elements(const Rig& rig, T* place) {
   constexpr int count = 5;
-  const auto value_of = [](int pe, int index) { return static_cast<T>(10 * pe + index + 1); };
+  const auto value_of = [](int pe, int index) { return static_cast<T>(10L * pe + index + 1); };
   std::array<T, count> sent{};
   for (int index = 0; index < count; ++index) sent[index] = value_of(rig.me, index);
   std::fill_n(place, 5 * count, T{});

@@ -18,7 +18,7 @@ namespace {
 std::string lines_of(const SweptSite& site) {
   std::string text;
   for (const std::string_view link : faults::split(site.chain, '<'))
-    text = std::string(link) + (text.empty() ? "" : " > ") + text;
+    text.insert(0, text.empty() ? "" : " > ").insert(0, link);
   return observe::printable(text);
 }
 
