@@ -40,13 +40,13 @@ TEST_CASE("common slips get their cure") {
         {"gnisim stop lab", "goes after --daemon"},
         {"aprun -n 2 --check true", "GNISIM_OPTIONS"},
         {"gnisim -n 2 ./app", "gnisim run -n 4"},
-        {"gnisim run --fault 'refuse call=PMI_Barrier' true", "begin with GNI_ or dmapp_"}})
+        {"gnisim run --fault 'refuse call=PMI_Barrier' true", "only those of uGNI, DMAPP and SHMEM can"}})
     expect(command, 125, says);
   expect("touch app.c; gnisim run -n 2 ./app.c", 126, "compile it first");
   expect("ln -s /bin/true mpirun; gnisim run -n 2 ./mpirun", 0, "leave gnisim's -n out");
   expect("gnisim explore --runs 1 true", 0, "a job of one PE");
   CHECK(expect("gnisim help cc").prints("GNISIM_MPI is"));
-  expect("touch app.c; gnisim cc -craype-verbose -c app.c", 0, "app.c -D__CRAYXE -I");
+  expect("touch app.c; gnisim cc -craype-verbose -c app.c", 0, "app.c -D__CRAYXE -pthread -I");
 }
 
 TEST_CASE("no output is written over a program") {

@@ -41,7 +41,7 @@ TEST_CASE("a job that keeps going has the status of the first PE to fail by itse
   for (const std::string time : {"--real-time", "--deterministic"}) {
     const std::string run = "gnisim run -n 4 --keep-going " + time + " $programs/survivors ";
     CHECK(expect(run + "exit", 3, "PE 2 exited with status 4; the job goes on").prints("PE 3: finalize"));
-    expect(run + "signal", 139, "PE 1 was killed by signal 11");
+    expect(run + "signal", 138, "PE 1 was killed by signal 10");
   }
   expect(
       "gnisim run -n 3 --keep-going --fault 'kill from=1 op=put nth=2' --fault 'crash pe=2 from=0 nth=9' "

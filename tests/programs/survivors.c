@@ -62,7 +62,7 @@ static void collectives(void) {
 
 /* PE 1 fails by itself, and later PE 2. */
 static void failures(const char* how) {
-  if (job.pe == 1) strcmp(how, "signal") == 0 ? raise(SIGSEGV) : (exit(3), 0);
+  if (job.pe == 1) strcmp(how, "signal") == 0 ? raise(SIGUSR1) : (exit(3), 0);
   while (job.pe == 2 && !gnisim_pe_ended(1)) usleep(1000);
   if (job.pe == 2) exit(4);
 }

@@ -200,7 +200,8 @@ JOB_TEST("threads use domains of their own in parallel, beside unlocked polls an
     });
   }
   std::thread unlocked([&] {
-    for (uint64_t id = 0; !done;) {
+    // A round takes next to no simulated time, so without a bound a held transfer would last for millions.
+    for (uint64_t round = 0, id = 0; round < 2000 && !done; ++round) {
       GNI_CqTestEvent(rig.source);
       CHECK_EQ(GNI_PostDataProbeById(rig.nic, &id), GNI_RC_NO_MATCH);
       Region passing = rig.region(rig.memory, 8);
