@@ -19,14 +19,19 @@ uint64_t next_object_of(const Group& members) {
   return gnisim_sync_object("shmem collective", members.name, ++counts[members.name]);
 }
 
-// The checker does not see a collective's transfers, so it could not tell of this.
-void require_one_block(const char* call, const char* parameter, const void* start, size_t bytes) {
+// The checker does not see a collective's transfers, so it could not tell of this by itself.
+void check_block(const char* parameter, const void* start, size_t bytes) {
+  if (!job.is_checking) return;
   const void* block = dmappx_sheap_find(start);
-  if (block == nullptr)
-    end_job(call, "%s (%p) lies in no block of the symmetric heap; has it been freed?", parameter, start);
-  if (dmappx_sheap_find(static_cast<const char*>(start) + bytes - 1) != block)
-    end_job(call, "the %zu bytes of %s (%p) run past the end of its block of the symmetric heap", bytes,
-            parameter, start);
+  const std::string buffer = std::string(parameter) + ", at " + describe_name(symmetric_name(start));
+  if (block == nullptr) {
+    gnisim_report("use-after-free", (buffer + ", lies in no block of the heap").c_str(), nullptr);
+  } else if (dmappx_sheap_find(static_cast<const char*>(start) + bytes - 1) != block) {
+    gnisim_report(
+        "heap-overrun",
+        (buffer + ", has a block that is too small for " + std::to_string(bytes) + " bytes").c_str(),
+        nullptr);
+  }
 }
 
 }  // namespace
@@ -34,9 +39,9 @@ void require_one_block(const char* call, const char* parameter, const void* star
 void require_buffers(const GroupCall& call, void* dest, size_t dest_bytes, const void* source,
                      size_t source_bytes) {
   if (dest_bytes != 0 && segment_of(call.name, "dest", dest, dest_bytes) == &job.heap)
-    require_one_block(call.name, "dest", dest, dest_bytes);
+    check_block("dest", dest, dest_bytes);
   if (source_bytes != 0 && segment_to_read(call.name, source, source_bytes) == &job.heap)
-    require_one_block(call.name, "source", source, source_bytes);
+    check_block("source", source, source_bytes);
 }
 
 GroupCall in_active_set(const char* name, int start, int log_stride, int size, const void* sync,

@@ -130,7 +130,6 @@ TEST_CASE("a misuse of SHMEM ends the job, and names the call and the argument")
       {"junk-sync", "holds 5; set all its elements to SHMEM_SYNC_VALUE"},
       {"root", "shmem_long_broadcast: PE_root is 2"},
       {"overlap", "overlap, and are not the same"},
-      {"overrun", "run past the end of its block of the symmetric heap"},
       {"roots", "shmem_long_broadcast: PE_root is"},
       {"sizes", "shmem_malloc: size is"},
       {"calls", "instead; all members must make the same collective calls"},
@@ -141,6 +140,7 @@ TEST_CASE("a misuse of SHMEM ends the job, and names the call and the argument")
 TEST_CASE("--check gives the lines of a misuse, and of collectives that differ") {
   const std::string run = "gnisim run -n 2 --check --seed 1 " + misuses;
   CHECK(expect(run + "stack", 1, "error: not-symmetric: dest").says("(shmem_misuses.c:17)"));
+  expect(run + "overrun", 66, "error: heap-overrun: dest, at heap+");
   expect(run + "pe", 1, "misuses shmem_long_atomic_inc at misuse_memory (shmem_misuses.c:20)");
   CHECK_FALSE(expect("gnisim run -n 3 --check --seed 1 " + misuses + "sets", 124, "error: collectives-differ")
                   .says("psync"));
