@@ -13,8 +13,6 @@
 namespace gnisim::port {
 namespace {
 
-// By signal.
-std::array<struct sigaction, NSIG> earlier_actions;
 volatile sig_atomic_t crash_signal = 0;
 
 void end_by_crash_signal(int /*signal*/) {
@@ -37,11 +35,11 @@ void on_crash(int signal) {
   } catch (const std::exception&) {
     // The launcher reports the signal anyway.
   }
-  sigaction(signal, &earlier_actions.at(signal), nullptr);
-  raise(signal);
+  end_by_crash_signal(signal);
 }
 
-// These libraries handle a crash only to print raw addresses. Any other handler may mend its cause.
+// These libraries handle a crash only to print raw addresses, which would run into our report and bury it.
+// Any other handler may mend its cause.
 bool only_reports(const struct sigaction& action) {
   if (action.sa_handler == SIG_DFL) return true;
   constexpr std::array libraries = {"/libopen-pal.", "/libmpi.",        "/libmpich.", "/libucs.",
@@ -57,7 +55,7 @@ void show_crashes() {
   for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT}) {
     struct sigaction action {};
     if (sigaction(signal, nullptr, &action) != 0 || !only_reports(action)) continue;
-    earlier_actions.at(signal) = std::exchange(action, {});
+    action = {};
     action.sa_handler = on_crash;
     action.sa_flags = SA_RESETHAND | SA_NODEFER;
     sigaction(signal, &action, nullptr);

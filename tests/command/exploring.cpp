@@ -145,7 +145,8 @@ int main(void) {
   return dmapp_finalize() | MPI_Finalize();
 })") + "unset GNISIM_MPI; gnisim explore -n 2 ./app",
                           1, "PE 1 crashes (Aborted) at main (app.c:5)");
-  CHECK(ran.says("gnisim: PE 1: Aborted"));
+  CHECK(ran.says("| gnisim: PE 1: Aborted"));
+  CHECK_FALSE(ran.says("End of error message"));
 }
 
 TEST_CASE("a crash ends the job although a thread did not stop to have its stack taken") {
