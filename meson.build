@@ -75,6 +75,8 @@ sdk_library_settings = {
 sdk_libraries = []
 # By name: the objects of each one's static twin.
 sdk_objects = {}
+# Other names by which clients link a library.
+library_aliases = {}
 builds_tests = get_option('tests') and not meson.is_subproject()
 
 subdir('nic_sim')

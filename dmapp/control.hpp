@@ -9,6 +9,7 @@
 #include <cstddef>
 
 #include "attributes.hpp"
+#include "ugni/conduit/mailboxes.hpp"
 
 namespace gnisim::dmapp {
 
@@ -48,16 +49,6 @@ struct Control {
     dmapp_lock_desc_t lock;
   };
 
-  // Its stamp counts its sender's messages to this PE, from 1.
-  struct ExchangeMessage {
-    struct Body {
-      uint64_t tag;
-      std::array<std::byte, DMAPPX_MESSAGE_BYTES_MAX> bytes;
-    };
-    std::atomic<uint64_t> stamp;
-    Body body;
-  };
-
   // The active-message queue is registered by itself, with a completion queue of its own, so that other
   // traffic does not wake its thread.
   struct alignas(65536) QueueMemory {
@@ -72,8 +63,8 @@ struct Control {
   std::array<PsetInbox, psets_max> inboxes;
   std::array<LockWaiter, locks_max> lock_waiters;
   std::array<PsetName, psets_max> pset_names;
-  // By sender: a ring.
-  std::array<std::array<ExchangeMessage, DMAPPX_MESSAGES_AHEAD_MAX>, pes_max> exchanges;
+  alignas(64) std::array<
+      std::byte, conduit::Mailboxes::memory_bytes(pes_max, conduit::Mailboxes::Slots::only_short)> mailboxes;
 };
 
 }  // namespace gnisim::dmapp

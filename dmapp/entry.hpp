@@ -47,7 +47,7 @@ inline dmapp_return_t take_completed(Runtime& runtime, CompletionCounter& counte
   // A non-blocking put that completed within its call has left its memory fence to this point.
   std::atomic_thread_fence(std::memory_order_seq_cst);
   runtime.unsynced.sync(counter);
-  return counter.take_result();
+  return take_result(counter);
 }
 
 // Posts that other threads make meanwhile are not waited for, since they might never end.

@@ -7,7 +7,12 @@
 #include <exception>
 #include <type_traits>
 
+#include "ugni/conduit/entry.hpp"
+#include "ugni/conduit/transport.hpp"
+
 namespace gnisim::dmapp {
+
+using namespace conduit;
 
 // Returns `code`. Under --explain it writes one line with the values; with DMAPP_ABORT_ON_ERROR it then
 // aborts.
@@ -40,12 +45,9 @@ template <class Body>
   }
 }
 
-// Reads an enum parameter as a number, because a C program may pass any int.
-template <class Enum>
-uint32_t number_of(const Enum& value) {
-  uint32_t number = 0;
-  std::memcpy(&number, &value, sizeof number);
-  return number;
+// Takes the result of the counter's posts, which have completed.
+inline dmapp_return_t take_result(CompletionCounter& counter) {
+  return counter.take_failure() ? DMAPP_RC_TRANSACTION_ERROR : DMAPP_RC_SUCCESS;
 }
 
 }  // namespace gnisim::dmapp

@@ -14,10 +14,6 @@ struct ControlPath {
   Progress& progress;
 };
 
-// A step of a protocol fails whole or not at all. Once peers depend on it, as they do on a drawn ticket or on
-// a node in a lock's queue, a failed step is made again as a repair, which no rule hits.
-enum class Step : uint8_t { ordinary, repair };
-
 // A group of posts that are waited for together. Their buffers must last until that wait ends.
 class InternalPosts {
  public:
@@ -32,7 +28,7 @@ class InternalPosts {
 
   bool is_finished() const { return counter_.is_finished(); }
   bool has_failed() const { return counter_.failed; }
-  dmapp_return_t take_result() { return counter_.take_result(); }
+  dmapp_return_t take_result() { return dmapp::take_result(counter_); }
   dmapp_return_t wait();
   // Makes the step, and makes it again as a repair if it has failed.
   template <class Post>

@@ -16,16 +16,6 @@ constexpr size_t default_heap_bytes = size_t{4} << 30;
 constexpr size_t heap_bytes_max = size_t{1} << 43;
 constexpr size_t default_lock_count = 128;
 
-// It marks queues and regions as the library's, so that none is taken for one that the program neglects, and
-// its work as none of the program's computation.
-struct LibraryMark {
-  LibraryMark() { gnisim_operation_begin(&operation); }
-  LibraryMark(const LibraryMark&) = delete;
-  ~LibraryMark() { gnisim_operation_end(); }
-
-  gnisim_operation_t operation{0, 0, 0, 1};
-};
-
 std::mutex lifecycle_mutex;
 // Users are counted, because several libraries of one program may each start and end DMAPP.
 int users = 0;
@@ -173,7 +163,7 @@ dmapp_return_t dmapp_checkpoint() {
     if (!runtime.transport.is_idle() || !runtime.syncids.all_retired() || runtime.psets.any_busy()) {
       return reject(call, DMAPP_RC_NOT_DONE, "requests or collectives are outstanding; wait for them first");
     }
-    const gni_return_t result = GNI_CdmCheckpoint(runtime.network.domain());
+    const gni_return_t result = GNI_CdmCheckpoint(runtime.network.handle());
     if (result == GNI_RC_INVALID_STATE)
       return reject(call, DMAPP_RC_INVALID_PARAM, "DMAPP is checkpointed already");
     return result == GNI_RC_SUCCESS ? DMAPP_RC_SUCCESS : reject_ugni(call, result);
@@ -182,7 +172,7 @@ dmapp_return_t dmapp_checkpoint() {
 
 dmapp_return_t dmapp_restart(uint32_t /*restart_modes*/) {
   return with_runtime(__func__, [](const char* call, const Runtime& runtime) {
-    const gni_return_t result = GNI_CdmResume(runtime.network.domain());
+    const gni_return_t result = GNI_CdmResume(runtime.network.handle());
     if (result == GNI_RC_INVALID_STATE)
       return reject(call, DMAPP_RC_INVALID_PARAM, "DMAPP is not checkpointed");
     return result == GNI_RC_SUCCESS ? DMAPP_RC_SUCCESS : reject_ugni(call, result);

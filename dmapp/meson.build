@@ -1,7 +1,7 @@
 dmapp_include = include_directories('include')
 install_headers('include/dmapp.h', 'include/dmapp_rev.h', 'include/dmappx.h')
 
-# It is given the installed headers of ugni/ and no others.
+# It is given the installed headers of ugni/, and the conduit.
 dmapp_lib = shared_library(
   'dmapp',
   'atomics.cpp',
@@ -30,15 +30,14 @@ dmapp_lib = shared_library(
   'stream_request.cpp',
   'sync_calls.cpp',
   'syncids.cpp',
-  'transport.cpp',
   'unsynced.cpp',
   include_directories: dmapp_include,
-  dependencies: [ugni_dep, cray_deps['pmi'], threads_dep],
+  dependencies: conduit_dep,
   kwargs: sdk_library_settings,
 )
 dmapp_dep = declare_dependency(link_with: dmapp_lib, include_directories: dmapp_include, dependencies: ugni_dep)
 sdk_libraries += dmapp_lib
-sdk_objects += {'dmapp': {'objects': dmapp_lib.extract_all_objects(recursive: false)}}
+sdk_objects += {'dmapp': {'objects': dmapp_lib.extract_all_objects(recursive: false), 'link_whole': conduit_lib}}
 sdk_packages += {'cray-dmapp': [['-ldmapp', '-lpmi', '-lugni'], 'DMAPP, one-sided communication for Gemini and Aries']}
 
 subdir('shmem')

@@ -3,8 +3,6 @@
 #include <pmi.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <span>
 #include <string>
 
 namespace gnisim::dmapp {
@@ -15,61 +13,31 @@ namespace {
 // spaces.
 constexpr std::array<uint64_t, 6> heap_addresses = {0x2000'0000'0000, 0x3000'0000'0000, 0x10'0000'0000,
                                                     0x30'0000'0000,   0x18'0000'0000,   0x2'0000'0000};
-// Instance ids start high, because a program that uses the same credential likely numbers its domains from 0.
-constexpr uint32_t first_instance = 0xD3A9'0000;
-constexpr uint32_t event_entries = 64;
-constexpr const char* out_of_reach = "the PEs cannot reach each other";
+constexpr Domain::Settings domain_settings{.first_instance = 0xD3A9'0000, .posts_max = 4096};
 
 // The heap stays after dmapp_finalize, for programs that still read it, until the next init.
 void* last_mapping = nullptr;
-
-void require(gni_return_t result, const char* what) {
-  if (result != GNI_RC_SUCCESS)
-    throw Network::Failure(
-        std::string("cannot ") + what + ": " + gni_err_str[result] +
-        (gnisim_explaining() != 0 ? ", for the cause above" : "; run with --explain for the cause"));
-}
 
 // All PEs call this together.
 bool holds_on_all(bool holds, int pes) {
   std::vector<char> all(static_cast<size_t>(pes));
   char own = holds ? 1 : 0;
-  if (PMI_Allgather(&own, all.data(), sizeof own) != PMI_SUCCESS) throw Network::Failure(out_of_reach);
+  if (PMI_Allgather(&own, all.data(), sizeof own) != PMI_SUCCESS)
+    throw Failure("the PEs cannot reach each other");
   return std::find(all.begin(), all.end(), 0) == all.end();
-}
-
-uint32_t first_number_in(const char* variable) {
-  const char* text = std::getenv(variable);
-  if (text == nullptr)
-    throw Network::Failure(std::string(variable) + " is not set; do not clear it from the environment");
-  return static_cast<uint32_t>(std::strtoul(text, nullptr, 10));
 }
 
 }  // namespace
 
-Network::Network(const dmapp_rma_attrs_ext_t& attributes, size_t heap_bytes) {
+Network::Network(const dmapp_rma_attrs_ext_t& attributes, size_t heap_bytes) : Domain(domain_settings) {
   gni_nic_device_t device = GNI_DEVICE_ARIES;
   require(GNI_GetDeviceType(&device), "find the NIC");
   job_.version = DMAPP_VERSION;
   job_.hw_version = device;
-  PMI_Get_size(&job_.npes);
-  PMI_Get_rank(&job_.pe);
+  job_.npes = pes();
+  job_.pe = pe();
   map_heap(heap_bytes);
-
-  // A PE that fails still takes part, so that the others fail too instead of waiting.
-  Peer own{};
-  std::exception_ptr failure;
-  try {
-    own = attach(attributes);
-  } catch (const Failure&) {
-    failure = std::current_exception();
-  }
-  const bool have_all_started = holds_on_all(!failure, job_.npes);
-  if (failure) std::rethrow_exception(failure);
-  if (!have_all_started) throw Failure("another PE could not start");
-  peers_.reset(static_cast<const Peer*>(gnisim_gather("dmapp_init", &own, sizeof own)));
-  if (peers_ == nullptr) throw Failure(out_of_reach);
-  endpoints_ = std::vector<std::atomic<gni_ep_handle_t>>(static_cast<size_t>(job_.npes));
+  peers_ = start<Peer>("dmapp_init", [&](Peer& own) { register_all(attributes, own); });
 }
 
 void Network::map_heap(size_t heap_bytes) {
@@ -91,24 +59,10 @@ void Network::map_heap(size_t heap_bytes) {
                 " bytes; lower XT_SYMMETRIC_HEAP_SIZE, or raise ulimit -v");
 }
 
-Network::Peer Network::attach(const dmapp_rma_attrs_ext_t& attributes) {
-  Peer own{};
+void Network::register_all(const dmapp_rma_attrs_ext_t& attributes, Peer& own) {
   own.queue_depth = attributes.queue_depth;
   own.queue_nelems = attributes.queue_nelems;
-  gni_cdm_handle_t domain = nullptr;
-  // Sharing the FMA descriptor lets a node have more PEs than descriptors.
-  require(
-      GNI_CdmCreate(first_instance + static_cast<uint32_t>(job_.pe),
-                    static_cast<uint8_t>(first_number_in("PMI_GNI_PTAG")), first_number_in("PMI_GNI_COOKIE"),
-                    GNI_CDM_MODE_ERR_NO_KILL | GNI_CDM_MODE_FMA_SHARED, &domain),
-      "create a domain");
-  domain_.reset(domain);
-  require(GNI_CdmAttach(domain, 0, &own.nic_address, &nic_), "attach to the NIC");
-  for (const auto& [queue, entries] : {std::pair{&completions_, completion_entries},
-                                       {&control_events_, event_entries},
-                                       {&queue_events_, event_entries}})
-    require(GNI_CqCreate(nic_, entries, 0, GNI_CQ_BLOCKING, nullptr, nullptr, queue),
-            "create a completion queue");
+  queue_events_.open(nic());
 
   constexpr std::array<uint32_t, 3> ordering_flags = {GNI_MEM_STRICT_PI_ORDERING, 0,
                                                       GNI_MEM_RELAXED_PI_ORDERING};
@@ -118,13 +72,12 @@ Network::Peer Network::attach(const dmapp_rma_attrs_ext_t& attributes) {
           "register the symmetric heap");
   register_static_data(own);
   require(register_memory(&control_->queue + 1, sizeof(Control) - sizeof(Control::QueueMemory),
-                          control_events_, own.control),
+                          wake_ups().handle(), own.control),
           "register the library's memory");
-  require(register_memory(&control_->queue, sizeof(Control::QueueMemory), queue_events_, own.queue),
+  require(register_memory(&control_->queue, sizeof(Control::QueueMemory), queue_events_.handle(), own.queue),
           "register the queue");
   job_.sheap_seg =
       describe_segment(SegmentKind::heap, job_.sheap_seg.addr, job_.sheap_seg.len, own.heap, job_.pe);
-  return own;
 }
 
 void Network::register_static_data(Peer& own) {
@@ -144,26 +97,13 @@ void Network::register_static_data(Peer& own) {
                                    own.data[0].handle, job_.pe);
 }
 
-gni_ep_handle_t Network::connect(dmapp_pe_t pe) const {
-  const auto number = static_cast<uint32_t>(pe);
-  gni_ep_handle_t made = nullptr;
-  require(GNI_EpCreate(nic_, completions_, &made), "create an endpoint");
-  require(GNI_EpBind(made, peer(pe).nic_address, first_instance + number), "bind an endpoint");
-  // With the PE as event data, the entry of a failed post names its target.
-  require(GNI_EpSetEventData(made, number, 0), "label an endpoint");
-  gni_ep_handle_t earlier = nullptr;
-  if (endpoints_[number].compare_exchange_strong(earlier, made)) return made;
-  GNI_EpDestroy(made);
-  return earlier;
-}
-
 gni_return_t Network::register_memory(const void* start, size_t length, gni_cq_handle_t events,
                                       gni_mem_handle_t& handle) const {
   const gni_return_t result =
-      GNI_MemRegister(nic_, address_of(start), length, events, memory_flags_, ~0U, &handle);
+      GNI_MemRegister(nic(), address_of(start), length, events, memory_flags_, ~0U, &handle);
   // Memory that cannot be written is registered read-only, since constants can still be the source of a get.
   return result != GNI_RC_PERMISSION_ERROR ? result
-                                           : GNI_MemRegister(nic_, address_of(start), length, events,
+                                           : GNI_MemRegister(nic(), address_of(start), length, events,
                                                              memory_flags_ | GNI_MEM_READ_ONLY, ~0U, &handle);
 }
 

@@ -1,16 +1,11 @@
-// The Network is this PE's uGNI domain, with its queues and registrations, and the memory handles of every
-// PE. All PEs exchange those once, at init, so that locating a remote address needs no traffic and no lock.
-// They share that table, and make an endpoint at its first use, so a PE pays only for the peers that it talks
-// to.
+// The Network is DMAPP's domain with its registrations: the heap, the static data and the library's own
+// memory.
 #pragma once
 
 #include <gnisim.h>
 
 #include <cinttypes>
-#include <memory>
-#include <stdexcept>
 #include <utility>
-#include <vector>
 
 #include "control.hpp"
 #include "errors.hpp"
@@ -21,7 +16,6 @@ namespace gnisim::dmapp {
 // number.
 enum class SegmentKind : uint16_t { heap = 0xD501, data, registered };
 
-inline uint64_t address_of(const void* pointer) { return reinterpret_cast<uintptr_t>(pointer); }
 inline dmapp_pe_t owner_of(const dmapp_seg_desc_t& segment) {
   return static_cast<dmapp_pe_t>(address_of(segment.reserved));
 }
@@ -39,16 +33,7 @@ inline dmapp_seg_desc_t describe_segment(SegmentKind kind, void* start, size_t l
   return segment;
 }
 
-// An address in some PE's memory, as a post names it.
-struct RemoteAddress {
-  gni_ep_handle_t endpoint;
-  uint64_t address;
-  gni_mem_handle_t handle;
-
-  RemoteAddress operator+(uint64_t bytes) const { return {endpoint, address + bytes, handle}; }
-};
-
-class Network {
+class Network : public Domain {
  public:
   // A writable segment of the executable. Large arrays may have segments of their own, with gaps in between.
   struct DataPart {
@@ -57,39 +42,24 @@ class Network {
     gni_mem_handle_t handle;
   };
   static constexpr size_t data_parts_max = 4;
-  // The size of the queue that takes the source events of all posts.
-  static constexpr uint32_t completion_entries = 4096;
 
   // What each PE tells all others at init.
-  struct Peer {
+  struct Peer : Card {
     gni_mem_handle_t heap;
     std::array<DataPart, data_parts_max> data;
     gni_mem_handle_t control;
     gni_mem_handle_t queue;
     uint32_t queue_depth;
     uint32_t queue_nelems;
-    uint32_t nic_address;
-  };
-
-  // Init throws this, with a text that is meant for the user.
-  struct Failure : std::runtime_error {
-    using std::runtime_error::runtime_error;
   };
 
   // All PEs construct their Networks together. If any PE fails, all throw Failure.
   Network(const dmapp_rma_attrs_ext_t& attributes, size_t heap_bytes);
 
   const dmapp_jobinfo_t& job() const { return job_; }
-  const Peer& peer(dmapp_pe_t pe) const { return peers_.get()[pe]; }
+  const Peer& peer(dmapp_pe_t pe) const { return peers_[pe]; }
   Control& control() const { return *control_; }
-  gni_mem_handle_t local_handle() const { return local_handle_; }
-
-  gni_cdm_handle_t domain() const { return domain_.get(); }
-  gni_nic_handle_t nic() const { return nic_; }
-  gni_cq_handle_t completions() const { return completions_; }
-  // The events of these two queues only wake a sleeping thread, which then reads what has changed in Control.
-  gni_cq_handle_t control_events() const { return control_events_; }
-  gni_cq_handle_t queue_events() const { return queue_events_; }
+  const WakeUpQueue& queue_events() const { return queue_events_; }
 
   gni_return_t register_memory(const void* start, size_t length, gni_cq_handle_t events,
                                gni_mem_handle_t& handle) const;
@@ -139,8 +109,7 @@ class Network {
     if (static_cast<unsigned>(pe) >= static_cast<unsigned>(job_.npes) ||
         address_of(address) - address_of(heap.addr) > heap.len - bytes)
       return false;
-    remote = {endpoints_[static_cast<size_t>(pe)].load(std::memory_order_acquire), address_of(address),
-              peer(pe).heap};
+    remote = {known_endpoint_to(pe), address_of(address), peer(pe).heap};
     return remote.endpoint != nullptr;
   }
 
@@ -151,38 +120,15 @@ class Network {
   }
 
  private:
-  struct DestroyDomain {
-    void operator()(gni_cdm_handle_t domain) const { GNI_CdmDestroy(domain); }
-  };
-
-  struct FreePeers {
-    void operator()(const Peer* peers) const { gnisim_gather_free(peers, sizeof *peers); }
-  };
-
-  [[gnu::always_inline]] gni_ep_handle_t endpoint_to(dmapp_pe_t pe) const {
-    gni_ep_handle_t known = endpoints_[static_cast<size_t>(pe)].load(std::memory_order_acquire);
-    if (known != nullptr) [[likely]]
-      return known;
-    return connect(pe);
-  }
-
   void map_heap(size_t heap_bytes);
-  Peer attach(const dmapp_rma_attrs_ext_t& attributes);
+  void register_all(const dmapp_rma_attrs_ext_t& attributes, Peer& own);
   void register_static_data(Peer& own);
-  [[gnu::cold]] gni_ep_handle_t connect(dmapp_pe_t pe) const;
 
   dmapp_jobinfo_t job_{};
-  std::unique_ptr<const Peer, FreePeers> peers_;
-  mutable std::vector<std::atomic<gni_ep_handle_t>> endpoints_;
-  gni_mem_handle_t local_handle_ = gnisim_local_handle();
+  const Peer* peers_ = nullptr;
   Control* control_ = nullptr;
   uint32_t memory_flags_ = 0;
-  // Destroying the domain also destroys the NIC handle, the queues, the endpoints and the registrations.
-  std::unique_ptr<gni_cdm, DestroyDomain> domain_;
-  gni_nic_handle_t nic_ = nullptr;
-  gni_cq_handle_t completions_ = nullptr;
-  gni_cq_handle_t control_events_ = nullptr;
-  gni_cq_handle_t queue_events_ = nullptr;
+  WakeUpQueue queue_events_;
 };
 
 }  // namespace gnisim::dmapp

@@ -6,24 +6,11 @@ namespace gnisim::dmapp {
 namespace {
 
 constexpr size_t callbacks_max = 16;
-// Sleeps are bounded, because nothing wakes a sleeper for a PE that ends, nor for an event that another
-// thread took. In a large job they are longer, or waking would keep the host busy.
-constexpr uint64_t lone_sleep_ms = 100;
-constexpr uint64_t shared_sleep_ms = 1;
-
-std::mutex control_events_mutex;
 
 }  // namespace
 
-void drain_events(gni_cq_handle_t events, std::mutex& mutex) {
-  const std::lock_guard lock(mutex);
-  for (gni_cq_entry_t entry = 0; GNI_CqGetEvent(events, &entry) != GNI_RC_NOT_DONE;) {
-  }
-}
-
 void Progress::advance() {
-  if (std::this_thread::get_id() != first_thread_) has_other_threads_.store(true, std::memory_order_relaxed);
-  drain_events(network_.control_events(), control_events_mutex);
+  network_.take_wake_ups();
   transport_.reap();
   for (Service* service : services()) service->advance();
 }
@@ -44,15 +31,12 @@ void Progress::pause() {
     run_callbacks();
     return gnisim_relax();
   }
-  std::array<gni_cq_handle_t, 2 + services_max> queues = {network_.completions(), network_.control_events()};
-  uint32_t count = 2;
+  std::array<gni_cq_handle_t, services_max> queues{};
+  size_t count = 0;
   for (const Service* service : services()) {
     if (gni_cq_handle_t queue = service->wake_up_queue()) queues[count++] = queue;
   }
-  uint32_t which = 0;
-  GNI_CqVectorMonitor(
-      queues.data(), count,
-      has_other_threads_ ? shared_sleep_ms : std::max<uint64_t>(lone_sleep_ms, network_.job().npes), &which);
+  network_.doze({queues.data(), count});
 }
 
 void Progress::run_callbacks() {

@@ -4,9 +4,8 @@
 #pragma once
 
 #include <span>
-#include <thread>
 
-#include "transport.hpp"
+#include "network.hpp"
 
 namespace gnisim::dmapp {
 
@@ -19,13 +18,6 @@ class Service {
 
  protected:
   ~Service() = default;
-};
-
-// For as long as this object lives, gnisim status shows the wait.
-struct WaitScope {
-  explicit WaitScope(const gnisim_wait_t& awaited) { gnisim_wait_begin(&awaited); }
-  WaitScope(const WaitScope&) = delete;
-  ~WaitScope() { gnisim_wait_end(); }
 };
 
 // For as long as this object lives, the calling thread runs no progress callback.
@@ -120,8 +112,6 @@ class Progress {
   const Network& network_;
   Transport& transport_;
   std::atomic<uint32_t> background_tasks_{0};
-  std::thread::id first_thread_ = std::this_thread::get_id();
-  std::atomic<bool> has_other_threads_{false};
   // The mutex is recursive, because a callback may deregister itself.
   std::recursive_mutex callbacks_mutex_;
   std::vector<std::pair<Callback, void*>> callbacks_;
@@ -130,8 +120,5 @@ class Progress {
   std::array<Service*, services_max> services_{};
   size_t service_count_ = 0;
 };
-
-// Discards the events of a queue that only serves to wake a sleeper.
-void drain_events(gni_cq_handle_t events, std::mutex& mutex);
 
 }  // namespace gnisim::dmapp

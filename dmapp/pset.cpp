@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "ugni/conduit/tree.hpp"
+
 namespace gnisim::dmapp {
 namespace {
 
@@ -13,10 +15,6 @@ constexpr size_t members_asked_max = 64;
 
 size_t place_of(dmapp_pe_t pe, const std::vector<dmapp_pe_t>& members) {
   return static_cast<size_t>(std::lower_bound(members.begin(), members.end(), pe) - members.begin());
-}
-
-bool are_neighbours(size_t one, size_t other, size_t radix) {
-  return one != other && (std::max(one, other) - 1) / radix == std::min(one, other);
 }
 
 }  // namespace
@@ -34,12 +32,13 @@ Pset::Pset(const ControlPath& path, uint64_t identifier, std::vector<dmapp_pe_t>
 void Pset::connect(const std::map<size_t, size_t>& slots, size_t radix) {
   auto& inboxes = path_.network.control().inboxes;
   const size_t own = place_of(path_.network.job().pe, members_);
+  const Tree tree{members_.size(), radix};
   if (own != 0) {
-    const size_t parent = (own - 1) / radix;
-    parent_ = {members_[parent], &inboxes[slots.at(parent)].from_children[(own - 1) % radix]};
+    const size_t parent = tree.parent_of(own);
+    parent_ = {members_[parent], &inboxes[slots.at(parent)].from_children[tree.place_among_siblings(own)]};
   }
   children_.clear();
-  for (size_t child = own * radix + 1; child <= own * radix + radix && child < members_.size(); ++child) {
+  for (size_t child = tree.first_child_of(own); child < tree.end_of_children_of(own); ++child) {
     children_.push_back({members_[child], &inboxes[slots.at(child)].from_parent});
   }
   state_ = State::idle;
@@ -217,7 +216,9 @@ dmapp_return_t Psets::export_to_members(const char* call, dmapp_c_pset_handle_t 
   std::array<Control::PsetName, psets_max> names{};
   const size_t own = place_of(path_.network.job().pe, members);
   for (size_t place = 0; place < members.size(); ++place) {
-    if (place != 0 && members.size() > members_asked_max && !are_neighbours(place, own, radix)) continue;
+    if (place != 0 && members.size() > members_asked_max &&
+        !Tree{members.size(), radix}.are_neighbours(place, own))
+      continue;
     const dmapp_pe_t member = members[place];
     InternalPosts posts(path_);
     posts.get(call, path_.network.in_control(member, &path_.network.control().pset_names), &names,

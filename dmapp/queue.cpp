@@ -1,7 +1,6 @@
 #include "queue.hpp"
 
 #include <bit>
-#include <csignal>
 
 namespace gnisim::dmapp {
 namespace {
@@ -60,12 +59,8 @@ dmapp_return_t ActiveMessageQueue::attach(const char* call, Callback callback, v
 }
 
 void ActiveMessageQueue::serve() {
-  // The program's signals are for its own threads.
-  sigset_t signals;
-  sigfillset(&signals);
-  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT}) sigdelset(&signals, fault);
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  gni_cq_handle_t events = path_.network.queue_events();
+  block_signals();
+  gni_cq_handle_t events = path_.network.queue_events().handle();
   for (uint32_t which = 0; deliver(), handle_ != nullptr;) {
     const WaitScope waiting({"a message on its queue", -1, 1});
     while (GNI_CqVectorMonitor(&events, 1, server_sleep_ms, &which) == GNI_RC_TIMEOUT && handle_ != nullptr) {
@@ -97,7 +92,7 @@ bool ActiveMessageQueue::waits_for_caller() const {
 bool ActiveMessageQueue::is_in_callback() { return in_callback; }
 
 gni_cq_handle_t ActiveMessageQueue::wake_up_queue() const {
-  return waits_for_caller() ? path_.network.queue_events() : nullptr;
+  return waits_for_caller() ? path_.network.queue_events().handle() : nullptr;
 }
 
 void ActiveMessageQueue::advance() {
@@ -117,7 +112,7 @@ bool ActiveMessageQueue::collect_one() {
 }
 
 void ActiveMessageQueue::deliver() {
-  drain_events(path_.network.queue_events(), events_mutex_);
+  path_.network.queue_events().drain();
   const std::lock_guard lock(delivery_mutex_);
   in_callback = true;
   while (!collected_.empty() || collect_one()) {

@@ -62,7 +62,6 @@ class ActiveMessageQueue final : public Service {
   std::thread server_;
   std::mutex delivery_mutex_;
   std::deque<Message> collected_;
-  std::mutex events_mutex_;
   // These cache what each PE had consumed, and its next ticket, when this PE last asked.
   std::vector<std::atomic<uint64_t>> known_consumed_;
   std::vector<std::atomic<uint64_t>> known_tickets_;

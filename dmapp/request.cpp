@@ -32,7 +32,7 @@ void Request::wait_if_needed() {
   // The call is blocking or was refused half-way. Either way none of its posts may stay in flight.
   CompletionCounter& posts = counter();
   runtime_.progress.wait_until([&] { return posts.is_finished(); });
-  if (const dmapp_return_t landed = posts.take_result(); result_ == DMAPP_RC_SUCCESS) result_ = landed;
+  if (const dmapp_return_t landed = take_result(posts); result_ == DMAPP_RC_SUCCESS) result_ = landed;
   if (handle_ == nullptr) return;
   runtime_.unsynced.sync(posts);
   runtime_.syncids.retire(handle_);

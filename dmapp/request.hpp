@@ -117,27 +117,17 @@ template <class Body>
   return DMAPP_RC_SUCCESS;
 }
 
-enum class Direction : uint8_t { put, get };
-
 // A transfer of nothing still needs a PE, and still gives a syncid.
 dmapp_return_t transfer_nothing(Call call, Runtime& runtime, Direction direction, dmapp_pe_t pe);
-
-inline constexpr uint64_t post_bytes_max = uint64_t{1} << 30;
 
 // Describes `part` bytes of a contiguous transfer of `bytes`, by FMA or BTE as the offload threshold says.
 [[gnu::always_inline]] inline void describe_run(gni_post_descriptor_t& descriptor, const Runtime& runtime,
                                                 Routing routing, Direction direction,
                                                 const RemoteAddress& remote, const std::byte* local,
                                                 uint64_t bytes, uint64_t part) {
-  describe_post(descriptor, direction == Direction::put ? GNI_POST_FMA_PUT : GNI_POST_FMA_GET,
-                direction == Direction::put ? routing.put_mode : routing.get_mode, remote, local, part);
-  const bool offload = bytes >= routing.offload_threshold;
-  if (offload || direction == Direction::get) descriptor.local_mem_hndl = runtime.network.local_handle();
-  if (!offload) [[likely]]
-    return;
-  descriptor.type = direction == Direction::put ? GNI_POST_RDMA_PUT : GNI_POST_RDMA_GET;
-  descriptor.rdma_mode = 0;
-  descriptor.src_cq_hndl = nullptr;
+  describe_move(descriptor, direction, bytes >= routing.offload_threshold,
+                direction == Direction::put ? routing.put_mode : routing.get_mode, remote, local, part,
+                runtime.network.local_handle());
 }
 
 template <class AnyRequest>

@@ -24,7 +24,8 @@ struct Runtime {
   Runtime(const dmapp_rma_attrs_ext_t& granted, size_t heap_bytes, size_t lock_count)
       : attributes(granted),
         network(granted, heap_bytes),
-        transport(network.completions()),
+        transport(network, [](const char* call, int /*pe*/,
+                              const char* cause) { reject(call, DMAPP_RC_TRANSACTION_ERROR, "%s", cause); }),
         syncids(granted.max_outstanding_nb),
         unsynced(implicit, granted.max_outstanding_nb),
         progress(network, transport),

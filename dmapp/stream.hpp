@@ -4,7 +4,7 @@
 
 #include <dmappx.h>
 
-#include "transport.hpp"
+#include "network.hpp"
 
 struct dmappx_stream {
   dmappx_stream(bool is_its_own, bool is_checked, dmappx_failure_handler_t on_failure)

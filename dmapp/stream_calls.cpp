@@ -35,13 +35,9 @@ dmapp_return_t check_amo(const char* call, const dmappx_amo_t& amo) {
 [[gnu::always_inline]] inline void describe_amo(gni_post_descriptor_t& descriptor, const Runtime& runtime,
                                                 const RemoteAddress& word, void* old,
                                                 const dmappx_amo_t& amo) {
-  describe_post(descriptor, GNI_POST_AMO, StreamRequest::routing().put_mode, word, old, amo.bytes);
-  descriptor.local_mem_hndl = runtime.network.local_handle();
-  // The extensions lie outside the range of the enumeration.
-  const uint32_t command = command_of(amo, old != nullptr);
-  std::memcpy(&descriptor.amo_cmd, &command, sizeof command);
-  descriptor.first_operand = amo.first;
-  descriptor.second_operand = amo.second;
+  gnisim::conduit::describe_amo(descriptor,
+                                {command_of(amo, old != nullptr), amo.first, amo.second, amo.bytes},
+                                StreamRequest::routing().put_mode, word, old, runtime.network.local_handle());
 }
 
 // Runs the body of an entry point, with the far end of its `span` bytes.

@@ -28,11 +28,8 @@ gni_return_t StreamRequest::offer(gni_ep_handle_t endpoint, gni_post_descriptor_
         form_ == DMAPPX_NON_BLOCKING && (is_rdma(descriptor) || runtime_.unsynced.is_checking());
     return may_overlap ? GNI_RC_NOT_DONE : post_to(endpoint, descriptor);
   }
-  gnisim_operation_t mark{0, bytes_, 0, 1};
-  gnisim_operation_begin(&mark);
-  const gni_return_t posted = post_to(endpoint, descriptor);
-  gnisim_operation_end();
-  return posted;
+  const LibraryMark mark(bytes_);
+  return post_to(endpoint, descriptor);
 }
 
 void StreamRequest::post(gni_ep_handle_t endpoint, gni_post_descriptor_t& descriptor) {
@@ -71,7 +68,7 @@ void StreamRequest::post_later(gni_ep_handle_t endpoint, gni_post_descriptor_t& 
 dmapp_return_t StreamRequest::finish() {
   if (form_ != DMAPPX_BLOCKING) return result_;
   runtime_.progress.wait_until([&] { return own_counter_.is_finished(); });
-  return result_ != DMAPP_RC_SUCCESS ? result_ : own_counter_.take_result();
+  return result_ != DMAPP_RC_SUCCESS ? result_ : take_result(own_counter_);
 }
 
 }  // namespace gnisim::dmapp

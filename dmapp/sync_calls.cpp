@@ -22,7 +22,7 @@ dmapp_return_t complete(const char* call, Runtime& runtime, dmapp_syncid_handle_
       *flag = 0;
       return DMAPP_RC_SUCCESS;
     }
-    result = counter->take_result();
+    result = take_result(*counter);
     runtime.unsynced.sync(*counter);
     runtime.syncids.retire(std::exchange(handle, nullptr));
   }

@@ -1,7 +1,7 @@
 // The handles of explicit non-blocking requests.
 #pragma once
 
-#include "transport.hpp"
+#include "network.hpp"
 
 namespace gnisim::dmapp {
 

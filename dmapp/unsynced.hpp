@@ -5,7 +5,7 @@
 #include <deque>
 #include <map>
 
-#include "transport.hpp"
+#include "network.hpp"
 
 namespace gnisim::dmapp {
 

@@ -88,9 +88,9 @@ port_lib = static_library(
 port_dep = declare_dependency(link_with: port_lib, dependencies: [core_dep, dl_dep])
 
 interface_names = custom_target(
-  input: ['../ugni/include/gni_pub.h', '../dmapp/include/dmapp.h', '../dmapp/shmem/include/shmem.h'],
+  input: ['../ugni/include/gni_pub.h', '../dmapp/include/dmapp.h', '../dmapp/shmem/include/shmem.h', '../ugni/gaspi/include/GASPI.h', '../ugni/gaspi/include/GASPI_Ext.h', '../ugni/gaspi/include/GASPI_types.h'],
   output: 'interface_names.inc',
-  command: [find_program('../tools/scripts/list-interface'), '@INPUT@', meson.get_compiler('c').cmd_array()],
+  command: [find_program('../tools/scripts/list-interface'), '@INPUT@', '--', meson.get_compiler('c').cmd_array()],
   capture: true,
 )
 faults_lib = static_library(

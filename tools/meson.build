@@ -98,6 +98,7 @@ command_lib = static_library(
   'gnisim/options/scenario.cpp',
   'gnisim/sdk/compiler.cpp',
   'gnisim/sdk/instrumentation.cpp',
+  'gnisim/sdk/linked_libraries.cpp',
   'gnisim/sdk/login_environment.cpp',
   'gnisim/sdk/mpi.cpp',
   'gnisim/sdk/sdk.cpp',
@@ -109,6 +110,7 @@ command_lib = static_library(
   'gnisim/daemon/top_command.cpp',
   'gnisim/run/aprun.cpp',
   'gnisim/run/doctor_command.cpp',
+  'gnisim/run/gaspi_run.cpp',
   'gnisim/run/job_processes.cpp',
   'gnisim/run/launcher.cpp',
   'gnisim/run/oshrun.cpp',
@@ -149,7 +151,7 @@ gnisim_exe = executable('gnisim', 'gnisim/main.cpp', dependencies: command_dep, 
 drivers_dir = get_option('libdir') / 'gnisim' / 'bin'
 drivers_to_bindir = run_command(relative_path, get_option('prefix') / drivers_dir, install_dirs['bindir'], check: true).stdout().strip()
 install_symlink('aprun', pointing_to: 'gnisim', install_dir: get_option('bindir'))
-foreach driver : ['cc', 'CC', 'ftn', 'oshcc', 'oshc++', 'oshfort', 'oshrun']
+foreach driver : ['cc', 'CC', 'ftn', 'oshcc', 'oshc++', 'oshfort', 'oshrun', 'gaspi_run']
   install_symlink(driver, pointing_to: drivers_to_bindir / 'gnisim', install_dir: drivers_dir)
 endforeach
 
@@ -164,6 +166,15 @@ foreach name, objects : sdk_objects
     install: true,
     install_dir: get_option('libdir'),
   )
+endforeach
+
+alias_words = []
+foreach alias, name : library_aliases
+  foreach suffix : ['so', 'a']
+    link = ['lib@0@.@1@'.format(alias, suffix), 'lib@0@.@1@'.format(name, suffix)]
+    install_symlink(link[0], pointing_to: link[1], install_dir: get_option('libdir'))
+    alias_words += '='.join(link)
+  endforeach
 endforeach
 
 package_files = []
@@ -191,14 +202,14 @@ sdk_target = custom_target(
   output: 'sdk.stamp',
   command: [
     find_program('scripts/link-sdk'), '@OUTPUT@', meson.project_source_root(), sdk_bindir,
-    ways['bindir_to_libdir'], ways['bindir_to_includedir'], gnisim_exe, sdk_libraries, sdk_archives, preloaded_libs, package_files, rma_specs,
+    ways['bindir_to_libdir'], ways['bindir_to_includedir'], gnisim_exe, sdk_libraries, sdk_archives, preloaded_libs, package_files, rma_specs, fortran_modules.to_list(), alias_words,
   ],
   build_by_default: true,
 )
 
 # For a project that has gnisim as a subproject.
 meson.override_find_program('gnisim', gnisim_exe)
-sdk_includes = [ugni_include, cray_include, dmapp_include, shmem_include]
+sdk_includes = [ugni_include, cray_include, dmapp_include, shmem_include, gaspi_include, bgml_include]
 foreach name : sdk_packages.keys() + 'gnisim'
   meson.override_dependency(name, declare_dependency(link_with: sdk_libraries, include_directories: sdk_includes, sources: sdk_target))
 endforeach

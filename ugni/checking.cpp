@@ -14,7 +14,8 @@ using namespace gnisim::ugni;
 
 static_assert(GNISIM_CALL_BLOCKING == call_blocking && GNISIM_CALL_NOT_ATOMIC == call_not_atomic &&
               GNISIM_CALL_INTERNAL == call_internal && GNISIM_CALL_UNFENCED == call_unfenced &&
-              GNISIM_CALL_SIGNAL == call_signal);
+              GNISIM_CALL_SIGNAL == call_signal && GNISIM_CALL_AFTER_WRITES == call_after_writes &&
+              GNISIM_CALL_OWN_BUFFER == call_own_buffer && GNISIM_CALL_ACCUMULATE == call_accumulate);
 
 namespace {
 
@@ -97,7 +98,8 @@ void gnisim_call_begin(const char* name, uint64_t context, uint32_t flags) {
     state.internal_depth = state.depth + 1;
   if (state.depth++ != 0) return;
   if (name != nullptr) guarded(__func__, [&] { state.site = Port::if_open()->site_of_stack(name); });
-  state.has_terms = context != 0 || (flags & GNISIM_CALL_NOT_ATOMIC) != 0;
+  state.has_terms = context != 0 ||
+                    (flags & (GNISIM_CALL_NOT_ATOMIC | GNISIM_CALL_OWN_BUFFER | GNISIM_CALL_ACCUMULATE)) != 0;
   if (state.has_terms) port::note(GNISIM_NOTE_CALL, context, flags);
 }
 

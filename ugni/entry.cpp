@@ -25,12 +25,10 @@ static_assert(raw(Code::no_memory) == GNI_RC_ERROR_NOMEM && raw(Code::no_match) 
   port::prepare_environment();
 }
 
-// A program that has called DMAPP or SHMEM knows nothing of the calls of uGNI below that, nor of their codes.
+// A program that has called a runtime knows nothing of the calls of uGNI below that, nor of their codes.
 std::string heading_for(const char* call, gni_return_t code) {
   const std::string outermost = outermost_own_call();
-  return outermost.starts_with("dmapp") || outermost.starts_with("sh")
-             ? outermost
-             : std::string(call) + ": " + gni_err_str[code];
+  return is_of_runtime(outermost) ? outermost : std::string(call) + ": " + gni_err_str[code];
 }
 
 void explain_and_report(std::optional<Misuse> misuse, const char* call, gni_return_t code, const char* format,

@@ -12,6 +12,7 @@
 #include "nic_sim/port/wait.hpp"
 #include "nic_sim/protocol/verdicts.hpp"
 #include "ugni/memory.hpp"
+#include "ugni/with_port.hpp"
 
 using namespace gnisim;
 using namespace gnisim::ugni;
@@ -23,6 +24,12 @@ namespace {
   if (Port* port = Port::if_open()) port::abort_job(*port, status, reason != nullptr ? reason : "", cause);
   std::fflush(nullptr);
   _exit(status);
+}
+
+void retire(const gnisim_operation_t* operation, bool is_only_local) {
+  Port* port = Port::if_open();
+  if (operation != nullptr && operation->id != 0 && port != nullptr)
+    port->retire_operation(operation->id, is_only_local);
 }
 
 }  // namespace
@@ -74,10 +81,9 @@ void gnisim_operation_end() {
   if (std::exchange(port::this_thread.operation, {}).library != 0) port::skip_own_work();
 }
 
-void gnisim_operation_retire(const gnisim_operation_t* operation) {
-  Port* port = Port::if_open();
-  if (operation != nullptr && operation->id != 0 && port != nullptr) port->retire_operation(operation->id);
-}
+void gnisim_operation_retire(const gnisim_operation_t* operation) { retire(operation, false); }
+
+void gnisim_operation_release(const gnisim_operation_t* operation) { retire(operation, true); }
 
 void gnisim_relax() {
   port::count_computation(__builtin_return_address(0));
@@ -123,6 +129,11 @@ int gnisim_pe_ended(int pe) {
 int gnisim_losses() {
   const Port* port = Port::if_open();
   return port != nullptr && port->job().keeps_going ? static_cast<int>(port->board().ended_count.load()) : 0;
+}
+
+int gnisim_kill(int pe, int status) {
+  const protocol::KillPe request{static_cast<Pe>(pe), protocol::exit_status_of(status)};
+  return with_port([&](Port& port) { port.ask(request); }) ? 0 : -1;
 }
 
 void gnisim_stranded(const char* call, int pe) {

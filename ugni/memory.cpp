@@ -1,5 +1,7 @@
 #include "ugni/memory.hpp"
 
+#include <gnisim.h>
+
 #include <cinttypes>
 
 #include "nic_sim/host/memory_tools.hpp"
@@ -150,6 +152,23 @@ gni_return_t GNI_MemRegisterSegments(gni_nic_handle_t nic_hndl, gni_mem_segment_
   return guarded(call, [&] {
     return register_ranges(call, *nic_hndl, {mem_segments, segments_cnt}, true, dst_cq_hndl, flags,
                            vmdh_index, *mem_hndl);
+  });
+}
+
+gni_return_t gnisim_mem_register_all(gni_nic_handle_t nic, gni_mem_handle_t* handle) {
+  GNISIM_REQUIRE_HANDLE(nic);
+  GNISIM_REQUIRE(handle);
+  return guarded(__func__, [&] {
+    const protocol::Range all{Address{0}, address_limit};
+    Port& port = *nic->port;
+    const protocol::Register request{.domain = nic->domain,
+                                     .ranges = {all},
+                                     .site = port.current_site(),
+                                     .is_library = true,
+                                     .is_unpinned = true};
+    *handle = make_handle(port.chip(), port.ask(request).slot, all, false);
+    if (port.is_checking()) port::watch_accesses(all.address, all.length, true);
+    count_pinned(*nic, 1);
   });
 }
 

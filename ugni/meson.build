@@ -45,3 +45,6 @@ sdk_packages = {
 }
 
 subdir('cray')
+subdir('conduit')
+subdir('gaspi')
+subdir('bgml')

@@ -120,8 +120,6 @@ dmapp_return_t dmappx_note_poll(const char* call, int has_held);
 dmapp_return_t dmappx_barrier(const char* call);
 
 #define DMAPPX_MESSAGE_BYTES_MAX 112
-/* How many messages from one PE may lie with another that has not come to any exchange with it. */
-#define DMAPPX_MESSAGES_AHEAD_MAX 64
 
 /* Sends a message to one PE, and waits for the next with the same tag from another. They need no setup, and
  * order nothing for --check. */

@@ -4,7 +4,6 @@
 #include <cstring>
 #include <map>
 #include <mutex>
-#include <string_view>
 
 #include "contexts.hpp"
 

@@ -15,6 +15,8 @@
 #include <string_view>
 #include <utility>
 
+#include "ugni/conduit/entry.hpp"
+
 namespace gnisim::shmem {
 
 struct Job {
@@ -114,10 +116,3 @@ uint64_t symmetric_name(const void* address);
 std::string describe_name(uint64_t name);
 
 }  // namespace gnisim::shmem
-
-// Begins the definition of a routine. Its plain name is weak, so that a profiler can replace it.
-#define GNISIM_ROUTINE(result, name, parameters)                          \
-  extern "C" [[gnu::weak, gnu::alias("p" #name)]] result name parameters; \
-  extern "C" result p##name parameters
-// The plain name of the routine that is being defined.
-#define GNISIM_CALL (&__func__[1])

@@ -9,7 +9,7 @@ foreach header : shmem_headers
   install_symlink(header, pointing_to: '../..' / header, install_dir: shmem_links / 'mpp')
 endforeach
 
-# It is given the installed headers of dmapp/ and ugni/, and no others.
+# It is given the installed headers of dmapp/ and ugni/, and the headers of the conduit.
 sma_lib = shared_library(
   'sma',
   'atomics.cpp',
@@ -27,7 +27,7 @@ sma_lib = shared_library(
   'setup.cpp',
   'teams.cpp',
   'waits.cpp',
-  include_directories: shmem_include,
+  include_directories: [shmem_include, root_include],
   dependencies: [dmapp_dep, threads_dep],
   kwargs: sdk_library_settings,
 )

@@ -14,7 +14,7 @@ constexpr size_t batch_bytes = size_t{1} << 20;
 constexpr size_t piece_bytes_max = size_t{64} << 10;
 
 // Only the caller reads this part of any source, so dest may be the same.
-void reduce_piece(const GroupCall& call, const Collective& collective, Combine combine, char* dest,
+void reduce_piece(const GroupCall& call, const Collective& collective, conduit::Combiner combine, char* dest,
                   const char* source, size_t bytes) {
   const int batch = static_cast<int>(std::min<size_t>(batch_bytes / bytes, call.members.count));
   std::vector<char> results(bytes);
@@ -33,7 +33,7 @@ void reduce_piece(const GroupCall& call, const Collective& collective, Combine c
 
 }  // namespace
 
-int reduce(const GroupCall& call, Combine combine, void* dest, const void* source, size_t count,
+int reduce(const GroupCall& call, conduit::Combiner combine, void* dest, const void* source, size_t count,
            const void* work) {
   using Argument = Collective::Argument;
   if (static_cast<ptrdiff_t>(count) < 0) end_job(call.name, "nreduce is %td", static_cast<ptrdiff_t>(count));

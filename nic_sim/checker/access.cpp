@@ -19,14 +19,18 @@ bool Witnesses::is_known_to(const VectorClock& clock) const {
 bool Post::follows(const Post& earlier) const {
   if (process != earlier.process) return false;
   if (context == 0 && earlier.context == 0) return relation(ordering(), earlier.ordering()) != Relation::free;
-  if (context != earlier.context || target != earlier.target) return false;
+  if (context != earlier.context) return false;
   if (is_signal() && call == earlier.call) return true;
+  if (target != earlier.target) return false;
+  // Another thread's write is an earlier one only if this thread knows of it.
+  if (is_signal() && has(call_after_writes) && !earlier.fetches()) return clock.knows(earlier.posted);
   return !has(call_unfenced) && !earlier.has(call_unfenced) && context_fences > earlier.context_fences;
 }
 
 std::optional<Extent> Post::flag() const {
   if (transaction.has(Transaction::sync_flag)) return Extent{remote_flag, sizeof(uint64_t)};
-  if (is_word && writes(remote_use(*this))) return Extent{remote.address, transaction.length};
+  if (is_word && !has(call_accumulate) && writes(remote_use(*this)))
+    return Extent{remote.address, transaction.length};
   return std::nullopt;
 }
 
@@ -34,6 +38,7 @@ Use remote_use(const Post& post) {
   const Transaction& transaction = post.transaction;
   const bool is_atomic = post.is_word && !post.has(call_not_atomic);
   if (transaction.action == Action::get) return is_atomic ? Use::word_get : Use::get;
+  if (post.is_put() && post.has(call_accumulate)) return Use::accumulate;
   if (post.is_put()) return !is_atomic ? Use::put : (post.is_relaxed ? Use::relaxed_word_put : Use::word_put);
   // Programs read a word atomically by an AMO that changes nothing.
   switch (AmoCommand(transaction.command).op()) {
@@ -62,6 +67,7 @@ std::optional<Misuse> conflict(Use first, Use second, bool have_same_size) {
   }
   if (first == destination && second == destination) return Misuse::destination_shared;
   if (first < word_get) return Misuse::overlap;
+  if (second == accumulate) return std::nullopt;
   const bool is_mixed = is_amo(first) ? !have_same_size || (first == integer_amo && second == float_amo)
                                       : first == relaxed_word_put && is_amo(second);
   return is_mixed ? std::optional(Misuse::mixed_atomics) : std::nullopt;

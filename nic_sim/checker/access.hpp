@@ -94,6 +94,8 @@ struct Post {
   // What a fetch has learnt from its word, and whose landings.
   VectorClock learnt;
   std::vector<std::shared_ptr<Post>> heralds;
+  // Of a signal: the gets of its call, whose data is there when it lands.
+  std::vector<std::weak_ptr<Post>> announced;
   Witnesses local_end;
   Witnesses remote_end;
   uint64_t fences_before = 0;
@@ -128,6 +130,8 @@ enum class Use : uint8_t {
   bit_amo,
   integer_amo,
   float_amo,
+  // A runtime's atomic update of many elements.
+  accumulate,
 };
 
 constexpr bool is_by_cpu(Use use) { return use <= Use::atomic_store; }

@@ -1,6 +1,7 @@
 #include "nic_sim/checker/ordered_posts.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace gnisim::checker {
 namespace {
@@ -28,6 +29,12 @@ void OrderedPosts::add(const SharedPost& post) {
   post->fences_before = fences_;
   fences_ += post->transaction.has(Transaction::fence) ? 1 : 0;
   if (post->context != 0) post->context_fences = context_fences_[post->context];
+  if (post->has(call_signal) && (post->fetches() || post->is_signal())) {
+    auto& [call, fetches] = latest_fetches_[post->context];
+    if (std::exchange(call, post->call) != post->call) fetches.clear();
+    post->is_signal() ? static_cast<void>(post->announced = std::exchange(fetches, {}))
+                      : fetches.push_back(post);
+  }
   if (is_on_path(*post)) add(path_of(*post), post);
   if (post->transaction.unit == Unit::bte) add(bte_lane, post);
 }
@@ -44,6 +51,9 @@ void OrderedPosts::add(LaneName name, const SharedPost& post) {
 
 void OrderedPosts::prove_predecessors(const Post& post, Epoch epoch) {
   const auto is_earlier = [&](const Entry& entry) { return entry.posted < post.posted.time; };
+  for (const auto& announced : post.announced) {
+    if (const SharedPost fetch = announced.lock()) fetch->local_end.add(epoch), fetch->remote_end.add(epoch);
+  }
   if (is_on_path(post) && (post.context == 0 || post.is_signal()))
     prove(path_of(post), post, epoch, is_earlier);
   if (post.context != 0 && !post.has(call_unfenced))

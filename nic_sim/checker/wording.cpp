@@ -20,7 +20,32 @@ std::string_view library_call_of(const Access& access) {
   return access.is_by_runtime ? call : "";
 }
 
-bool is_of_shmem(const SharedSite& site) { return site && site->call.starts_with("shmem"); }
+// What the programs of one interface have for their synchronisation.
+struct Idiom {
+  // Of its calls' names.
+  std::string_view prefix;
+  const char* means;
+  const char* remark_on_barriers;
+};
+
+constexpr auto idioms = std::to_array<Idiom>({
+    {"shmem", "shmem_barrier_all, a lock, or a signal or flag that shmem_wait_until awaits",
+     "only a barrier or shmem_clear_lock does that unasked, for the default context"},
+    {"gaspi_", "gaspi_barrier, or a notification that gaspi_notify_waitsome awaits",
+     "a barrier completes nothing"},
+    {"BG", "BGGI_Barrier, BG1S_Lock or a message", "a barrier completes nothing"},
+    {"", "PMI_Barrier, a lock, or a flag that is polled with a volatile load", "a barrier completes nothing"},
+});
+
+bool is_of(std::string_view prefix, const SharedSite& site) {
+  return (site ? std::string_view(site->call) : "").starts_with(prefix);
+}
+
+// No call of its initiator completes such a write at its target.
+bool awaits_notification(const Access& access) {
+  return access.post != nullptr && is_of("gaspi_", access.site) && !is_local(access.use) &&
+         !access.post->fetches();
+}
 
 std::string noun_for(const Access& access) {
   if (access.post != nullptr) return noun_for(*access.post);
@@ -82,28 +107,32 @@ std::string cure_of(const Access& earlier, const Access& later, bool is_started_
   const bool is_one_pe = earlier.pe == later.pe;
   const std::string completion = earlier.post != nullptr ? call_that_completes(*earlier.post) : "";
   const auto [first, second] = places_of(earlier.site, later.site);
-  const bool is_shmem = is_of_shmem(earlier.site) || is_of_shmem(later.site);
+  const Idiom& idiom = *std::ranges::find_if(idioms, [&](const Idiom& each) {
+    return is_of(each.prefix, earlier.site) || is_of(each.prefix, later.site);
+  });
+  if (awaits_notification(earlier))
+    return fmt::format(
+        "follow {} with a notification on the same queue, and let {} come only after PE {} has seen that; "
+        "gaspi_wait and barriers do not tell that a write has arrived",
+        first, second, raw(earlier.post->target));
   if (is_started_before && !completion.empty()) {
     if (is_one_pe && first == second)
       return fmt::format("call {} after {}, before the program comes there again", completion, first);
     if (is_one_pe) return fmt::format("call {} after {} and before {}", completion, first, second);
     return fmt::format("have PE {} call {} after {}, and before it synchronises with PE {}; {}",
-                       raw(earlier.pe), completion, first, raw(later.pe),
-                       is_shmem
-                           ? "only a barrier or shmem_clear_lock does that unasked, for the default context"
-                           : "a barrier completes nothing");
+                       raw(earlier.pe), completion, first, raw(later.pe), idiom.remark_on_barriers);
   }
-  const char* means = is_shmem ? "shmem_barrier_all, a lock, or a signal or flag that shmem_wait_until awaits"
-                               : "PMI_Barrier, a lock, or a flag that is polled with a volatile load";
   return fmt::format("synchronise the two {} between {} and {}{}, as by {}", is_one_pe ? "threads" : "PEs",
                      first, second,
                      completion.empty() ? "" : fmt::format(", once {} has completed the first", completion),
-                     is_one_pe ? "pthread_mutex_lock or a barrier of the threads" : means);
+                     is_one_pe ? "pthread_mutex_lock or a barrier of the threads" : idiom.means);
 }
 
 }  // namespace
 
 std::string noun_for(const Post& post) {
+  if (post.is_put() && post.has(call_accumulate)) return "an accumulate";
+  if (post.is_signal() && is_of("gaspi_", post.site)) return "a notification";
   return post.is_put() ? "a put" : (post.transaction.action == Action::get ? "a get" : "an AMO");
 }
 
@@ -134,7 +163,10 @@ Finding::Side side_of(const Access& access) {
 
 std::string call_that_completes(const Post& post) {
   const std::string call = post.site ? post.site->call : "";
-  if (is_of_shmem(post.site)) {
+  if (is_of("gaspi_", post.site)) return post.context != 0 ? "gaspi_wait" : "";
+  if (is_of("BG", post.site))
+    return post.fetches() ? "BGML_Messager_advance until its callback" : "BG1S_WaitProc";
+  if (is_of("shmem", post.site)) {
     if (post.has(call_blocking) && post.fetches()) return "";
     return call.starts_with("shmem_ctx_") ? "shmem_ctx_quiet" : "shmem_quiet";
   }

@@ -14,7 +14,7 @@ std::string format_calls(const Calls& calls);
 // The calls that a real NIC, or the library above it, refuses when it is short of something.
 const Calls& calls_with_shortages();
 
-// Reads a return code that all the calls have, with or without its prefix GNI_RC_ or DMAPP_RC_. Gives its
+// Reads a return code that all the calls have, with or without its prefix, such as GNI_RC_. Gives its
 // name without the prefix. Throws BadInput.
 std::string_view parse_code(const Calls& calls, std::string_view text);
 // Without a name, it is what the call gives when it has run out of something.

@@ -75,7 +75,7 @@ struct Rule {
       {Action::corrupt, "corrupt", Value::none, Kind::event, "[bit=NUMBER]", "one bit of it flips, silently"},
       {Action::overrun, "overrun", Value::none, Kind::event, "", "the target's queue loses its event"},
       {Action::refuse, "refuse", Value::none, Kind::event, "call=NAMES [code=]",
-       "those calls of uGNI, DMAPP or SHMEM fail at once; * is any"},
+       "those calls of uGNI, DMAPP, SHMEM or GASPI fail at once; * is any"},
       {Action::kill, "kill", Value::none, Kind::event, "", "the initiator gets SIGKILL"},
       {Action::pause, "pause", Value::time, Kind::event, "[on=wake]",
        "the initiator stands still before it; or, when simulated, a PE whose wait ends"},

@@ -35,7 +35,7 @@ Suppression::Suppression(std::string_view text) {
   if (place != "*") place_.emplace(place);
 }
 
-std::vector<std::pair<size_t, std::string>> entries_of_suppressions(std::string_view text) {
+std::vector<std::pair<size_t, std::string>> entries_of_list(std::string_view text) {
   if (text.find('\0') != std::string_view::npos)
     throw BadInput("it is not plain text; save it as UTF-8, not as UTF-16");
   const std::string clean = without_invisibles(text);

@@ -27,6 +27,6 @@ class Suppression {
 };
 
 // The entries of a file, without comments, each with the number of its line. Throws BadInput.
-std::vector<std::pair<size_t, std::string>> entries_of_suppressions(std::string_view text);
+std::vector<std::pair<size_t, std::string>> entries_of_list(std::string_view text);
 
 }  // namespace gnisim::faults

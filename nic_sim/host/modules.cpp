@@ -84,9 +84,15 @@ bool is_own_code(const void* address) {
 }
 
 std::string documented_name(std::string symbol) {
-  if (symbol.starts_with("psh") || symbol.starts_with("pstart_pes")) symbol.erase(0, 1);
+  if (symbol.starts_with("psh") || symbol.starts_with("pstart_pes") || symbol.starts_with("pgaspi_"))
+    symbol.erase(0, 1);
   if (symbol.ends_with('_')) symbol.pop_back();
   return symbol;
+}
+
+bool is_of_runtime(std::string_view call) {
+  constexpr std::array prefixes = {"dmapp", "sh", "gaspi_", "BG"};
+  return std::ranges::any_of(prefixes, [=](const char* prefix) { return call.starts_with(prefix); });
 }
 
 std::string outermost_own_call() {
@@ -101,9 +107,20 @@ std::string outermost_own_call() {
 }
 
 bool is_own_library(std::string_view path) {
-  constexpr std::array<std::string_view, 12> names = {
-      "libugni",  "libsma", "libdmapp",      "libpmi",       "libalpslli",           "libalpsutil",
-      "libudreg", "librca", "libwlm_detect", "libhugetlbfs", "libgnisim_simulation", "libgnisim_mpi_edges"};
+  constexpr std::array<std::string_view, 14> names = {"libugni",
+                                                      "libGPI2",
+                                                      "libbgml",
+                                                      "libsma",
+                                                      "libdmapp",
+                                                      "libpmi",
+                                                      "libalpslli",
+                                                      "libalpsutil",
+                                                      "libudreg",
+                                                      "librca",
+                                                      "libwlm_detect",
+                                                      "libhugetlbfs",
+                                                      "libgnisim_simulation",
+                                                      "libgnisim_mpi_edges"};
   const std::string_view file = path.substr(path.rfind('/') + 1);
   return std::find(names.begin(), names.end(), file.substr(0, file.find('.'))) != names.end();
 }

@@ -29,8 +29,10 @@ inline constexpr std::string_view own_section = "gnisim_text";
 bool is_own_code(const void* address);
 // Whether it is code of ours in a static program.
 bool is_linked_in(const void* address);
-// A symbol of ours without the marks of SHMEM's profiling names and of Fortran's.
+// A symbol of ours without the marks of profiling names and of Fortran's.
 std::string documented_name(std::string symbol);
+// Whether that name is of a library that is built on uGNI.
+bool is_of_runtime(std::string_view call);
 // The function of ours that the program has called on the way here. Empty in a static program.
 std::string outermost_own_call();
 

@@ -16,6 +16,9 @@ enum CallFlag : uint32_t {
   call_internal = 1 << 2,
   call_unfenced = 1 << 3,
   call_signal = 1 << 4,
+  call_after_writes = 1 << 5,
+  call_own_buffer = 1 << 6,
+  call_accumulate = 1 << 7,
 };
 
 // As gnisim_collective_t has it.

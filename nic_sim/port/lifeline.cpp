@@ -33,6 +33,9 @@ std::atomic<ProcessPage*> shared{nullptr};
 void on_signal(int /*signal*/) {
   const int saved = errno;
   check_lifeline();
+  // A peer has killed this PE. Our _exit would talk to the daemon.
+  if (const ProcessPage* page = shared; page != nullptr && page->exit_status != 0)
+    syscall(SYS_exit_group, page->exit_status.load());
   if (ProcessPage* page = shared; page != nullptr && page->wanted_tracer != 0) {
     int32_t tracer = page->wanted_tracer;
     tracer > 0 ? static_cast<void>(prctl(PR_SET_PTRACER, tracer)) : admit_launcher_again();

@@ -178,7 +178,8 @@ struct JoinHosts {
 
 struct ExitNoted {
   bool left_pmi_open = false;
-  bool is_killed_by_rule = false;
+  // By a rule or by a peer.
+  bool was_killed = false;
 };
 
 // The PE has exited with status 0, or has died in a job that keeps going.
@@ -212,6 +213,8 @@ struct AskWork {
 struct CloseLaunch {
   using Reply = Judgement;
   bool has_failed = false;
+  // The launcher has its own way to tell by the PEs' ends whether the job has failed.
+  bool overlooks_deaths = false;
 };
 
 struct Stop {

@@ -82,6 +82,12 @@ struct AbortJob {
   int32_t status = 0;
 };
 
+struct KillPe {
+  using Reply = Done;
+  Pe pe{};
+  int32_t status = 0;
+};
+
 // The process is about to exit with 0, and no launcher will judge its run. The last to leave gets the
 // judgement. In a job that spans hosts that is PE 0, which asks until it gets it.
 struct Leave {
@@ -129,7 +135,7 @@ struct GetValue {
 };
 
 using MemberRequests = std::variant<Introduce, Attach, AbortJob, Leave, NotePmi, Arrive, Contribute, Collect,
-                                    CollectShared, PutValue, GetValue>;
+                                    CollectShared, PutValue, GetValue, KillPe>;
 
 // ---- What a process reports of itself ----
 

@@ -124,6 +124,8 @@ struct Register {
   bool is_relaxed = false;
   // A runtime has registered it for its own use.
   bool is_library = false;
+  // See Region::is_unpinned.
+  bool is_unpinned = false;
 };
 
 // Attaches pages to a reserved region.

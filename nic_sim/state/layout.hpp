@@ -165,6 +165,11 @@ struct Descriptor {
     return transaction.action == Action::put &&
            (transaction.unit == Unit::fma || (has(buffered) && transaction.local_region == whole_process));
   }
+  // Whether its local event can come before it has landed.
+  bool can_complete_early() const {
+    return has(local_event) && source_events != 0 && transaction.writes_remote() &&
+           !transaction.writes_local() && (transaction.unit == Unit::bte || has(marked));
+  }
   Order promised_order() const { return is_order_optional() ? Order::none : transaction.order; }
 
   Kind kind = Kind::post;

@@ -114,7 +114,7 @@ TEST_CASE("a transfer to a freed block is found whichever PE frees first") {
 }
 
 TEST_CASE("suppressions are read as people save them") {
-  const auto entries = faults::entries_of_suppressions(
+  const auto entries = faults::entries_of_list(
       "\xEF\xBB\xBF# seqlock\r\n\r\n Overlap : app.c:7  # why\r\ncpu_race:\xC2\xA0main\r*:*");
   REQUIRE(entries.size() == 3);
   CHECK(entries[0].first == 3);

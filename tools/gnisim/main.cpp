@@ -20,6 +20,7 @@
 #include "tools/gnisim/report/report_command.hpp"
 #include "tools/gnisim/run/aprun.hpp"
 #include "tools/gnisim/run/doctor_command.hpp"
+#include "tools/gnisim/run/gaspi_run.hpp"
 #include "tools/gnisim/run/launcher.hpp"
 #include "tools/gnisim/run/oshrun.hpp"
 #include "tools/gnisim/sdk/compiler.hpp"
@@ -44,7 +45,7 @@ int compile_as(const Words& words) {
 }
 
 constexpr auto commands = std::to_array<Command>({
-    {"cc", "cc", compile_as<Language::c>, "Compile and link C against uGNI, DMAPP, SHMEM, PMI and MPI"},
+    {"cc", "cc", compile_as<Language::c>, "Compile and link C against gnisim's libraries and MPI"},
     {"c++", "CC", compile_as<Language::cxx>, "The same for C++"},
     {"ftn", "ftn", compile_as<Language::fortran>, "The same for Fortran"},
     {"run", "", run, "Run a job"},
@@ -66,14 +67,15 @@ constexpr auto commands = std::to_array<Command>({
     {"oshcc", "oshcc", compile_as<Language::c>, ""},
     {"oshc++", "oshc++", compile_as<Language::cxx>, ""},
     {"oshfort", "oshfort", compile_as<Language::fortran>, ""},
+    {"gaspi_run", "gaspi_run", gaspi_run, ""},
     {"oshrun", "oshrun", oshrun, ""},
 });
 
 void print_usage(std::FILE* to) {
-  fmt::print(
-      to,
-      "gnisim runs uGNI, DMAPP and SHMEM programs on a simulated Gemini or Aries network.\n\nUsage: gnisim "
-      "COMMAND [ARGUMENTS]\n\n");
+  fmt::print(to,
+             "gnisim runs uGNI, DMAPP, SHMEM, GASPI and BGML programs on a simulated Gemini or Aries "
+             "network.\n\nUsage: gnisim "
+             "COMMAND [ARGUMENTS]\n\n");
   for (const Command& command : commands) {
     if (!command.help.empty()) fmt::print(to, "  {:9}{}\n", command.name, command.help);
   }

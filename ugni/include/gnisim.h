@@ -1,4 +1,4 @@
-/* What gnisim offers a test or a runtime beyond uGNI. libdmapp is built on gni_pub.h, pmi.h and this. */
+/* What gnisim offers a test or a runtime beyond uGNI. The runtimes are built on gni_pub.h, pmi.h and this. */
 #ifndef GNISIM_H
 #define GNISIM_H
 
@@ -44,7 +44,14 @@ uint32_t gnisim_static_data(gni_mem_segment_t* segments, uint32_t capacity);
 /* A handle for all of the caller's memory. It is valid only as a post's local_mem_hndl. */
 gni_mem_handle_t gnisim_local_handle(void);
 
-/* ---- Posts ---- */
+/* Registers all of the caller's memory, whatever is mapped where when a transfer comes. It pins nothing, and
+ * a transfer to an address that is not mapped fails. Peers reach it by system calls. */
+gni_return_t gnisim_mem_register_all(gni_nic_handle_t nic, gni_mem_handle_t* handle);
+
+/* ---- Posts ----
+ * Between gnisim_operation_begin and end, an FMA put and an AMO that fetches nothing can have an early
+ * GNI_CQMODE_LOCAL_EVENT too, as a BTE put can. If such a post fails before that event, both events say so.
+ */
 
 /* A cq_mode bit: complete the post within the call, or give GNI_RC_NOT_DONE; it can then be posted
  * again without the bit. There is no source event, and threads need not serialise such posts. */
@@ -116,6 +123,8 @@ void gnisim_operation_order(uint64_t stream, uint64_t after);
 void gnisim_operation_end(void);
 /* All of its posts have completed, and no more will come. */
 void gnisim_operation_retire(const gnisim_operation_t* operation);
+/* Before that: the program has seen the local events of all its posts, and may use their buffers again. */
+void gnisim_operation_release(const gnisim_operation_t* operation);
 
 /* ---- Checking ---- */
 
@@ -151,6 +160,12 @@ void gnisim_heap_ended(void* start, size_t used_bytes);
 #define GNISIM_CALL_UNFENCED 0x8u
 /* The call's AMO lands after its other transfers, and so tells of them. */
 #define GNISIM_CALL_SIGNAL 0x10u
+/* Beside that: it also lands after the puts and AMOs that its context has had for the same PE. */
+#define GNISIM_CALL_AFTER_WRITES 0x20u
+/* The local buffers of its transfers are the runtime's, and are not checked. */
+#define GNISIM_CALL_OWN_BUFFER 0x40u
+/* Its puts update their elements atomically, against each other and against AMOs. */
+#define GNISIM_CALL_ACCUMULATE 0x80u
 
 /* These enclose a call of the runtime, in the function that the program has called. Findings give it `name`,
  * and the place of its caller. Calls nest; of an inner one only GNISIM_CALL_INTERNAL counts.
@@ -245,6 +260,10 @@ int gnisim_pe_ended(int pe);
 /* Under --keep-going, how many PEs have ended. A wait for one of those should then give an error. Without the
  * option it is 0, and such a wait calls gnisim_stranded. */
 int gnisim_losses(void);
+
+/* Makes another PE exit with that status, whatever it is doing. Under --keep-going that is no failure of the
+ * job. It returns before the PE has ended. Gives 0, or says why it fails and gives -1. */
+int gnisim_kill(int pe, int status);
 
 /* Ends the job because `call` waits for a PE that has ended. Does not return. */
 void gnisim_stranded(const char* call, int pe);

@@ -173,12 +173,11 @@ void Job::detach(Process& process) {
   surroundings_.router.remove(process);
   process.release();
   Roster::Member& member = roster.member(process.pe);
-  const bool is_killed_by_rule = process.is_killed && rules.has_killed(process.pe);
-  run_->has_killed |= is_killed_by_rule;
-  member.has_died |= is_killed_by_rule;
+  const bool is_killed = process.is_killed && was_killed(process.pe);
+  run_->has_killed |= is_killed;
+  member.has_died |= is_killed;
   // No launcher tells of a failure, and a process that succeeds takes its leave.
-  if (!run_->has_launcher && !member.leaving.contains(process.token) &&
-      !(is_killed_by_rule && info_.keeps_going))
+  if (!run_->has_launcher && !member.leaving.contains(process.token) && !(is_killed && info_.keeps_going))
     run_->rules.tell_of_hits();
   roster.remove(process);
   // There is no launcher to give time to, since it is not going to end the job.
@@ -242,6 +241,18 @@ void Job::cut_lifeline() {
 
 void Job::kill_all() const {
   for (Process* process : roster.processes()) process->kill();
+}
+
+void Job::kill(Pe victim, Pe killer, int32_t status) {
+  constexpr std::chrono::seconds patience{1};
+  const Roster::Member& member = roster.member(victim);
+  if (member.has_exited || was_killed(victim)) return;
+  run_->notices.say(fmt::format("PE {} kills PE {}", raw(killer), raw(victim)));
+  crashed_.insert(victim);
+  for (Process* process : member.processes) process->crash(status);
+  last_kills_[victim] = surroundings_.loop.after(patience, [&member] {
+    for (Process* process : member.processes) process->kill();
+  });
 }
 
 bool Job::are_shared_guards_intact() const {

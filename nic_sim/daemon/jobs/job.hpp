@@ -81,6 +81,10 @@ class Job {
   // Ends its traffic, and tells its processes that the job is over.
   void cut_lifeline();
   void kill_all() const;
+  // As the program of the PE `killer` has asked.
+  void kill(Pe victim, Pe killer, int32_t status);
+  // By a rule or by a peer, so that its death is no failure of its own.
+  bool was_killed(Pe pe) const { return rules.has_killed(pe) || last_kills_.contains(pe); }
   // Ends the job if memory that any of its processes shares with the daemon has been overwritten.
   void check_guards();
   // Tells the user of the first time that a resource runs out. Programs often expect that, and try again.
@@ -106,6 +110,8 @@ class Job {
   std::bitset<resource_count> exhausted_;
   // A rule has crashed these, so any process of theirs that joins later dies too.
   std::set<Pe> crashed_;
+  // For each PE that a peer has killed: the SIGKILL that follows if it does not exit by itself.
+  std::map<Pe, Timer> last_kills_;
 
  public:
   JobTraffic traffic;

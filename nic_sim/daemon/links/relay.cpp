@@ -85,6 +85,9 @@ struct Relay {
 
   // ---- These go to the host of the node that they name ----
   bool on(const PeekWord& request) const { return pass_to(spanning.map.of(request.target), whole()); }
+  bool on(const KillPe& request) const {
+    return !job.roster.member(request.pe).is_here() && pass_to(spanning.map.of(request.pe), whole());
+  }
   bool on(const ReserveLetter& request) const {
     const Nic* nic = job.services().context.nic(request.receiver.nic);
     return nic != nullptr && !nic->is_cut_off() &&

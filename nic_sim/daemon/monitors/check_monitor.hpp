@@ -114,7 +114,8 @@ class CheckMonitor {
 // Where the region's first byte lies. One of several ranges has offsets for addresses, and a space of its
 // own.
 inline checker::Place base_of(const Region& region) {
-  return {region.base != Address{} ? region.owner->token : raw(address_of(&region)), region.base};
+  return {region.base != Address{} || region.is_unpinned ? region.owner->token : raw(address_of(&region)),
+          region.base};
 }
 
 }  // namespace gnisim::daemon

@@ -70,6 +70,7 @@ SharedPost CheckMonitor::make_post(const Process& process, const Descriptor& des
         transaction.action == Action::amo || (transaction.unit == Unit::fma && transaction.pieces == 0 &&
                                               engine::is_word(post.remote.address, transaction.length));
   }
+  if (post.has(call_own_buffer)) return made;
   if (transaction.local_region == whole_process) {
     post.local = {process.token, Address{transaction.local_offset}};
   } else if (const Region* own = process.nic().region(transaction.local_region)) {

@@ -67,7 +67,7 @@ struct LaunchHandler : Call {
     Roster::Member& member = own.roster.member(request.pe);
     member.has_died = request.has_died;
     own.roster.note_exit(request.pe);
-    return {!member.pmi_users.empty(), own.rules.has_killed(request.pe)};
+    return {!member.pmi_users.empty(), own.was_killed(request.pe)};
   }
   Judgement on(const CloseLaunch& request) const {
     // A PE may have posted and exited without our having looked.
@@ -76,6 +76,7 @@ struct LaunchHandler : Call {
       running->drain_rings();
     }
     if (request.has_failed) launch().run->rules.tell_of_hits();
+    if (request.overlooks_deaths) launch().run->failure_status = 0;
     Judgement judgement = launch().judge();
     world.machine.close_launch(*std::exchange(caller.launch, std::nullopt));
     return judgement;

@@ -47,6 +47,7 @@ struct MemberHandler : Call {
     process();
     world.machine.abort(caller.job, request.status);
   }
+  void on(const KillPe& request) const { job().kill(request.pe, caller.pe, request.status); }
   std::optional<Judgement> on(const Leave& /*request*/) const {
     Roster& roster = job().roster;
     roster.member(process().pe).leaving.insert(process().token);

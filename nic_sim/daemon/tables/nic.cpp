@@ -105,7 +105,7 @@ void Nic::remove(RegionSlot slot, const SharedSite& site) {
 
 void Nic::cut_regions(const AddressSpace& owner, const std::function<bool(PageRuns&)>& cut) {
   for (const auto& [slot, region] : regions_) {
-    if (region->owner.get() != &owner || !cut(region->page_runs)) continue;
+    if (region->owner.get() != &owner || region->is_unpinned || !cut(region->page_runs)) continue;
     domain_->withdraw(index_, slot);
     region->daemon_only = true;
   }

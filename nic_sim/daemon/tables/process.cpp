@@ -5,6 +5,8 @@
 #include <functional>
 #include <utility>
 
+#include "nic_sim/protocol/environment.hpp"
+
 namespace gnisim::daemon {
 
 Process::Process(std::shared_ptr<Nic> nic, Pe its_pe, pid_t its_pid, UniqueFd memory_file)
@@ -42,16 +44,17 @@ const SharedSite& Process::site(SiteId id) const {
   return raw(id) - 1 < sites_.size() ? sites_[raw(id) - 1] : none;
 }
 
-void Process::kill() {
+void Process::kill(int32_t status) {
   is_killed = true;
   if (!is_attached) return;
   protection_domain().note_killed(token);
-  ::kill(pid, SIGKILL);
+  if (status != 0) page().exit_status = status;
+  ::kill(pid, status != 0 ? protocol::daemon_signal() : SIGKILL);
 }
 
-void Process::crash() {
+void Process::crash(int32_t status) {
   for (const auto& [id, domain] : domains) suspend_regions(id);
-  kill();
+  kill(status);
 }
 
 void Process::release() {
@@ -184,13 +187,18 @@ RegionSlot Process::register_region(const protocol::Register& request) {
   added->reserved = request.reserve_only;
   added->is_relaxed = request.is_relaxed;
   added->is_library = request.is_library;
+  added->is_unpinned = request.is_unpinned;
   added->is_aliased = note_private_areas(request.private_areas);
   if (request.queue != QueueId{}) added->queue = queue(request.queue).queue;
 
   for (const protocol::Range& range : request.ranges) {
     require_range(range, added->length);
     const uint64_t offset = std::exchange(added->length, added->length + range.length);
-    if (!request.reserve_only) added->attach(offset, range);
+    if (request.is_unpinned) {
+      added->page_runs[offset] = {range.address, range.length};
+    } else if (!request.reserve_only) {
+      added->attach(offset, range);
+    }
   }
   if (request.ranges.empty()) refuse(Code::invalid_param, "a region needs at least one range");
   if (request.ranges.size() == 1) added->base = request.ranges.front().address;
@@ -248,6 +256,7 @@ std::vector<protocol::Range> Process::unforked_pages() const {
     const uint64_t copied = domain.fork_mode == protocol::ForkMode::part_copy ? page_bytes : 0;
     for (const RegionSlot slot : slots_of(id)) {
       const Region& pinned = region(slot);
+      if (pinned.is_unpinned) continue;
       for (const auto& [offset, run] : pinned.page_runs) {
         const uint64_t start = round_down(raw(run.address), page_bytes) + (offset == 0 ? copied : 0);
         const uint64_t end = round_up(raw(run.address) + run.length, page_bytes) -

@@ -61,9 +61,10 @@ class Process {
   // Tells the process that a datagram, a message or an error event is waiting.
   void announce_mail() const;
   // Nothing that it has yet to post will land.
-  void kill();
+  // With a status other than 0 it is only asked to exit with that, by a signal that it may have blocked.
+  void kill(int32_t status = 0);
   // The same, and nothing reaches its memory from this moment on.
-  void crash();
+  void crash(int32_t status = 0);
   // Gives back what is left once its domains are closed. Its transfers may keep the object a while longer.
   void release();
 

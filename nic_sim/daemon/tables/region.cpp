@@ -33,6 +33,7 @@ void Region::attach(uint64_t offset, protocol::Range range) {
 }
 
 uint64_t Region::attached_bytes() const {
+  if (is_unpinned) return 0;
   uint64_t total = 0;
   for (const auto& [offset, pages] : page_runs) total += pages.length;
   return total;
@@ -40,7 +41,7 @@ uint64_t Region::attached_bytes() const {
 
 engine::Window Region::window() const {
   engine::Window window{{{}, length}, &runs_, owner->memory(), credential, read_only, owner->lock_scope()};
-  window.process.ignores_protection = true;
+  window.process.ignores_protection = !is_unpinned;
   window.scope.is_aliased = is_aliased;
   if (is_one_run()) {
     window.whole = page_runs.begin()->second.run();

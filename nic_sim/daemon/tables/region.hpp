@@ -29,6 +29,9 @@ struct Region {
   bool is_relaxed = false;
   // A runtime has registered it for its own use.
   bool is_library = false;
+  // It is the owner's whole address space, with whatever is mapped there at the time. It has no pages of its
+  // own.
+  bool is_unpinned = false;
   bool suspended = false;
   // Its runs have changed while posters may have been inside, so its row cannot be rewritten.
   bool daemon_only = false;

@@ -5,7 +5,8 @@
 namespace gnisim::daemon {
 namespace {
 
-// If there are two, the first is the local event, which always succeeds.
+// If there are two, the first is the local event. That succeeds, but for a runtime's post: its wait may end
+// with that event, and must not miss a failure that is known already.
 void push_source_entries(const Process& process, const Descriptor& last, int count,
                          const Transfer::Result& result) {
   const auto owned = process.queues.find(last.queue);
@@ -13,9 +14,10 @@ void push_source_entries(const Process& process, const Descriptor& last, int cou
   const Chip chip = process.protection_domain().chip();
   const CompletionQueue& queue = *owned->second.queue;
   const uint64_t success = cq_entry::make(chip, success_status(chip), last.source_event);
-  if (count == 2) queue.push(success);
-  queue.push((result.status.ok() ? success : cq_entry::make(chip, result.status, last.source_event)) |
-             cq_entry::RemoteOverrun::of(result.remote_overrun ? 1 : 0));
+  const uint64_t outcome =
+      result.status.ok() ? success : cq_entry::make(chip, result.status, last.source_event);
+  if (count == 2) queue.push(last.has(Descriptor::marked) ? outcome : success);
+  queue.push(outcome | cq_entry::RemoteOverrun::of(result.remote_overrun ? 1 : 0));
 }
 
 }  // namespace

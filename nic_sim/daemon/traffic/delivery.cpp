@@ -169,10 +169,8 @@ void keep_source(JobTraffic& traffic, Transfer& transfer) try {
 
 bool release_source(JobTraffic& traffic, Transfer& transfer) try {
   const Transaction& transaction = transfer.transaction();
-  transfer.source.is_released =
-      transfer.descriptor.has(Descriptor::local_event) && transfer.descriptor.source_events != 0 &&
-      transaction.unit == Unit::bte && transaction.action == Action::put &&
-      transaction.length <= released_bytes_max && !transfer.fate.error && read_source(traffic, transfer);
+  transfer.source.is_released = transaction.length <= released_bytes_max && !transfer.fate.error &&
+                                (transaction.action == Action::amo || read_source(traffic, transfer));
   transfer.source.is_kept |= transfer.source.is_released;
   return transfer.source.is_released;
 } catch (const std::bad_alloc&) {

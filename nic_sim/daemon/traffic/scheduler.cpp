@@ -26,8 +26,15 @@ faults::Subject subject_of(const Transfer& transfer, const JobTraffic& traffic) 
           .site = transfer.process.site(descriptor.site).get(),
           .posted = traffic.clock.read(transfer.posted),
           .is_blocking = descriptor.has(Descriptor::blocking),
-          .has_local_event = descriptor.has(Descriptor::local_event) && transaction.unit == Unit::bte,
+          .has_local_event = descriptor.can_complete_early(),
           .to_node = transaction.target};
+}
+
+// A runtime's post that follows such a one is held with it, and has no more reason to keep its source.
+bool is_held_only_at_target(const SendQueue::Entry& transfer) {
+  const SendQueue::Entry* earlier = transfer.queue.must_complete_first(transfer);
+  return earlier == nullptr ? transfer.fate.holds_part(faults::Part::remote)
+                            : earlier->source.is_released && transfer.descriptor.has(Descriptor::marked);
 }
 
 }  // namespace
@@ -58,7 +65,7 @@ void Scheduler::admit(SendQueue& queue, const RingReader::Record& record) {
     return queue.remove(transfer);
   ++in_flight_[raw(queue.process().pe)];
   if (!transfer.transport->is_immediate()) keep_source(traffic_, transfer);
-  if (transfer.fate.holds_part(faults::Part::remote) && queue.must_complete_first(transfer) == nullptr &&
+  if (transfer.descriptor.can_complete_early() && is_held_only_at_target(transfer) &&
       release_source(traffic_, transfer))
     send_local_event(transfer);
   advance(transfer);

@@ -134,13 +134,7 @@ std::string output_path(const std::string& text, observe::FileKind kind) {
 }
 
 void read_suppressions(RunOptions& run, const Given& given) {
-  std::ifstream file(given.text, std::ios::binary);
-  if (!file || std::filesystem::is_directory(given.text))
-    throw BadInput(fmt::format("cannot read {}: {}", faults::in_quotes(given.text),
-                               std::strerror(file ? EISDIR : errno)));
-  const std::string text(std::istreambuf_iterator<char>(file), {});
-  for (auto& [line, entry] :
-       faults::within(given.text, [&] { return faults::entries_of_suppressions(text); })) {
+  for (auto& [line, entry] : read_list(given.text)) {
     const std::string origin = fmt::format("{}:{}", given.text, line);
     faults::within(origin, [&text = entry] { return faults::Suppression(text); });
     run.job.suppressions.push_back({std::move(entry), origin});
@@ -268,6 +262,15 @@ constexpr auto all_options = std::to_array<Option>({
 });
 
 }  // namespace
+
+std::vector<std::pair<size_t, std::string>> read_list(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file || std::filesystem::is_directory(path))
+    throw BadInput(
+        fmt::format("cannot read {}: {}", faults::in_quotes(path), std::strerror(file ? EISDIR : errno)));
+  const std::string text(std::istreambuf_iterator<char>(file), {});
+  return faults::within(path, [&] { return faults::entries_of_list(text); });
+}
 
 std::span<const Option> option_table() { return all_options; }
 

@@ -39,4 +39,7 @@ struct Option {
 
 std::span<const Option> option_table();
 
+// The entries of a file that has one a line, with their line numbers. Throws faults::BadInput.
+std::vector<std::pair<size_t, std::string>> read_list(const std::string& path);
+
 }  // namespace gnisim::command

@@ -61,8 +61,9 @@ void add_options(CLI::App& app, Option::Scope scope, RunOptions& run) {
     const std::string flags = option.letter.empty() ? fmt::format("--{}", option.name)
                                                     : fmt::format("-{},--{}", option.letter, option.name);
     if (option.is_switch()) {
-      app.add_flag_callback(
-          flags, [&] { option.give(run, {"true"}); }, std::string(option.help));
+      app.add_flag_function(
+          flags, [&](int64_t count) { option.give(run, {count > 0 ? "true" : "false"}); },
+          std::string(option.help));
     } else {
       add_option(app, flags, std::string(option.value), std::string(option.help),
                  [&](const std::string& text) { option.give(run, {text}); });
@@ -179,12 +180,29 @@ RunOptions parse_run_options(const Words& words) {
   return parse_job_command("run", "Runs a job", Option::Scope::run, words);
 }
 
-bool is_followed_by_value(const std::string& word) {
+Words translate_options(const std::string& launcher, const Words& words, const Translate& translate) {
   CLI::App app;
   RunOptions unused;
   add_options(app, Option::Scope::run, unused);
-  const CLI::Option* option = app.get_option_no_throw(word);
-  return option != nullptr && option->get_items_expected_min() != 0;
+  Words translated;
+  auto next = words.begin();
+  while (next != words.end() && next->starts_with('-') && *next != "--") {
+    const std::string& flag = *next++;
+    const auto take_value = [&] {
+      if (next == words.end()) fail("{}: {} needs a value", launcher, flag);
+      return *next++;
+    };
+    if (const auto ours = translate(flag, take_value)) {
+      translated.insert(translated.end(), ours->begin(), ours->end());
+      continue;
+    }
+    translated.push_back(flag);
+    if (const CLI::Option* option = app.get_option_no_throw(flag);
+        option != nullptr && option->get_items_expected_min() != 0)
+      translated.push_back(take_value());
+  }
+  translated.insert(translated.end(), next, words.end());
+  return translated;
 }
 
 RunOptions parse_explore_options(const Words& words) {

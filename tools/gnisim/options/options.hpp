@@ -1,6 +1,7 @@
 // Reads command lines, and GNISIM_OPTIONS. A command that was asked for help prints it and exits.
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "tools/gnisim/options/run_options.hpp"
@@ -31,8 +32,11 @@ RunOptions options_from_environment();
 RunOptions parse_run_options(const Words& words);
 RunOptions parse_explore_options(const Words& words);
 RunOptions parse_sweep_options(const Words& words);
-// Whether the word is an option of gnisim run that takes the next.
-bool is_followed_by_value(const std::string& word);
+// For another launcher's command line, which may hold the options of gnisim run too. `translate` gets each
+// option, and a way to take its value. It gives the words that stand for it, or nothing for one of ours.
+using Translate = std::function<std::optional<Words>(const std::string& flag,
+                                                     const std::function<std::string()>& take_value)>;
+Words translate_options(const std::string& launcher, const Words& words, const Translate& translate);
 DaemonOptions parse_daemon_options(const Words& words);
 // What a command takes besides --daemon.
 enum Takes : unsigned {

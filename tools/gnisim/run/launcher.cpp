@@ -125,6 +125,17 @@ void offer_libraries() {
                                Sdk::find().lib.string()}});
 }
 
+// A GASPI program expects to outlive the death of a rank. Beside MPI it could not.
+bool outlives_deaths(const Plan& plan) {
+  const auto is_gaspi = [](const std::filesystem::path& library) {
+    return library.filename().string().starts_with("libGPI2.");
+  };
+  const Words& words = plan.commands.front().words;
+  return plan.pes != 0 &&
+         std::ranges::count(plan.options.given, "keep-going", &Settings::value_type::first) == 0 &&
+         std::ranges::any_of(libraries_used_by(words), is_gaspi) && mpi_used_by(words).kind == MpiKind::none;
+}
+
 // What the daemon cannot tell from the job's own options.
 void ask_for_time(RunOptions& options) {
   protocol::JobOptions& job = options.job;
@@ -230,6 +241,7 @@ Verdict launch(Plan plan) {
         faults::in_quotes(first));
   const RunOptions given = plan.options;
   ask_for_time(plan.options);
+  plan.options.job.keeps_going |= outlives_deaths(plan);
   // A job that has its daemon to itself shares nothing, and so can be simulated.
   if (plan.options.job.timing && plan.options.daemon.empty() && pes != 0)
     plan.options.job.protection_domain.clear();

@@ -1,6 +1,5 @@
 #include "tools/gnisim/run/oshrun.hpp"
 
-#include <algorithm>
 #include <cstdlib>
 
 #include "tools/gnisim/run/launcher.hpp"
@@ -16,36 +15,27 @@ Accepted, with no effect on a simulated node: --oversubscribe, --allow-run-as-ro
 
 )";
 
+std::optional<Words> translate_for_oshrun(const std::string& flag,
+                                          const std::function<std::string()>& take_value) {
+  if (flag == "-np" || flag == "--np") return Words{"-n", take_value()};
+  if (flag == "--help" || flag == "-h") fmt::print("{}", oshrun_help);
+  if (flag == "-x") {
+    const std::string setting = take_value();
+    if (const size_t equals = setting.find('='); equals != std::string::npos)
+      setenv(setting.substr(0, equals).c_str(), setting.substr(equals + 1).c_str(), 1);
+  } else if (flag == "--bind-to") {
+    take_value();
+  } else if (flag == "--version" || flag == "-V") {
+    fmt::print("oshrun (gnisim) {}\n", GNISIM_VERSION);
+    std::exit(EXIT_SUCCESS);
+  } else if (flag != "--oversubscribe" && flag != "--allow-run-as-root") {
+    return std::nullopt;
+  }
+  return Words();
+}
+
 }  // namespace
 
-int oshrun(const Words& words) {
-  Words options;
-  auto next = words.begin();
-  const auto take_value = [&](const std::string& flag) {
-    if (next == words.end()) fail("oshrun: {} needs a value", flag);
-    return *next++;
-  };
-  while (next != words.end() && next->starts_with('-') && *next != "--") {
-    const std::string& word = *next++;
-    if (word == "-np" || word == "--np") {
-      options.insert(options.end(), {"-n", take_value(word)});
-    } else if (word == "-x") {
-      const std::string setting = take_value(word);
-      if (const size_t equals = setting.find('='); equals != std::string::npos)
-        setenv(setting.substr(0, equals).c_str(), setting.substr(equals + 1).c_str(), 1);
-    } else if (word == "--bind-to") {
-      take_value(word);
-    } else if (word == "--version" || word == "-V") {
-      fmt::print("oshrun (gnisim) {}\n", GNISIM_VERSION);
-      return 0;
-    } else if (word != "--oversubscribe" && word != "--allow-run-as-root") {
-      if (word == "--help" || word == "-h") fmt::print("{}", oshrun_help);
-      options.push_back(word);
-      if (next != words.end() && is_followed_by_value(word)) options.push_back(*next++);
-    }
-  }
-  options.insert(options.end(), next, words.end());
-  return run(options);
-}
+int oshrun(const Words& words) { return run(translate_options("oshrun", words, translate_for_oshrun)); }
 
 }  // namespace gnisim::command

@@ -1,6 +1,8 @@
 // What a launch is to run, and how it has ended.
 #pragma once
 
+#include <functional>
+
 #include "nic_sim/protocol/environment.hpp"
 #include "tools/gnisim/options/options.hpp"
 
@@ -24,6 +26,10 @@ struct Plan {
   bool whole_lines = false;
   // As under ALPS: a PE that exits without finalizing PMI ends the job.
   bool requires_finalize = false;
+  // As under gaspi_run: only PE 0's end decides the status, and its failure ends the job.
+  bool is_judged_by_first_pe = false;
+  // Unless it is empty, it changes each PE's copy of its command.
+  std::function<void(Pe, Command&)> adapt;
 };
 
 struct Verdict {

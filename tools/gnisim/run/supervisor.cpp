@@ -199,7 +199,9 @@ void Supervisor::start_all() try {
         const std::string tag = plan_.options.tag_output ? fmt::format("[{}] ", raw(pe)) : "";
         outputs = {relay_.add(STDOUT_FILENO, tag), relay_.add(STDERR_FILENO, tag)};
       }
-      processes_.start(command, pe, outputs, signals_.original_mask());
+      Plan::Command own = command;
+      if (plan_.adapt && processes_.are_pes()) plan_.adapt(pe, own);
+      processes_.start(own, pe, outputs, signals_.original_mask());
     }
   }
 } catch (const std::system_error& error) {
@@ -209,8 +211,8 @@ void Supervisor::start_all() try {
 }
 
 void Supervisor::close_launch() try {
-  protocol::Judgement judgement =
-      daemon_.ask(protocol::CloseLaunch{verdict_.status != 0 && !verdict_.is_own_error});
+  protocol::Judgement judgement = daemon_.ask(protocol::CloseLaunch{
+      verdict_.status != 0 && !verdict_.is_own_error, plan_.is_judged_by_first_pe && processes_.are_pes()});
   for (const std::string& line : judgement.lines) say("{}", line);
   // Another launcher cannot know that a rank's death was no failure.
   const bool is_misled = opened_.keeps_going && judgement.has_killed && !processes_.are_pes() &&
@@ -278,7 +280,8 @@ void Supervisor::reap(pid_t pid) {
     if (is_ending_) continue;
     if (exit->status == 0) {
       note_clean_exit(exit->pe);
-    } else if (opened_.keeps_going && processes_.are_pes() && interruption_ == 0) {
+    } else if (opened_.keeps_going && processes_.are_pes() && interruption_ == 0 &&
+               !(plan_.is_judged_by_first_pe && exit->pe == Pe{0})) {
       outlive(*exit);
     } else if (!first_failure_) {
       first_failure_ = exit;
@@ -305,14 +308,14 @@ void Supervisor::note_clean_exit(Pe pe) try {
 }
 
 void Supervisor::outlive(PeExit exit) try {
-  if (!daemon_.ask(protocol::NoteExit{exit.pe, true}).is_killed_by_rule) {
+  if (!daemon_.ask(protocol::NoteExit{exit.pe, true}).was_killed) {
     say("{}{}", describe(exit), is_running() ? "; the job goes on" : "");
   } else if (++killed_by_rules_ == opened_.node_of_pe.size()) {
     say("the rules have left no PE alive");
   } else {
     return;
   }
-  note_failure(exit);
+  if (!plan_.is_judged_by_first_pe) note_failure(exit);
 } catch (const protocol::DaemonGone&) {
   // hear_daemon() reports the daemon's end, when it finds the pipe closed.
 }
@@ -462,7 +465,7 @@ void Supervisor::give_up(const std::string& why) {
 void Supervisor::note_failure(PeExit exit) {
   if (std::exchange(has_culprit_, true)) return;
   verdict_.signal = WIFSIGNALED(exit.status) ? WTERMSIG(exit.status) : 0;
-  verdict_.status = status_of(exit);
+  verdict_.status = plan_.is_judged_by_first_pe ? EXIT_FAILURE : status_of(exit);
   if (!processes_.are_pes()) return;
   verdict_.node = opened_.node_of_pe[raw(exit.pe)];
   record_ending({describe(exit), verdict_.status, exit.pe});

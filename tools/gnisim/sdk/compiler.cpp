@@ -26,8 +26,9 @@ constexpr std::array<std::string_view, 6> stops_before_linking = {"-c", "-S",  "
                                                                   "-M", "-MM", "-fsyntax-only"};
 constexpr std::array<std::string_view, 7> chooses_position = {"-pie",     "--pie", "-static-pie", "-shared",
                                                               "--shared", "-r",    "-no-pie"};
-constexpr std::array<std::string_view, 10> sdk_libraries = {
-    "sma", "dmapp", "pmi", "alpslli", "alpsutil", "udreg", "rca", "wlm_detect", "hugetlbfs", "ugni"};
+constexpr std::array<std::string_view, 12> sdk_libraries = {"GPI2", "bgml",       "sma",       "dmapp",
+                                                            "pmi",  "alpslli",    "alpsutil",  "udreg",
+                                                            "rca",  "wlm_detect", "hugetlbfs", "ugni"};
 
 constexpr const char* driver_help =
     R"(This driver adds the headers and libraries of gnisim and MPI to a compiler's command.

@@ -3,6 +3,7 @@
 
 #include "nic_sim/protocol/environment.hpp"
 #include "tools/gnisim/options/options.hpp"
+#include "tools/gnisim/sdk/linked_libraries.hpp"
 #include "tools/gnisim/sdk/sdk.hpp"
 
 namespace gnisim::command {
@@ -29,7 +30,5 @@ Words mpi_launcher(const MpiLibrary& library, bool tag_output);
 
 // The variables that let Open MPI run as root, and with more ranks than cores.
 protocol::Variables mpi_permissions();
-
-bool is_launcher(const std::string& word);
 
 }  // namespace gnisim::command

@@ -28,8 +28,7 @@ int sweep(const Words& words) {
   }
   const SweepResults results = sweeper.sweep();
   if (results.sites.empty() && sweeper.interruption() == 0)
-    fail(
-        "the program has made no call of uGNI, DMAPP or SHMEM that could fail, so there is nothing to sweep");
+    fail("the program has made no call of gnisim's libraries that could fail, so there is nothing to sweep");
   fmt::print("{}", results.table());
   std::fflush(stdout);
   if (!options.junit.empty()) write_file(options.junit, results.junit(options.program.front()));

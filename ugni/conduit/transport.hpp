@@ -3,26 +3,26 @@
 // reaped. Any thread may reap any post, under one lock.
 #pragma once
 
+#include <array>
 #include <list>
 #include <mutex>
 
-#include "network.hpp"
+#include "ugni/conduit/domain.hpp"
 
-namespace gnisim::dmapp {
+namespace gnisim::conduit {
 
 // Counts the unfinished posts of a request, or of all implicit ones.
 struct CompletionCounter {
   std::atomic<uint32_t> pending{0};
+  // Those of them that have not had an early local event either.
+  std::atomic<uint32_t> unreleased{0};
   std::atomic<bool> failed{false};
   // A runtime may take a failure as soon as it is reaped.
   void (*on_failure)(const char* call, const char* cause) = nullptr;
 
   bool is_finished() const { return pending.load(std::memory_order_acquire) == 0; }
   // Each failure is reported once. It was explained when it was reaped.
-  dmapp_return_t take_result() {
-    return failed.load(std::memory_order_relaxed) && failed.exchange(false) ? DMAPP_RC_TRANSACTION_ERROR
-                                                                            : DMAPP_RC_SUCCESS;
-  }
+  bool take_failure() { return failed.load(std::memory_order_relaxed) && failed.exchange(false); }
 };
 
 // One call, of the program or of the library itself. It is retired with its last post.
@@ -32,7 +32,13 @@ struct Operation {
   Operation(const char* its_call, uint64_t bytes, Kind its_kind)
       : call(its_call), kind(its_kind), mark{0, bytes, 0, kind == Kind::library ? 1U : 0U} {}
   Operation(const Operation&) = delete;
-  ~Operation() { gnisim_operation_retire(&mark); }
+  ~Operation() { retire(); }
+
+  // For the thread that has seen it complete, if the transport may hold it for longer.
+  void retire() {
+    gnisim_operation_retire(&mark);
+    mark.id = 0;
+  }
 
   const char* call;
   Kind kind;
@@ -42,37 +48,36 @@ struct Operation {
   uint64_t after = 0;
 };
 
-// Fills in only the fields of a descriptor that its type needs, as uGNI reads no more.
-[[gnu::always_inline]] inline void describe_post(gni_post_descriptor_t& descriptor, gni_post_type_t type,
-                                                 uint16_t delivery_mode, const RemoteAddress& remote,
-                                                 const void* local, uint64_t length) {
-  descriptor.type = type;
-  descriptor.cq_mode = GNISIM_CQMODE_NOW | GNISIM_CQMODE_ANY_ALIGNMENT;
-  descriptor.dlvr_mode = delivery_mode;
-  descriptor.local_addr = address_of(local);
-  descriptor.remote_addr = remote.address;
-  descriptor.remote_mem_hndl = remote.handle;
-  descriptor.length = length;
-}
+// A step of a runtime's own protocol fails whole or not at all. Once peers depend on it, as they do on a
+// drawn ticket or on a slot of a ring, a failed step is made again as a repair, which no rule hits.
+enum class Step : uint8_t { ordinary, repair };
 
-inline bool is_rdma(const gni_post_descriptor_t& descriptor) {
-  return descriptor.type == GNI_POST_RDMA_PUT || descriptor.type == GNI_POST_RDMA_GET;
-}
-
-[[gnu::always_inline]] inline gni_return_t post_to(gni_ep_handle_t endpoint,
-                                                   gni_post_descriptor_t& descriptor) {
-  return is_rdma(descriptor) ? GNI_PostRdma(endpoint, &descriptor) : GNI_PostFma(endpoint, &descriptor);
-}
+// A post is complete locally when it is done with its buffer, and globally when it has landed too.
+enum class Completion : uint8_t { local, global };
 
 class Transport {
  public:
-  static constexpr uint32_t posts_max = Network::completion_entries;
+  // It hears of each post that fails, with the transport's lock held.
+  using FailureHandler = std::function<void(const char* call, int pe, const char* cause)>;
 
-  explicit Transport(gni_cq_handle_t completions) : completions_(completions) {}
+  Transport(const Domain& domain, FailureHandler on_failure)
+      : domain_(domain), on_failure_(std::move(on_failure)) {}
 
-  // Copies the descriptor and its pieces. Waits for room if there is none.
+  // Copies the descriptor and its pieces. Waits for room if there is none. A post that asks for a
+  // local event is released by that.
   gni_return_t post(gni_ep_handle_t endpoint, const gni_post_descriptor_t& descriptor,
                     CompletionCounter& counter, std::shared_ptr<Operation> operation);
+
+  // Offers a post of the runtime's own to complete at once, and else takes it.
+  gni_return_t post_step(const char* call, gni_ep_handle_t endpoint, gni_post_descriptor_t& descriptor,
+                         CompletionCounter& counter, Step step = Step::ordinary);
+  // The same for a message of the program. Rules hit it as the program's, but it lands in the runtime's
+  // memory, which is not checked. Throws Failure.
+  void post_unchecked(gni_ep_handle_t endpoint, gni_post_descriptor_t& descriptor, CompletionCounter& counter,
+                      std::shared_ptr<Operation> operation);
+  // Adds to a count that a peer waits on, and wakes it. It can fail only if the peer has gone, so nobody
+  // waits for it.
+  void credit(const char* call, const RemoteAddress& count, uint64_t amount);
 
   // Takes the completions that have arrived.
   void reap();
@@ -82,7 +87,8 @@ class Transport {
   uint64_t last_number() const { return last_number_.load(); }
   uint64_t last_operation() const { return last_operation_.load(); }
   bool has_in_order_post(gni_ep_handle_t endpoint, bool on_bte);
-  bool has_post_up_to(const CompletionCounter& counter, uint64_t number);
+  bool has_post_up_to(const CompletionCounter& counter, uint64_t number,
+                      Completion awaited = Completion::global);
 
  private:
   struct Post {
@@ -93,15 +99,19 @@ class Transport {
     CompletionCounter* counter = nullptr;
     std::shared_ptr<Operation> operation;
     uint64_t number = 0;
+    bool is_released = false;
     std::list<Post>::iterator place;
   };
 
   // Reaps until only `left` posts are outstanding, or no more have completed.
   void reap_locked(size_t left = 0);
-  static void fail(const Post& post, gni_cq_entry_t entry);
+  void fail(const Post& post, gni_cq_entry_t entry) const;
+  static void release(Post& post);
   void recycle(Post& post);
 
-  gni_cq_handle_t completions_;
+  const Domain& domain_;
+  FailureHandler on_failure_;
+  CompletionCounter credits_;
   std::mutex mutex_;
   // The outstanding posts stand oldest first.
   std::list<Post> outstanding_;
@@ -113,4 +123,4 @@ class Transport {
   std::atomic<uint64_t> last_operation_{0};
 };
 
-}  // namespace gnisim::dmapp
+}  // namespace gnisim::conduit

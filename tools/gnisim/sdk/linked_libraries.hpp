@@ -1,0 +1,17 @@
+// Which shared libraries a command's programs link, by which gnisim knows how to launch them.
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "tools/gnisim/failure.hpp"
+
+namespace gnisim::command {
+
+// Whether the word names another launcher, such as mpirun.
+bool is_launcher(const std::string& word);
+
+// Those of each word that names a program, up to a launcher that the user gave, which does its own launching.
+const std::vector<std::filesystem::path>& libraries_used_by(const Words& command);
+
+}  // namespace gnisim::command
