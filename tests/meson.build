@@ -7,7 +7,7 @@ test_paths = [
 test_settings = {'override_options': ['optimization=0'], 'include_directories': root_include}
 
 shell_lib = static_library('shell', 'support/shell.cpp', cpp_args: test_paths, kwargs: test_settings)
-job_deps = [shmem_dep, threads_dep, cray_deps['pmi']]
+job_deps = [shmem_dep, gaspi_dep, bgml_dep, threads_dep, cray_deps['pmi']]
 job_lib = static_library('job_test', 'support/job_test.cpp', link_with: shell_lib, dependencies: job_deps, kwargs: test_settings)
 job_main_lib = static_library('job_main', 'support/job_main.cpp', dependencies: job_deps, kwargs: test_settings)
 
@@ -15,7 +15,7 @@ locks_lib = shared_library('library_locks', 'dmapp/library_locks.c', dependencie
 
 # ThreadSanitizer runs the tests of these programs whose names hold the text.
 only_threads = get_option('b_sanitize') == 'thread'
-threaded = {'ugni/queues': 'thread', 'dmapp/lifecycle': 'thread', 'dmapp/transfers': 'thread', 'dmapp/locks_and_queues': '', 'shmem/access': 'thread', 'shmem/groups': 'thread'}
+threaded = {'ugni/queues': 'thread', 'dmapp/lifecycle': 'thread', 'dmapp/transfers': 'thread', 'dmapp/locks_and_queues': '', 'shmem/access': 'thread', 'shmem/groups': 'thread', 'gaspi/requests': 'thread', 'gaspi/ranks': 'thread', 'bgml/one_sided': 'Lock'}
 
 hosts = find_program('../tools/hosts')
 rigs = {}
@@ -24,6 +24,8 @@ foreach suite, names : {
   'ugni': ['atomics', 'collectives', 'companions', 'datagrams', 'domains', 'drivers', 'faults', 'memory', 'messages', 'posts', 'queues', 'streams'],
   'dmapp': ['collectives', 'faults', 'lifecycle', 'locks_and_queues', 'memory', 'model', 'protocols', 'races', 'transfers'],
   'shmem': ['access', 'groups'],
+  'gaspi': ['ranks', 'requests'],
+  'bgml': ['messages', 'one_sided'],
 }
   rig = static_library(suite + '_rig', suite / 'rig.cpp', dependencies: job_deps, kwargs: test_settings)
   rigs += {suite: rig}
@@ -69,6 +71,8 @@ programs += [
   executable('survivors', 'programs/survivors.c', dependencies: job_deps),
   executable('error_paths', 'programs/error_paths.c', dependencies: job_deps, kwargs: test_settings),
   executable('shmem_misuses', 'programs/shmem_misuses.c', dependencies: shmem_dep, kwargs: test_settings),
+  executable('huge_pages', 'programs/huge_pages.c', dependencies: job_deps + [cray_deps['hugetlbfs'], cray_deps['udreg']], kwargs: test_settings),
+  executable('node_facts', 'programs/node_facts.c', kwargs: test_settings),
   executable('visitor', 'programs/visitor.cpp', link_with: [rigs['ugni'], job_lib], dependencies: job_deps, kwargs: test_settings),
   # The tests build these two with the drivers. Here they get the project's warnings.
   static_library('layouts', 'programs/layouts.c', dependencies: dmapp_dep),
@@ -103,7 +107,8 @@ foreach name, sources : {
   'debugging': ['command/hangs.cpp', 'command/pictures.cpp'],
   'simulating': ['command/simulating.cpp'],
   'sweeping': ['command/surviving.cpp', 'command/sweeping.cpp'],
-  'shmem': ['command/shmem.cpp'],
+  'runtimes': ['command/runtimes.cpp', 'command/shmem.cpp'],
+  'building': ['command/cmake.cpp', 'command/node.cpp'],
   'replaying': ['command/replaying.cpp'],
   'links': ['command/hosts.cpp'],
   'injection': ['command/docs.cpp', 'command/faults.cpp', 'command/timing.cpp'],

@@ -25,6 +25,21 @@ preloaded_libs += shared_library(
   install: true,
 )
 
+node_sources = files('preload/node.c', 'preload/node_files.c', 'preload/node_huge_pages.c', 'preload/node_network.c')
+# The headers must not swap one name of a function for another, since each is defined.
+node_c_args = ['-D_GNU_SOURCE', '-U_FORTIFY_SOURCE', '-U_FILE_OFFSET_BITS']
+preloaded_libs += shared_library(
+  'gnisim_node',
+  node_sources,
+  'preload/node_names.c',
+  c_args: node_c_args,
+  include_directories: [root_include, ugni_include],
+  dependencies: dl_dep,
+  soversion: '0',
+  override_options: ['b_sanitize=none'],
+  install: true,
+)
+
 # The runtime of -fsanitize=rma. A program takes from its archive only the files that it needs.
 make_archive = [find_program('scripts/make-archive'), find_program('ar'), find_program('objcopy')]
 rma_archive = custom_target(
@@ -60,20 +75,24 @@ rma_wrapped = custom_target(
   capture: true,
 )
 # A static program can preload nothing, so it has the same stand-ins linked in.
-stand_ins = custom_target(
-  input: static_library(
-    'gnisim_stand_ins',
-    simulation_sources,
-    c_args: ['-D_GNU_SOURCE', '-DGNISIM_STATIC', '-U_FORTIFY_SOURCE', '-fno-lto'],
-    include_directories: root_include,
-    pic: true,
-    override_options: ['b_sanitize=none'],
-  ),
-  output: ['gnisim_stand_ins.o', 'gnisim_stand_ins.flags'],
-  command: [find_program('scripts/wrap-stand-ins'), find_program('ld'), find_program('nm'), find_program('objcopy'), '@INPUT@', '@OUTPUT@'],
-  install: true,
-  install_dir: get_option('libdir'),
-)
+stand_ins = []
+foreach file, sources : {'gnisim_stand_ins.o': simulation_sources + node_sources, 'gnisim_node_names.a': files('preload/node_names.c')}
+  name = file.split('.')[0]
+  stand_ins += custom_target(
+    input: static_library(
+      name,
+      sources,
+      c_args: node_c_args + ['-DGNISIM_STATIC', '-fno-lto'],
+      include_directories: [root_include, ugni_include],
+      pic: true,
+      override_options: ['b_sanitize=none'],
+    ),
+    output: [file, name + '.flags'],
+    command: [find_program('scripts/wrap-stand-ins'), find_program('ld'), find_program('nm'), find_program('objcopy'), find_program('ar'), '@INPUT@', '@OUTPUT@'],
+    install: true,
+    install_dir: get_option('libdir'),
+  ).to_list()
+endforeach
 rma_specs = files('preload/gnisim_rma.specs')
 install_data(rma_specs, install_dir: get_option('libdir'))
 
@@ -155,9 +174,11 @@ foreach driver : ['cc', 'CC', 'ftn', 'oshcc', 'oshc++', 'oshfort', 'oshrun', 'ga
   install_symlink(driver, pointing_to: drivers_to_bindir / 'gnisim', install_dir: drivers_dir)
 endforeach
 
+module_file = files('scripts/craype-hugepages8M')
+install_data(module_file, install_dir: get_option('libdir') / 'gnisim' / 'modulefiles')
 install_data('scripts/completion.bash', rename: 'gnisim', install_dir: get_option('datadir') / 'bash-completion' / 'completions')
 
-sdk_archives = [rma_archive, stand_ins[0], stand_ins[1]]
+sdk_archives = [rma_archive] + stand_ins
 foreach name, objects : sdk_objects
   sdk_archives += custom_target(
     input: static_library(name + '_plain', kwargs: objects),
@@ -195,6 +216,24 @@ foreach name, package : sdk_packages
   )
 endforeach
 
+cmake_dir = get_option('libdir') / 'cmake' / 'gnisim'
+package_files += files('cmake/gnisimTesting.cmake')
+install_data('cmake/gnisimTesting.cmake', install_dir: cmake_dir)
+foreach name : ['gnisimConfig.cmake', 'gnisimConfigVersion.cmake']
+  package_files += configure_file(
+    input: 'cmake' / name + '.in',
+    output: name,
+    format: 'cmake@',
+    configuration: {
+      'version': meson.project_version(),
+      'bindir': ways['libdir_to_bindir'],
+      'includedir': ways['libdir_to_includedir'],
+      'static_fork_flag': static_fork_flag,
+    },
+    install_dir: cmake_dir,
+  )
+endforeach
+
 # An installation made of links, so that the command works from the build folder too.
 sdk_bindir = meson.project_build_root() / 'sdk' / 'bin'
 sdk_target = custom_target(
@@ -202,7 +241,7 @@ sdk_target = custom_target(
   output: 'sdk.stamp',
   command: [
     find_program('scripts/link-sdk'), '@OUTPUT@', meson.project_source_root(), sdk_bindir,
-    ways['bindir_to_libdir'], ways['bindir_to_includedir'], gnisim_exe, sdk_libraries, sdk_archives, preloaded_libs, package_files, rma_specs, fortran_modules.to_list(), alias_words,
+    ways['bindir_to_libdir'], ways['bindir_to_includedir'], gnisim_exe, sdk_libraries, sdk_archives, preloaded_libs, package_files, rma_specs, module_file, fortran_modules.to_list(), alias_words,
   ],
   build_by_default: true,
 )

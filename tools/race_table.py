@@ -10,10 +10,13 @@ RMA = "-fsanitize=rma"
 NAMED = " /* named */"
 
 
-def program(about: str, kind: str, pes: int, flags: str, body: str, top: str = "") -> str:
+def heading(about: str, kind: str, pes: int, flags: str) -> str:
     built = f", built with {flags}" if flags else ""
-    return f"""/* {about}
- * Found by: {kind}, on {pes} PEs{built}. */
+    return f"/* {about}\n * Found by: {kind}, on {pes} PEs{built}. */"
+
+
+def program(about: str, kind: str, pes: int, flags: str, body: str, top: str = "") -> str:
+    return f"""{heading(about, kind, pes, flags)}
 #include <unistd.h>
 
 #include "gallery.h"

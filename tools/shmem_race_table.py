@@ -3,15 +3,13 @@
 from collections.abc import Iterator
 from itertools import combinations_with_replacement
 
-from race_table import NAMED, RMA, Access, Synchronisation, collective
+from race_table import NAMED, RMA, Access, Synchronisation, collective, heading
 
 Programs = Iterator[tuple[str, str]]
 
 
 def program(about: str, kind: str, pes: int, flags: str, body: str, top: str = "") -> str:
-    built = f", built with {flags}" if flags else ""
-    return f"""/* {about}
- * Found by: {kind}, on {pes} PEs{built}. */
+    return f"""{heading(about, kind, pes, flags)}
 #include <pthread.h>
 #include <unistd.h>
 

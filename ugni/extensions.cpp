@@ -53,6 +53,21 @@ gni_return_t gnisim_mem_unmap(void* memory) {
   });
 }
 
+gni_return_t gnisim_mem_adopt(void* memory, size_t length, int fd, uint64_t offset, int is_private) {
+  const auto page = static_cast<uint64_t>(getpagesize());
+  if (length == 0 || (raw(address_of(memory)) | length | offset) % page != 0 ||
+      (is_private != 0 && offset != 0))
+    return reject(__func__, GNI_RC_INVALID_PARAM, "%zu bytes at %p are not whole pages at a fitting offset",
+                  length, memory);
+  return guarded(__func__, [&] {
+    port::MappableMemory::of_process().adopt({address_of(memory), length}, fd, offset, is_private != 0);
+  });
+}
+
+void gnisim_mem_disown(void* memory, size_t length) {
+  guarded(__func__, [&] { port::MappableMemory::of_process().disown({address_of(memory), length}); });
+}
+
 uint32_t gnisim_static_data(gni_mem_segment_t* segments, uint32_t capacity) {
   uint32_t count = 0;
   guarded(__func__, [&] {

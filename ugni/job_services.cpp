@@ -43,6 +43,7 @@ void collect(Port& port, const char* call, bool node_only, void* all, size_t byt
 
 bool gnisim_job_join(gnisim_job* job) {
   return with_port([&](const Port& port) {
+    if (job == nullptr) return;
     const protocol::JobInfo& info = port.job();
     const port::PeRange here = port::pes_on_node(port);
     *job = {raw(info.id),

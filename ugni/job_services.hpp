@@ -26,6 +26,7 @@ struct gnisim_job {
 };
 
 // Each function that returns bool has told the user why when it gives false.
+// `job` may be null.
 bool gnisim_job_join(gnisim_job* job);
 bool gnisim_job_note_pmi(bool open);
 // After this call, another process of this PE may count in its barriers.

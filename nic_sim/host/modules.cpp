@@ -107,7 +107,7 @@ std::string outermost_own_call() {
 }
 
 bool is_own_library(std::string_view path) {
-  constexpr std::array<std::string_view, 14> names = {"libugni",
+  constexpr std::array<std::string_view, 15> names = {"libugni",
                                                       "libGPI2",
                                                       "libbgml",
                                                       "libsma",
@@ -119,6 +119,7 @@ bool is_own_library(std::string_view path) {
                                                       "librca",
                                                       "libwlm_detect",
                                                       "libhugetlbfs",
+                                                      "libgnisim_node",
                                                       "libgnisim_simulation",
                                                       "libgnisim_mpi_edges"};
   const std::string_view file = path.substr(path.rfind('/') + 1);

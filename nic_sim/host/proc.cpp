@@ -2,6 +2,8 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
 
 #include <algorithm>
 #include <array>
@@ -126,10 +128,11 @@ std::vector<pid_t> leaves_under(pid_t root) {
   return leaves;
 }
 
+// A PE's C library would give the name of its simulated node.
 std::string host_name() {
-  std::array<char, HOST_NAME_MAX + 1> name{};
-  gethostname(name.data(), name.size() - 1);
-  return name.data();
+  utsname names{};
+  syscall(SYS_uname, &names);
+  return names.nodename;
 }
 
 std::string host_tag() { return std::to_string(std::hash<std::string>()(host_name()) % 1'000'000); }

@@ -42,9 +42,9 @@ MappableMemory::MappableMemory() {
 
 bool MappableMemory::holds(const void* address) const {
   return std::any_of(pieces_.begin(), pieces_.end(), [&](const Piece& piece) {
-    return piece.inode != 0 && std::any_of(piece.ranges.begin(), piece.ranges.end(), [&](const auto& range) {
-             return address_of(address) - range.address < range.length;
-           });
+    return piece.needs_copy() &&
+           std::any_of(piece.ranges.begin(), piece.ranges.end(),
+                       [&](const auto& range) { return address_of(address) - range.address < range.length; });
   });
 }
 
@@ -131,7 +131,7 @@ void MappableMemory::Piece::take_copies() {
 void MappableMemory::copy_for_child() {
   memory_tools::pause_reports();
   for (Piece& piece : pieces_) {
-    if (piece.inode != 0) piece.fill_copies();
+    if (piece.needs_copy()) piece.fill_copies();
   }
   thread_records_.save([](const void* word) { return of_process().holds(word); }, !is_fork_wrapped());
   memory_tools::resume_reports();
@@ -140,7 +140,11 @@ void MappableMemory::copy_for_child() {
 void MappableMemory::take_copies() {
   thread_records_.give_back();
   for (Piece& piece : pieces_) {
-    if (piece.inode != 0) piece.take_copies();
+    if (piece.needs_copy()) {
+      piece.take_copies();
+    } else if (std::exchange(piece.shared_with, nullptr) != nullptr) {
+      piece.is_offered = piece.adoption->bytes_left != piece.ranges.front().length;
+    }
   }
   thread_records_.take_own();
 }

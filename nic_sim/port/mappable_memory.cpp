@@ -1,7 +1,9 @@
 #include "nic_sim/port/mappable_memory.hpp"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 
+#include "nic_sim/host/system_error.hpp"
 #include "nic_sim/port/diagnostics.hpp"
 #include "nic_sim/port/port.hpp"
 
@@ -63,6 +65,36 @@ void MappableMemory::add_static_data(KeptFd file, std::vector<protocol::Range> r
   piece.copies.resize(piece.ranges.size());
 }
 
+void MappableMemory::adopt(protocol::Range range, int fd, uint64_t offset, bool is_private) {
+  const StandardFdPlugs plugs;
+  Piece piece{KeptFd(UniqueFd(checked(fcntl(fd, F_DUPFD_CLOEXEC, 0), "cannot keep the file")))};
+  piece.inode = piece.file.inode();
+  piece.ranges = {range};
+  piece.adoption = {offset, range.length, is_private};
+  piece.copies.resize(1);
+  // A core dump would touch every page.
+  madvise(pointer_to(range.address), range.length, MADV_DONTDUMP);
+  // It comes first, since what is left of an earlier piece may still have these addresses in its range.
+  const std::lock_guard lock(mutex_);
+  pieces_.push_front(std::move(piece));
+}
+
+void MappableMemory::disown(protocol::Range range) {
+  const std::lock_guard lock(mutex_);
+  const auto piece = std::ranges::find_if(pieces_, [&](const Piece& known) {
+    return known.adoption &&
+           fits(range.address - known.ranges.front().address, range.length, known.ranges.front().length);
+  });
+  if (piece == pieces_.end()) return;
+  // The daemon must not be given a range that has a hole.
+  piece->is_offered = true;
+  if (piece->shared_with != nullptr) piece->shared_with->ask(protocol::NoteUnmapped{range});
+  if (piece->needs_copy() && piece->file.get() >= 0)
+    discard_shared_memory(piece->file.get(), range.address - piece->ranges.front().address, range.length);
+  piece->adoption->bytes_left -= std::min(piece->adoption->bytes_left, range.length);
+  if (piece->adoption->bytes_left == 0) pieces_.erase(piece);
+}
+
 bool MappableMemory::offer(Port& port, const MemoryArea& area) {
   if (!area.is_shared) return false;
   const std::lock_guard lock(mutex_);
@@ -73,7 +105,9 @@ bool MappableMemory::offer(Port& port, const MemoryArea& area) {
   });
   if (piece == pieces_.end()) return false;
   if (!std::exchange(piece->is_offered, true) && piece->file.get() >= 0) try {
-      port.ask(protocol::ShareSegment{piece->ranges}, piece->file.get());
+      protocol::ShareSegment request{piece->ranges};
+      if (piece->adoption) request.adopted_offset = piece->adoption->file_offset;
+      port.ask(request, piece->file.get());
       piece->shared_with = &port;
     } catch (const protocol::Refusal&) {
       // The daemon is short of something, and reaches it as private memory.

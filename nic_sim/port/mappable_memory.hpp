@@ -1,5 +1,5 @@
-// This process's memory that lies in memfds, so that peers can map it: its static data, the symmetric heap,
-// and whatever else gnisim_mem_map has given out.
+// This process's memory that lies in files, so that peers can map it: its static data, the symmetric heap,
+// whatever else gnisim_mem_map has given out, and its mappings of huge-page files.
 //
 // A fork would leave such memory shared between parent and child. So the parent copies it just before, and
 // the child puts the copy in its place before anything else runs. posix_spawn, which system and popen use,
@@ -35,6 +35,11 @@ class MappableMemory {
   // The ranges are whole pages, and lie in the file one behind the other.
   void add_static_data(KeptFd file, std::vector<protocol::Range> ranges);
 
+  // A shared mapping that the program has made, and unmaps by itself. Throws std::system_error.
+  void adopt(protocol::Range range, int fd, uint64_t offset, bool is_private);
+  // The program is about to unmap these pages of one such mapping.
+  void disown(protocol::Range range);
+
   // Whether peers can map the area. The daemon hears of static data only now, as many programs never register
   // it.
   bool offer(Port& port, const MemoryArea& area);
@@ -57,6 +62,12 @@ class MappableMemory {
     // Null until the daemon has it, and in the child of a fork.
     Port* shared_with = nullptr;
     bool is_offered = false;
+    struct Adoption {
+      uint64_t file_offset = 0;
+      uint64_t bytes_left = 0;
+      bool is_private = false;
+    };
+    std::optional<Adoption> adoption;
 
     // One for each range, and empty except during a fork.
     std::vector<ChildCopy> copies;
@@ -65,6 +76,7 @@ class MappableMemory {
     // some.
     template <class Visit>
     void for_each_area(protocol::Range range, Visit visit) const;
+    bool needs_copy() const { return inode != 0 && (!adoption || adoption->is_private); }
     void fill_copies();
     void take_copies();
   };

@@ -210,6 +210,8 @@ void export_job(const Invitation& invitation, const protocol::JobInfo& job) {
   // With this set, Open MPI looks for a real ALPS and gives up.
   if (has_mpi()) std::erase_if(own, [](const auto& variable) { return variable.first == "ALPS_APP_ID"; });
   export_all(own);
+  export_all(protocol::node_variables(invitation.socket_path, request.launch, job.topology,
+                                      job.node_of_pe.at(raw(request.pe))));
   if (request.group.starts_with(protocol::solo_prefix) || is_spanning(request.group))
     export_all({{protocol::group_variable, request.group}});
   if (is_spanning(request.group))

@@ -30,6 +30,7 @@ constexpr uint32_t first_polls = 16;
 
 // Ordinals of the threads that the program starts in its turns.
 uint32_t last_expected_thread = 0;
+uint32_t last_library_thread = 0;
 std::atomic<uint32_t> last_started_thread{0};
 
 // With 0, the thread has not been started in a turn.
@@ -43,6 +44,7 @@ void take_seat(Port& port, uint32_t ordinal) {
     turn.seat = &port.page().seats[index];
     turn.seat->takes_samples = samples_spins;
     turn.seat->ordinal = ordinal != 0 || gettid() == getpid() ? ordinal : first_unforeseen + index;
+    turn.seat->is_library_thread = ordinal != 0 && ordinal == last_library_thread;
     turn.seat->print = 0;
     // The thread has had a clock of its own so far, which must not go back.
     const int64_t own_time = gnisim_simulation_join != nullptr ? gnisim_simulation_enter() : 0;
@@ -307,7 +309,9 @@ void keep_turn(bool keeps) {
 uint32_t expect_thread() {
   count_call();
   note_progress();
-  return ++last_expected_thread;
+  ++last_expected_thread;
+  if (this_thread.operation.library != 0) last_library_thread = last_expected_thread;
+  return last_expected_thread;
 }
 
 void start_thread(uint32_t ordinal) { take_seat(*Port::if_open(), ordinal); }

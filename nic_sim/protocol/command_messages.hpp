@@ -94,6 +94,7 @@ struct LaunchOpened {
   JobId job{};
   uint32_t credential_set = 0;
   std::vector<NicAddress> node_of_pe;
+  Topology topology;
   // If the user has been told of one that the daemon drew.
   std::optional<uint64_t> told_seed;
   bool is_simulated = false;

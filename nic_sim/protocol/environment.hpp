@@ -6,11 +6,15 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
+#include <cstdio>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "nic_sim/host/node_folders.hpp"
+#include "nic_sim/host/node_settings.h"
+#include "nic_sim/model/topology.hpp"
 #include "nic_sim/model/types.hpp"
 
 namespace gnisim::protocol {
@@ -97,6 +101,16 @@ inline Variables pe_variables(JobId job, Pe pe, NicAddress node) {
           {"ALPS_APP_ID", std::to_string(raw(job))},
           {"ALPS_APP_PE", std::to_string(raw(pe))},
           {"PMI_FORK_RANK", std::to_string(raw(pe))}};
+}
+
+// What the stand-ins of its node need.
+inline Variables node_variables(const std::string& socket, LaunchId launch, const Topology& topology,
+                                NicAddress node) {
+  static_assert(GNISIM_NODES_MAX == nic_addresses_max);
+  std::array<char, 16> name{};
+  std::snprintf(name.data(), name.size(), GNISIM_NODE_NAME_FORMAT, raw(node));
+  return {{GNISIM_NODE_FOLDER_VARIABLE, node_folders_of(socket, raw(launch)) + '/' + name.data()},
+          {GNISIM_NODE_CNAME_VARIABLE, topology.cname_of(node)}};
 }
 
 }  // namespace gnisim::protocol

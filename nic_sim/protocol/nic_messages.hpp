@@ -191,10 +191,17 @@ struct FindRegion {
   RegionSlot from{};
 };
 
-// Comes with the memfd, in which the ranges lie one behind the other.
+// Comes with the file, in which the ranges lie one behind the other.
 struct ShareSegment {
   using Reply = Done;
   std::vector<Range> ranges;
+  // Where they begin in a file of the program's own. That is not sealed, and goes by NoteUnmapped.
+  std::optional<uint64_t> adopted_offset;
+};
+
+struct NoteUnmapped {
+  using Reply = Done;
+  Range range;
 };
 
 struct DropSegment {
@@ -232,9 +239,9 @@ struct AskUnforked {
   using Reply = std::vector<Range>;
 };
 
-using MemoryRequests =
-    std::variant<Register, UpdateRegion, WatchMemory, FetchUnmappings, Deregister, AskQuiet, SetVirtualBlock,
-                 FindRegion, ShareSegment, DropSegment, OpenSegment, AskDropped, PeekWord, AskUnforked>;
+using MemoryRequests = std::variant<Register, UpdateRegion, WatchMemory, FetchUnmappings, Deregister,
+                                    AskQuiet, SetVirtualBlock, FindRegion, ShareSegment, NoteUnmapped,
+                                    DropSegment, OpenSegment, AskDropped, PeekWord, AskUnforked>;
 
 // ---- Datagrams ----
 

@@ -47,6 +47,8 @@ struct alignas(64) Seat {
   std::atomic<SiteId> site;
   // It names the thread within its process, alike in each run.
   std::atomic<uint32_t> ordinal;
+  // One of our libraries has started it. It waits only in ways that we know, so the seed decides its turns.
+  std::atomic<bool> is_library_thread;
   // A hash of the transfers that it has made.
   std::atomic<uint64_t> print;
   // A hash of the loop that the thread has proved endless, and the suspicion that it has done so under.

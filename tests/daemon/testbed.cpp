@@ -31,7 +31,7 @@ Testbed::Testbed(const std::vector<std::string>& rules, protocol::JobOptions opt
     UniqueFd file = create_shared_memory("test", region_bytes);
     pes_.push_back({process, RingWriter(process->page()), Mapping(file.get(), region_bytes)});
     const std::vector<protocol::Range> all = {{region_start, region_bytes}};
-    process->space->add_segment(job_->protection_domain().segments(), all, std::move(file));
+    process->space->add_segment(job_->protection_domain().segments(), {all}, std::move(file));
     process->register_region({domain(), all, process->create_queue({domain(), 1024}).id});
   }
 }

@@ -8,7 +8,7 @@ import sys
 import time
 from pathlib import Path
 
-from .common import Workshop, format_time, print_table, results_of
+from .common import Workshop, format_time, median_pair, print_table, results_of
 
 PAIRS = 3
 RATIO_MAX = 150
@@ -43,7 +43,7 @@ def run(workshop: Workshop, _: argparse.Namespace) -> bool:
 
     loop, short_loop = workshop.compile("contention.c"), workshop.compile("contention.c", define="ROUNDS=100000")
     pairs = [(results_of(launch(4, "--check", loop))["run"], results_of(launch(4, loop))["run"]) for _ in range(PAIRS)]
-    checked, plain = sorted(pairs, key=lambda pair: pair[0] / pair[1])[PAIRS // 2]
+    checked, plain = median_pair(pairs)
     more, fewer = (peak_memory(launch(4, "--check", program)) for program in (loop, short_loop))
     stencil = workshop.compile("../../docs/examples/stencil.c", flags=["-fsanitize=rma"])
     many = peak_memory(launch(256, "--check", stencil))

@@ -39,6 +39,12 @@ def results_of(command: Sequence[str], settings: Mapping[str, str] | None = None
     return {**results, "run": elapsed}
 
 
+def median_pair(pairs: Iterable[tuple[float, float]]) -> tuple[float, float]:
+    """The pair whose ratio is the median, so that a table's ratio follows from the two figures beside it."""
+    ordered = sorted(pairs, key=lambda pair: pair[0] / pair[1])
+    return ordered[len(ordered) // 2]
+
+
 def format_time(nanoseconds: float) -> str:
     for unit, size in (("s", 1e9), ("ms", 1e6), ("µs", 1e3)):
         if nanoseconds >= size:

@@ -1,4 +1,4 @@
-/* Times a round trip of two short messages. With -DPEER they are MPI's. */
+/* Times a round trip of two short messages. With -DPEER they are MPI's, and with -DGASPI notified writes. */
 #include <string.h>
 
 #include "bench.h"
@@ -14,6 +14,26 @@ static long word;
 static void send_word(void) { MPI_Send(&word, 1, MPI_LONG, 1 - rank, 0, MPI_COMM_WORLD); }
 static void receive_word(void) {
   MPI_Recv(&word, 1, MPI_LONG, 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
+#elif defined GASPI
+#include <GASPI.h>
+
+/* The first word of the segment is sent, and the second received. */
+static long* words;
+
+static void send_word(void) {
+  words[0] = word;
+  check(gaspi_write_notify(0, 0, 1 - rank, 0, sizeof word, sizeof word, 0, 1, 0, GASPI_BLOCK));
+  check(gaspi_wait(0, GASPI_BLOCK));
+}
+
+static void receive_word(void) {
+  gaspi_notification_id_t id;
+  gaspi_notification_t value;
+  check(gaspi_notify_waitsome(0, 0, 1, &id, GASPI_BLOCK));
+  check(gaspi_notify_reset(0, id, &value));
+  word = words[1];
 }
 
 #else
@@ -93,6 +113,15 @@ int main(void) {
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   play("mpi", 10000);
   return MPI_Finalize();
+#elif defined GASPI
+  gaspi_pointer_t segment;
+  check(gaspi_proc_init(GASPI_BLOCK));
+  check(PMI_Get_rank(&rank));
+  check(gaspi_segment_create(0, 2 * sizeof word, GASPI_GROUP_ALL, GASPI_BLOCK, GASPI_ALLOC_DEFAULT));
+  check(gaspi_segment_ptr(0, &segment));
+  words = segment;
+  play("notified", 10000);
+  return gaspi_proc_term(GASPI_BLOCK);
 #else
   attach();
   open_mailbox(1, 0);

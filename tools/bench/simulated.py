@@ -3,7 +3,7 @@
 import argparse
 from statistics import median
 
-from .common import Workshop, format_time, print_table, results_of
+from .common import Workshop, format_time, median_pair, print_table, results_of
 
 PAIRS = 3
 
@@ -32,7 +32,7 @@ def run(workshop: Workshop, _: argparse.Namespace) -> bool:
     ):
         program = workshop.compile(source, define=define)
         pairs = [(time_of(program, pes, "--deterministic", "--seed", str(seed)), time_of(program, pes)) for seed in range(PAIRS)]
-        simulated, real = sorted(pairs, key=lambda pair: pair[0] / pair[1])[PAIRS // 2]
+        simulated, real = median_pair(pairs)
         ratio = simulated / real
         is_met &= ratio <= target
         rows.append([work, format_time(simulated / steps), format_time(real / steps), f"{ratio:.2f}", f"{target}{'' if ratio <= target else ', missed'}"])

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from statistics import median
 from typing import NamedTuple
 
-from .common import Workshop, format_time, install, print_table, results_of
+from .common import Workshop, format_time, install, median_pair, print_table, results_of
 
 # Each PE gets the core of its own number, under either launcher.
 PINNED = ["sh", "-c", 'exec taskset -c "$(echo "$CORES" | cut -d, -f$((${GNISIM_PE:-${OMPI_COMM_WORLD_RANK:-0}} + 1)))" "$0" "$@"']
@@ -84,6 +84,11 @@ def with_messages(workshop: Workshop, launch: list[str]) -> Contest:
     return Contest([*launch, "2", *PINNED, workshop.compile("ping_pong.c")], "Open MPI", peer, rows)
 
 
+def with_gaspi(workshop: Workshop, launch: list[str]) -> Contest:
+    rows = [Row("8-byte `gaspi_write_notify`, one way", "notified-8", 1.5, "mpi-8", 0.5)]
+    return with_messages(workshop, launch)._replace(ours=[*launch, "2", *PINNED, workshop.compile("ping_pong.c", define="GASPI")], rows=rows)
+
+
 def with_many_pes(workshop: Workshop, launch: list[str]) -> Contest:
     peer = ["mpirun.openmpi", "-n", "64", *OPEN_MPI, workshop.compile("barriers.c", "mpicc.openmpi")]
     return Contest([*launch, "64", workshop.compile("barriers.c")], "Open MPI", peer, [Row("64 PEs: start, 200 barriers, end", "run", 0.1)])
@@ -105,6 +110,7 @@ CONTESTS: dict[str, MakeContest] = {
     "shmem-static": with_shmem(True),
     "private": on_private_memory,
     "messages": with_messages,
+    "gaspi": with_gaspi,
     "start": with_many_pes,
     "check": under_check(50, "--check", 3),
     "long-check": under_check(2000, "--check", 3),
@@ -118,17 +124,17 @@ def judge(contest: Contest, pairs: int) -> Iterator[Judged]:
     runs = [(results_of(contest.ours, SETTINGS), results_of(contest.peer, SETTINGS)) for _ in range(pairs)]
     for row in contest.rows:
         times = [(ours[row.result] * row.scale, peer[row.peer_result or row.result] * row.scale) for ours, peer in runs]
-        ratio = median(ours / peer for ours, peer in times)
-        ours, peer = (format_time(median(side)) for side in zip(*times))
-        yield row.target is None or ratio <= row.target, [row.work, ours, contest.peer_name, peer, f"{ratio:.2f}", f"{row.target or 'none'}"]
+        ours, peer = median_pair(times)
+        ratio = ours / peer
+        yield row.target is None or ratio <= row.target, [row.work, format_time(ours), contest.peer_name, format_time(peer), f"{ratio:.2f}", f"{row.target or 'none'}"]
 
 
 def judge_arrays(workshop: Workshop, launch: list[str], pairs: int) -> Judged:
     commands = [[*launch, "2", workshop.compile("start.c", define=define)] for define in (f"ARRAY_BYTES={1 << 30}", None)]
     runs = [[results_of(command)["run"] for command in commands] for _ in range(pairs)]
-    more = median(large - small for large, small in runs)
-    large, small = (format_time(median(side)) for side in zip(*runs))
-    return more < ARRAYS_NS_MAX, ["Start and end with 1 GiB of static arrays", large, "none of those", small, f"{more / 1e6:.0f} ms more", f"{format_time(ARRAYS_NS_MAX)} more"]
+    large, small = median_pair((large, small) for large, small in runs)
+    more = large - small
+    return more < ARRAYS_NS_MAX, ["Start and end with 1 GiB of static arrays", format_time(large), "none of those", format_time(small), f"{more / 1e6:.0f} ms more", f"{format_time(ARRAYS_NS_MAX)} more"]
 
 
 def judge_daemon(workshop: Workshop, launch: list[str], runs: int) -> Judged:

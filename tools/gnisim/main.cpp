@@ -64,6 +64,7 @@ constexpr auto commands = std::to_array<Command>({
     {"model", "", print_model, "Print the parameters of --timing"},
     {"doctor", "", doctor, "Check that this machine can run jobs, and say how to mend what cannot"},
     {"adopt", "", adopt, ""},
+    {"instrument", "", instrument, ""},
     {"oshcc", "oshcc", compile_as<Language::c>, ""},
     {"oshc++", "oshc++", compile_as<Language::cxx>, ""},
     {"oshfort", "oshfort", compile_as<Language::fortran>, ""},

@@ -55,6 +55,7 @@ void Runtime::note_call(const char* call) {
   if (is_stopping_) return;
   if (!thread_.joinable() && (has_hooks || has_work())) {
     is_thread_watching_ = true;
+    const LibraryMark mark;
     thread_ = std::thread([this] { serve(); });
   } else if (has_work() && !std::exchange(is_thread_watching_, true)) {
     network.wake_own_thread(call);

@@ -3,13 +3,20 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <array>
 #include <bit>
 #include <cctype>
 #include <cerrno>
 #include <cstdlib>
+#include <mutex>
+#include <string>
 #include <string_view>
 
+#include "nic_sim/host/node_settings.h"
 #include "nic_sim/model/types.hpp"
+
+// Only a process that has the stand-ins of a node can map a file without sizing it.
+#pragma weak gnisim_node_huge_folder
 
 namespace {
 
@@ -18,6 +25,12 @@ namespace {
 constexpr long default_page_bytes = 8 << 20;
 // The file is so large that any mapping fits. Only what is touched costs memory.
 constexpr off_t unsized_file_bytes = off_t{1} << 44;
+constexpr int page_bits_max = 34;
+
+bool is_page_size(long bytes) {
+  return bytes > getpagesize() && bytes <= 1L << page_bits_max &&
+         std::has_single_bit(static_cast<uint64_t>(bytes));
+}
 
 }  // namespace
 
@@ -29,10 +42,7 @@ long gethugepagesize() {
   if (const size_t power = std::string_view("KMG").find(static_cast<char>(std::toupper(*unit)));
       power != std::string_view::npos)
     bytes <<= 10 * (power + 1);
-  return std::has_single_bit(bytes) && bytes > static_cast<uint64_t>(getpagesize()) &&
-                 bytes <= uint64_t{1} << 34
-             ? static_cast<long>(bytes)
-             : default_page_bytes;
+  return is_page_size(static_cast<long>(bytes)) ? static_cast<long>(bytes) : default_page_bytes;
 }
 
 int gethugepagesizes(long sizes[], int capacity) {
@@ -68,15 +78,25 @@ void* get_hugepage_region(size_t length, ghr_t /*flags*/) {
 
 void free_hugepage_region(void* region) { free_huge_pages(region); }
 
-int hugetlbfs_unlinked_fd() {
-  const int fd = memfd_create("gnisim-hugepages", 0);
+int hugetlbfs_unlinked_fd() { return hugetlbfs_unlinked_fd_for_size(gethugepagesize()); }
+
+int hugetlbfs_unlinked_fd_for_size(long page_size) {
+  if (!is_page_size(page_size)) return errno = EINVAL, -1;
+  const int fd = memfd_create((GNISIM_HUGE_PAGE_MARK + std::to_string(page_size)).c_str(), 0);
   if (fd < 0 || ftruncate(fd, unsized_file_bytes) == 0) return fd;
   close(fd);
   return -1;
 }
 
-int hugetlbfs_unlinked_fd_for_size(long /*page_size*/) { return hugetlbfs_unlinked_fd(); }
+const char* hugetlbfs_find_path() { return hugetlbfs_find_path_for_size(gethugepagesize()); }
 
-const char* hugetlbfs_find_path() { return nullptr; }
-
-const char* hugetlbfs_find_path_for_size(long /*page_size*/) { return nullptr; }
+const char* hugetlbfs_find_path_for_size(long page_size) {
+  static std::mutex mutex;
+  // By the power of two. The caller may keep a path for ever.
+  static std::array<std::array<char, GNISIM_NODE_PATH_BYTES>, page_bits_max + 1> paths;
+  if (!is_page_size(page_size) || gnisim_node_huge_folder == nullptr) return nullptr;
+  const std::lock_guard lock(mutex);
+  char* path = paths.at(std::countr_zero(static_cast<uint64_t>(page_size))).data();
+  if (*path == '\0' && !gnisim_node_huge_folder(page_size, path)) *path = '\0';
+  return *path != '\0' ? path : nullptr;
+}

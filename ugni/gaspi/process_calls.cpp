@@ -33,6 +33,7 @@ gaspi_return_t start(const char* call, gaspi_timeout_t timeout) {
       std::packaged_task<Runtime*()> task(
           [config = fix_config()] { return block_signals(), make_runtime(config); });
       starting = task.get_future();
+      const LibraryMark mark;
       std::thread(std::move(task)).detach();
     }
     const auto is_ready = [] {
@@ -174,7 +175,9 @@ GNISIM_GASPI(state_vec_get, (gaspi_state_vector_t states)) {
     Network& network = runtime.network;
     require_pointer(states, "states");
     network.transport().reap();
+    // A read that fails takes its notification with it, which goes to the reader itself.
     for (int rank = 0; rank < network.pes(); ++rank)
-      states[rank] = network.failures_with(rank) == 0 ? GASPI_STATE_HEALTHY : GASPI_STATE_CORRUPT;
+      states[rank] = network.failures_with(rank) == 0 || rank == network.pe() ? GASPI_STATE_HEALTHY
+                                                                              : GASPI_STATE_CORRUPT;
   });
 }

@@ -37,6 +37,12 @@ const volatile uint32_t* gnisim_refusal_word(void);
 gni_return_t gnisim_mem_map(void* at, size_t length, void** memory);
 gni_return_t gnisim_mem_unmap(void* memory);
 
+/* Lets peers map a shared mapping that the caller has made of a file, from `offset`. With `is_private` a
+ * forked child gets a copy, the offset must be 0, and the contents go with the mapping. The caller disowns
+ * each page, once, before it unmaps it. */
+gni_return_t gnisim_mem_adopt(void* memory, size_t length, int fd, uint64_t offset, int is_private);
+void gnisim_mem_disown(void* memory, size_t length);
+
 /* The writable parts of the executable's static data, in rising order. Peers can map these too, unless
  * gnisim had to leave them private. Gives their number, which may be above `capacity`. */
 uint32_t gnisim_static_data(gni_mem_segment_t* segments, uint32_t capacity);

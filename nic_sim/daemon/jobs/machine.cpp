@@ -100,6 +100,7 @@ void Machine::close_launch(LaunchId id) {
   rules_.close_run(id);
   closing.run->notices.hang_up();
   launches_.erase(id);
+  after_launch(id);
   // Without this, a standing daemon would keep the size of its largest job.
   loop().after({}, [] { malloc_trim(0); }).detach();
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -51,6 +52,8 @@ class Machine {
   void detach(const std::shared_ptr<Job>& job, Process& process);
   void abort(const std::shared_ptr<Job>& job, int status);
   void end_if_deserted(const std::weak_ptr<Job>& job);
+
+  std::function<void(LaunchId)> after_launch = [](LaunchId /*closed*/) {};
 
  private:
   std::shared_ptr<CredentialSet> credentials_for(const std::string& protection_domain);

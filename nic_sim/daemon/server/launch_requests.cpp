@@ -37,6 +37,7 @@ struct LaunchHandler : Call {
     if (const auto own = opened.jobs.find(""); own != opened.jobs.end()) {
       reply.job = own->second->id();
       reply.node_of_pe = own->second->info().node_of_pe;
+      reply.topology = own->second->info().topology;
     }
     if (run.rules.has_told_seed()) reply.told_seed = run.settings.seed;
     reply.is_simulated = run.settings.is_simulated;

@@ -58,8 +58,9 @@ struct MemoryHandler : Call {
   }
 
   void on(const ShareSegment& request) const {
-    process().space->add_segment(segments(), request.ranges, take_file());
+    process().space->add_segment(segments(), request, take_file());
   }
+  void on(const NoteUnmapped& request) const { process().note_unmapped(request.range); }
   void on(const DropSegment& request) const { process().drop_segment(request.address); }
   Count on(const OpenSegment& request) const {
     const Segment* segment = segments().find(request.serial);

@@ -19,6 +19,7 @@
 #include "nic_sim/daemon/server/session.hpp"
 #include "nic_sim/daemon/server/worker.hpp"
 #include "nic_sim/daemon/time/host_loop.hpp"
+#include "nic_sim/host/node_folders.hpp"
 #include "nic_sim/host/scheduling.hpp"
 #include "nic_sim/host/spin_habit.hpp"
 #include "nic_sim/host/system_error.hpp"
@@ -54,6 +55,9 @@ class Server {
                 settings.standing ? MeshMaker()
                                   : [this](Mesh::Listener& events) { return make_tcp_mesh(io_, events); }},
                serve_without_files) {
+    world_.machine.after_launch = [socket = settings.socket_path](LaunchId launch) {
+      remove_node_folders(node_folders_of(socket, raw(launch)));
+    };
     listener_.non_blocking(true);
     signals_.async_wait([this](error_code /*error*/, int /*signal*/) { world_.is_stop_requested = true; });
     if (!settings.standing) watch_starter(settings.starter);

@@ -12,6 +12,7 @@ namespace gnisim::daemon {
 
 struct ServerSettings {
   std::string name;
+  std::string socket_path;
   protocol::JobOptions defaults;
   // A daemon that is not standing ends with its last launch.
   bool standing = false;

@@ -134,6 +134,7 @@ Thread* Simulation::thread_at(const Process& process, uint32_t index) {
   if (thread == nullptr) return nullptr;
   thread->asks = thread->seat().grants;
   thread->is_founder = attendance_.note_thread(process) && attendance_.processes_of(process.pe) == 1;
+  thread->is_founder |= thread->seat().is_library_thread;
   await_with_patience();
   return thread;
 }

@@ -49,7 +49,7 @@ struct Thread {
   bool is_paused = false;
   // It has lost the turn while it ran, and so may be spinning.
   bool may_spin = false;
-  // The first of its PE, for which the others wait.
+  // The others wait for it: it is the first of its PE, or a library's own.
   bool is_founder = false;
   // Under timing, while it computes outside: its CPU time in the kernel's count, and how far that had got it.
   std::optional<Duration> cpu_time;

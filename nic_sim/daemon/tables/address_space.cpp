@@ -49,16 +49,18 @@ PageRun AddressSpace::pages_at(Address address) const {
   return {address, next == mappable_.end() ? unlimited : next->first - raw(address)};
 }
 
-void AddressSpace::add_segment(SegmentTable& table, std::span<const protocol::Range> ranges,
-                               UniqueFd memory) {
-  uint64_t length = 0;
+void AddressSpace::add_segment(SegmentTable& table, const protocol::ShareSegment& request, UniqueFd memory) {
+  const auto& [ranges, adopted_offset] = request;
+  if (ranges.empty()) refuse(Code::invalid_param, "mappable memory needs a range");
+  uint64_t offset = adopted_offset.value_or(0);
+  uint64_t length = offset;
   for (const protocol::Range& range : ranges) {
     require_range(range, length);
     length += range.length;
   }
-  const auto segment = std::make_shared<Segment>(table, std::move(memory), length);
-  segments_[ranges.front().address] = segment;
-  uint64_t offset = 0;
+  const auto segment =
+      std::make_shared<Segment>(table, std::move(memory), length, adopted_offset.has_value());
+  if (!adopted_offset) segments_[ranges.front().address] = segment;
   for (const protocol::Range& range : ranges) {
     cut_out(mappable_, range, true);
     mappable_[raw(range.address)] = {range.address, range.length, segment,

@@ -48,8 +48,8 @@ class AddressSpace {
   // From `address` up to the next change between mappable and private memory.
   PageRun pages_at(Address address) const;
 
-  // The ranges lie one behind the other in `memory`.
-  void add_segment(SegmentTable& table, std::span<const protocol::Range> ranges, UniqueFd memory);
+  void add_segment(SegmentTable& table, const protocol::ShareSegment& request, UniqueFd memory);
+  void note_unmapped(protocol::Range range) { cut_out(mappable_, range, true); }
   // Refuses an address at which no segment starts.
   std::shared_ptr<Segment> remove_segment(Address address);
   // The program may have mapped private memory over a part of a segment.
@@ -64,7 +64,7 @@ class AddressSpace {
  private:
   uint32_t node_;
   UniqueFd memory_file_;
-  // By the address of the first range of each.
+  // By the address of the first range of each. An adopted one lasts only as long as it lies somewhere.
   std::map<Address, std::shared_ptr<Segment>> segments_;
   // Where the segments lie, by address.
   PageRuns mappable_;

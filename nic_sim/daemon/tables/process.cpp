@@ -268,8 +268,16 @@ std::vector<protocol::Range> Process::unforked_pages() const {
   return ranges;
 }
 
-void Process::drop_segment(Address address) const {
+void Process::note_unmapped(protocol::Range range) {
+  require_range(range, 0);
+  space->note_unmapped(range);
+  nic_->cut_regions(*space, [&](PageRuns& page_runs) { return cut_out(page_runs, range, true); });
+  unmap_watch.record(range);
+}
+
+void Process::drop_segment(Address address) {
   const auto dropped = space->remove_segment(address);
+  unmap_watch.record({address, dropped->length()});
   nic_->cut_regions(*space, [&](PageRuns& page_runs) { return cut_out(page_runs, *dropped); });
   // Peers may keep the segment mapped for a while, which should not keep its pages.
   discard_shared_memory(dropped->fd(), 0, dropped->length());

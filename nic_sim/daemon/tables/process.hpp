@@ -83,7 +83,9 @@ class Process {
   RegionSlot register_region(const protocol::Register& request);
   void update_region(const protocol::UpdateRegion& request);
   void deregister(const protocol::Deregister& request) const;
-  void drop_segment(Address address) const;
+  void drop_segment(Address address);
+  // Of an adopted segment.
+  void note_unmapped(protocol::Range range);
   std::vector<protocol::Range> unforked_pages() const;
 
   SiteId add_site(SharedSite site);

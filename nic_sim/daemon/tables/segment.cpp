@@ -1,6 +1,11 @@
 #include "nic_sim/daemon/tables/segment.hpp"
 
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <csignal>
 #include <system_error>
+
 namespace gnisim::daemon {
 namespace {
 
@@ -21,11 +26,32 @@ MappedSegments& mapped_segments() {
   return all;
 }
 
+// A page that its file has lost becomes one of nobody's, as a pinned page does on a Cray. Else one program
+// could end a daemon that serves others.
+void replace_lost_page(int signal, siginfo_t* fault, void* /*context*/) {
+  const auto page = static_cast<uint64_t>(getpagesize());
+  const auto maps_fault = [&](const Segment* segment) { return segment->maps(fault->si_addr); };
+  if (fault->si_code == BUS_ADRERR && std::ranges::any_of(mapped_segments().by_use, maps_fault) &&
+      mmap(pointer_to(Address{round_down(raw(address_of(fault->si_addr)), page)}), page,
+           PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED)
+    return;
+  std::signal(signal, SIG_DFL);
+  raise(signal);
+}
+
+void outlive_lost_pages() {
+  struct sigaction action {};
+  action.sa_sigaction = replace_lost_page;
+  action.sa_flags = SA_SIGINFO;
+  sigaction(SIGBUS, &action, nullptr);
+}
+
 }  // namespace
 
-Segment::Segment(SegmentTable& table, UniqueFd memory, uint64_t length)
+Segment::Segment(SegmentTable& table, UniqueFd memory, uint64_t length, bool is_adopted)
     : table_(table), memory_(std::move(memory)), length_(length) {
-  if (length == 0 || !is_sealed_memory(fd(), length))
+  if (is_adopted) outlive_lost_pages();
+  if (length == 0 || (!is_adopted && !is_sealed_memory(fd(), length)))
     refuse(Code::invalid_param, "that is not sealed memory of {} bytes", length);
   id_ = {table.indexes_.take(), ++table.last_serial_};
   try {

@@ -15,7 +15,8 @@ class SegmentTable {
   // Regions inside a segment keep it alive, for posters that are still inside them.
   class Segment {
    public:
-    Segment(SegmentTable& table, UniqueFd memory, uint64_t length);
+    // An adopted file is the program's own, and so may shrink.
+    Segment(SegmentTable& table, UniqueFd memory, uint64_t length, bool is_adopted);
     Segment(const Segment&) = delete;
     ~Segment();
 
@@ -25,6 +26,9 @@ class SegmentTable {
     // The daemon's mapping, or null if there is no room for one. Huge heaps do not all fit into one address
     // space, so it is valid only until a few other segments have been asked for theirs.
     std::byte* data();
+    bool maps(const void* address) const {
+      return address_of(address) - address_of(mapping_.data()) < mapping_.size();
+    }
 
    private:
     void map();

@@ -58,11 +58,16 @@ bool UnmapWatch::take_event(ModelTime now) {
   if (const auto event = unmap_events::take(fd())) {
     const protocol::Range range{Address{event->start}, event->end - event->start};
     nic_.cut_regions(space_, [&](PageRuns& page_runs) { return cut_out(page_runs, range, false); });
-    unmapped_.push_back(range);
-    if (++count_ > unmappings_kept) unmapped_.pop_front();
+    record(range);
   }
   for (const RegionSlot slot : paused) nic_.resume(slot);
   return true;
+}
+
+void UnmapWatch::record(protocol::Range range) {
+  unmapped_.push_back(range);
+  if (++count_ > unmappings_kept) unmapped_.pop_front();
+  page_.unmap_news.fetch_add(1);
 }
 
 protocol::Unmappings UnmapWatch::since(uint64_t known_count) const {

@@ -52,7 +52,7 @@ bool may_read_late(const Transfer& transfer) {
   const Descriptor& descriptor = transfer.descriptor;
   return descriptor.has(Descriptor::marked) && !descriptor.has(Descriptor::blocking) &&
          !descriptor.has(Descriptor::buffered) && descriptor.operation.library == 0 &&
-         !transfer.source.copy.empty();
+         !transfer.source.copy.empty() && !transfer.source.is_released;
 }
 
 bool is_lost(const faults::Fate& fate) { return fate.error && !fate.reaches_target; }
@@ -169,8 +169,11 @@ void keep_source(JobTraffic& traffic, Transfer& transfer) try {
 
 bool release_source(JobTraffic& traffic, Transfer& transfer) try {
   const Transaction& transaction = transfer.transaction();
-  transfer.source.is_released = transaction.length <= released_bytes_max && !transfer.fate.error &&
-                                (transaction.action == Action::amo || read_source(traffic, transfer));
+  if (transaction.length > released_bytes_max || transfer.fate.error) return false;
+  // The poster of a buffered put may have used its source again already.
+  const bool is_read = transaction.action == Action::amo || transfer.descriptor.has(Descriptor::buffered);
+  if (is_read) keep_source(traffic, transfer);
+  transfer.source.is_released = is_read ? !transfer.fate.error : read_source(traffic, transfer);
   transfer.source.is_kept |= transfer.source.is_released;
   return transfer.source.is_released;
 } catch (const std::bad_alloc&) {

@@ -50,10 +50,20 @@ fs::path runtime_folder() {
   return folder;
 }
 
+// A daemon that was killed has left them. The caller holds the folder's lock.
+void remove_orphaned_node_folders(const fs::path& folder) {
+  for (const fs::path& path : fs::directory_iterator(folder)) {
+    if (path.extension() == node_folders_extension && path.stem().extension() == ".sock" &&
+        !keep_if_served((folder / path.stem()).c_str()))
+      remove_node_folders(path);
+  }
+}
+
 UniqueFd claim_name(const std::string& name) {
   const fs::path path = socket_of(name);
   const UniqueFd lock = lock_folder_of(path.c_str());
   if (keep_if_served(path.c_str())) return {};
+  remove_orphaned_node_folders(path.parent_path());
   UniqueFd listener(checked(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), "cannot make a socket"));
   sockaddr_un address{};
   address.sun_family = AF_UNIX;
@@ -115,6 +125,11 @@ fs::path socket_of(const std::string& name) {
   return socket;
 }
 
+void remove_socket(const fs::path& socket) {
+  remove_node_folders(node_folders_of(socket));
+  unlink(socket.c_str());
+}
+
 Words running_daemons() {
   const UniqueFd lock = lock_folder_of((runtime_folder() / "").c_str());
   Words names;
@@ -168,7 +183,7 @@ void serve_standing(const std::string& name, const protocol::JobOptions& default
         "{0}",
         name);
   say("daemon '{0}' is ready; run jobs on it with gnisim run --daemon {0}", name);
-  daemon::serve(std::move(listener), {name, defaults, true}, [&] { unlink(socket.c_str()); });
+  daemon::serve(std::move(listener), {name, socket, defaults, true}, [&] { remove_socket(socket); });
 }
 
 // The child takes the name, so that no socket is left if this process is killed meanwhile.
@@ -191,7 +206,7 @@ std::optional<pid_t> start_private_daemon(const std::string& name) {
     if (!listener) _exit(0);
     std::ignore = write(ready.write_end.get(), "+", 1);
     leave_surroundings(listener.get());
-    daemon::serve(std::move(listener), {name, {}, false, starter}, [&] { unlink(socket.c_str()); });
+    daemon::serve(std::move(listener), {name, socket, {}, false, starter}, [&] { remove_socket(socket); });
     _exit(0);
   } catch (const std::exception& error) {
     say("the daemon failed: {}", error.what());

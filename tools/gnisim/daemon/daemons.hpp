@@ -14,6 +14,8 @@ inline constexpr std::string_view no_standing_daemon =
 
 // The path of a daemon's socket, in a folder that only this user can enter.
 std::filesystem::path socket_of(const std::string& name);
+// With the files of its nodes.
+void remove_socket(const std::filesystem::path& socket);
 
 Words running_daemons();
 

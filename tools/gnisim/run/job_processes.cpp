@@ -74,6 +74,9 @@ void JobProcesses::set_variables(const Plan::Command& command, Pe pe) const {
   protocol::Variables variables;
   if (are_pes()) {
     variables = protocol::pe_variables(opened_.job, pe, opened_.node_of_pe[raw(pe)]);
+    std::ranges::move(protocol::node_variables(getenv(protocol::socket_variable), opened_.launch,
+                                               opened_.topology, opened_.node_of_pe[raw(pe)]),
+                      std::back_inserter(variables));
     variables.emplace_back(protocol::pe_variable, std::to_string(raw(pe)));
   }
   variables.insert(variables.end(), command.variables.begin(), command.variables.end());

@@ -35,7 +35,7 @@ class OwnDaemon {
       kill(pid_, SIGKILL);
       waitpid(pid_, nullptr, 0);
     }
-    unlink(socket_.c_str());
+    remove_socket(socket_);
   }
 
   const std::string& name() const { return name_; }
@@ -201,8 +201,9 @@ void offer_terms(const RunOptions& options, bool has_standing_daemon) {
 
 void prepare_environment(const Plan& plan, const std::string& socket, const protocol::LaunchOpened& opened) {
   // What an outer job left here would make our PEs part of that one.
-  for (const char* name : {protocol::pe_variable, protocol::group_variable, protocol::clock_variable,
-                           protocol::terms_variable, protocol::ranks_variable})
+  for (const char* name :
+       {protocol::pe_variable, protocol::group_variable, protocol::clock_variable, protocol::terms_variable,
+        protocol::ranks_variable, GNISIM_NODE_FOLDER_VARIABLE, GNISIM_NODE_CNAME_VARIABLE})
     unsetenv(name);
   for (const auto& launcher : protocol::other_launchers) unsetenv(launcher.rank);
   for (const auto& [name, value] : protocol::pe_variables({}, {}, {})) unsetenv(name.c_str());
@@ -210,6 +211,7 @@ void prepare_environment(const Plan& plan, const std::string& socket, const prot
       {{protocol::socket_variable, socket}, {protocol::launch_variable, std::to_string(raw(opened.launch))}});
   set_all(protocol::credential_variables(opened.credential_set));
   set_all({{"ALPS_APP_DEPTH", "1"}}, false);
+  preload("libgnisim_node.so.0");
   if (opened.is_simulated) prepare_simulation();
   // It comes first, so that it sees a blocking call of MPI as the program has made it.
   if (opened.checks) preload("libgnisim_mpi_edges.so.0");

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/trim.hpp>
 
 #include "tools/gnisim/programs.hpp"
 #include "tools/gnisim/sdk/instrumentation.hpp"
@@ -32,7 +34,8 @@ constexpr std::array<std::string_view, 12> sdk_libraries = {"GPI2", "bgml",     
 
 constexpr const char* driver_help =
     R"(This driver adds the headers and libraries of gnisim and MPI to a compiler's command.
-  -static           Link gnisim's static libraries, and no MPI
+  -static           Link gnisim's static libraries, and no MPI. CRAYPE_LINK_TYPE=static implies it
+  -dynamic          Link dynamically, whatever that variable says
   -fsanitize=rma    Let gnisim run --check see the program's own loads and stores
   -craype-verbose   Print the whole command
 GNISIM_CC, GNISIM_CXX and GNISIM_FC name the compiler; GNISIM_MPI is openmpi, mpich or none. The compiler's own help:
@@ -55,6 +58,27 @@ Words compiler_for(Language language) {
   return words;
 }
 
+bool does_link(const Words& words) {
+  return std::ranges::find_first_of(words, stops_before_linking) == words.end();
+}
+
+bool asks_for_static(const Words& words) {
+  return std::ranges::any_of(
+      words, [](const std::string& word) { return word == "-static" || word == "-static-pie"; });
+}
+
+// CRAYPE_LINK_TYPE decides for an executable whose command does not.
+bool is_static_by_default(const Words& words) {
+  constexpr std::array<std::string_view, 7> decides = {"-dynamic", "-shared",     "--shared", "-r",
+                                                       "-static",  "-static-pie", "-pie"};
+  const char* setting = getenv("CRAYPE_LINK_TYPE");
+  const std::string type =
+      boost::to_lower_copy(boost::trim_copy(std::string(setting != nullptr ? setting : "")));
+  if (!type.empty() && type != "static" && type != "dynamic")
+    fail("CRAYPE_LINK_TYPE is '{}'; set it to static or dynamic", setting);
+  return type == "static" && std::ranges::find_first_of(words, decides) == words.end();
+}
+
 }  // namespace
 
 int compile(Language language, const Words& given) {
@@ -63,12 +87,10 @@ int compile(Language language, const Words& given) {
   const Words compiler = compiler_for(language);
   Words command = compiler;
   const bool is_mpi_wrapper = std::filesystem::path(command[0]).filename().string().starts_with("mpi");
-  bool links = true;
+  const bool links = does_link(words);
   bool has_input = false;
   bool is_verbose = false;
   for (const std::string& word : words) {
-    links &= std::find(stops_before_linking.begin(), stops_before_linking.end(), word) ==
-             stops_before_linking.end();
     has_input |= !word.starts_with('-') || word == "-";
     // Cray's own options are handled here, since the real compiler does not know them.
     is_verbose |= word == "-craype-verbose";
@@ -79,10 +101,9 @@ int compile(Language language, const Words& given) {
   if (!has_input) become(command);
 
   const Sdk sdk = Sdk::find();
+  if (links && is_static_by_default(words)) command.emplace_back("-static");
   // The system's MPIs come as shared libraries.
-  const bool is_static = std::any_of(words.begin(), words.end(), [](const std::string& word) {
-    return word == "-static" || word == "-static-pie";
-  });
+  const bool is_static = asks_for_static(command);
   const MpiFlags mpi = is_mpi_wrapper ? MpiFlags{} : mpi_flags(language);
   command.insert(command.end(), {"-D__CRAYXE", "-pthread", "-I" + sdk.include.string(),
                                  "-I" + (sdk.include / "gnisim").string()});
@@ -107,7 +128,10 @@ int compile(Language language, const Words& given) {
     const Words more = is_static ? Words{"@" + (sdk.lib / "gnisim_stand_ins.flags").string(),
                                          "-Xlinker",
                                          sdk.lib / "gnisim_stand_ins.o",
+                                         "@" + (sdk.lib / "gnisim_node_names.flags").string(),
                                          "-lstdc++",
+                                         "-Xlinker",
+                                         sdk.lib / "gnisim_node_names.a",
                                          "-Wl,--eh-frame-hdr",
                                          GNISIM_STATIC_FORK_FLAG}
                                  : mpi.link;
@@ -115,6 +139,20 @@ int compile(Language language, const Words& given) {
     command.insert(command.end(), {"-lpthread", "-lm", "-Wl,--pop-state"});
   }
   if (is_verbose) fmt::print(stderr, "{}\n", fmt::join(command, " "));
+  become(command);
+}
+
+int instrument(const Words& words) {
+  const bool is_fortran = !words.empty() && words.front() == "--fortran";
+  Words given(words.begin() + (is_fortran ? 1 : 0), words.end());
+  if (given.empty()) fail("gnisim instrument needs a compiler and its arguments");
+  given.emplace_back("-fsanitize=rma");
+  const Instrumentation instrumentation(given);
+  const Sdk sdk = Sdk::find();
+  Words command = instrumentation.other_words();
+  const Words more = does_link(command) ? instrumentation.link_flags(sdk, asks_for_static(command))
+                                        : instrumentation.compile_flags({command.front()}, is_fortran, sdk);
+  command.insert(command.end(), more.begin(), more.end());
   become(command);
 }
 

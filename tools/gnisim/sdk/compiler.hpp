@@ -8,4 +8,7 @@ namespace gnisim::command {
 
 int compile(Language language, const Words& words);
 
+// For build systems: "[--fortran] COMPILER ARGUMENTS" runs with -fsanitize=rma, and with nothing else added.
+int instrument(const Words& words);
+
 }  // namespace gnisim::command

@@ -130,7 +130,7 @@ Words Instrumentation::link_flags(const Sdk& sdk, bool is_static) const {
   if (rival_ == "thread" || has("-ltsan") || has("-r")) return {};
   const Inputs inputs = survey_inputs(other_words_);
   if (!is_asked_for_ && !inputs.has_hooks) return {};
-  if (is_static) fail("a program with -fsanitize=rma cannot be static; leave -static out");
+  if (is_static) fail("a program with -fsanitize=rma cannot be static; give -dynamic, and not -static");
   // The whole process must find these in the executable, although no object of the program may call them.
   Words flags = {wrapping, "-Wl,-u,gnisim_rma_join,-u,pthread_create,-u,gnisim_rma_fork,-u,__wrap_memcpy",
                  "-Wl,-u,__tsan_atomic8_load,-u,__wrap_sigaction"};

@@ -22,18 +22,23 @@ int print_login_environment(const Words& words) {
   }
   const Sdk sdk = Sdk::find();
   const std::string lib = sdk.lib;
-  for (const auto& [name, front] : protocol::Variables{{"PATH", lib + "/gnisim/bin:" + sdk.bin.string()},
-                                                       {"PKG_CONFIG_PATH", lib + "/pkgconfig"},
-                                                       {"CPATH", sdk.include},
-                                                       {"LIBRARY_PATH", lib},
-                                                       {"LD_LIBRARY_PATH", lib}}) {
+  const std::string module = "craype-hugepages8M";
+  // A real module command wants a file for each loaded module.
+  const protocol::Variables lists = {{"PATH", lib + "/gnisim/bin:" + sdk.bin.string()},
+                                     {"PKG_CONFIG_PATH", lib + "/pkgconfig"},
+                                     {"CMAKE_PREFIX_PATH", lib + "/cmake"},
+                                     {"CPATH", sdk.include},
+                                     {"LIBRARY_PATH", lib},
+                                     {"LD_LIBRARY_PATH", lib},
+                                     {"LOADEDMODULES", module},
+                                     {"_LMFILES_", lib + "/gnisim/modulefiles/" + module}};
+  for (const auto& [name, front] : lists)
     fmt::print("export {0}={1}\"${{{0}:+:${0}}}\"\n", name, shell_quoted(front));
-  }
+  fmt::print("export CRAYPE_LINK_TYPE=\"${{CRAYPE_LINK_TYPE:-dynamic}}\"\n");
   protocol::Variables settings = {
       {"PMI_HOME", sdk.include.parent_path()},
       {"CRAYPE_NETWORK_TARGET",
-       std::string(name_of(options_from_environment().job.chip.value_or(Chip::aries)))},
-      {"CRAYPE_LINK_TYPE", "dynamic"}};
+       std::string(name_of(options_from_environment().job.chip.value_or(Chip::aries)))}};
   for (const std::string part : {"GNI_HEADERS", "UGNI", "DMAPP", "SHMEM", "PMI", "UDREG", "RCA", "ALPS"}) {
     settings.emplace_back("CRAY_" + part + "_INCLUDE_OPTS", "-I" + sdk.include.string());
     if (part != "GNI_HEADERS") settings.emplace_back("CRAY_" + part + "_POST_LINK_OPTS", "-L" + lib);

@@ -31,7 +31,8 @@ void free_hugepage_region(void* region);
 int hugetlbfs_unlinked_fd(void);
 int hugetlbfs_unlinked_fd_for_size(long page_size);
 
-/* Always NULL: no ordinary folder has files that can be mapped without being sized. */
+/* This node's folder of such files, which goes with the job. NULL for a size that is no power of two, and
+ * unless gnisim run or aprun has started the job. */
 const char* hugetlbfs_find_path(void);
 const char* hugetlbfs_find_path_for_size(long page_size);
 
