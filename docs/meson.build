@@ -3,7 +3,7 @@ make_man_page = find_program('../tools/scripts/make-man-page')
 lowdown = find_program('lowdown', native: true, required: false)
 if lowdown.found()
   foreach page : [
-    ['commands', 'gnisim', '1', 'run uGNI, DMAPP and SHMEM programs on a simulated Gemini or Aries network'],
+    ['commands', 'gnisim', '1', 'run one-sided programs on a simulated Gemini or Aries network'],
     ['faults', 'gnisim-faults', '7', 'rules, limits and scenarios'],
     ['sweep', 'gnisim-sweep', '7', 'trying every error path'],
     ['cookbook', 'gnisim-cookbook', '7', 'the common failures on demand'],
@@ -17,6 +17,9 @@ if lowdown.found()
     ['limits', 'gnisim-limits', '7', 'sizes, and what is not modelled'],
     ['dmapp', 'gnisim-dmapp', '7', 'the calls of DMAPP'],
     ['shmem', 'gnisim-shmem', '7', 'OpenSHMEM and Cray SHMEM'],
+    ['gaspi', 'gnisim-gaspi', '7', 'GASPI, and testing recovery code'],
+    ['bgml', 'gnisim-bgml', '7', 'the message layer of Blue Gene/L'],
+    ['ci', 'gnisim-ci', '7', 'CMake, CTest and a CI job'],
     ['ugni', 'gnisim-ugni', '7', 'the calls of uGNI'],
   ]
     custom_target(

@@ -143,6 +143,8 @@ Finding::Side side_of(const Post& post) {
   if (post.transaction.has(Transaction::message))
     return {post.pe, post.site, fmt::format(" of a message of {} to PE {}", bytes, raw(post.target))};
   const uint64_t here = raw(post.local.address);
+  if (action == Action::put && post.has(call_own_buffer))
+    return {post.pe, post.site, fmt::format(" of {} to {}", bytes, there)};
   if (action == Action::put)
     return {post.pe, post.site, fmt::format(" of {} from {:#x} to {}", bytes, here, there)};
   if (action == Action::get)

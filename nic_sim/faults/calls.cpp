@@ -101,9 +101,9 @@ const Calls& calls_with_shortages() {
       "GNI_EpPostData, GNI_EpPostDataWId, GNI_MsgqInit, GNI_MsgqSend, GNI_DqueueInit, GNI_DqueuePut,"
       "dmapp_init, dmapp_init_ext, dmapp_sheap_*alloc, dmapp_mem_register, dmapp_*put*, dmapp_get,"
       "dmapp_get_nb*, dmapp_i*get*, dmapp_gather*, dmapp_scatter*, dmapp_a*_qw*, dmapp_c_pset_create,"
-      "dmapp_lock_acquire, dmapp_queue_attach, sh*, gaspi_proc_init, gaspi_segment_alloc, "
-      "gaspi_segment_create,"
-      "gaspi_segment_bind, gaspi_segment_use, gaspi_queue_create, gaspi_group_create");
+      "dmapp_lock_acquire, dmapp_queue_attach, sh*, gaspi_proc_init, gaspi_segment_alloc,"
+      "gaspi_segment_create, gaspi_segment_bind, gaspi_segment_use, gaspi_queue_create, gaspi_group_create,"
+      "gaspi_write*, gaspi_read*, gaspi_notify");
   return calls;
 }
 

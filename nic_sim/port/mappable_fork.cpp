@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "nic_sim/host/memory_tools.hpp"
-#include "nic_sim/host/thread_functions.hpp"
+#include "nic_sim/host/thread_functions.h"
 #include "nic_sim/port/diagnostics.hpp"
 #include "nic_sim/port/mappable_memory.hpp"
 #include "nic_sim/port/private_stack.hpp"

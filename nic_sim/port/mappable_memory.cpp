@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
+#include "nic_sim/host/memory_tools.hpp"
 #include "nic_sim/host/system_error.hpp"
 #include "nic_sim/port/diagnostics.hpp"
 #include "nic_sim/port/port.hpp"
@@ -20,6 +21,7 @@ void* MappableMemory::map(Port& port, void* at, uint64_t bytes) {
   piece.inode = piece.file.inode();
   piece.mapping = Mapping(piece.file.get(), bytes, at);
   piece.ranges = {{address_of(piece.mapping.data()), bytes}};
+  piece.advice = std::make_unique<ZeroedOnAdvice>(piece.inode, piece.ranges.front());
   piece.copies.resize(1);
   try {
     port.ask(protocol::ShareSegment{piece.ranges}, piece.file.get());
@@ -42,8 +44,12 @@ bool MappableMemory::is_still_mapped(protocol::Range range) {
   };
   const uint64_t lead = raw(range.address) % static_cast<uint64_t>(getpagesize());
   const std::lock_guard lock(mutex_);
-  return std::any_of(pieces_.begin(), pieces_.end(), holds_range) &&
-         msync(pointer_to(range.address) - lead, lead + range.length, MS_ASYNC) == 0;
+  if (std::none_of(pieces_.begin(), pieces_.end(), holds_range)) return false;
+  // Valgrind takes this for a read, also of the bytes before the heap's block.
+  memory_tools::pause_reports();
+  const bool is_mapped = msync(pointer_to(range.address) - lead, lead + range.length, MS_ASYNC) == 0;
+  memory_tools::resume_reports();
+  return is_mapped;
 }
 
 bool MappableMemory::unmap(void* start) {
@@ -71,6 +77,7 @@ void MappableMemory::adopt(protocol::Range range, int fd, uint64_t offset, bool 
   piece.inode = piece.file.inode();
   piece.ranges = {range};
   piece.adoption = {offset, range.length, is_private};
+  if (is_private) piece.advice = std::make_unique<ZeroedOnAdvice>(piece.inode, range);
   piece.copies.resize(1);
   // A core dump would touch every page.
   madvise(pointer_to(range.address), range.length, MADV_DONTDUMP);

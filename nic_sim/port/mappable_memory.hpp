@@ -7,12 +7,14 @@
 #pragma once
 
 #include <list>
+#include <memory>
 #include <mutex>
 #include <optional>
 
 #include "nic_sim/host/kept_fd.hpp"
 #include "nic_sim/host/signal_block.hpp"
 #include "nic_sim/port/child_copy.hpp"
+#include "nic_sim/port/static_advice.hpp"
 #include "nic_sim/port/thread_records.hpp"
 #include "nic_sim/protocol/nic_messages.hpp"
 #include "nic_sim/state/shared_memory.hpp"
@@ -68,6 +70,7 @@ class MappableMemory {
       bool is_private = false;
     };
     std::optional<Adoption> adoption;
+    std::unique_ptr<ZeroedOnAdvice> advice;
 
     // One for each range, and empty except during a fork.
     std::vector<ChildCopy> copies;

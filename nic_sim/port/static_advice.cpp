@@ -32,6 +32,7 @@ struct MovedData {
 };
 
 MovedData* moved_data = nullptr;
+std::atomic<ZeroedOnAdvice::Entry*> zeroed_ranges = nullptr;
 
 // Like the functions below, it gives an error number or 0.
 int reload_pages(int file, uint64_t start, uint64_t end) {
@@ -99,7 +100,40 @@ int advise_by_area(uint64_t position, uint64_t end, int advice, Madvise next) {
   return error;
 }
 
+void zero_mappable_pages(uint64_t start, uint64_t end) {
+  for (const auto* entry = zeroed_ranges.load(); entry != nullptr; entry = entry->next) {
+    const uint64_t inode = entry->inode;
+    const uint64_t first = std::max(start, entry->start.load());
+    const uint64_t last = std::min(end, entry->end.load());
+    if (inode == 0 || first >= last) continue;
+    const NoCancel no_cancel;
+    AreaReader areas(first, last - first);
+    if (!areas.is_readable()) reset_pages({first, last, inode, PROT_READ | PROT_WRITE, true}, false);
+    while (const auto area = areas.next()) {
+      if (area->inode == inode && area->is_shared)
+        reset_pages({std::max(area->start, first), std::min(area->end, last), inode, area->protection, true},
+                    false);
+    }
+  }
+}
+
 }  // namespace
+
+ZeroedOnAdvice::ZeroedOnAdvice(uint64_t inode, protocol::Range range) : entry_(zeroed_ranges) {
+  for (uint64_t none = 0; entry_ != nullptr && !entry_->inode.compare_exchange_strong(none, inode); none = 0)
+    entry_ = entry_->next;
+  if (entry_ == nullptr) {
+    entry_ = new Entry{inode, 0, 0, zeroed_ranges};
+    while (!zeroed_ranges.compare_exchange_weak(entry_->next, entry_)) continue;
+  }
+  entry_->start = raw(range.address);
+  entry_->end = raw(range.address) + range.length;
+}
+
+ZeroedOnAdvice::~ZeroedOnAdvice() {
+  entry_->end = 0;
+  entry_->inode = 0;
+}
 
 void take_over_advice(const Executable& executable, uint64_t inode, protocol::Range pages) {
   moved_data = new MovedData{executable, inode, raw(pages.address), raw(pages.address) + pages.length,
@@ -109,6 +143,9 @@ void take_over_advice(const Executable& executable, uint64_t inode, protocol::Ra
 int advise(void* start, size_t length, int advice, Madvise next) {
   constexpr std::array differing = {MADV_DONTNEED, dont_need_locked, MADV_FREE,
                                     MADV_REMOVE,   MADV_WIPEONFORK,  MADV_KEEPONFORK};
+  if (const auto page = static_cast<uint64_t>(getpagesize());
+      (advice == MADV_DONTNEED || advice == dont_need_locked) && raw(address_of(start)) % page == 0)
+    zero_mappable_pages(raw(address_of(start)), raw(address_of(start)) + round_up(length, page));
   if (moved_data == nullptr || std::find(differing.begin(), differing.end(), advice) == differing.end())
     return next(start, length, advice);
   const uint64_t first = raw(address_of(start));

@@ -50,6 +50,17 @@ gnisim_add_test(NAME words PES 1 COMMAND printf "<%s>" "a b" "" "c;d" -n PROPERT
   CHECK(ran.err.empty());
 }
 
+TEST_CASE("the targets work with gnisim's own cc too", "[unsanitized]") {
+  expect("eval \"$(gnisim env)\"\n" + project(R"(find_package(gnisim REQUIRED)
+add_executable(static ${EXAMPLES}/stencil.c)
+target_link_libraries(static gnisim::dmapp_static)
+gnisim_add_test(NAME static PES 2)
+add_executable(checked ${EXAMPLES}/stencil.c)
+gnisim_instrument(checked)
+gnisim_add_test(NAME checked PES 2 CHECK))") +
+         "cmake --build b -j2; ctest --test-dir b");
+}
+
 TEST_CASE("CMake refuses a newer version, and says what a test lacks") {
   expect(project("find_package(gnisim 99 REQUIRED)"), 1, "compatible");
   expect(project("find_package(gnisim)\ngnisim_add_test(NAME app)"), 1, "a number of PES");

@@ -1,5 +1,6 @@
 // What a PE finds of a Cray's compute node, and the shell of its login node.
 #include "tests/command/expect.hpp"
+#include "tests/command/gallery.hpp"
 
 using test::expect;
 
@@ -23,7 +24,28 @@ TEST_CASE("each node has Cray's files under /proc, its name and its ipogif0, and
         "c5-0c0s10n0\nc1-2c2s4n0\n1000\n127.128.3.233 0x1 0x6 00:01:01:00:03:e8 * ipogif0\nno PE\n");
 }
 
-TEST_CASE("so has a rank of either MPI, and a static program", "[unsanitized]") {
+TEST_CASE("ordinary tools and Fortran take a node's files for files", "[unsanitized]") {
+  const auto ran = expect(
+      R"sh(echo "open(10, file='/proc/cray_xt/nid', status='old'); read(10, *) n; print '(i0)', n; end" >nid.f90
+    gnisim ftn nid.f90 -o dynamic; gnisim ftn -static nid.f90 -o static
+    aprun -q sh -ec './dynamic; ./static; cp /proc/mounts /proc/cray_xt/nid .; ls -l /proc/cray_xt >/dev/null; cd /proc/cray_xt; ls'
+    cat nid; grep -c gnisim-hugetlbfs mounts)sh");
+  CHECK(ran.out == "8\n8\ncname\nnid\n8\n9\n");
+  CHECK(ran.err.empty());
+}
+
+TEST_CASE("MADV_DONTNEED zeroes the symmetric heap") {
+  expect(test::build_text(R"(#include <sys/mman.h>
+#include "gallery.h"
+int main(void) {
+  start();
+  char* page = (char*)(((uintptr_t)dmapp_sheap_malloc(1 << 18) + 0xFFFF) & ~0xFFFFUL);
+  page[0] = page[0x10000] = 1;
+  return madvise(page, 0x10000, MADV_DONTNEED) | page[0] | !page[0x10000] | dmapp_finalize();
+})") + "gnisim run -n 2 ./app");
+}
+
+TEST_CASE("a rank of either MPI has its node's files, and so has a static program", "[unsanitized]") {
   for (const std::string mpi : {"openmpi", "mpich"}) {
     CHECK(expect("GNISIM_MPI=" + mpi + " gnisim cc -DWITH_MPI " + facts +
                  "-o app; aprun -q -n 2 -N 1 ./app | sort" + nothing_left)
@@ -66,6 +88,15 @@ TEST_CASE("a standing daemon outlives a file that shrinks, and removes the files
     kill -KILL $run; until_true '[ -z "$(ls $GNISIM_RUNTIME_DIR/lab.sock.nodes)" ]'
     kill -KILL $daemon; wait; gnisim run -n 1 true)sh" +
                                nothing_left));
+}
+
+TEST_CASE("an Open MPI that was built for a Cray is started as any other program") {
+  const auto ran = expect(R"sh(mkdir -p mpi/openmpi; touch mpi/openmpi/mca_pmix_cray.so
+    echo 'int PMPI_Init(void) { return 0; }' | gcc -shared -xc - -o mpi/libmpi.so
+    echo 'int PMPI_Init(void), PMI_Barrier(void); int main(void) { return PMPI_Init() | PMI_Barrier(); }' >app.c
+    GNISIM_MPI=none gnisim cc app.c -Lmpi -lmpi -Wl,-rpath,$PWD/mpi -o app
+    aprun -q -n 2 sh -c '$0 && echo $ALPS_APP_PE $PMI_NO_FORK' ./app | sort)sh");
+  CHECK(ran.out == "0 1\n1 1\n");
 }
 
 TEST_CASE("gnisim env names a huge-page module, and the drivers honour CRAYPE_LINK_TYPE", "[unsanitized]") {

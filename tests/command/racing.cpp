@@ -333,6 +333,11 @@ int main(int count, char** unused) {
          9, "(app.c:5)");
 }
 
+TEST_CASE("Valgrind has nothing against a correct program under --check", "[unsanitized]") {
+  expect(
+      "XT_SYMMETRIC_HEAP_SIZE=8M gnisim run -n 1 --check valgrind -q --error-exitcode=9 $examples/stencil 2");
+}
+
 TEST_CASE("a lock in a shared library is warned of") {
   expect(build_text(R"(#include "gallery.h"
 extern dmapp_lock_desc_t* lock(void);

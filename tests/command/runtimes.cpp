@@ -35,6 +35,20 @@ TEST_CASE("a GASPI program recovers from a rank that dies at any time, and has t
          137);
 }
 
+TEST_CASE("survivors make the segment that a death has kept them from making") {
+  expect(build_text(R"(#include <unistd.h>
+#include "gaspi_gallery.h"
+int main(void) {
+  gaspi_group_t living;
+  start();
+  if (me == 2) _exit(0);
+  assert(gaspi_segment_create(1, 8, GASPI_GROUP_ALL, GASPI_BLOCK, 0) == GASPI_ERROR);
+  gaspi_group_create(&living), gaspi_group_add(living, 0), gaspi_group_add(living, 1), gaspi_group_commit(living, GASPI_BLOCK);
+  return gaspi_segment_create(1, 8, living, GASPI_BLOCK, 0) | gaspi_proc_term(GASPI_BLOCK);
+})") + with_env +
+         "gaspi_run -n 3 ./app");
+}
+
 TEST_CASE("gaspi_run places ranks by its file, and has rank 0's status") {
   const auto ran = expect(with_env + R"sh(printf 'one\r\none \r\n\r\ntwo\r\ntwo' >machines
     gaspi_run -m machines -n 3 -N sh -c 'echo $GASPI_RANK/$GASPI_NRANKS $GASPI_SOCKET $GASPI_MASTER $GASPI_SET_NUMA_SOCKET $(hostname)' | sort
@@ -102,6 +116,8 @@ TEST_CASE("timing, sweeps and hangs know the calls of GASPI and BGML") {
       expect(test::build("gaspi_notify_on_other_queue", "-DMENDED=1") + "gnisim sweep -n 2 ./app", 1);
   CHECK(swept.prints("gaspi_write"));
   CHECK(swept.prints("gaspi_notify"));
+  expect(test::build("gaspi_notify_on_other_queue", "-DMENDED=1") +
+         "gnisim sweep -n 2 ./app || grep 'refuse call=gaspi_notify' *.toml");
   expect(test::build("gaspi_notification_overwritten") + "gnisim run -n 2 --deterministic ./app", 124,
          "in gaspi_notify_waitsome");
 }

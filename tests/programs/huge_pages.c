@@ -71,6 +71,7 @@ static void reach(int fd, int flags) {
   if (fork() == 0) _exit(words[0]++ != 7);
   int status = 0;
   assert(wait(&status) > 0 && status == 0 && words[0] == (flags == MAP_SHARED ? 8 : 7));
+  assert(madvise(words, PAGE, MADV_DONTNEED) == 0 && words[0] == (flags == MAP_SHARED ? 8 : 0));
   assert(munmap(words, PAGE) == 0);
   PMI_Barrier();
   assert(!put(9));

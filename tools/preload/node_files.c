@@ -5,6 +5,7 @@
 #include <mntent.h>
 #include <stdarg.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "node.h"
@@ -60,36 +61,62 @@ static void print_arp(FILE* to, const char* node) {
 
 typedef void printer(FILE* to, const char* node);
 
+static bool holds(const char* path, const char* text, size_t bytes) {
+  FIND_NEXT(fopen);
+  FILE* file = next(path, "re");
+  if (file == NULL) return false;
+  size_t same = 0;
+  while (same < bytes && getc(file) == (unsigned char)text[same]) ++same;
+  const bool is_same = same == bytes && getc(file) == EOF;
+  fclose(file);
+  return is_same;
+}
+
 /* Another PE of the node may be reading it, so it is replaced whole. */
-static bool write_file(const char* node, const char* name, printer* print, node_path path) {
+static bool replace(const char* node, const char* path, const char* text, size_t bytes) {
   node_path draft;
-  snprintf(path, sizeof(node_path), "%s/cray_xt", node);
-  if (!make_folder(path)) return false;
-  snprintf(path, sizeof(node_path), "%s/%s", node, name);
+  snprintf(draft, sizeof draft, "%s/cray_xt", node);
+  if (!make_folder(draft)) return false;
   snprintf(draft, sizeof draft, "%s/draft.XXXXXX", node);
   const int fd = mkostemp(draft, O_CLOEXEC);
-  FILE* file = fd < 0 ? NULL : fdopen(fd, "w");
-  if (file == NULL) return false;
-  print(file, node);
-  return fclose(file) == 0 && rename(draft, path) == 0;
+  if (fd < 0) return false;
+  const bool is_written = write(fd, text, bytes) == (ssize_t)bytes && fchmod(fd, S_IRUSR) == 0;
+  close(fd);
+  /* The first of several that make it at once wins, so that none sees it change. */
+  const bool is_placed =
+      is_written && (link(draft, path) == 0 || holds(path, text, bytes) || rename(draft, path) == 0);
+  unlink(draft);
+  return is_placed;
+}
+
+/* A file stays the same one while its contents do, which cp checks. */
+static bool write_file(const char* node, const char* name, printer* print, node_path path) {
+  char* text = NULL;
+  size_t bytes = 0;
+  FILE* stream = open_memstream(&text, &bytes);
+  if (stream == NULL) return false;
+  print(stream, node);
+  snprintf(path, sizeof(node_path), "%s/%s", node, name);
+  const bool is_there = fclose(stream) == 0 && (holds(path, text, bytes) || replace(node, path, text, bytes));
+  free(text);
+  return is_there;
 }
 
 static bool starts_with(const char* text, const char* start) {
   return strncmp(text, start, strlen(start)) == 0;
 }
 
-static const char* lead_in_proc(const char* path, bool writes, node_path room) {
+static const char* lead_in_proc(const char* path, bool only_writes, node_path room) {
   const char* name = path + strlen("/proc/");
   const char* node = NULL;
   const bool is_job = strcmp(name, "job") == 0;
   if ((is_job || strcmp(strrchr(path, '/'), "/task_is_app") == 0) && (node = node_folder()) != NULL) {
     /* What programs write there are hints on where their threads should run. */
-    if (writes) return "/dev/null";
+    if (only_writes) return "/dev/null";
     return write_file(node, is_job ? "job" : "task_is_app", is_job ? print_job : print_task_is_app, room)
                ? room
                : path;
   }
-  if (writes) return path;
   if (starts_with(name, "cray_xt") && (node = node_folder()) != NULL &&
       write_file(node, "cray_xt/nid", print_nid, room) &&
       write_file(node, "cray_xt/cname", print_cname, room))
@@ -103,10 +130,10 @@ static const char* lead_in_proc(const char* path, bool writes, node_path room) {
 }
 
 /* The C library declares that no path is null, yet answers one with an error, which the volatile keeps. */
-static const char* lead(const char* volatile path, bool writes, node_path room) {
+static const char* lead(const char* volatile path, bool only_writes, node_path room) {
   if (path == NULL || !starts_with(path, "/proc/")) return path;
   const int saved_errno = errno;
-  const char* found = lead_in_proc(path, writes, room);
+  const char* found = lead_in_proc(path, only_writes, room);
   errno = saved_errno;
   return found;
 }
@@ -121,7 +148,7 @@ static const char* lead(const char* volatile path, bool writes, node_path room) 
     return next arguments;                                \
   }
 
-#define FOR_WRITING(flags) (((flags)&O_ACCMODE) != O_RDONLY)
+#define FOR_WRITING(flags) (((flags)&O_ACCMODE) == O_WRONLY)
 
 #define OPEN(name, parameters, ...)                                                     \
   int name parameters {                                                                 \
@@ -145,8 +172,7 @@ static const char* lead(const char* volatile path, bool writes, node_path room) 
   LEAD(int, __open##large##_2, (const char* path, int flags), FOR_WRITING(flags), (path, flags))      \
   LEAD(int, __openat##large##_2, (int at, const char* path, int flags), FOR_WRITING(flags),           \
        (at, path, flags))                                                                             \
-  LEAD(FILE*, fopen##large, (const char* path, const char* mode), strpbrk(mode, "wa+") != NULL,       \
-       (path, mode))                                                                                  \
+  LEAD(FILE*, fopen##large, (const char* path, const char* mode), mode[0] != 'r', (path, mode))       \
   LEAD(int, stat##large, (const char* path, struct stat##large* status), false, (path, status))       \
   LEAD(int, lstat##large, (const char* path, struct stat##large* status), false, (path, status))      \
   LEAD(int, fstatat##large, (int at, const char* path, struct stat##large* status, int flags), false, \
@@ -160,5 +186,11 @@ LEAD(int, access, (const char* path, int mode), false, (path, mode))
 LEAD(int, eaccess, (const char* path, int mode), false, (path, mode))
 LEAD(int, euidaccess, (const char* path, int mode), false, (path, mode))
 LEAD(int, faccessat, (int at, const char* path, int mode, int flags), false, (at, path, mode, flags))
+LEAD(int, chdir, (const char* path), false, (path))
+LEAD(char*, realpath, (const char* path, char* to), false, (path, to))
+LEAD(ssize_t, getxattr, (const char* path, const char* name, void* to, size_t bytes), false,
+     (path, name, to, bytes))
+LEAD(ssize_t, lgetxattr, (const char* path, const char* name, void* to, size_t bytes), false,
+     (path, name, to, bytes))
 LEAD(DIR*, opendir, (const char* path), false, (path))
-LEAD(FILE*, setmntent, (const char* path, const char* mode), strpbrk(mode, "wa+") != NULL, (path, mode))
+LEAD(FILE*, setmntent, (const char* path, const char* mode), mode[0] != 'r', (path, mode))

@@ -9,6 +9,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
+#include <sys/statvfs.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -35,26 +36,27 @@ static long page_bytes_of(int fd) {
   return is_known ? page_bytes_at(path) : 0;
 }
 
-#define STATFS(name, Place, Status, page_bytes)                                     \
-  int name(Place place, struct Status* status) {                                    \
-    FIND_NEXT(name);                                                                \
-    const int result = next(place, status);                                         \
-    const long bytes = result == 0 ? page_bytes(place) : 0;                         \
-    if (bytes == 0) return result;                                                  \
-    const unsigned long blocks_per_page = (unsigned long)(bytes / status->f_bsize); \
-    if (blocks_per_page != 0) {                                                     \
-      status->f_blocks /= blocks_per_page;                                          \
-      status->f_bfree = status->f_bavail /= blocks_per_page;                        \
-    }                                                                               \
-    status->f_type = HUGETLBFS_MAGIC;                                               \
-    status->f_bsize = status->f_frsize = bytes;                                     \
-    return 0;                                                                       \
+#define STATFS(name, Place, Status, page_bytes, set_type)                             \
+  int name(Place place, struct Status* status) {                                      \
+    FIND_NEXT(name);                                                                  \
+    const int result = next(place, status);                                           \
+    const long bytes = result == 0 ? page_bytes(place) : 0;                           \
+    if (bytes == 0) return result;                                                    \
+    status->f_blocks = status->f_blocks * status->f_frsize / bytes;                   \
+    status->f_bfree = status->f_bavail = status->f_bavail * status->f_frsize / bytes; \
+    status->f_bsize = status->f_frsize = bytes;                                       \
+    (void)(set_type);                                                                 \
+    return 0;                                                                         \
   }
 
-STATFS(statfs, const char*, statfs, page_bytes_at)
-STATFS(statfs64, const char*, statfs64, page_bytes_at)
-STATFS(fstatfs, int, statfs, page_bytes_of)
-STATFS(fstatfs64, int, statfs64, page_bytes_of)
+#define STATFS_FAMILY(large)                                                                         \
+  STATFS(statfs##large, const char*, statfs##large, page_bytes_at, status->f_type = HUGETLBFS_MAGIC) \
+  STATFS(fstatfs##large, int, statfs##large, page_bytes_of, status->f_type = HUGETLBFS_MAGIC)        \
+  STATFS(statvfs##large, const char*, statvfs##large, page_bytes_at, 0)                              \
+  STATFS(fstatvfs##large, int, statvfs##large, page_bytes_of, 0)
+
+STATFS_FAMILY()
+STATFS_FAMILY(64)
 
 /* ---- What libugni has adopted ----
  * An allocator unmaps under its own locks, so the look at this table takes none. A span is free while it ends

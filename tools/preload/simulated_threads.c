@@ -11,6 +11,9 @@
 #include <unistd.h>
 
 #include "simulated_thread.h"
+#ifdef GNISIM_STATIC
+#include "nic_sim/host/thread_functions.h"
+#endif
 
 /* A thread's interest in a lock or a condition, or the thread itself for as long as it takes turns. */
 struct entry {

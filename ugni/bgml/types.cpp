@@ -7,14 +7,15 @@ namespace gnisim::bgml {
 namespace {
 
 // By BGML_Dt.
-#define GNISIM_BGML_TYPES(X)                                                                        \
-  X(signed char)                                                                                    \
-  X(unsigned char)                                                                                  \
-  X(short)                                                                                          \
-  X(unsigned short)                                                                                 \
-  X(int) X(unsigned) X(long) X(unsigned long) X(float) X(double) X(long double) X(int)              \
-      X(std::complex<float>) X(std::complex<double>) X(int32int32_t) X(int16int32_t) X(fp32int32_t) \
-          X(fp64int32_t) X(fp32fp32_t) X(fp64fp64_t)
+#define GNISIM_BGML_TYPES(X)                                                                              \
+  X(signed char)                                                                                          \
+  X(unsigned char)                                                                                        \
+  X(short)                                                                                                \
+  X(unsigned short)                                                                                       \
+  X(int)                                                                                                  \
+  X(unsigned) X(long) X(unsigned long) X(float) X(double) X(long double) X(int) X(std::complex<float>)    \
+      X(std::complex<double>) X(int32int32_t) X(int16int32_t) X(fp32int32_t) X(fp64int32_t) X(fp32fp32_t) \
+          X(fp64fp64_t)
 
 #define GNISIM_ROW(T) element_type<T>,
 constexpr std::array<ElementType, BGML_DT_COUNT> element_types = {GNISIM_BGML_TYPES(GNISIM_ROW)};

@@ -35,7 +35,11 @@ gaspi_return_t share_segment(const char* call, Runtime& runtime, gaspi_segment_i
   }
   const gaspi_return_t result = runtime.groups.run(group, meeting, deadline);
   if (result == GASPI_TIMEOUT) return result;
-  return std::exchange(runtime.creations[id], std::nullopt)->has_failed ? GASPI_ERROR : result;
+  const bool has_failed = std::exchange(runtime.creations[id], std::nullopt)->has_failed;
+  if (!has_failed && result == GASPI_SUCCESS) return result;
+  // The survivors of a death try again with the same id.
+  runtime.segments.remove(id);
+  return has_failed ? GASPI_ERROR : result;
 }
 
 }  // namespace

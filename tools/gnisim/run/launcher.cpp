@@ -76,8 +76,10 @@ void hand_to_mpi(Plan& plan) {
       library = mpi_used_by(command.words);
   }
   if (plan.options.mpi.value_or(library.kind) != library.kind) library = {*plan.options.mpi, ""};
-  if (plan.options.mpi == MpiKind::none) set_all({{protocol::no_mpi_variable, "1"}});
-  if (library.kind == MpiKind::none) return;
+  const bool starts_by_pmi = is_built_for_cray(library);
+  if (starts_by_pmi) set_all({{"PMI_NO_FORK", "1"}, {"OMPI_MCA_btl", "^tcp"}}, false);
+  if (plan.options.mpi == MpiKind::none || starts_by_pmi) set_all({{protocol::no_mpi_variable, "1"}});
+  if (library.kind == MpiKind::none || starts_by_pmi) return;
 
   Words words = mpi_launcher(library, std::exchange(plan.options.tag_output, false));
   Words shelter;

@@ -67,6 +67,23 @@ bool asks_for_static(const Words& words) {
       words, [](const std::string& word) { return word == "-static" || word == "-static-pie"; });
 }
 
+// A static program can preload no stand-ins. Stacks are taken by the table of frames, which it lacks unless
+// asked.
+Words static_flags(const Sdk& sdk, const Words& words) {
+  constexpr std::string_view stand_ins = "gnisim_stand_ins.o";
+  Words flags = {"@" + (sdk.lib / "gnisim_stand_ins.flags").string(),
+                 "@" + (sdk.lib / "gnisim_node_names.flags").string(),
+                 "-lstdc++",
+                 "-Xlinker",
+                 sdk.lib / "gnisim_node_names.a",
+                 "-Wl,--eh-frame-hdr",
+                 GNISIM_STATIC_FORK_FLAG};
+  // CMake's targets name them too.
+  if (std::ranges::none_of(words, [=](const std::string& word) { return word.ends_with(stand_ins); }))
+    flags.insert(flags.begin(), {"-Xlinker", sdk.lib / stand_ins});
+  return flags;
+}
+
 // CRAYPE_LINK_TYPE decides for an executable whose command does not.
 bool is_static_by_default(const Words& words) {
   constexpr std::array<std::string_view, 7> decides = {"-dynamic", "-shared",     "--shared", "-r",
@@ -123,18 +140,7 @@ int compile(Language language, const Words& given) {
     command.insert(command.end(), {"-L" + sdk.lib.string(), "-Wl,--push-state,--as-needed"});
     if (!is_static) command.insert(command.end(), {"-Xlinker", "-rpath", "-Xlinker", sdk.lib});
     for (const std::string_view library : sdk_libraries) command.push_back("-l" + std::string(library));
-    // A static program can preload no clocks. Stacks are taken by the table of frames, which it lacks unless
-    // asked.
-    const Words more = is_static ? Words{"@" + (sdk.lib / "gnisim_stand_ins.flags").string(),
-                                         "-Xlinker",
-                                         sdk.lib / "gnisim_stand_ins.o",
-                                         "@" + (sdk.lib / "gnisim_node_names.flags").string(),
-                                         "-lstdc++",
-                                         "-Xlinker",
-                                         sdk.lib / "gnisim_node_names.a",
-                                         "-Wl,--eh-frame-hdr",
-                                         GNISIM_STATIC_FORK_FLAG}
-                                 : mpi.link;
+    const Words more = is_static ? static_flags(sdk, words) : mpi.link;
     command.insert(command.end(), more.begin(), more.end());
     command.insert(command.end(), {"-lpthread", "-lm", "-Wl,--pop-state"});
   }

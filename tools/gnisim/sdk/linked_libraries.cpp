@@ -42,17 +42,23 @@ bool is_launcher(const std::string& word) {
          name == "orterun";
 }
 
+// Our own loader lists them, because the file may never have been meant to be run.
+std::vector<std::filesystem::path> libraries_of(const std::filesystem::path& file) {
+  std::vector<std::filesystem::path> libraries;
+  for (const std::string& listed :
+       split_at_blanks(output_of({loader_of("/proc/self/exe"), "--list", canonical(file)}))) {
+    if (listed.starts_with('/')) libraries.emplace_back(listed);
+  }
+  return libraries;
+}
+
 const std::vector<std::filesystem::path>& libraries_used_by(const Words& command) {
   static std::map<Words, std::vector<std::filesystem::path>> known;
   const auto [entry, is_new] = known.try_emplace(command);
   for (auto word = command.begin(); is_new && word != command.end() && !is_launcher(*word); ++word) {
     const auto program = find_program(*word);
     if (!program || loader_of(*program).empty()) continue;
-    // Our own loader lists the libraries, because a word may name a file that was never meant to be run.
-    for (const std::string& listed : split_at_blanks(
-             output_of({loader_of("/proc/self/exe"), "--list", std::filesystem::canonical(*program)}))) {
-      if (listed.starts_with('/')) entry->second.emplace_back(listed);
-    }
+    std::ranges::move(libraries_of(*program), std::back_inserter(entry->second));
   }
   return entry->second;
 }

@@ -1,5 +1,6 @@
 #include "tools/gnisim/sdk/mpi.hpp"
 
+#include <algorithm>
 #include <array>
 #include <filesystem>
 
@@ -42,6 +43,17 @@ MpiLibrary mpi_used_by(const Words& command) {
     if (name.starts_with("libmpi.so")) return {MpiKind::openmpi, library};
   }
   return {};
+}
+
+bool is_built_for_cray(const MpiLibrary& library) {
+  const std::filesystem::path path = library.path;
+  const auto is_of_alps = [](const std::filesystem::path& needed) {
+    return needed.filename().string().starts_with("libalpslli.");
+  };
+  // Its components are files of their own, or a part of the library.
+  return library.kind == MpiKind::openmpi && !path.empty() &&
+         (exists(path.parent_path() / "openmpi/mca_pmix_cray.so") ||
+          std::ranges::any_of(libraries_of(path), is_of_alps));
 }
 
 Words mpi_launcher(const MpiLibrary& library, bool tag_output) {

@@ -24,6 +24,8 @@ struct MpiLibrary {
 
 // The MPI that a command uses. Its arguments count too, for wrappers such as env and valgrind.
 MpiLibrary mpi_used_by(const Words& command);
+// Such a one starts by Cray's PMI, and so needs no launcher of its own.
+bool is_built_for_cray(const MpiLibrary& library);
 
 // The start of a command line that runs ranks on this host.
 Words mpi_launcher(const MpiLibrary& library, bool tag_output);
