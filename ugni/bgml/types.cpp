@@ -7,17 +7,13 @@ namespace gnisim::bgml {
 namespace {
 
 // By BGML_Dt.
-#define GNISIM_BGML_TYPES(X)                                                                              \
-  X(signed char)                                                                                          \
-  X(unsigned char)                                                                                        \
-  X(short)                                                                                                \
-  X(unsigned short)                                                                                       \
-  X(int)                                                                                                  \
-  X(unsigned) X(long) X(unsigned long) X(float) X(double) X(long double) X(int) X(std::complex<float>)    \
-      X(std::complex<double>) X(int32int32_t) X(int16int32_t) X(fp32int32_t) X(fp64int32_t) X(fp32fp32_t) \
-          X(fp64fp64_t)
+#define GNISIM_BGML_TYPES(X)                                                                     \
+  X(signed char), X(unsigned char), X(short), X(unsigned short), X(int), X(unsigned), X(long),   \
+      X(unsigned long), X(float), X(double), X(long double), X(int), X(std::complex<float>),     \
+      X(std::complex<double>), X(int32int32_t), X(int16int32_t), X(fp32int32_t), X(fp64int32_t), \
+      X(fp32fp32_t), X(fp64fp64_t)
 
-#define GNISIM_ROW(T) element_type<T>,
+#define GNISIM_ROW(T) element_type<T>
 constexpr std::array<ElementType, BGML_DT_COUNT> element_types = {GNISIM_BGML_TYPES(GNISIM_ROW)};
 
 // By BGML_Op, from BGML_MAX on.
@@ -49,5 +45,5 @@ Combiner find_combiner(const char* call, const BGML_Dt& type, const BGML_Op& op)
 
 }  // namespace gnisim::bgml
 
-#define GNISIM_SIZE(T) sizeof(T),
+#define GNISIM_SIZE(T) sizeof(T)
 unsigned BGML_DatatypeSize[] = {GNISIM_BGML_TYPES(GNISIM_SIZE)};

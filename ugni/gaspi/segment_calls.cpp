@@ -23,7 +23,7 @@ gaspi_return_t share_segment(const char* call, Runtime& runtime, gaspi_segment_i
   runtime.groups.require_ready(group, meeting);
   if (id >= runtime.creations.size() || !runtime.creations[id]) {
     runtime.segments.add(id, bound, size);
-    runtime.creations[id].emplace();
+    runtime.creations[id] = Runtime::Creation{};
   }
   Runtime::Creation& creation = *runtime.creations[id];
   const Groups::Members members = runtime.groups.members_of(group);
