@@ -40,6 +40,21 @@ void note_look() {
   slot->looks.store(slot->looks.load(std::memory_order_relaxed) + 1, std::memory_order_release);
 }
 
+// A thread that spins on plain memory keeps a core that it is given for a whole slice. Beside such threads,
+// one that yielded after every few polls would hardly run, although they may all be waiting for it.
+void yield_core(const Port& port) {
+  using namespace std::chrono_literals;
+  [[gnu::tls_model("initial-exec")]] static thread_local Clock::time_point keeps_core_until;
+  const Clock::time_point before = Clock::now();
+  if (before < keeps_core_until) return;
+  sched_yield();
+  const Clock::time_point after = Clock::now();
+  // A round among PEs that all yield takes less.
+  const Duration polite_round = 200us + 10us * static_cast<int>(port.job().node_of_pe.size());
+  if (after - before > polite_round)
+    keeps_core_until = after + std::min<Duration>((after - before) / 4, 250us);
+}
+
 void let_others_on(const Port& port, bool on_daemon) {
   if (is_simulated()) {
     if (!is_blocked()) note_look();
@@ -55,7 +70,7 @@ void let_others_on(const Port& port, bool on_daemon) {
   const uint32_t polls = ++this_thread.empty_polls;
   const bool crowded = spare_cores(port) < (on_daemon ? 1 : 0);
   if (polls % polls_per_endless_look == 0 || !is_blocked()) note_look();
-  if (polls % (crowded ? polls_when_crowded : polls_otherwise) == 0) sched_yield();
+  if (polls % (crowded ? polls_when_crowded : polls_otherwise) == 0) yield_core(port);
   if (polls % polls_per_lifeline_check == 0) check_lifeline();
 }
 
