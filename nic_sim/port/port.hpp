@@ -59,6 +59,7 @@ struct TurnState {
   uint32_t free_calls;
   uint32_t polls_at_last_wait;
   Clock::time_point last_clock_reading;
+  bool is_reading_clock;
   // What the clock read when the thread last had the turn.
   Clock::time_point computes_since;
   Stopwatch stopwatch;

@@ -129,10 +129,11 @@ bool pass_turn(Seat::Request request, Clock::time_point until, uint8_t traits, b
   pause_outside_watch();
   this_thread.turn.is_switching = true;
   // Finding a site may allocate, which must not happen in a signal handler or under a lock of the allocator.
-  // A leak check at the exit yields under those.
+  // A leak check at the exit yields under those, and allocators read clocks under them.
   Port& port = *Port::if_open();
   if ((request == wait || request == sleep || request == wake) && port.page().wants(ProcessPage::wakes) &&
-      (traits & (Seat::spinning | Seat::for_sibling)) == 0 && !this_thread.turn.is_exiting)
+      (traits & (Seat::spinning | Seat::for_sibling)) == 0 && !this_thread.turn.is_exiting &&
+      !this_thread.turn.is_reading_clock)
     without_cancel([&] { port.current_site(); });
   const uint32_t last_turn = simulated_time->turn;
   ask_for_turn(*this_thread.turn.seat, request, until, traits);

@@ -286,7 +286,9 @@ void count_clock_reading() {
   if (tick < shortest_wait) {
     is_timed() ? spend(tick) : move_clock(tick);
   } else {
+    turn.is_reading_clock = true;
     pass_turn(Seat::Request::wait, model_now() + tick, Seat::timed);
+    turn.is_reading_clock = false;
   }
   turn.last_clock_reading = model_now();
 }

@@ -181,3 +181,24 @@ int main(void) {
 END
     gnisim cc app.c -o app; gnisim run -n 1 --deterministic --timeout 50s ./app)");
 }
+
+TEST_CASE("reading a clock allocates nothing, since the program's allocator may be in any state",
+          "[unsanitized]") {
+  expect(R"(cat >app.c <<'END'
+#include <dmapp.h>
+#include <stdlib.h>
+#include <time.h>
+void* __libc_malloc(size_t);
+static volatile int is_reading;
+void* malloc(size_t bytes) { return is_reading ? (abort(), NULL) : __libc_malloc(bytes); }
+int main(void) {
+  struct timespec begin, now;
+  dmapp_init(NULL, NULL), clock_gettime(CLOCK_MONOTONIC, &begin);
+  is_reading = 1;
+  do clock_gettime(CLOCK_MONOTONIC, &now); while (now.tv_sec < begin.tv_sec + 2);
+  is_reading = 0;
+  return dmapp_finalize();
+}
+END
+    gnisim cc -g app.c -o app; gnisim explore -n 2 --seed 1 --runs 4 ./app)");
+}
