@@ -14,7 +14,8 @@ std::string project(const std::string& text) {
 }  // namespace
 
 TEST_CASE("the manual's project builds against a moved prefix, and CTest catches its race", "[unsanitized]") {
-  const auto ran = expect(R"sh(DESTDIR=$PWD/staged meson install -C $BUILD --no-rebuild --quiet
+  const auto ran =
+      expect(R"sh(unset LD_LIBRARY_PATH; DESTDIR=$PWD/staged meson install -C $BUILD --no-rebuild --quiet
     mv $(realpath $(dirname $(find staged -name aprun))/..) 'moved prefix'
     for mended in OFF ON; do
       cmake -S $SOURCE/docs/examples/cmake -B b "-DCMAKE_PREFIX_PATH=$PWD/moved prefix" -DMENDED=$mended >/dev/null

@@ -15,7 +15,7 @@ const std::string check_races = "$SOURCE/tools/gallery --seeds 0 ";
 
 TEST_CASE("each race of the table is found at both lines under three seeds, and no twin has one",
           "[unsanitized]") {
-  expect(check_races + "races");
+  expect(check_races + GENERATE("races", "shmem-races"));
 }
 
 TEST_CASE("SHMEM's verdicts are the same in real time", "[unsanitized]") {

@@ -33,14 +33,14 @@ TEST_CASE("a wrong option or rule is refused by name before anything starts") {
 }
 
 TEST_CASE("common slips get their cure") {
-  for (const auto& [command, says] :
-       {std::pair{"gnisim run -n 2 --fault delay 1ms true", "quote it"},
-        {"gnisim run -n 2 --fault drop p=1% true", "quote it"},
-        {"gnisim run -np 2 true", "the option is -n"},
-        {"gnisim stop lab", "goes after --daemon"},
-        {"aprun -n 2 --check true", "GNISIM_OPTIONS"},
-        {"gnisim -n 2 ./app", "gnisim run -n 4"},
-        {"gnisim run --fault 'refuse call=PMI_Barrier' true", "only those of uGNI, DMAPP and SHMEM can"}})
+  for (const auto& [command, says] : {std::pair{"gnisim run -n 2 --fault delay 1ms true", "quote it"},
+                                      {"gnisim run -n 2 --fault drop p=1% true", "quote it"},
+                                      {"gnisim run -np 2 true", "the option is -n"},
+                                      {"gnisim stop lab", "goes after --daemon"},
+                                      {"aprun -n 2 --check true", "GNISIM_OPTIONS"},
+                                      {"gnisim -n 2 ./app", "gnisim run -n 4"},
+                                      {"gnisim run --fault 'refuse call=PMI_Barrier' true",
+                                       "only those of uGNI, DMAPP, SHMEM and GASPI can"}})
     expect(command, 125, says);
   expect("touch app.c; gnisim run -n 2 ./app.c", 126, "compile it first");
   expect("ln -s /bin/true mpirun; gnisim run -n 2 ./mpirun", 0, "leave gnisim's -n out");

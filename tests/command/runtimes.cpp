@@ -35,6 +35,10 @@ TEST_CASE("a GASPI program recovers from a rank that dies at any time, and has t
          137);
 }
 
+TEST_CASE("each race of GASPI's table is found at both lines, and no twin has one", "[unsanitized]") {
+  expect("$SOURCE/tools/gallery --seeds 0 gaspi-races");
+}
+
 TEST_CASE("survivors make the segment that a death has kept them from making") {
   expect(build_text(R"(#include <unistd.h>
 #include "gaspi_gallery.h"
