@@ -39,7 +39,7 @@ static void print_mounts(FILE* to, const char* node) {
   copy_hosts("/proc/self/mounts", to);
   for (long megabytes = 2; megabytes <= 512; megabytes *= 2) {
     node_path folder;
-    char options[32];
+    char options[48];
     snprintf(options, sizeof options, "rw,pagesize=%ldM", megabytes);
     if (gnisim_node_huge_folder(megabytes << 20, folder))
       addmntent(to, &(struct mntent){"none", folder, "hugetlbfs", options, 0, 0});
