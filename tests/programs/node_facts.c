@@ -32,6 +32,11 @@ static void check_own_name(struct in_addr address) {
   printf("%s %s ", name, interfaces->ifa_name);
   assert(((struct sockaddr_in*)interfaces->ifa_addr)->sin_addr.s_addr == address.s_addr);
   freeifaddrs(interfaces);
+  struct ifreq rows[64];
+  struct ifconf list = {sizeof rows, {.ifcu_req = rows}};
+  assert(ioctl(socket(AF_INET, SOCK_DGRAM, 0), SIOCGIFCONF, &list) == 0 &&
+         list.ifc_len >= 2 * (int)sizeof *rows);
+  assert(strcmp(rows[0].ifr_name, "ipogif0") == 0 && strcmp(rows[1].ifr_name, "lo") == 0);
 #ifndef WITHOUT_NAMES
   struct addrinfo* found = NULL;
   assert(getaddrinfo(name, "0", &(struct addrinfo){.ai_family = AF_INET}, &found) == 0);

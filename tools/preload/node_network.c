@@ -77,12 +77,28 @@ static bool describe(unsigned long request, struct ifreq* interface) {
   return true;
 }
 
+/* As getifaddrs does. With no buffer the caller asks for the length of the list. */
+static int list_interfaces(int (*host_ioctl)(int, unsigned long, ...), int fd, struct ifconf* list) {
+  const int row = sizeof(struct ifreq);
+  if (list->ifc_req != NULL && list->ifc_len < row) return host_ioctl(fd, SIOCGIFCONF, list);
+  struct ifconf rest = {list->ifc_len - row, {.ifcu_req = list->ifc_req != NULL ? list->ifc_req + 1 : NULL}};
+  if (host_ioctl(fd, SIOCGIFCONF, &rest) != 0) return -1;
+  list->ifc_len = rest.ifc_len + row;
+  if (list->ifc_req == NULL) return 0;
+  *list->ifc_req = (struct ifreq){0};
+  memcpy(list->ifc_req->ifr_name, interface_name, sizeof interface_name);
+  describe(SIOCGIFADDR, list->ifc_req);
+  return 0;
+}
+
 int ioctl(int fd, unsigned long request, ...) {
   FIND_NEXT(ioctl);
   va_list rest;
   va_start(rest, request);
   void* argument = va_arg(rest, void*);
   va_end(rest);
+  if (request == SIOCGIFCONF && argument != NULL && own_name() != NULL)
+    return list_interfaces(next, fd, argument);
   return describe(request, argument) ? 0 : next(fd, request, argument);
 }
 
