@@ -61,4 +61,24 @@ void copy_once(std::byte* to, const std::byte* from, size_t bytes) {
   copy_from_width<1, 16>(to, from, to + bytes);
 }
 
+void copy_bulk_once(std::byte* to, const std::byte* from, size_t bytes) {
+#if defined(__x86_64__)
+  // A string instruction fills cache lines without reading them first, but in any order. Some processors
+  // take many times as long if the two ranges lie differently in their lines.
+  constexpr size_t line = 64;
+  constexpr size_t tail = 4096;
+  const uintptr_t distance = reinterpret_cast<uintptr_t>(to) - reinterpret_cast<uintptr_t>(from);
+  if (distance % line == 0 && distance >= bytes && -distance >= bytes) {
+    const size_t head = -reinterpret_cast<uintptr_t>(to) % line;
+    copy_once(to, from, head);
+    to += head;
+    from += head;
+    size_t words = (bytes - head - tail) / line * (line / sizeof(uint64_t));
+    bytes -= head + words * sizeof(uint64_t);
+    asm volatile("rep movsq" : "+D"(to), "+S"(from), "+c"(words) : : "memory");
+  }
+#endif
+  copy_once(to, from, bytes);
+}
+
 }  // namespace gnisim::engine

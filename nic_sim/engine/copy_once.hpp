@@ -9,4 +9,9 @@ namespace gnisim::engine {
 // No store splits an aligned word of the destination. The two ranges may overlap.
 void copy_once(std::byte* to, const std::byte* from, size_t bytes);
 
+inline constexpr size_t bulk_bytes_min = size_t{32} << 10;
+// The same for at least that many bytes, whose packets may pass each other. The last page still comes last,
+// since many programs poll it.
+void copy_bulk_once(std::byte* to, const std::byte* from, size_t bytes);
+
 }  // namespace gnisim::engine

@@ -38,13 +38,14 @@ template <class Word>
 }
 
 [[gnu::always_inline]] inline void move_directly(bool to_remote, std::byte* local, std::byte* remote,
-                                                 uint64_t bytes) {
+                                                 uint64_t bytes, Order order = Order::strict) {
   if (is_word(address_of(remote), bytes)) {
     bytes == 8 ? move_word<uint64_t>(to_remote, local, remote)
                : move_word<uint32_t>(to_remote, local, remote);
   } else if (bytes != 0) {
     memory_tools::check_access(local, bytes, !to_remote);
-    to_remote ? copy_once(remote, local, bytes) : copy_once(local, remote, bytes);
+    const auto copy = bytes >= bulk_bytes_min && order != Order::strict ? copy_bulk_once : copy_once;
+    to_remote ? copy(remote, local, bytes) : copy(local, remote, bytes);
   }
 }
 
@@ -77,7 +78,7 @@ inline Outcome outcome_of(Reach reach, Phase phase) {
     move_pieces_directly(transaction, local, remote, route.offsets);
     return {};
   }
-  move_directly(transaction.action == Action::put, local, remote, transaction.length);
+  move_directly(transaction.action == Action::put, local, remote, transaction.length, transaction.order);
   if (transaction.has(Transaction::sync_flag)) {
     uint64_t flag = transaction.second;
     std::atomic_thread_fence(std::memory_order_release);
