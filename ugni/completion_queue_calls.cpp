@@ -344,5 +344,6 @@ gni_return_t GNI_GetCompleted(gni_cq_handle_t cq_hndl, gni_cq_entry_t event_data
   } else {
     request->events_left = left;
   }
+  port::skip_own_work();
   return result;
 }

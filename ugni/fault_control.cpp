@@ -1,6 +1,7 @@
 // The calls of gnisim.h that are about rules.
 #include <gnisim.h>
 
+#include "nic_sim/port/costs.hpp"
 #include "nic_sim/port/diagnostics.hpp"
 #include "ugni/entry.hpp"
 
@@ -43,6 +44,8 @@ int gnisim_refusal(const char* call, int pe, uint64_t bytes) {
   if (call == nullptr || !port::may_be_refused()) return 0;
   return static_cast<int>(port::refusal(call, nullptr, {pe < 0 ? no_pe : static_cast<Pe>(pe), {}, bytes}));
 }
+
+void gnisim_call_return() { port::skip_own_work(); }
 
 const volatile uint32_t* gnisim_refusal_word() {
   return reinterpret_cast<const volatile uint32_t*>(port::refusal_word.load());

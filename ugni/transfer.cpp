@@ -3,6 +3,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "nic_sim/port/costs.hpp"
+
 namespace gnisim::ugni {
 namespace {
 
@@ -142,6 +144,7 @@ gni_return_t launch(const char* call, gni_ep& endpoint, gni_cq* queue, gni_post_
     if (event_count == 2) queue->add_source_entry(entry);
     if (event_count != 0)
       queue->add_source_entry(entry | cq_entry::RemoteOverrun::of(remote_overrun ? 1 : 0));
+    port::skip_own_work();
     return GNI_RC_SUCCESS;
   }
   Descriptor completion;

@@ -1,5 +1,6 @@
 #include "nic_sim/port/costs.hpp"
 
+#include "nic_sim/port/loop_proof.hpp"
 #include "nic_sim/port/program_state.hpp"
 #include "nic_sim/port/wait_log.hpp"
 
@@ -45,6 +46,11 @@ void count_pages(uint64_t bytes, double protocol::Costs::*rate) {
     }
   }
   turn.stopwatch.start();
+}
+
+void skip_own_simulated_work() {
+  leave_out_own_stores();
+  if (counts_computation()) this_thread.turn.stopwatch.start();
 }
 
 void count_registration(uint64_t bytes) { count_pages(bytes, &protocol::Costs::register_rate); }

@@ -1,6 +1,7 @@
 #include "nic_sim/port/drive.hpp"
 
 #include "nic_sim/host/clock.hpp"
+#include "nic_sim/port/outside_watch.hpp"
 #include "nic_sim/port/turns.hpp"
 
 namespace gnisim::port {
@@ -33,10 +34,12 @@ engine::Outcome Port::carry_out_by_copying(Transaction transaction, Target targe
   using Kind = engine::Run::Kind;
   if (confined_.load(std::memory_order_relaxed)) return {engine::Outcome::Kind::refused};
   const RegionEntry& entry = target.entry;
+  if (is_outside_watched()) pause_outside_watch();
   const engine::Outcome outcome = carry_out<Effort::full>(
       transaction, target,
       {entry.address, entry.length, entry.segment.serial != 0 ? Kind::unmapped : Kind::private_memory},
       offsets);
+  resume_outside_watch();
   if (outcome.kind == engine::Outcome::Kind::refused) confined_.store(true, std::memory_order_relaxed);
   return outcome;
 }

@@ -46,7 +46,6 @@ struct TurnState {
   Clock::time_point repeating_since;
   uint64_t repeats;
   uint64_t repeats_at_next_wait;
-  uint64_t repeats_through_daemon;
   // The last that it has looked up.
   SiteId site;
   SpinHabit spin_habit;

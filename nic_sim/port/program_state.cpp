@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdio>
 #include <cstdlib>
 #include <span>
@@ -45,6 +46,16 @@ uint64_t print_of(Range range) {
   return std::hash<std::string_view>()({reinterpret_cast<const char*>(range.start), range.end - range.start});
 }
 
+[[gnu::no_sanitize("address", "thread")]] uint64_t sum_of_words(Range range) {
+  uint64_t sum = 0;
+  for (uint64_t address = range.start; address < range.end; address += sizeof(uint64_t)) {
+    // A fresh page of zeros adds nothing.
+    if (const uint64_t word = *reinterpret_cast<const uint64_t*>(address))
+      sum += Dice(word + std::rotl(address, 32)).bits();
+  }
+  return sum;
+}
+
 // Adds the pages of a mapping that are in memory. Reading the others would bring them in.
 class MemoryPrint {
  public:
@@ -68,10 +79,8 @@ class MemoryPrint {
     if (is_in_own_module(reinterpret_cast<const void*>(start))) return;
     const uint64_t end = start + page_bytes_;
     const Range own = range_of(this_thread);
-    sum_ += Dice(print_of({start, std::clamp(own.start, start, end)}))
-                .about(print_of({std::clamp(own.end, start, end), end}))
-                .about(start)
-                .bits();
+    sum_ += sum_of_words({start, std::clamp(own.start, start, end)}) +
+            sum_of_words({std::clamp(own.end, start, end), end});
     bytes_ += page_bytes_;
   }
 
@@ -120,7 +129,7 @@ bool is_in_own_module(const void* address) {
          });
 }
 
-std::optional<uint64_t> print_of_caller() {
+std::optional<Caller> find_caller() {
   const auto look = [](_Unwind_Context* frame, void* argument) {
   // By their numbers in DWARF.
 #if defined(__x86_64__)
@@ -136,15 +145,15 @@ std::optional<uint64_t> print_of_caller() {
     if (stack.end - stack.start > stack_bytes_max) return _URC_END_OF_STACK;
     Dice print = Dice(place).about(print_of(stack));
     for (const int number : kept_registers) print = print.about(_Unwind_GetGR(frame, number));
-    *static_cast<std::optional<uint64_t>*>(argument) = print.bits();
+    *static_cast<std::optional<Caller>*>(argument) = {place, print.bits()};
     return _URC_END_OF_STACK;
   };
-  std::optional<uint64_t> print;
-  _Unwind_Backtrace(look, &print);
-  return print;
+  std::optional<Caller> caller;
+  _Unwind_Backtrace(look, &caller);
+  return caller;
 }
 
-std::optional<uint64_t> print_of_memory(MallocHeap heap) {
+std::optional<uint64_t> print_of_memory() {
   const std::span<char> maps = read_maps();
   if (maps.empty()) return std::nullopt;
   MemoryPrint print;
@@ -154,9 +163,7 @@ std::optional<uint64_t> print_of_memory(MallocHeap heap) {
     Range mapping{std::strtoul(&maps[at], &rest, 16)};
     mapping.end = std::strtoul(rest + 1, &rest, 16);
     const std::string_view line = rest;
-    if (!line.starts_with(" rw") || line.ends_with("[stack]") || is_shared_with_daemon(mapping) ||
-        (heap == MallocHeap::is_left_out && line.ends_with("[heap]")))
-      continue;
+    if (!line.starts_with(" rw") || line.ends_with("[stack]") || is_shared_with_daemon(mapping)) continue;
     // Another program may write to a shared file.
     const bool is_foreign = line[4] == 's' && line.find("/memfd:") == std::string_view::npos;
     if (is_foreign || !print.add(mapping)) return std::nullopt;

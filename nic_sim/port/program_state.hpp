@@ -11,11 +11,16 @@ namespace gnisim::port {
 void find_own_modules();
 bool is_in_own_module(const void* address);
 
-// Of the place of the call, the registers that outlast it, and the stack above it.
-std::optional<uint64_t> print_of_caller();
+struct Caller {
+  // The address to which the program's call returns.
+  uint64_t place;
+  // Of that, the registers that outlast the call, and the stack above it.
+  uint64_t print;
+};
+std::optional<Caller> find_caller();
 
-enum class MallocHeap : uint8_t { counts, is_left_out };
-// Of all else that the program can write. It gives nothing if that is too much to read.
-std::optional<uint64_t> print_of_memory(MallocHeap heap);
+// Of all else that the program can write, or nothing if that is too much to read. It is a sum over the words,
+// so the difference of two prints depends only on the words that have changed.
+std::optional<uint64_t> print_of_memory();
 
 }  // namespace gnisim::port

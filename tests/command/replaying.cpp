@@ -84,6 +84,42 @@ TEST_CASE("a polling loop that counts its tries is none, wherever it counts") {
   expect("gnisim run -n 2 --deterministic $programs/polls " + way + ' ' + memory);
 }
 
+TEST_CASE("nor is one that polls through the daemon, and counts among gnisim's own counters") {
+  expect("gnisim run -n 2 --deterministic --no-bypass $programs/polls get malloc");
+}
+
+TEST_CASE("an endless loop of transfers is a deadlock in each interface", "[unsanitized]") {
+  if (!test::has("[ $(uname -m) = x86_64 ]", "x86-64, to prove a loop endless")) return;
+  const std::string program = GENERATE(R"(#include "shmem_gallery.h"
+int main(void) {
+  long* words = start();
+  while (me == 0 && shmem_long_atomic_compare_swap(words, 1, 2, 1) != 1) {}
+  return finish();
+})",
+                                       R"(#include "gaspi_gallery.h"
+int main(void) {
+  long* words = start();
+  while (me == 0 && words[0] == 0) {
+    gaspi_read(0, 0, 1, 0, 0, WORD, 0, GASPI_BLOCK);
+    gaspi_wait(0, GASPI_BLOCK);
+  }
+  return finish();
+})",
+                                       R"(#include "../pair.h"
+int main(void) {
+  connect_pair();
+  gni_post_descriptor_t get = describe(GNI_POST_FMA_GET, 0);
+  get.cq_mode = GNI_CQMODE_GLOBAL_EVENT;
+  while (own.rank == 0 && own.memory[0] == 0) {
+    GNI_PostFma(endpoint, &get);
+    outcome();
+  }
+  return finish();
+})");
+  const std::string options = GENERATE("--deterministic", "--chaos --seed 2");
+  expect(build_text(program) + "gnisim run -n 2 " + options + " ./app", 124, "the job is deadlocked");
+}
+
 TEST_CASE("patience ends a job that makes no progress, and a timeout one whose transfer is held") {
   expect("gnisim run -n 2 --patience 10ms $programs/polls sleep stack", 124,
          "has worked for 10ms without progress");

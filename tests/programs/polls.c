@@ -51,7 +51,7 @@ int main(int count, char** arguments) {
   } ways[] = {{"yield", by_yield, 400000},
               {"sleep", by_sleep, 5000},
               {"test", by_test, 400000},
-              {"get", by_get, 400000},
+              {"get", by_get, 200000},
               {"swap", by_swap, 400000}};
   if (count < 2 || dmapp_init(NULL, NULL) != DMAPP_RC_SUCCESS) return 2;
   dmapp_get_jobinfo(&job);

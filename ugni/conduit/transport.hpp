@@ -36,8 +36,9 @@ struct Operation {
 
   // For the thread that has seen it complete, if the transport may hold it for longer.
   void retire() {
-    gnisim_operation_retire(&mark);
+    const gnisim_operation_t retired = mark;
     mark.id = 0;
+    gnisim_operation_retire(&retired);
   }
 
   const char* call;

@@ -62,11 +62,15 @@ template <class Body>
   Runtime* runtime = Runtime::current.load();
   if (runtime == nullptr) [[unlikely]]
     return explain(call, GASPI_ERR_NOINIT, "GASPI is not running; call gaspi_proc_init first");
-  if (*runtime->refusal_word != 0) [[unlikely]] {
+  const bool is_watched = *runtime->refusal_word != 0;
+  if (is_watched) [[unlikely]] {
     if (const gaspi_return_t code = refusal(call, target); code != GASPI_SUCCESS) return code;
   }
-  return guarded(
+  const gaspi_return_t result = guarded(
       call, [&]() __attribute__((always_inline)) { return body(*runtime); });
+  if (is_watched) [[unlikely]]
+    gnisim_call_return();
+  return result;
 }
 
 // The same for one that may wait. The body also gets the deadline.

@@ -30,6 +30,10 @@ int gnisim_refusal(const char* call, int pe, uint64_t bytes);
 /* A word that is 0 while no call need ask gnisim_refusal. It is valid until the process forks. */
 const volatile uint32_t* gnisim_refusal_word(void);
 
+/* While that word is not 0, a runtime may call this as it returns to the program. A simulated run then takes
+ * nothing that the call has done for the program's own work. */
+void gnisim_call_return(void);
+
 /* ---- Memory ---- */
 
 /* Maps zeroed memory that peers can map too, so that transfers to it need no system call. It costs
