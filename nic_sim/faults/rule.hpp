@@ -23,9 +23,9 @@ enum class Part : uint8_t {
   source,  // Everything, and the source buffer is read as late as the interface allows.
   remote,  // Everything but the local event.
   head,    // All packets but the last.
-  middle,
-  tail,
-  event,  // The remote event and the completion.
+  middle,  // All but the first and the last.
+  tail,    // All but the first.
+  event,   // The remote event and the completion.
   completion,
 };
 inline constexpr std::array<std::string_view, 8> part_names = {"all",    "source", "remote", "head",
