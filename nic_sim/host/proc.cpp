@@ -59,6 +59,13 @@ ProcessStatus status_in(const std::string& folder) {
 
 ProcessStatus process_status(pid_t pid) { return status_in("/proc/" + std::to_string(pid)); }
 
+bool is_traced() {
+  constexpr std::string_view field = "TracerPid:\t";
+  const std::string status = read_file("/proc/self/status");
+  const size_t at = status.find(field);
+  return at != std::string::npos && status[at + field.size()] != '0';
+}
+
 bool has_posix_timer(pid_t process) {
   return !read_file("/proc/" + std::to_string(process) + "/timers").empty();
 }

@@ -38,6 +38,8 @@ ProcessStatus thread_status(pid_t process, pid_t thread);
 std::vector<pid_t> threads_of(pid_t process);
 std::vector<int> descriptors_of(pid_t process);
 bool has_posix_timer(pid_t process);
+// Of the calling process, as by a debugger.
+bool is_traced();
 // Empty if it is no link.
 std::string link_target(const std::string& path);
 // Opening a process's memory takes the same right.

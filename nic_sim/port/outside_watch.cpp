@@ -4,7 +4,6 @@
 #include <ucontext.h>
 
 #include <csignal>
-#include <string>
 
 #include "nic_sim/host/memory_tools.hpp"
 #include "nic_sim/host/proc.hpp"
@@ -42,8 +41,7 @@ bool may_trap() {
   struct sigaction action {};
   sigaction(SIGSYS, nullptr, &action);
   return action.sa_handler == SIG_DFL && sigismember(&blocked, SIGSYS) == 0 &&
-         sigismember(&blocked, SIGSEGV) == 0 && !memory_tools::is_under_valgrind() &&
-         read_file("/proc/self/status").find("TracerPid:\t0\n") != std::string::npos;
+         sigismember(&blocked, SIGSEGV) == 0 && !memory_tools::is_under_valgrind() && !is_traced();
 }
 
 }  // namespace

@@ -75,7 +75,8 @@ Port::Port(protocol::Client client, const Invitation& invitation, protocol::Atta
   hold_lifeline(std::move(fds.at(lifeline_file)), pe_, *page_,
                 invitation.is_bare ? invitation.socket_path : "");
   if (fds.size() > error_file) write_past_launcher(fds[output_file], fds[error_file]);
-  if (job_.shows_crashes) show_crashes();
+  // A debugger shows a crash itself, and would stop twice for it. The checker needs the last accesses.
+  if (job_.shows_crashes && (job_.checks || !is_traced())) show_crashes();
   export_job(invitation, job_);
   if (own_job_ && job_.node_of_pe.size() > 1 && has_mpi() && getenv(protocol::no_mpi_variable) == nullptr) {
     say("this program uses MPI, which its command did not show, so each PE would be an MPI job of its own; "

@@ -102,6 +102,16 @@ void JobProcesses::signal_all(int signal) const {
   for (const auto& [pid, pe] : running_) kill(pid, signal);
 }
 
+void JobProcesses::signal_all_but_debugger(int signal) const {
+  for (const auto& [pid, pe] : running_) {
+    if (!is_debugged(pe)) {
+      kill(pid, signal);
+    } else if (signal == SIGTERM) {
+      for (const pid_t program : children_of(pid)) kill(program, signal);
+    }
+  }
+}
+
 void JobProcesses::kill_orphans() const {
   // The children of each orphan become ours when it dies, so the search repeats until it finds none.
   for (bool found = true; std::exchange(found, false);) {

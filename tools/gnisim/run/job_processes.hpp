@@ -39,6 +39,8 @@ class JobProcesses {
   std::optional<PeExit> reap(pid_t pid);
   void kill_pe(Pe pe) const;
   void signal_all(int signal) const;
+  // The debugger stays, and shows where its PE was. That PE alone gets SIGTERM, and nothing else.
+  void signal_all_but_debugger(int signal) const;
   // Kills what the job's processes have started and left behind.
   void kill_orphans() const;
 

@@ -490,10 +490,16 @@ void Supervisor::fail_by_own_error() {
 void Supervisor::end_job(int status) {
   is_ending_ = true;
   if (!has_culprit_ || verdict_.is_own_error || interruption_ != 0) verdict_.status = status;
-  processes_.signal_all(SIGTERM);
-  processes_.signal_all(SIGCONT);
+  // Whoever sits in gdb has come for just that failure.
+  const bool keeps_debugger =
+      has_culprit_ && !verdict_.is_own_error && interruption_ == 0 && !plan_.options.timeout;
+  const auto send = [this, keeps_debugger](int signal) {
+    keeps_debugger ? processes_.signal_all_but_debugger(signal) : processes_.signal_all(signal);
+  };
+  send(SIGTERM);
+  send(SIGCONT);
   set_timer(kill_timer_, Clock::now() + (processes_.are_pes() ? kill_grace : launcher_kill_grace),
-            [this] { processes_.signal_all(SIGKILL); });
+            [send] { send(SIGKILL); });
 }
 
 }  // namespace
