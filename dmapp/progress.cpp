@@ -44,6 +44,7 @@ void Progress::run_callbacks() {
   const std::unique_lock lock(callbacks_mutex_, std::try_to_lock);
   // A callback may itself block in DMAPP, and must not be entered again from there.
   if (!lock || std::exchange(running_callbacks_, true)) return;
+  gnisim_call_return();
   // NOLINTNEXTLINE(modernize-loop-convert): a callback may change the list
   for (size_t index = 0; index < callbacks_.size(); ++index) {
     const auto [callback, data] = callbacks_[index];

@@ -3,6 +3,7 @@
 
 #include "nic_sim/port/costs.hpp"
 #include "nic_sim/port/diagnostics.hpp"
+#include "nic_sim/port/loop_proof.hpp"
 #include "ugni/entry.hpp"
 
 using namespace gnisim;
@@ -45,7 +46,10 @@ int gnisim_refusal(const char* call, int pe, uint64_t bytes) {
   return static_cast<int>(port::refusal(call, nullptr, {pe < 0 ? no_pe : static_cast<Pe>(pe), {}, bytes}));
 }
 
-void gnisim_call_return() { port::skip_own_work(); }
+void gnisim_call_return() {
+  port::skip_own_work();
+  port::note_program_runs();
+}
 
 const volatile uint32_t* gnisim_refusal_word() {
   return reinterpret_cast<const volatile uint32_t*>(port::refusal_word.load());

@@ -7,6 +7,7 @@
 #include "nic_sim/engine/mover.hpp"
 #include "nic_sim/host/memory_tools.hpp"
 #include "nic_sim/port/mappable_memory.hpp"
+#include "nic_sim/port/outside_watch.hpp"
 
 namespace gnisim::port {
 namespace {
@@ -55,6 +56,7 @@ bool may_overlap(const Transaction& first, const Transaction& second) {
 }  // namespace
 
 void BufferWatch::open(Descriptor& descriptor, Address buffer, bool may_poison) {
+  const OwnSystemCalls own;
   Entry entry{0, descriptor.site, descriptor.transaction};
   Transaction& local = entry.transaction;
   local.local_offset = raw(buffer);
@@ -83,6 +85,7 @@ void BufferWatch::open(Descriptor& descriptor, Address buffer, bool may_poison) 
 }
 
 BufferWatch::Closed BufferWatch::close(uint64_t operation) {
+  const OwnSystemCalls own;
   Closed closed;
   const std::lock_guard lock(mutex_);
   while (const auto extracted = by_operation_.extract(operation)) {

@@ -10,6 +10,7 @@
 #include "nic_sim/port/diagnostics.hpp"
 #include "nic_sim/port/drive.hpp"
 #include "nic_sim/port/executable.hpp"
+#include "nic_sim/port/loop_proof.hpp"
 #include "nic_sim/port/wait.hpp"
 
 namespace gnisim::port {
@@ -125,6 +126,7 @@ void Port::send_notes(std::span<const gnisim_note> notes) {
   const uint64_t tail = publish();
   lock.unlock();
   if (must_wait) poll_until([&] { return page_->ring_head.load(std::memory_order_acquire) >= tail; });
+  leave_out_own_stores();
 }
 
 bool Port::drive_checked(const Transaction& transaction, const uint64_t* offsets) {
@@ -151,6 +153,7 @@ bool Port::drive_checked(const Transaction& transaction, const uint64_t* offsets
   std::byte* behind = append(record);
   if (offsets != nullptr) std::memcpy(behind, offsets, offsets_bytes(record));
   publish();
+  leave_out_own_stores();
   return true;
 }
 

@@ -34,12 +34,11 @@ engine::Outcome Port::carry_out_by_copying(Transaction transaction, Target targe
   using Kind = engine::Run::Kind;
   if (confined_.load(std::memory_order_relaxed)) return {engine::Outcome::Kind::refused};
   const RegionEntry& entry = target.entry;
-  if (is_outside_watched()) pause_outside_watch();
+  const OwnSystemCalls own;
   const engine::Outcome outcome = carry_out<Effort::full>(
       transaction, target,
       {entry.address, entry.length, entry.segment.serial != 0 ? Kind::unmapped : Kind::private_memory},
       offsets);
-  resume_outside_watch();
   if (outcome.kind == engine::Outcome::Kind::refused) confined_.store(true, std::memory_order_relaxed);
   return outcome;
 }

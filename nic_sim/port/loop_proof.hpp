@@ -4,9 +4,9 @@
 // registers, stack and memory, and has asked nothing of the kernel or a clock in between, only another PE can
 // get it out. The proof changes nothing that the program or the simulation can see.
 //
-// Our calls move counters of their own, which lie in malloc's heap among the program's, so the proof leaves
-// out what is stored within a call. Its last few stores may still count. The proof therefore asks only that
-// two rounds change memory alike, which a count never does.
+// Our calls move counters of their own, which lie in malloc's heap among the program's. After many tries the
+// proof leaves out what is stored there within a call. Its last few stores may still count, so it then asks
+// only that two rounds change that heap alike, which a count never does.
 #pragma once
 
 #include "nic_sim/state/turn_layout.hpp"
@@ -17,6 +17,8 @@ namespace gnisim::port {
 void look_at_loop(Seat& seat, uint32_t suspicion, const void* caller);
 // What has been stored since the thread entered its call was our own doing.
 void leave_out_own_stores();
+// What is stored from now on is not, although the call may go on.
+void note_program_runs();
 // The thread has done what no endless loop does, or the suspicion is over.
 void drop_loop_proof();
 

@@ -11,6 +11,14 @@ bool is_outside_watched();
 // Our own system calls are made while the watch is paused, as it is at first.
 void pause_outside_watch();
 void resume_outside_watch();
+// Pauses it for as long as this object lives. These do not nest.
+struct OwnSystemCalls {
+  OwnSystemCalls() {
+    if (is_outside_watched()) pause_outside_watch();
+  }
+  OwnSystemCalls(const OwnSystemCalls&) = delete;
+  ~OwnSystemCalls() { resume_outside_watch(); }
+};
 // Gives whether anything was noticed.
 bool end_outside_watch();
 

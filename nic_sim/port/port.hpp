@@ -46,6 +46,7 @@ struct TurnState {
   Clock::time_point repeating_since;
   uint64_t repeats;
   uint64_t repeats_at_next_wait;
+  uint64_t repeated_transfers;
   // The last that it has looked up.
   SiteId site;
   SpinHabit spin_habit;

@@ -57,36 +57,35 @@ uint64_t print_of(Range range) {
 }
 
 // Adds the pages of a mapping that are in memory. Reading the others would bring them in.
-class MemoryPrint {
+class PageReader {
  public:
-  bool add(Range mapping) {
+  bool add(Range mapping, uint64_t& sum) {
     static std::array<unsigned char, 4096> is_resident;
     mapping.end = std::min(mapping.end, mapping.start + mapping_bytes_seen);
     for (uint64_t start = mapping.start; start < mapping.end; start += is_resident.size() * page_bytes_) {
       const uint64_t pages = std::min<uint64_t>(is_resident.size(), (mapping.end - start) / page_bytes_);
       if (mincore(reinterpret_cast<void*>(start), pages * page_bytes_, is_resident.data()) != 0) return false;
       for (uint64_t page = 0; page < pages; ++page) {
-        if ((is_resident[page] & 1) != 0) add_page(start + page * page_bytes_);
+        if ((is_resident[page] & 1) != 0) sum += sum_of_page(start + page * page_bytes_);
       }
       if (bytes_ > resident_bytes_max) return false;
     }
     return true;
   }
-  uint64_t bits() const { return sum_; }
 
  private:
-  void add_page(uint64_t start) {
-    if (is_in_own_module(reinterpret_cast<const void*>(start))) return;
-    const uint64_t end = start + page_bytes_;
-    const Range own = range_of(this_thread);
-    sum_ += sum_of_words({start, std::clamp(own.start, start, end)}) +
-            sum_of_words({std::clamp(own.end, start, end), end});
+  uint64_t sum_of_page(uint64_t start) {
+    if (is_in_own_module(reinterpret_cast<const void*>(start))) return 0;
     bytes_ += page_bytes_;
+    const auto on_page = [&](Range range) {
+      return Range{std::max(range.start, start), std::min(range.end, start + page_bytes_)};
+    };
+    return sum_of_words({start, start + page_bytes_}) - sum_of_words(on_page(range_of(this_thread))) -
+           sum_of_words(on_page(range_of(*Port::if_open())));
   }
 
   uint64_t page_bytes_ = static_cast<uint64_t>(getpagesize());
   uint64_t bytes_ = 0;
-  uint64_t sum_ = 0;
 };
 
 // Each line ends with a NUL. It is empty if the text is too long.
@@ -153,9 +152,10 @@ std::optional<Caller> find_caller() {
   return caller;
 }
 
-std::optional<uint64_t> print_of_memory() {
+std::optional<MemoryPrint> print_of_memory() {
   const std::span<char> maps = read_maps();
   if (maps.empty()) return std::nullopt;
+  PageReader reader;
   MemoryPrint print;
   for (size_t at = 0; at < maps.size(); at += std::strlen(&maps[at]) + 1) {
     // As in "1000-2000 rw-p 00000000 00:00 0 [heap]".
@@ -166,9 +166,10 @@ std::optional<uint64_t> print_of_memory() {
     if (!line.starts_with(" rw") || line.ends_with("[stack]") || is_shared_with_daemon(mapping)) continue;
     // Another program may write to a shared file.
     const bool is_foreign = line[4] == 's' && line.find("/memfd:") == std::string_view::npos;
-    if (is_foreign || !print.add(mapping)) return std::nullopt;
+    if (is_foreign || !reader.add(mapping, line.ends_with("[heap]") ? print.malloc_heap : print.rest))
+      return std::nullopt;
   }
-  return print.bits();
+  return print;
 }
 
 }  // namespace gnisim::port

@@ -19,8 +19,12 @@ struct Caller {
 };
 std::optional<Caller> find_caller();
 
-// Of all else that the program can write, or nothing if that is too much to read. It is a sum over the words,
-// so the difference of two prints depends only on the words that have changed.
-std::optional<uint64_t> print_of_memory();
+// Each part is a sum over words, so the difference of two prints depends only on the words that have changed.
+struct MemoryPrint {
+  uint64_t malloc_heap = 0;
+  uint64_t rest = 0;
+};
+// Of all else that the program can write. It gives nothing if that is too much to read.
+std::optional<MemoryPrint> print_of_memory();
 
 }  // namespace gnisim::port

@@ -69,7 +69,7 @@ void mark_progress() {
   TurnState& turn = this_thread.turn;
   mark_turn(simulated_time->progress);
   mark_turn(simulated_time->change);
-  turn.repeats = turn.repeats_at_next_wait = 0;
+  turn.repeats = turn.repeats_at_next_wait = turn.repeated_transfers = 0;
 }
 
 uint8_t timed_if_clock_was_read() {
@@ -191,6 +191,7 @@ void note_transfer(const Transaction& transaction, uint32_t node_index, bool is_
   if (novelty == Novelty::fresh) return mark_progress();
   if (novelty == Novelty::toggle) mark_turn(simulated_time->change);
   turn.repeats += is_through_daemon ? trip : 1;
+  ++turn.repeated_transfers;
 }
 
 void note_news(uint32_t node_index) {

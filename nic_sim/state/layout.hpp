@@ -262,10 +262,15 @@ constexpr size_t bit_of_call(std::string_view call) { return Dice(0).about(call)
 struct LaneCounts : std::array<std::atomic<uint32_t>, fence_lane + 1> {
   // For one writer at a time.
   void count(const Transaction& transaction) {
-    for_each_lane(transaction, [this](size_t lane) {
-      (*this)[lane].store((*this)[lane].load(std::memory_order_relaxed) + 1, std::memory_order_release);
-    });
+    const auto add_one = [](std::atomic<uint32_t>& count) {
+      count.store(count.load(std::memory_order_relaxed) + 1, std::memory_order_release);
+    };
+    for_each_lane(transaction, [&](size_t lane) { add_one((*this)[lane]); });
+    add_one(total);
   }
+
+  // With the transfers that use no lane.
+  std::atomic<uint32_t> total;
 };
 
 // Traffic of these kinds to these NICs, and these calls.
@@ -351,12 +356,7 @@ struct ProcessPage {
     return lane_posts[lane].load(std::memory_order_relaxed) !=
            lane_completions[lane].load(std::memory_order_acquire);
   }
-  bool has_any_in_flight() const {
-    for (size_t lane = 0; lane < lane_posts.size(); ++lane) {
-      if (is_in_flight(lane)) return true;
-    }
-    return false;
-  }
+  bool has_any_in_flight() const { return lane_posts.total != lane_completions.total; }
 };
 
 // ---- The board: one for each job ----

@@ -65,6 +65,16 @@ TEST_CASE("a replay that gdb holds at the cause still fails", "[unsanitized]") {
   CHECK_FALSE(ran.says("diverged"));
 }
 
+TEST_CASE("a debugger outlasts the failure of another PE, and stops once for its own", "[unsanitized]") {
+  const std::string run =
+      build("barrier_for_sync") + R"(printf 'run\nshell sleep 2\nbacktrace\ncontinue\n' >steps
+    gnisim run -n 2 --fault 'delay 200ms op=put from=0' --gdb )";
+  const auto other = expect(run + "0 ./app <steps", 134, "PE 1 was killed by signal 6");
+  CHECK(other.prints("Program received signal SIGTERM"));
+  CHECK(other.prints("in main"));
+  CHECK(expect(run + "1 ./app <steps || :").prints("Program terminated with signal SIGABRT"));
+}
+
 TEST_CASE("a debugger does not outlast the hold of a rule", "[unsanitized]") {
   expect(build("barrier_for_sync") + R"(printf 'break 10\nrun\nshell sleep 1\ncontinue\n' >steps
     gnisim run -n 2 --fault 'delay 200ms op=put from=0' --gdb 0 ./app <steps)",
@@ -73,9 +83,10 @@ TEST_CASE("a debugger does not outlast the hold of a rule", "[unsanitized]") {
 
 TEST_CASE("a polling loop that cannot end is a deadlock", "[unsanitized]") {
   if (!test::has("[ $(uname -m) = x86_64 ]", "x86-64, to prove a loop endless")) return;
-  const std::string way = GENERATE("yield", "sleep", "test", "get", "swap");
-  const std::string options = GENERATE("--deterministic", "--chaos --seed 2");
-  expect("gnisim run -n 2 " + options + " $programs/polls " + way, 124, "the job is deadlocked");
+  const std::string way = GENERATE("yield", "sleep", "test", "get", "swap", "get_and_test");
+  const std::string options = GENERATE("--deterministic", "--chaos --seed 2", "--check");
+  expect("gnisim run -n 2 --timeout 20s " + options + " $programs/polls " + way, 124,
+         "the job is deadlocked");
 }
 
 TEST_CASE("a polling loop that counts its tries is none, wherever it counts") {
@@ -86,6 +97,35 @@ TEST_CASE("a polling loop that counts its tries is none, wherever it counts") {
 
 TEST_CASE("nor is one that polls through the daemon, and counts among gnisim's own counters") {
   expect("gnisim run -n 2 --deterministic --no-bypass $programs/polls get malloc");
+}
+
+TEST_CASE("nor is one that waits for its own post, however long that is held") {
+  expect("gnisim run -n 2 --chaos --seed 1 $programs/polls get_and_test stack");
+}
+
+TEST_CASE("nor is one whose count only gnisim's calls move, or a callback within them", "[unsanitized]") {
+  const std::string program = GENERATE(R"(#include <unistd.h>
+#include "gaspi_gallery.h"
+static gaspi_number_t size;
+int main(void) {
+  start();
+  for (; me == 0 && size < 1000; usleep(1000)) {
+    gaspi_read(0, 0, 1, 0, 0, WORD, 0, GASPI_BLOCK);
+    gaspi_queue_size(0, &size);
+  }
+  return finish();
+})",
+                                       R"(#include <stdlib.h>
+#include "gallery.h"
+static int count(void* tries) { return ++*(long*)tries, 0; }
+int main(void) {
+  int64_t* words = start();
+  long* tries = calloc(1, sizeof *tries);
+  dmapp_register_progress_cb(count, tries);
+  while (job.pe == 0 && *tries < 400000) dmapp_get(words, words, heap, 1, 1, DMAPP_QW);
+  return dmapp_finalize();
+})");
+  expect(build_text(program) + "gnisim run -n 2 --deterministic ./app");
 }
 
 TEST_CASE("an endless loop of transfers is a deadlock in each interface", "[unsanitized]") {
@@ -116,8 +156,9 @@ int main(void) {
   }
   return finish();
 })");
-  const std::string options = GENERATE("--deterministic", "--chaos --seed 2");
-  expect(build_text(program) + "gnisim run -n 2 " + options + " ./app", 124, "the job is deadlocked");
+  const std::string options = GENERATE("--deterministic", "--chaos --seed 2", "--check");
+  expect(build_text(program) + "gnisim run -n 2 --timeout 20s " + options + " ./app", 124,
+         "the job is deadlocked");
 }
 
 TEST_CASE("patience ends a job that makes no progress, and a timeout one whose transfer is held") {

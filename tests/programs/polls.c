@@ -29,6 +29,11 @@ static void by_swap(void) {
   dmapp_acswap_qw(&old, words, &job.sheap_seg, 1, 1, 2);
 }
 
+static void by_get_and_test(void) {
+  dmapp_get_nbi(&words[2], words, &job.sheap_seg, 1, 1, DMAPP_QW);
+  for (int is_done = 0; !is_done;) dmapp_gsync_test(&is_done);
+}
+
 static long* counter_in(const char* kind, long* on_stack) {
   static long in_static_data;
   static _Thread_local long in_thread;
@@ -48,11 +53,9 @@ int main(int count, char** arguments) {
     const char* name;
     void (*look)(void);
     long tries;
-  } ways[] = {{"yield", by_yield, 400000},
-              {"sleep", by_sleep, 5000},
-              {"test", by_test, 400000},
-              {"get", by_get, 200000},
-              {"swap", by_swap, 400000}};
+  } ways[] = {{"yield", by_yield, 400000}, {"sleep", by_sleep, 5000},
+              {"test", by_test, 400000},   {"get", by_get, 120000},
+              {"swap", by_swap, 400000},   {"get_and_test", by_get_and_test, 20000}};
   if (count < 2 || dmapp_init(NULL, NULL) != DMAPP_RC_SUCCESS) return 2;
   dmapp_get_jobinfo(&job);
   words = memset(dmapp_sheap_malloc(64), 0, 64);

@@ -30,8 +30,8 @@ int gnisim_refusal(const char* call, int pe, uint64_t bytes);
 /* A word that is 0 while no call need ask gnisim_refusal. It is valid until the process forks. */
 const volatile uint32_t* gnisim_refusal_word(void);
 
-/* While that word is not 0, a runtime may call this as it returns to the program. A simulated run then takes
- * nothing that the call has done for the program's own work. */
+/* A runtime calls this before it runs a callback of the program, and may as it returns from a call. A
+ * simulated run then tells the runtime's work from the program's. It is not needed while that word is 0. */
 void gnisim_call_return(void);
 
 /* ---- Memory ---- */
