@@ -138,9 +138,13 @@ void MailboxWriter::read_released(Port& port) {
   bool overrun = false;
   const bool done = drive(port, get, nullptr, overrun);
   port::this_thread.operation.library = was_library;
-  if (!done)
+  if (!done) {
+    // Asking takes as long as a thousand polls, and within one turn only our own node can release anything.
+    if (turn_of_peek_ != 0 && turn_of_peek_ == port::own_turn() && get.target != port.address()) return;
     word =
         port.ask(protocol::PeekWord{get.credential, get.target, get.remote_region, get.remote_offset}).count;
+    turn_of_peek_ = port::own_turn();
+  }
 
   const auto news = static_cast<uint32_t>(mailbox::ReleasedCount::get(word) - released_);
   if (mailbox::Nonce::get(word) != nonce_ || news == 0 || news > sent_ - released_) return;

@@ -94,6 +94,8 @@ class MailboxWriter {
   uint64_t oldest_needed_ = 0;
   uint64_t sent_ = 0;
   uint64_t released_ = 0;
+  // In a simulated run: the turn in which the daemon was last asked for that count.
+  uint32_t turn_of_peek_ = 0;
   // This holds where each unreleased message ends, by the message's number modulo a power of two.
   std::vector<uint64_t> ends_;
   std::vector<std::byte> packed_;

@@ -32,11 +32,6 @@ uint32_t site_of_access() try {
   return 0;
 }
 
-uint32_t own_turn() {
-  const bool is_holder = is_simulated() && takes_turns() && this_thread.turn.seat->entries_left > 0;
-  return is_holder ? simulated_time->turn + 1 : 0;
-}
-
 void count_poll() {
   if (!is_simulated()) return;
   count_computation();

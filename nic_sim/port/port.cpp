@@ -158,8 +158,10 @@ std::string Port::exchange(uint16_t number, std::string_view body, int sent, pro
   check_process();
   const NoCancel no_cancel;
   if (is_simulated()) count_call();
-  // A key may be asked for again and again.
-  if (number != protocol::number_of<protocol::GetValue>()) note_progress();
+  // A key and a mailbox's credits are polled for.
+  if (number != protocol::number_of<protocol::GetValue>() &&
+      number != protocol::number_of<protocol::PeekWord>())
+    note_progress();
   std::string reply;
   try {
     const std::lock_guard lock(client_mutex_);

@@ -120,6 +120,11 @@ bool takes_turns() {
   return turn.seat != nullptr && !turn.is_switching && !turn.is_meeting;
 }
 
+uint32_t own_turn() {
+  const bool is_holder = is_simulated() && takes_turns() && this_thread.turn.seat->entries_left > 0;
+  return is_holder ? simulated_time->turn + 1 : 0;
+}
+
 bool hold_turn() {
   const TurnState& turn = this_thread.turn;
   if (turn.is_switching || turn.is_meeting) return false;

@@ -29,6 +29,9 @@ inline Clock::time_point model_now() {
                         : Clock::now();
 }
 
+// A number for the turn that this thread holds, or 0. No other PE runs for as long as it stays the same.
+uint32_t own_turn();
+
 // All that follows is for a simulated job.
 
 // True for a thread that has made a call and takes part in the turns at this moment.

@@ -164,6 +164,7 @@ int main(void) {
 TEST_CASE("patience ends a job that makes no progress, and a timeout one whose transfer is held") {
   expect("gnisim run -n 2 --patience 10ms $programs/polls sleep stack", 124,
          "has worked for 10ms without progress");
+  expect("gnisim run -n 2 --cpu-scale 0 --patience 10ms $programs/no_credit", 124, "without progress");
   expect("gnisim run -n 2 --patience 10ms $programs/stream 100000");
   expect("gnisim run -n 2 --check --timeout 30min --fault 'stall 1h from=1' $programs/stuck put", 124,
          "the rule 'stall 1h from=1' holds 1 transfer");

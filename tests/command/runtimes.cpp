@@ -126,7 +126,7 @@ TEST_CASE("timing, sweeps and hangs know the calls of GASPI and BGML") {
          "in gaspi_notify_waitsome");
 }
 
-TEST_CASE("one seed is one run of BGML, and the checker has nothing against accumulates") {
+TEST_CASE("one seed is one run of BGML, and the checker has nothing against accumulates", "[unsanitized]") {
   const auto ran = expect(
       R"(for run in 1 2 3; do gnisim run -n 4 --chaos --seed 5 --trace $run.json $examples/bgml_histogram; done
     cmp 1.json 2.json; cmp 1.json 3.json

@@ -15,7 +15,7 @@ constexpr double get_time = 1583;
 
 std::map<std::string, double> times_of(const std::string& command, const std::string& says = "") {
   const auto ran = expect(command, 0, says);
-  if (says.empty()) CHECK(ran.err.empty());
+  if (says.empty()) CHECK(ran.err == says);
   std::map<std::string, double> times;
   std::istringstream lines(ran.out);
   for (std::string name; lines >> name;) lines >> times[name];
