@@ -153,7 +153,8 @@ void count_call() {
   }
   if (turn.repeats > turn.repeats_at_next_wait && this_thread.wait_depth == 0)
     return back_off_from_repeating();
-  const bool counts = this_thread.empty_polls == 0 || ++turn.idle_calls % idle_calls_for_one == 0;
+  // A few looks, as at a clock, must not keep the turn from ending at the call that follows them.
+  const bool counts = this_thread.empty_polls < first_polls || ++turn.idle_calls % idle_calls_for_one == 0;
   if ((counts && --turn.calls_left == 0) || simulated_time->now_ns >= simulated_time->next_event_ns)
     pass_turn(Seat::Request::yield);
 }

@@ -25,11 +25,12 @@ TEST_CASE("the examples are clean under --check and --chaos") {
 TEST_CASE("a reader that gives a lock back and takes it again does not starve a writer") {
   const std::string options =
       GENERATE("--check", "--check --real-time", "--deterministic --seed 1", "--calm --seed 1");
-  expect(test::build_text(R"(#include "gallery.h"
+  expect(test::build_text(R"(#include <time.h>
+#include "gallery.h"
 int main(void) {
   int64_t* words = start();
   int64_t old = 1, is_written = 0;
-  for (int round = 0; job.pe == 0 && !is_written; ++round) {
+  for (int round = 0; job.pe == 0 && !is_written && time(NULL) != 0; ++round) {
     dmapp_afadd_qw(&old, words, heap, 1, 2);
     if (round == 100) PMI_Barrier();
     dmapp_get_nbi(&is_written, words + 1, heap, 1, 1, DMAPP_QW);
