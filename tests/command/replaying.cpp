@@ -128,6 +128,22 @@ int main(void) {
   expect(build_text(program) + "gnisim run -n 2 --deterministic ./app");
 }
 
+TEST_CASE("a wait for a get that repeats an earlier one is no deadlock, however long that is held") {
+  expect(build_text(R"(#include "gallery.h"
+int main(void) {
+  int64_t* words = start();
+  words[0] = 5;
+  PMI_Barrier();
+  for (int round = 0; job.pe == 0 && round < 6; ++round) {
+    words[1] = 0;
+    (round % 3 == 0 ? dmapp_get : dmapp_get_nbi)(words + 1, words, heap, 1, 1, DMAPP_QW);
+    while (round % 3 == 1 && *(volatile int64_t*)&words[1] == 0) {}
+    dmapp_gsync_wait();
+  }
+  return dmapp_finalize();
+})") + "gnisim run -n 2 --deterministic --seed 1 --fault 'delay 3s op=get' ./app");
+}
+
 TEST_CASE("an endless loop of transfers is a deadlock in each interface", "[unsanitized]") {
   if (!test::has("[ $(uname -m) = x86_64 ]", "x86-64, to prove a loop endless")) return;
   const std::string program = GENERATE(R"(#include "shmem_gallery.h"

@@ -14,6 +14,12 @@ using namespace std::chrono_literals;
 // Not every change comes with news, so each thread must have looked in vain this long after the last.
 constexpr Duration stuck_time = 100ms;
 
+// A post that only repeats an earlier one is no change, but its end may still be what the thread waits for.
+bool waits_for_others(const Thread& thread) {
+  return thread.state == Thread::State::waiting && thread.has(Seat::endless) &&
+         !thread.process->page().has_any_in_flight();
+}
+
 }  // namespace
 
 void DeadlockJudge::note_change(ModelTime now) {
@@ -40,7 +46,7 @@ bool DeadlockJudge::is_certain(const Threads& threads, ModelTime now, Duration i
   for (const auto& [name, thread] : threads.all()) {
     if (has_proof(thread)) {
       round = round.about(thread.seat().loop.load());
-    } else if (thread.state == Thread::State::waiting && thread.has(Seat::endless)) {
+    } else if (waits_for_others(thread)) {
       round = round.about(stamp_of(thread.idle_since));
       last_wait_begun = std::max(last_wait_begun, thread.idle_since);
       earliest_look = std::min(earliest_look, thread.last_turn);
