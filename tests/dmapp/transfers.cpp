@@ -273,12 +273,13 @@ JOB_TEST("progress callbacks run while a call blocks", .options = "--fault 'dela
 
 JOB_TEST("many threads transfer, allocate and wait at once") {
   Rig rig;
-  // Each completion wakes all threads, which in simulated time is a turn for each.
-  const uint64_t rounds = is_simulated() && through_daemon() ? 3 : 30;
+  // Under --timing a thread waits while it holds a lock, and each unlocking gives all the others a turn.
+  const bool is_timed = is_simulated() && through_daemon() && !under_chaos();
+  const size_t count = is_timed ? 8 : 70;
   std::vector<std::thread> threads;
-  for (size_t index = 1; index <= 70; ++index) {
-    threads.emplace_back([&rig, index, rounds] {
-      for (uint64_t round = 1; round <= rounds; ++round) {
+  for (size_t index = 1; index <= count; ++index) {
+    threads.emplace_back([&rig, index] {
+      for (uint64_t round = 1; round <= 30; ++round) {
         dmapp_syncid_handle_t syncid = nullptr;
         OK(dmapp_aadd_qw_nbi(rig.heap, &rig.sheap_seg, rig.next, 1) |
            dmapp_put_nb(&rig.heap[index], &rig.sheap_seg, rig.next, &round, 1, DMAPP_QW, &syncid));
@@ -289,7 +290,7 @@ JOB_TEST("many threads transfer, allocate and wait at once") {
     });
   }
   for (auto& thread : threads) thread.join();
-  CHECK_EQ(rig.get(0, rig.next), 70 * rounds);
+  CHECK_EQ(rig.get(0, rig.next), 30 * count);
 }
 
 JOB_TEST("in-order routing holds across FMA and the BTE", .options = "--fault 'delay 30ms engine=bte'") {
