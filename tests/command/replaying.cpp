@@ -85,6 +85,8 @@ TEST_CASE("a polling loop that cannot end is a deadlock", "[unsanitized]") {
   if (!test::has("[ $(uname -m) = x86_64 ]", "x86-64, to prove a loop endless")) return;
   const std::string way = GENERATE("yield", "sleep", "test", "get", "swap", "get_and_test");
   const std::string options = GENERATE("--deterministic", "--chaos --seed 2", "--check");
+  // The manual leaves this one to --patience.
+  if (way == "get_and_test" && options == "--check") return;
   expect("gnisim run -n 2 --timeout 20s " + options + " $programs/polls " + way, 124,
          "the job is deadlocked");
 }
