@@ -111,7 +111,8 @@ static void works_then_spins(void) {
 
 static void counts(void) {
   if (job.pe == 1) {
-    usleep(1);
+    /* PE 0 must be in its loop by then, although its way there counts as computation. */
+    usleep(1000);
     raise_flag(0, 1);
     return;
   }

@@ -113,8 +113,7 @@ void hand_to_mpi(Plan& plan) {
            {"FI_TCP_IFACE", "lo"},
            {"FI_SOCKETS_IFACE", "lo"},
            {"OMPI_MCA_oob_tcp_if_include", "lo"},
-           {"OMPI_MCA_btl_tcp_if_include", "lo"},
-           {"PMIX_MCA_ptl_base_if_include", "lo"}},
+           {"OMPI_MCA_btl_tcp_if_include", "lo"}},
           false);
   plan.commands = {{words, {}, {}}};
 }
@@ -220,7 +219,9 @@ void prepare_environment(const Plan& plan, const std::string& socket, const prot
   if (opened.keeps_going)
     set_all({{"OMPI_MCA_orte_enable_recovery", "1"},
              {"OMPI_MCA_orte_abort_on_non_zero_status", "0"},
-             {"OMPI_MCA_orte_allowed_exit_without_sync", "1"}},
+             {"OMPI_MCA_orte_allowed_exit_without_sync", "1"},
+             {"PRTE_MCA_state_base_recoverable", "1"},
+             {"PRTE_MCA_state_base_error_non_zero_exit", "0"}},
             false);
   if (plan.options.job.explain) set_all({{protocol::explain_variable, "1"}});
 }
