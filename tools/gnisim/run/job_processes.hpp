@@ -10,15 +10,10 @@
 #include <set>
 
 #include "nic_sim/host/unique_fd.hpp"
+#include "tools/gnisim/run/pe_exit.hpp"
 #include "tools/gnisim/run/plan.hpp"
 
 namespace gnisim::command {
-
-struct PeExit {
-  Pe pe;
-  // The status is the one that waitpid gives.
-  int status;
-};
 
 class JobProcesses {
  public:

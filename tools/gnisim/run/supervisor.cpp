@@ -1,7 +1,5 @@
 #include "tools/gnisim/run/supervisor.hpp"
 
-#include <sys/wait.h>
-
 #include <algorithm>
 #include <boost/asio/steady_timer.hpp>
 #include <cstring>
@@ -15,7 +13,7 @@
 #include "nic_sim/protocol/verdicts.hpp"
 #include "tools/gnisim/daemon/daemons.hpp"
 #include "tools/gnisim/run/job_processes.hpp"
-#include "tools/gnisim/run/output_relay.hpp"
+#include "tools/gnisim/run/output_end.hpp"
 #include "tools/gnisim/run/preemption_threads.hpp"
 #include "tools/gnisim/run/signal_queue.hpp"
 #include "tools/gnisim/sdk/mpi.hpp"
@@ -43,26 +41,6 @@ constexpr Duration other_hosts_timeout_grace = 5s;
 // A filter that a PE has left behind, as in `exec > >(tee log)`, gets this long to finish. What it writes
 // later is passed on in the background.
 constexpr Duration late_output_grace = 1s;
-constexpr Duration stalled_reader_patience = 300ms;
-
-// SIGABRT is not counted as a crash, since it is often an assertion that failed because a peer had died.
-bool is_crash(int status) { return WIFSIGNALED(status) && WTERMSIG(status) != SIGABRT; }
-
-std::string name_of_signal(int signal) {
-  const char* abbreviation = sigabbrev_np(signal);
-  return fmt::format("signal {} ({}{})", signal,
-                     abbreviation != nullptr ? fmt::format("SIG{}, ", abbreviation) : "", strsignal(signal));
-}
-
-int status_of(PeExit exit) {
-  return WIFSIGNALED(exit.status) ? signal_status + WTERMSIG(exit.status) : WEXITSTATUS(exit.status);
-}
-
-std::string describe(PeExit exit) {
-  return fmt::format("PE {} {}", raw(exit.pe),
-                     WIFSIGNALED(exit.status) ? "was killed by " + name_of_signal(WTERMSIG(exit.status))
-                                              : fmt::format("exited with status {}", status_of(exit)));
-}
 
 class Supervisor {
  public:
@@ -78,6 +56,23 @@ class Supervisor {
   template <class... Values>
   void say(fmt::format_string<Values...> text, Values&&... values) {
     relay_.say("gnisim: " + fmt::format(text, std::forward<Values>(values)...) + '\n');
+  }
+
+  // Gives nothing if the daemon has gone. hear_daemon() reports that, when it finds the pipe closed.
+  template <class Message>
+  std::optional<typename Message::Reply> ask(const Message& message) try {
+    return daemon_.ask(message);
+  } catch (const protocol::DaemonGone&) {
+    return std::nullopt;
+  }
+
+  // The same, without waiting for a daemon that has been stopped.
+  template <class Message>
+  std::optional<typename Message::Reply> ask_briefly(const Message& message) {
+    const bool was_giving_up = std::exchange(is_giving_up_, true);
+    auto reply = ask(message);
+    if (reply) is_giving_up_ = was_giving_up;
+    return reply;
   }
 
   bool is_running() const { return processes_.running() != 0; }
@@ -287,15 +282,15 @@ void Supervisor::reap(pid_t pid) {
       first_failure_ = exit;
       set_timer(blame_timer_, Clock::now() + (opened_.is_simulated ? Duration{} : blame_window),
                 [this] { blame(*first_failure_); });
-    } else if (is_crash(exit->status) && !is_crash(first_failure_->status)) {
+    } else if (exit->is_crash() && !first_failure_->is_crash()) {
       first_failure_ = exit;
     }
   }
 }
 
-void Supervisor::note_clean_exit(Pe pe) try {
-  const bool left_pmi_open = processes_.are_pes() && daemon_.ask(protocol::NoteExit{pe}).left_pmi_open;
-  if (!left_pmi_open || !plan_.requires_finalize || opened_.keeps_going ||
+void Supervisor::note_clean_exit(Pe pe) {
+  const auto noted = processes_.are_pes() ? ask(protocol::NoteExit{pe}) : std::nullopt;
+  if (!noted || !noted->left_pmi_open || !plan_.requires_finalize || opened_.keeps_going ||
       std::exchange(has_unfinalized_exit_, true))
     return;
   set_timer(unfinalized_timer_, Clock::now() + unfinalized_grace, [this, pe] {
@@ -303,21 +298,19 @@ void Supervisor::note_clean_exit(Pe pe) try {
     say("PE {} exited without PMI_Finalize or dmapp_finalize; ending the job", raw(pe));
     end_job(EXIT_FAILURE);
   });
-} catch (const protocol::DaemonGone&) {
-  // hear_daemon() reports the daemon's end, when it finds the pipe closed.
 }
 
-void Supervisor::outlive(PeExit exit) try {
-  if (!daemon_.ask(protocol::NoteExit{exit.pe, true}).was_killed) {
-    say("{}{}", describe(exit), is_running() ? "; the job goes on" : "");
+void Supervisor::outlive(PeExit exit) {
+  const auto noted = ask(protocol::NoteExit{exit.pe, true});
+  if (!noted) return;
+  if (!noted->was_killed) {
+    say("{}{}", exit.describe(), is_running() ? "; the job goes on" : "");
   } else if (++killed_by_rules_ == opened_.node_of_pe.size()) {
     say("the rules have left no PE alive");
   } else {
     return;
   }
   if (!plan_.is_judged_by_first_pe) note_failure(exit);
-} catch (const protocol::DaemonGone&) {
-  // hear_daemon() reports the daemon's end, when it finds the pipe closed.
 }
 
 void Supervisor::hear_daemon() {
@@ -353,10 +346,9 @@ void Supervisor::hear_daemon() {
   }
 }
 
-void Supervisor::show_notices() try {
-  for (const std::string& line : daemon_.ask(protocol::FetchNotices{}).lines) say("{}", line);
-} catch (const protocol::DaemonGone&) {
-  // hear_daemon() reports the daemon's end, when it finds the pipe closed.
+void Supervisor::show_notices() {
+  const auto notices = ask(protocol::FetchNotices{}).value_or(protocol::Lines{});
+  for (const std::string& line : notices.lines) say("{}", line);
 }
 
 bool Supervisor::waits_for_daemon() {
@@ -378,36 +370,19 @@ void Supervisor::check_output() {
 }
 
 void Supervisor::finish_output(Duration grace) {
-  for (const auto grace_end = Clock::now() + grace;;) {
-    const bool is_in_grace = Clock::now() < grace_end && interruption_ == 0;
-    if (!is_in_grace) relay_.stop_reading();
-    check_output();
-    const auto waiting_since = relay_.waiting_since();
-    auto next_look = is_in_grace && relay_.has_open_pipes() ? grace_end : never;
-    // The last write may have failed since the check above.
-    if (waiting_since == never && next_look == never) return check_output();
-    if (waiting_since != never) {
-      const auto given_up = std::max(waiting_since + stalled_reader_patience,
-                                     interruption_ != 0 ? waiting_since : output_deadline_);
-      if (Clock::now() >= given_up) break;
-      next_look = std::min(next_look, given_up);
-    }
-    io_.run_one_until(next_look);
-  }
+  if (await_output(
+          io_, relay_,
+          {grace, output_deadline_, [this] { return interruption_ != 0; }, [this] { check_output(); }}))
+    return;
   if (std::exchange(verdict_.is_output_stalled, true) || verdict_.status != 0) return;
   verdict_.status = interruption_ != 0 ? signal_status + interruption_ : protocol::hang_status;
 }
 
 // A simulated job is charged only for its work, so neither a debugger, Ctrl-Z nor a busy host makes it late.
-Duration Supervisor::time_left() try {
+Duration Supervisor::time_left() {
   if (!opened_.is_simulated) return {};
-  // A daemon that has been stopped is not waited for.
-  is_giving_up_ = true;
-  const auto work = daemon_.ask(protocol::AskWork{});
-  is_giving_up_ = false;
-  return work ? *plan_.options.timeout - Duration(*work) : Duration{};
-} catch (const protocol::DaemonGone&) {
-  return {};
+  const auto work = ask_briefly(protocol::AskWork{});
+  return work && *work ? *plan_.options.timeout - Duration(**work) : Duration{};
 }
 
 void Supervisor::time_out() {
@@ -440,14 +415,7 @@ void Supervisor::explain_waits() try {
   say("{}", error.what());
 }
 
-void Supervisor::record_ending(const Ending& ending) try {
-  // A daemon that has been stopped is not waited for.
-  const bool was_giving_up = std::exchange(is_giving_up_, true);
-  daemon_.ask(protocol::NoteEnding{ending});
-  is_giving_up_ = was_giving_up;
-} catch (const protocol::DaemonGone&) {
-  // hear_daemon() reports the daemon's end, when it finds the pipe closed.
-}
+void Supervisor::record_ending(const Ending& ending) { ask_briefly(protocol::NoteEnding{ending}); }
 
 void Supervisor::give_up(const std::string& why) {
   timeout_timer_.expires_at(never);
@@ -464,22 +432,22 @@ void Supervisor::give_up(const std::string& why) {
 
 void Supervisor::note_failure(PeExit exit) {
   if (std::exchange(has_culprit_, true)) return;
-  verdict_.signal = WIFSIGNALED(exit.status) ? WTERMSIG(exit.status) : 0;
-  verdict_.status = plan_.is_judged_by_first_pe ? EXIT_FAILURE : status_of(exit);
+  verdict_.signal = exit.signal();
+  verdict_.status = plan_.is_judged_by_first_pe ? EXIT_FAILURE : exit.exit_status();
   if (!processes_.are_pes()) return;
   verdict_.node = opened_.node_of_pe[raw(exit.pe)];
-  record_ending({describe(exit), verdict_.status, exit.pe});
+  record_ending({exit.describe(), verdict_.status, exit.pe});
 }
 
 void Supervisor::blame(PeExit exit) {
   if (is_ending_) return;
   if (interruption_ != 0)
-    record_ending({"the job was interrupted by " + name_of_signal(interruption_), status_of(exit)});
-  if (processes_.are_pes()) say("{}{}", describe(exit), ending_remark());
+    record_ending({"the job was interrupted by " + name_of_signal(interruption_), exit.exit_status()});
+  if (processes_.are_pes()) say("{}{}", exit.describe(), ending_remark());
   note_failure(exit);
   if (plan_.options.job.is_explored && plan_.options.explains_ending && processes_.are_pes() && is_running())
     explain_waits();
-  end_job(status_of(exit));
+  end_job(exit.exit_status());
 }
 
 void Supervisor::fail_by_own_error() {
