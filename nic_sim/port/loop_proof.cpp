@@ -124,9 +124,10 @@ bool follow(const Caller& caller, Seat& seat) {
 template <class Work>
 void unwatched(Work work) {
   const int saved_errno = errno;
-  pause_outside_watch();
-  work();
-  resume_outside_watch();
+  {
+    const OwnSystemCalls own;
+    work();
+  }
   errno = saved_errno;
 }
 

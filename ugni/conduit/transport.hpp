@@ -36,6 +36,7 @@ struct Operation {
 
   // For the thread that has seen it complete, if the transport may hold it for longer.
   void retire() {
+    // The id is cleared first, since a loop's proof takes a store after the call for the program's own.
     const gnisim_operation_t retired = mark;
     mark.id = 0;
     gnisim_operation_retire(&retired);
