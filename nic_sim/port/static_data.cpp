@@ -52,6 +52,8 @@ bool can_hide_the_move(const Executable& executable) {
   // Where the loader was run as a command, /proc/self/exe does not have the data's first contents.
   if (executable.may_import("madvise") && (!is_provided_here("madvise") || getauxval(AT_BASE) == 0))
     return false;
+  // These run no fork handlers.
+  if (executable.may_import("_Fork") || executable.may_import("clone")) return false;
   const bool forks_past_us = executable.may_import("daemon") || executable.may_import("forkpty") ||
                              (executable.may_import("fork") && !is_provided_here("fork"));
   if (forks_past_us && (executable.may_import("makecontext") || executable.may_import("sigaltstack")))

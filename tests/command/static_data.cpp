@@ -77,6 +77,35 @@ TEST_CASE("static data stays private where a fork could not be made safe", "[uns
             .out == "0\n0\n");
 }
 
+TEST_CASE("a child that runs no fork handlers has its own static data too", "[unsanitized]") {
+  for (const char* flags : {"-DCLONE", "-UCLONE", "-UCLONE -static"}) {
+    const auto ran = expect(build_text(R"(#define _GNU_SOURCE
+#include <sched.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include "gallery.h"
+char stack[1 << 16];
+volatile int word = 1;
+int change(void* unused) { return word++ != 1 || unused != NULL; }
+int main(void) {
+  int status = -1;
+  start();
+#ifdef CLONE
+  clone(change, stack + sizeof stack, SIGCHLD, NULL);
+#else
+  if (_Fork() == 0) _exit(change(NULL));
+#endif
+  wait(&status);
+  printf("%d %d\n", status, word);
+  return dmapp_finalize();
+})",
+                                       flags) +
+                            "gnisim run -n 1 ./app");
+    CHECK(ran.out == "0 1\n");
+  }
+}
+
 TEST_CASE("untouched static data costs no memory, at the start or in system()", "[unsanitized]") {
   const auto ran = expect(build_text(R"(#include <stdlib.h>
 #include "gallery.h"
