@@ -78,6 +78,7 @@ port_lib = static_library(
   'port/submit.cpp',
   'port/thread_records.cpp',
   'port/turns.cpp',
+  'port/unmap_reports.cpp',
   'port/wait.cpp',
   'port/wait_log.cpp',
   # The runtime of -fsanitize=rma tells our locks from the program's by the address that their calls return to.

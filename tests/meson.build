@@ -21,7 +21,7 @@ hosts = find_program('../tools/hosts')
 rigs = {}
 programs = []
 foreach suite, names : {
-  'ugni': ['atomics', 'collectives', 'companions', 'datagrams', 'domains', 'drivers', 'faults', 'memory', 'messages', 'posts', 'queues', 'streams'],
+  'ugni': ['atomics', 'collectives', 'companions', 'datagrams', 'domains', 'drivers', 'faults', 'memory', 'messages', 'posts', 'queues', 'streams', 'unmapping'],
   'dmapp': ['collectives', 'faults', 'lifecycle', 'locks_and_queues', 'memory', 'model', 'protocols', 'races', 'transfers'],
   'shmem': ['access', 'groups'],
   'gaspi': ['ranks', 'requests'],

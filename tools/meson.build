@@ -25,7 +25,7 @@ preloaded_libs += shared_library(
   install: true,
 )
 
-node_sources = files('preload/node.c', 'preload/node_files.c', 'preload/node_huge_pages.c', 'preload/node_network.c')
+node_sources = files('preload/node.c', 'preload/node_files.c', 'preload/node_huge_pages.c', 'preload/node_mappings.c', 'preload/node_network.c')
 # The headers must not swap one name of a function for another, since each is defined.
 node_c_args = ['-D_GNU_SOURCE', '-U_FORTIFY_SOURCE', '-U_FILE_OFFSET_BITS']
 preloaded_libs += shared_library(

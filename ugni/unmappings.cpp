@@ -1,5 +1,6 @@
 // Lets a cache of registrations learn what the program has unmapped.
 #include "nic_sim/port/registration.hpp"
+#include "nic_sim/port/unmap_reports.hpp"
 #include "ugni/job_services.hpp"
 #include "ugni/with_port.hpp"
 
@@ -18,6 +19,7 @@ void gnisim_job_take_unmappings(gnisim_unmap_cursor* cursor, void (*forget)(void
                                 void* context) {
   if (Port::if_open() == nullptr) return;
   with_port([&](Port& port) {
+    port::await_unmap_reports();
     const uint32_t news = port.page().unmap_news.load();
     // Another thread may be inside an unmapping that the daemon has yet to read, while its addresses are
     // reused.

@@ -17,6 +17,7 @@
 #include "nic_sim/port/rendezvous.hpp"
 #include "nic_sim/port/simulated_process.hpp"
 #include "nic_sim/port/turns.hpp"
+#include "nic_sim/port/unmap_reports.hpp"
 #include "nic_sim/port/wait_log.hpp"
 #include "nic_sim/protocol/environment.hpp"
 
@@ -140,6 +141,7 @@ void Port::leave_to_parent() {
   timed_costs = nullptr;
   forget_refusal_word();
   leave_checker_to_parent();
+  leave_unmap_reports_to_parent();
   pthread_setspecific(hazard_key, nullptr);
   Port* inherited = current.exchange(nullptr);
   if (inherited == nullptr) return;
@@ -154,14 +156,12 @@ void Port::check_process() const {
                             "the handle belongs to the parent of this process; make new ones after a fork");
 }
 
-std::string Port::exchange(uint16_t number, std::string_view body, int sent, protocol::Fds* received) {
+std::string Port::exchange(uint16_t number, std::string_view body, protocol::Role role, int sent,
+                           protocol::Fds* received) {
   check_process();
   const NoCancel no_cancel;
   if (is_simulated()) count_call();
-  // A key and a mailbox's credits are polled for.
-  if (number != protocol::number_of<protocol::GetValue>() &&
-      number != protocol::number_of<protocol::PeekWord>())
-    note_progress();
+  if (role != protocol::Role::poll) note_progress();
   std::string reply;
   try {
     const std::lock_guard lock(client_mutex_);
@@ -171,10 +171,7 @@ std::string Port::exchange(uint16_t number, std::string_view body, int sent, pro
     client_->fd() < 0 ? end_without_descriptors() : end_without_daemon();
   }
   skip_own_work();
-  // Datagrams and letters are posted by requests.
-  if (number == protocol::number_of<protocol::PostDatagram>() ||
-      number == protocol::number_of<protocol::SendLetter>())
-    outwait_pause();
+  if (role == protocol::Role::post) outwait_pause();
   return reply;
 }
 

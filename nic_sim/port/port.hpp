@@ -205,8 +205,9 @@ class Port {
   // Throws protocol::Refusal. If the daemon is gone, ends the process.
   template <class Message>
   typename Message::Reply ask(const Message& message, int sent = -1, protocol::Fds* received = nullptr) {
-    return protocol::decode_whole<typename Message::Reply>(
-        exchange(protocol::number_of<Message>(), protocol::encoded(message), sent, received));
+    const std::string reply = exchange(protocol::number_of<Message>(), protocol::encoded(message),
+                                       protocol::role_of<Message>, sent, received);
+    return protocol::decode_whole<typename Message::Reply>(reply);
   }
 
   // Carries the transaction out in this thread, if nothing speaks against that. Whatever is not done,
@@ -279,7 +280,8 @@ class Port {
   static void take_leave(int status, void* unused);
   static void leave_thread(void* hazard);
 
-  std::string exchange(uint16_t number, std::string_view body, int sent, protocol::Fds* received);
+  std::string exchange(uint16_t number, std::string_view body, protocol::Role role, int sent,
+                       protocol::Fds* received);
   void check_process() const;
 
   // Beyond the fabric's nodes if the NIC is not one of them.
@@ -341,7 +343,7 @@ class Port {
   std::mutex hazard_mutex_;
   std::bitset<hazard_slots> hazards_taken_;
   std::mutex registration_mutex_;
-  bool has_sent_unmap_events_ = false;
+  bool reports_unmappings_ = false;
 };
 
 }  // namespace gnisim::port

@@ -5,9 +5,9 @@
 #include <cerrno>
 #include <cstring>
 
-#include "nic_sim/host/unmap_events.hpp"
 #include "nic_sim/port/mappable_memory.hpp"
 #include "nic_sim/port/port.hpp"
+#include "nic_sim/port/unmap_reports.hpp"
 
 namespace gnisim::port {
 
@@ -54,10 +54,7 @@ void Port::expose(Address start, uint64_t length) {
   check_process();
   const std::lock_guard lock(registration_mutex_);
   exposed_.add(start, length);
-  if (std::exchange(has_sent_unmap_events_, true)) return;
-  // Only the daemon keeps them open, so nothing waits for it once it has gone.
-  const StandardFdPlugs plugs;
-  if (const UniqueFd events = unmap_events::open()) ask(protocol::WatchMemory{}, events.get());
+  std::exchange(reports_unmappings_, true) ? await_unmap_reports() : start_unmap_reports(*this);
 }
 
 }  // namespace gnisim::port

@@ -9,6 +9,7 @@
 #include "nic_sim/model/sight.hpp"
 #include "nic_sim/model/topology.hpp"
 #include "nic_sim/protocol/replies.hpp"
+#include "nic_sim/protocol/role.hpp"
 
 namespace gnisim::protocol {
 
@@ -130,6 +131,7 @@ struct PutValue {
 };
 
 struct GetValue {
+  static constexpr Role role = Role::poll;
   using Reply = Text;
   std::string key;
 };

@@ -8,6 +8,7 @@
 #include "nic_sim/model/reduction.hpp"
 #include "nic_sim/model/transaction.hpp"
 #include "nic_sim/protocol/replies.hpp"
+#include "nic_sim/protocol/role.hpp"
 
 namespace gnisim::protocol {
 
@@ -202,6 +203,8 @@ struct ShareSegment {
 struct NoteUnmapped {
   using Reply = Done;
   Range range;
+  // It has happened already, so mappable memory at those addresses is newer, and stays.
+  bool is_only_private = false;
 };
 
 struct DropSegment {
@@ -227,6 +230,7 @@ struct AskDropped {
 
 // Reads a word at once, for a sender that cannot reach a mailbox by itself.
 struct PeekWord {
+  static constexpr Role role = Role::poll;
   using Reply = Count;
   uint8_t credential = 0;
   NicAddress target{};
@@ -258,6 +262,7 @@ enum class DatagramState : uint32_t { pending, completed, error, timeout, termin
 constexpr DatagramState last_of(DatagramState /*any*/) { return DatagramState::terminated; }
 
 struct PostDatagram {
+  static constexpr Role role = Role::post;
   using Reply = Count;  // The datagram's ticket.
   DomainId domain{};
   std::optional<Instance> peer;
@@ -383,6 +388,7 @@ struct ReserveLetter {
 
 // The reply is false if it is going to fail.
 struct SendLetter {
+  static constexpr Role role = Role::post;
   using Reply = bool;
   ReserveLetter reserved;
   uint64_t ticket = 0;

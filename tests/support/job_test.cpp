@@ -134,6 +134,7 @@ bool is_simulated() { return getenv("TEST_SIMULATED") != nullptr; }
 bool under_chaos() { return getenv("TEST_UNDER_CHAOS") != nullptr; }
 
 bool notices_unmapping() {
+  if (!across_hosts()) return true;
   const long events = syscall(SYS_userfaultfd, O_CLOEXEC | UFFD_USER_MODE_ONLY);
   if (events < 0) std::fprintf(stderr, "skipped: a test needs userfaultfd\n");
   return events >= 0 && close(static_cast<int>(events)) == 0;

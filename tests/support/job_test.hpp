@@ -44,7 +44,8 @@ bool on_aries();
 bool through_daemon();
 bool under_chaos();
 bool is_simulated();
-// Whether the system lets gnisim notice an unmapping. If not, says that the test is skipped.
+// Whether gnisim notices an unmapping, which across hosts takes userfaultfd. If not, says that the test is
+// skipped.
 bool notices_unmapping();
 bool across_hosts();
 void sleep_ms(int milliseconds);

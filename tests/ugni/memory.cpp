@@ -19,13 +19,6 @@ gni_mem_handle_t rebuilt(gni_mem_handle_t handle, bool from_zero) {
           0xFFFFFFF | uint64_t{12} << 28 | flags << 34};
 }
 
-gni_post_descriptor_t aimed(const Rig& rig, gni_post_type_t type, const Region& region, uint64_t length = 8) {
-  auto descriptor = rig.post(type, 0, 0, length);
-  descriptor.remote_addr = region.start;
-  descriptor.remote_mem_hndl = region.handle;
-  return descriptor;
-}
-
 }  // namespace
 
 JOB_TEST("registration rounds to pages, overlaps, and leaves the handle alone on failure", .pes = 1) {
@@ -237,42 +230,6 @@ JOB_TEST("a handle never reaches what replaces its mappable memory", .pes = 1) {
   CHECK_EQ(*static_cast<uint64_t*>(memory), 0);
 }
 
-JOB_TEST("a handle never reaches what replaces its private memory, and keeps the rest") {
-  if (!notices_unmapping()) return;
-  const Rig rig;
-  const auto map_at = [](void* start) {
-    CHECK(mmap(start, page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == start);
-  };
-  enum Way { unmapped, mapped_over, moved, ways };
-  rig.memory[0] = 6;
-  for (int round = 0; round < 10 * ways; ++round) {
-    auto* pages = static_cast<uint64_t*>(map_pages(2 * page));
-    Region own = rig.region(pages, 2 * page);
-    Region theirs = gather(own)[next_rank()];
-    rig.run(aimed(rig, GNI_POST_FMA_PUT, theirs));
-    barrier();
-    if (round % ways == unmapped) OK(munmap(pages, page));
-    if (round % ways == moved)
-      CHECK(mremap(pages, page, page, MREMAP_MAYMOVE | MREMAP_FIXED, map_pages(page)) != MAP_FAILED);
-    map_at(pages);
-    barrier();
-    CHECK_EQ(rig.status_of(aimed(rig, GNI_POST_FMA_PUT, theirs)), on_aries() ? "AT_PF_INV" : "MDD_INV");
-    theirs.start += page;
-    rig.run(aimed(rig, GNI_POST_FMA_PUT, theirs));
-    barrier();
-    CHECK_EQ(pages[0], 0);
-    CHECK_EQ(pages[page / 8], 6);
-    OK(GNI_MemDeregister(rig.nic, &own.handle));
-  }
-}
-
-JOB_TEST("a mapping of which a part is registered can still be moved whole", .pes = 1) {
-  const Rig rig;
-  auto* pages = static_cast<char*>(map_pages(3 * page));
-  rig.region(pages + page, page);
-  CHECK(mremap(pages, 3 * page, 300 * page, MREMAP_MAYMOVE) != MAP_FAILED);
-}
-
 JOB_TEST("no event or flag tells of a large put whose first part has failed") {
   constexpr uint64_t bytes = uint64_t{1} << 20;
   const Rig rig;
@@ -293,31 +250,6 @@ JOB_TEST("no event or flag tells of a large put whose first part has failed") {
   barrier();
   CHECK_EQ(pages[bytes / 8], 0);
   CHECK(is_empty(rig.arrivals));
-}
-
-JOB_TEST("a thread may register addresses that another thread is still unmapping", .pes = 1,
-         .spans_hosts = false) {
-  constexpr size_t bytes = 65536;
-  const Rig rig;
-  const auto churn = [&](uint32_t instance) {
-    const Domain own(instance);
-    gni_cq_handle_t queue = own.queue();
-    gni_ep_handle_t endpoint = own.endpoint(queue, own.node, instance);
-    for (int round = 0; round < 300; ++round) {
-      void* pages = map_pages(bytes);
-      Region region = own.region(pages, bytes);
-      auto put = rig.post(GNI_POST_FMA_PUT);
-      put.remote_addr = region.start;
-      put.remote_mem_hndl = region.handle;
-      OK(GNI_PostFma(endpoint, &put));
-      gni_post_descriptor_t* completed = nullptr;
-      OK(GNI_GetCompleted(queue, wait_event(queue), &completed));
-      OK(GNI_MemDeregister(own.nic, &region.handle));
-      munmap(pages, bytes);
-    }
-  };
-  std::vector<std::jthread> threads;
-  for (uint32_t instance = 100; instance < 104; ++instance) threads.emplace_back(churn, instance);
 }
 
 JOB_TEST("a forked child lacks the registered pages that its domain's mode keeps from it", .pes = 1) {

@@ -111,6 +111,13 @@ std::string text_of(gni_cq_entry_t entry) {
   return text.data();
 }
 
+gni_post_descriptor_t aimed(const Rig& rig, gni_post_type_t type, const Region& region, uint64_t length) {
+  auto descriptor = rig.post(type, 0, 0, length);
+  descriptor.remote_addr = region.start;
+  descriptor.remote_mem_hndl = region.handle;
+  return descriptor;
+}
+
 void* map_pages(size_t bytes, int flags) {
   void* pages =
       mmap(nullptr, bytes, PROT_READ | PROT_WRITE, (flags != 0 ? flags : MAP_PRIVATE) | MAP_ANONYMOUS, -1, 0);

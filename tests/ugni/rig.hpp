@@ -64,6 +64,8 @@ struct Rig : Domain {
   gni_ep_handle_t ep = nullptr;
 };
 
+// A post to the start of that region.
+gni_post_descriptor_t aimed(const Rig& rig, gni_post_type_t type, const Region& region, uint64_t length = 8);
 gni_cq_entry_t wait_event(gni_cq_handle_t queue, gni_return_t expected = GNI_RC_SUCCESS);
 bool is_empty(gni_cq_handle_t queue);
 std::string text_of(gni_cq_entry_t entry);

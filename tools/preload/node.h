@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/types.h>
 
 #include "next_function.h"
 #include "nic_sim/host/node_settings.h"
@@ -43,3 +44,7 @@ static inline uint32_t address_of_node(long number) {
 NODE_INTERNAL const char* node_folder(void);
 /* With all its parents. */
 NODE_INTERNAL bool make_folder(char* path);
+
+/* As mmap and munmap, for pages of the ordinary size. */
+NODE_INTERNAL void* map_pages(void* at, size_t bytes, int protection, int flags, int fd, off_t offset);
+NODE_INTERNAL int unmap_pages(void* start, size_t bytes);

@@ -10,7 +10,6 @@
 #include <sys/stat.h>
 #include <sys/statfs.h>
 #include <sys/statvfs.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "node.h"
@@ -95,29 +94,12 @@ static void forget(uintptr_t start, uintptr_t end) {
 
 /* ---- Mappings ---- */
 
-/* An allocator may map before the C library can be asked for anything. */
-static void* map_directly(void* at, size_t bytes, int protection, int flags, int fd, off_t offset) {
-  return (void*)syscall(SYS_mmap, at, bytes, protection, flags, fd, offset);
-}
-static int unmap_directly(void* start, size_t bytes) { return (int)syscall(SYS_munmap, start, bytes); }
-static __typeof__(mmap)* map_next = map_directly;
-static __typeof__(munmap)* unmap_next = unmap_directly;
-
-__attribute__((constructor)) static void find_mmap(void) {
-  FIND_NEXT(mmap);
-  map_next = next;
-}
-__attribute__((constructor)) static void find_munmap(void) {
-  FIND_NEXT(munmap);
-  unmap_next = next;
-}
-
 static char* reserve_aligned(void* hint, size_t bytes, size_t page) {
-  char* room = map_next(hint, bytes + page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  char* room = map_pages(hint, bytes + page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (room == MAP_FAILED) return room;
   const size_t lead = -(uintptr_t)room % page;
-  if (lead != 0) unmap_next(room, lead);
-  unmap_next(room + lead + bytes, page - lead);
+  if (lead != 0) unmap_pages(room, lead);
+  unmap_pages(room + lead + bytes, page - lead);
   return room + lead;
 }
 
@@ -132,10 +114,10 @@ static void* map_file(void* at, size_t bytes, size_t page, int protection, int f
   const bool is_placed = (flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)) != 0;
   if ((flags & MAP_FIXED) != 0) forget((uintptr_t)at, (uintptr_t)at + bytes);
   if (!is_placed && (at = reserve_aligned(at, bytes, page)) == MAP_FAILED) return MAP_FAILED;
-  void* memory = map_next(at, bytes, protection, flags | (is_placed ? 0 : MAP_FIXED), fd, offset);
+  void* memory = map_pages(at, bytes, protection, flags | (is_placed ? 0 : MAP_FIXED), fd, offset);
   if (memory == MAP_FAILED && !is_placed) {
     const int error = errno;
-    unmap_next(at, bytes);
+    unmap_pages(at, bytes);
     errno = error;
   }
   return memory;
@@ -163,7 +145,7 @@ static void* map_huge(void* at, size_t length, size_t page, int protection, int 
     const bool is_remembered = remember((uintptr_t)memory, (uintptr_t)memory + bytes);
     if (!is_remembered ||
         gnisim_mem_adopt(memory, bytes, fd, (uint64_t)offset, is_replaced) != GNI_RC_SUCCESS) {
-      if (is_replaced) map_next(memory, bytes, protection, MAP_PRIVATE | MAP_FIXED, fd, 0);
+      if (is_replaced) map_pages(memory, bytes, protection, MAP_PRIVATE | MAP_FIXED, fd, 0);
     }
   }
   const int error = errno;
@@ -175,7 +157,7 @@ static void* map_huge(void* at, size_t length, size_t page, int protection, int 
 void* mmap(void* at, size_t length, int protection, int flags, int fd, off_t offset) {
   const long page = (flags & MAP_ANONYMOUS) == 0 && length != 0 ? page_bytes_of(fd) : 0;
   return page != 0 ? map_huge(at, length, (size_t)page, protection, flags, fd, offset)
-                   : map_next(at, length, protection, flags, fd, offset);
+                   : map_pages(at, length, protection, flags, fd, offset);
 }
 
 void* mmap64(void* at, size_t length, int protection, int flags, int fd, off64_t offset) {
@@ -188,5 +170,5 @@ int munmap(void* start, size_t length) {
     if ((uintptr_t)start % page == 0)
       forget((uintptr_t)start, (uintptr_t)start + (length + page - 1) / page * page);
   }
-  return unmap_next(start, length);
+  return unmap_pages(start, length);
 }

@@ -101,9 +101,10 @@ Opinion try_noticing_unmaps() {
   if (events && unmap_events::watch(events.get(), raw(page), raw(page) + page_bytes))
     return {Opinion::ok, "a handle never reaches what is mapped in place of its memory"};
   return {Opinion::warning,
-          "without userfaultfd, a handle whose memory was unmapped reaches what is mapped there next, and "
-          "udreg keeps "
-          "its entry; use Linux 5.11 or later, and allow that call in the container's seccomp profile"};
+          "without userfaultfd, an unmapping inside free() or under another launcher goes unnoticed, so an "
+          "old handle "
+          "reaches what is mapped there next; use Linux 5.11 or later, and allow that call in the "
+          "container's seccomp profile"};
 }
 
 Opinion try_kernel() {
