@@ -1,22 +1,23 @@
-/* How the stand-ins of libgnisim_node tell libugni of the unmappings that the kernel does not report. */
+/* How the stand-ins of libgnisim_node tell libugni what the program unmaps. The hooks keep errno, and neither
+ * allocate nor take a lock that their thread may hold, since allocators and signal handlers unmap too. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/uio.h>
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
-/* A call that may unmap memory stands between `begin` and `end`, which keep errno. Meanwhile no other thread
- * can register what it has been given at the same addresses. */
+/* A call that may unmap memory stands between `begin` and `end`. Meanwhile no other thread can register what
+ * it has been given at the same addresses. */
 struct gnisim_unmap_hooks {
-  /* False if there is nothing to tell, and then no other hook follows. `is_silent` is for a call that not
-   * even a userfaultfd reports. */
-  bool (*begin)(bool is_silent);
+  /* False if nothing in that range matters, and then no other hook follows. */
+  bool (*begin)(const void* start, size_t length);
+  /* What shmdt would unmap, which it does not say. Gives the number of pieces. */
+  size_t (*find_attached)(const void* start, struct iovec* pieces, size_t pieces_max);
   void (*tell)(const void* start, size_t length);
-  /* For all that is now unmapped from there on. */
-  void (*tell_hole)(const void* start);
   void (*end)(void);
 };
 

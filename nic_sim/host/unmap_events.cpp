@@ -2,16 +2,12 @@
 
 #include <fcntl.h>
 #include <linux/userfaultfd.h>
-#include <poll.h>
 #include <sys/ioctl.h>
-#include <sys/socket.h>
 #include <sys/syscall.h>
 
-#include <array>
 #include <cerrno>
 
 #include "nic_sim/host/memory_tools.hpp"
-#include "nic_sim/host/system_error.hpp"
 
 namespace gnisim::unmap_events {
 
@@ -34,34 +30,11 @@ bool watch(int events, uint64_t start, uint64_t end) {
   return ioctl(events, UFFDIO_REGISTER, &request) == 0;
 }
 
-std::pair<UniqueFd, UniqueFd> open_channel() {
-  std::array<int, 2> ends{};
-  checked(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()), "cannot make a socket");
-  return {UniqueFd(ends[0]), UniqueFd(ends[1])};
-}
-
-// By bare system calls, which are no cancellation points.
-void announce(int channel, Event event) {
-  uffd_msg message{};
-  message.event = UFFD_EVENT_UNMAP;
-  message.arg.remove = {event.start, event.end};
-  if (TEMP_FAILURE_RETRY(syscall(SYS_sendto, channel, &message, sizeof message, MSG_NOSIGNAL, nullptr, 0)) >
-      0)
-    TEMP_FAILURE_RETRY(syscall(SYS_read, channel, &message, sizeof message));
-}
-
 std::optional<Event> take(int events) {
   uffd_msg message{};
   if (read(events, &message, sizeof message) != sizeof message || message.event != UFFD_EVENT_UNMAP)
     return std::nullopt;
-  // On a channel the answer does what the reading does on a userfaultfd, which refuses it.
-  send(events, &message, sizeof message, MSG_NOSIGNAL);
   return Event{message.arg.remove.start, message.arg.remove.end};
-}
-
-bool has_ended(int events) {
-  pollfd channel{events, 0, 0};
-  return poll(&channel, 1, 0) == 1 && (channel.revents & POLLHUP) != 0;
 }
 
 bool is_under_way(int events) {

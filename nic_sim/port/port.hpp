@@ -343,7 +343,7 @@ class Port {
   std::mutex hazard_mutex_;
   std::bitset<hazard_slots> hazards_taken_;
   std::mutex registration_mutex_;
-  bool reports_unmappings_ = false;
+  bool has_sent_unmap_events_ = false;
 };
 
 }  // namespace gnisim::port

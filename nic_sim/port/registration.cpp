@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <cstring>
 
+#include "nic_sim/host/unmap_events.hpp"
 #include "nic_sim/port/mappable_memory.hpp"
 #include "nic_sim/port/port.hpp"
 #include "nic_sim/port/unmap_reports.hpp"
@@ -39,6 +40,7 @@ PageAccess page_access(protocol::Range range) {
 }
 
 PageAccess survey_pages(Port& port, protocol::Range range, std::vector<MemoryArea>& private_areas) {
+  report_unmappings_of(range);
   return visit_areas(range, [&](const MemoryArea& area) {
     if (MappableMemory::of_process().offer(port, area)) return;
     private_areas.push_back(area);
@@ -54,7 +56,10 @@ void Port::expose(Address start, uint64_t length) {
   check_process();
   const std::lock_guard lock(registration_mutex_);
   exposed_.add(start, length);
-  std::exchange(reports_unmappings_, true) ? await_unmap_reports() : start_unmap_reports(*this);
+  if (std::exchange(has_sent_unmap_events_, true)) return;
+  // Only the daemon keeps them open, so nothing waits for it once it has gone.
+  const StandardFdPlugs plugs;
+  if (const UniqueFd events = unmap_events::open()) ask(protocol::WatchMemory{}, events.get());
 }
 
 }  // namespace gnisim::port

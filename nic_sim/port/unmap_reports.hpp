@@ -1,17 +1,16 @@
-// Has the daemon hear of what this process unmaps, once it has registered private memory.
+// Tells the daemon when the program unmaps registered memory through the stand-ins of libgnisim_node.
 //
-// The kernel reports most unmappings through a userfaultfd. The stand-ins of libgnisim_node tell of the rest,
-// and of all that they see where the system forbids that call.
+// A userfaultfd sees more, such as an unmapping inside free(). But containers often forbid it, and it reports
+// neither shmdt nor what becomes of mappable memory.
 #pragma once
+
+#include "nic_sim/protocol/nic_messages.hpp"
 
 namespace gnisim::port {
 
-class Port;
-
-// For a port's first private region. Throws protocol::Refusal.
-void start_unmap_reports(Port& port);
-// Returns when the daemon knows of what other threads had unmapped through a stand-in by the time of the
-// call.
+// Before the range is registered or cached. The daemon has then heard of any earlier memory there.
+void report_unmappings_of(protocol::Range range);
+// Returns when the daemon has heard of what other threads have unmapped so far.
 void await_unmap_reports();
 // In the child of a fork.
 void leave_unmap_reports_to_parent();

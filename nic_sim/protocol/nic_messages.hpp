@@ -203,8 +203,6 @@ struct ShareSegment {
 struct NoteUnmapped {
   using Reply = Done;
   Range range;
-  // It has happened already, so mappable memory at those addresses is newer, and stays.
-  bool is_only_private = false;
 };
 
 struct DropSegment {

@@ -289,6 +289,15 @@ struct Armed {
   std::array<std::atomic<uint64_t>, call_bits / 64> calls;
 };
 
+// Registered memory that a thread has just unmapped. It waits until the daemon has cut that out of its
+// regions.
+struct UnmapReport {
+  std::atomic<uint64_t> start;
+  std::atomic<uint64_t> end;
+  // Set by the process after the range, and cleared by the daemon.
+  std::atomic<uint32_t> is_pending;
+};
+
 struct ProcessPage {
   enum Want : uint32_t {
     retirements = 1 << 0,
@@ -339,6 +348,7 @@ struct ProcessPage {
   std::array<Seat, hazard_slots> seats;
   // Set by a thread of a simulated job that has posted without a turn, and taken by the daemon.
   std::atomic<bool> has_posts_out_of_turn;
+  UnmapReport unmap_report;
   alignas(cache_line) Activity activity;
   // Daemon only. The status to exit with when the lifeline is cut, if not 0.
   std::atomic<int32_t> exit_status;

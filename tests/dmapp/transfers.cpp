@@ -1,6 +1,4 @@
 // Transfers, AMOs, and their completion.
-#include <linux/seccomp.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -109,8 +107,8 @@ JOB_TEST("a put, get or AMO on the heap makes no system call", .chip = "aries") 
   };
   std::thread([&] {
     work();
-    // From here any system call but exit kills the thread, before it has said that it is done.
-    if (!through_daemon() && !is_simulated()) OK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT));
+    // A system call now kills the thread before it has said that it is done.
+    if (!through_daemon() && !is_simulated()) allow_only_exit();
     work();
     rig.heap[2] = 1;
     syscall(SYS_exit, 0);

@@ -171,17 +171,25 @@ void spin_until(const volatile uint64_t& word, uint64_t value) {
   while (__atomic_load_n(&word, __ATOMIC_ACQUIRE) != value) std::this_thread::yield();
 }
 
-void forbid_system_calls(uint32_t one, uint32_t other) {
+static void filter_system_calls(uint32_t one, uint32_t other, uint32_t for_those, uint32_t for_others) {
   std::array<sock_filter, 5> filter = {{
       BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
       BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, one, 2, 0),
       BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, other, 1, 0),
-      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+      BPF_STMT(BPF_RET | BPF_K, for_others),
+      BPF_STMT(BPF_RET | BPF_K, for_those),
   }};
   const sock_fprog program{filter.size(), filter.data()};
   OK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
   OK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program));
+}
+
+void forbid_system_calls(uint32_t one, uint32_t other) {
+  filter_system_calls(one, other, SECCOMP_RET_ERRNO | EPERM, SECCOMP_RET_ALLOW);
+}
+
+void allow_only_exit() {
+  filter_system_calls(SYS_exit, SYS_exit, SECCOMP_RET_ALLOW, SECCOMP_RET_KILL_THREAD);
 }
 
 void forbid_cross_process_access() { forbid_system_calls(SYS_process_vm_readv, SYS_process_vm_writev); }

@@ -81,6 +81,8 @@ void spin_until(const volatile uint64_t& word, uint64_t value);
 
 // From now on they fail with EPERM, here and in all children.
 void forbid_system_calls(uint32_t one, uint32_t other);
+// From now on any other system call kills the calling thread. Unlike strict mode, it works in a container.
+void allow_only_exit();
 // From now on this process may not reach any other's memory, as under Yama.
 void forbid_cross_process_access();
 

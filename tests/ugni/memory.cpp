@@ -231,6 +231,7 @@ JOB_TEST("a handle never reaches what replaces its mappable memory", .pes = 1) {
 }
 
 JOB_TEST("no event or flag tells of a large put whose first part has failed") {
+  if (!notices_unmapping()) return;
   constexpr uint64_t bytes = uint64_t{1} << 20;
   const Rig rig;
   auto* pages = static_cast<uint64_t*>(map_pages(2 * bytes));

@@ -2,9 +2,11 @@
 #include <sys/mman.h>
 #include <sys/shm.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <thread>
 
 #include "tests/ugni/rig.hpp"
@@ -48,21 +50,33 @@ void detach(void* start) {
   map_at(start, MAP_FIXED_NOREPLACE);
 }
 
+// The segment is then in two pieces, both of which go.
+void detach_in_pieces(void* start) {
+  const auto hole = static_cast<size_t>(getpagesize());
+  CHECK(mmap(static_cast<char*>(start) + hole, hole, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1,
+             0) != MAP_FAILED);
+  OK(shmdt(start));
+  // The library does not see this call.
+  CHECK(syscall(SYS_mmap, start, page, read_write, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != -1);
+}
+
 void check_stale_handles(std::initializer_list<Replacement> replacements) {
   const Rig rig;
   rig.memory[0] = 6;
   for (int round = 0; round < 10; ++round) {
     for (const Replacement replace : replacements) {
       auto* pages = static_cast<uint64_t*>(map_pages(2 * page));
-      if (replace == detach) attach_over(pages);
+      if (replace == detach || replace == detach_in_pieces) attach_over(pages);
       Region own = rig.region(pages, 2 * page);
       Region theirs = gather(own)[next_rank()];
       rig.run(aimed(rig, GNI_POST_FMA_PUT, theirs));
       barrier();
       replace(pages);
       barrier();
-      CHECK_EQ(rig.status_of(aimed(rig, GNI_POST_FMA_PUT, theirs)), on_aries() ? "AT_PF_INV" : "MDD_INV");
-      theirs.start += page;
+      for (const size_t step : {page - 8, size_t{8}}) {
+        CHECK_EQ(rig.status_of(aimed(rig, GNI_POST_FMA_PUT, theirs)), on_aries() ? "AT_PF_INV" : "MDD_INV");
+        theirs.start += step;
+      }
       rig.run(aimed(rig, GNI_POST_FMA_PUT, theirs));
       barrier();
       CHECK_EQ(pages[0], 0);
@@ -104,13 +118,14 @@ JOB_TEST("a handle never reaches what replaces its private memory, and keeps the
 
 JOB_TEST("a handle never reaches what replaces its memory in a way that the kernel does not report",
          .spans_hosts = false) {
-  check_stale_handles({detach, attach_over, move_pages_only});
+  check_stale_handles({detach, detach_in_pieces, attach_over, move_pages_only});
 }
 
 JOB_TEST("a handle never reaches what replaces its memory where userfaultfd is forbidden",
          .spans_hosts = false) {
   forbid_userfaultfd();
-  check_stale_handles({unmap, map_over, move_away, move_over, detach, attach_over, move_pages_only});
+  check_stale_handles(
+      {unmap, map_over, move_away, move_over, detach, detach_in_pieces, attach_over, move_pages_only});
 }
 
 JOB_TEST("a handle outlasts calls that fail or leave its pages, where userfaultfd is forbidden", .pes = 1) {
@@ -137,6 +152,41 @@ JOB_TEST("a handle outlasts calls that fail or leave its pages, where userfaultf
   CHECK_EQ(pages[page - 8], 6);
   region.start += 8;
   CHECK_EQ(rig.status_of(aimed(rig, GNI_POST_FMA_PUT, region)), on_aries() ? "AT_PF_INV" : "MDD_INV");
+}
+
+JOB_TEST("a handle fails once other memory is mapped over its mappable memory", .pes = 1) {
+  const Rig rig;
+  void* memory = nullptr;
+  OK(gnisim_mem_map(nullptr, page, &memory));
+  const Region old = rig.region(memory, page);
+  map_over(memory);
+  CHECK_EQ(rig.status_of(aimed(rig, GNI_POST_FMA_PUT, old)), on_aries() ? "AT_PF_INV" : "MDD_INV");
+  rig.memory[0] = 6;
+  rig.run(aimed(rig, GNI_POST_FMA_PUT, rig.region(memory, page)));
+  CHECK_EQ(*static_cast<uint64_t*>(memory), 6);
+}
+
+JOB_TEST("a signal handler may unmap registered memory in the middle of any call", .pes = 1) {
+  static std::atomic<void*> doomed;
+  forbid_userfaultfd();
+  const Rig rig;
+  std::signal(SIGALRM, [](int /*signal*/) {
+    if (void* start = doomed.exchange(nullptr)) shmdt(start);
+  });
+  for (int round = 0; round < 20; ++round) {
+    void* pages = map_pages(page);
+    attach_over(pages);
+    const Region region = rig.region(pages, page);
+    doomed = pages;
+    const itimerval soon{{}, {0, 100 + 10 * round}};
+    OK(setitimer(ITIMER_REAL, &soon, nullptr));
+    while (doomed != nullptr) {
+      Region other = rig.region(rig.memory, page);
+      rig.run(aimed(rig, GNI_POST_FMA_PUT, other));
+      OK(GNI_MemDeregister(rig.nic, &other.handle));
+    }
+    CHECK_EQ(rig.status_of(aimed(rig, GNI_POST_FMA_PUT, region)), on_aries() ? "AT_PF_INV" : "MDD_INV");
+  }
 }
 
 JOB_TEST("a mapping of which a part is registered can still be moved whole", .pes = 1) {

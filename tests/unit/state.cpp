@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "nic_sim/host/address_cover.hpp"
 #include "nic_sim/host/address_space.hpp"
 #include "nic_sim/protocol/codec.hpp"
 #include "nic_sim/protocol/host_messages.hpp"
@@ -151,5 +152,29 @@ TEST_CASE("both ways of listing the areas of a range agree") {
       CHECK(area.inode != 0);
     }
     CHECK_FALSE(areas.next());
+  }
+}
+
+TEST_CASE("an address cover is exact while it has room, and never loses an address") {
+  constexpr uint64_t addresses = 64;
+  std::mt19937 random(1);
+  std::array<bool, addresses> given{};
+  AddressCover<addresses> roomy;
+  AddressCover<3> tight;
+  for (int step = 0; step < 2000; ++step) {
+    const uint64_t start = random() % addresses;
+    const uint64_t end = std::min(addresses, start + random() % 9);
+    const bool adds = random() % 2 == 0;
+    std::fill(given.begin() + start, given.begin() + end, adds);
+    adds ? roomy.add(start, end) : roomy.remove(start, end);
+    adds ? tight.add(start, end) : tight.remove(start, end);
+    std::array<bool, addresses> found{};
+    std::array<bool, addresses> kept{};
+    for (uint64_t at = 0; at < addresses; ++at) {
+      found[at] = roomy.overlaps(at, at + 1);
+      kept[at] = given[at] && tight.overlaps(at, at + 1);
+    }
+    REQUIRE(found == given);
+    REQUIRE(kept == given);
   }
 }

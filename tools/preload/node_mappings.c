@@ -1,5 +1,5 @@
-/* The calls that unmap memory or map over it. Once the process has registered private memory, libugni hears
- * of them, so that an old handle never reaches what is mapped there next. */
+/* The calls that unmap memory or map over it. Once the process has registered memory, libugni hears of
+ * them, so that an old handle never reaches what is mapped there next. */
 #include <stdarg.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
@@ -13,7 +13,7 @@ static const struct gnisim_unmap_hooks* _Atomic hooks;
 
 void gnisim_node_join(const struct gnisim_unmap_hooks* joined) { hooks = joined; }
 
-static bool begin(bool is_silent) { return hooks != NULL && hooks->begin(is_silent); }
+static bool begin(const void* start, size_t bytes) { return hooks != NULL && hooks->begin(start, bytes); }
 
 /* An allocator may map before the C library can be asked for anything. */
 static void* map_directly(void* at, size_t bytes, int protection, int flags, int fd, off_t offset) {
@@ -40,7 +40,7 @@ FOUND_EARLY(munmap, unmap_directly)
 FOUND_EARLY(mremap, remap_directly)
 
 void* map_pages(void* at, size_t bytes, int protection, int flags, int fd, off_t offset) {
-  const bool tells = (flags & MAP_FIXED) != 0 && begin(false);
+  const bool tells = (flags & MAP_FIXED) != 0 && begin(at, bytes);
   void* const memory = next_mmap(at, bytes, protection, flags, fd, offset);
   if (!tells) return memory;
   if (memory != MAP_FAILED) hooks->tell(memory, bytes);
@@ -49,7 +49,7 @@ void* map_pages(void* at, size_t bytes, int protection, int flags, int fd, off_t
 }
 
 int unmap_pages(void* start, size_t bytes) {
-  const bool tells = begin(false);
+  const bool tells = begin(start, bytes);
   const int result = next_munmap(start, bytes);
   if (!tells) return result;
   if (result == 0) hooks->tell(start, bytes);
@@ -64,7 +64,7 @@ void* mremap(void* start, size_t bytes, size_t new_bytes, int flags, ...) {
   va_start(rest, flags);
   void* const to = (flags & (MREMAP_FIXED | MREMAP_DONTUNMAP)) != 0 ? va_arg(rest, void*) : NULL;
   va_end(rest);
-  const bool tells = begin((flags & MREMAP_DONTUNMAP) != 0);
+  const bool tells = begin(start, bytes) || ((flags & MREMAP_FIXED) != 0 && begin(to, new_bytes));
   void* const memory = next_mremap(start, bytes, new_bytes, flags, to);
   if (!tells) return memory;
   if (memory != MAP_FAILED) {
@@ -79,7 +79,8 @@ void* mremap(void* start, size_t bytes, size_t new_bytes, int flags, ...) {
 void* shmat(int segment, const void* at, int flags) {
   FIND_NEXT(shmat);
   struct shmid_ds status;
-  const bool tells = (flags & SHM_REMAP) != 0 && shmctl(segment, IPC_STAT, &status) == 0 && begin(true);
+  const bool tells = (flags & SHM_REMAP) != 0 && shmctl(segment, IPC_STAT, &status) == 0 &&
+                     begin((char*)at - (uintptr_t)at % SHMLBA, status.shm_segsz);
   void* const memory = next(segment, at, flags);
   if (!tells) return memory;
   if (memory != MAP_FAILED) hooks->tell(memory, status.shm_segsz);
@@ -89,10 +90,12 @@ void* shmat(int segment, const void* at, int flags) {
 
 int shmdt(const void* start) {
   FIND_NEXT(shmdt);
-  const bool tells = begin(true);
+  if (!begin(start, SIZE_MAX)) return next(start);
+  struct iovec pieces[16];
+  const size_t count = hooks->find_attached(start, pieces, sizeof pieces / sizeof *pieces);
   const int result = next(start);
-  if (!tells) return result;
-  if (result == 0) hooks->tell_hole(start);
+  for (size_t piece = 0; result == 0 && piece < count; ++piece)
+    hooks->tell(pieces[piece].iov_base, pieces[piece].iov_len);
   hooks->end();
   return result;
 }

@@ -15,7 +15,6 @@
 
 #include "nic_sim/daemon/log.hpp"
 #include "nic_sim/daemon/server/session.hpp"
-#include "nic_sim/host/unmap_events.hpp"
 
 namespace gnisim::daemon {
 namespace {
@@ -145,7 +144,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   void take_unmapping() {
-    if (!unmap_events_.is_open() || unmap_events::has_ended(unmap_events_.native_handle())) return;
+    if (!unmap_events_.is_open()) return;
     if (session_.caller().process->unmap_watch.take_event(loop_.now())) return await_unmapping();
     after(lock_retry_period, &Connection::take_unmapping);
   }

@@ -60,7 +60,7 @@ struct MemoryHandler : Call {
   void on(const ShareSegment& request) const {
     process().space->add_segment(segments(), request, take_file());
   }
-  void on(const NoteUnmapped& request) const { process().note_unmapped(request); }
+  void on(const NoteUnmapped& request) const { process().note_unmapped(request.range); }
   void on(const DropSegment& request) const { process().drop_segment(request.address); }
   Count on(const OpenSegment& request) const {
     const Segment* segment = segments().find(request.serial);

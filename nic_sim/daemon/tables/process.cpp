@@ -268,13 +268,11 @@ std::vector<protocol::Range> Process::unforked_pages() const {
   return ranges;
 }
 
-void Process::note_unmapped(const protocol::NoteUnmapped& request) {
-  require_range(request.range, 0);
-  if (!request.is_only_private) space->note_unmapped(request.range);
-  nic_->cut_regions(*space, [&](PageRuns& page_runs) {
-    return cut_out(page_runs, request.range, !request.is_only_private);
-  });
-  unmap_watch.record(request.range);
+void Process::note_unmapped(protocol::Range range) {
+  require_range(range, 0);
+  space->note_unmapped(range);
+  nic_->cut_regions(*space, [&](PageRuns& page_runs) { return cut_out(page_runs, range, true); });
+  unmap_watch.record(range);
 }
 
 void Process::drop_segment(Address address) {

@@ -85,7 +85,7 @@ class Process {
   void deregister(const protocol::Deregister& request) const;
   void drop_segment(Address address);
   // Of an adopted segment.
-  void note_unmapped(const protocol::NoteUnmapped& request);
+  void note_unmapped(protocol::Range range);
   std::vector<protocol::Range> unforked_pages() const;
 
   SiteId add_site(SharedSite site);

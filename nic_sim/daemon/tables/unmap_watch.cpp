@@ -7,6 +7,7 @@
 #include <set>
 #include <vector>
 
+#include "nic_sim/host/futex.hpp"
 #include "nic_sim/host/unmap_events.hpp"
 
 namespace gnisim::daemon {
@@ -62,6 +63,19 @@ bool UnmapWatch::take_event(ModelTime now) {
   }
   for (const RegionSlot slot : paused) nic_.resume(slot);
   return true;
+}
+
+void UnmapWatch::take_report() {
+  UnmapReport& report = page_.unmap_report;
+  if (report.is_pending == 0) return;
+  const uint64_t start = report.start;
+  if (const uint64_t end = report.end; start < end) {
+    const protocol::Range range{Address{start}, end - start};
+    nic_.cut_regions(space_, [&](PageRuns& page_runs) { return cut_out(page_runs, range, true); });
+    record(range);
+  }
+  report.is_pending = 0;
+  futex_wake_all(report.is_pending);
 }
 
 void UnmapWatch::record(protocol::Range range) {

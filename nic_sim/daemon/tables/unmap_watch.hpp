@@ -32,6 +32,8 @@ class UnmapWatch {
   void require_quiet() const;
   // False while a poster is still inside a region. Call it again soon.
   bool take_event(ModelTime now);
+  // Of the process's own stand-ins, which keep other threads from registering those addresses meanwhile.
+  void take_report();
   // For caches of registrations, which ask what has been unmapped.
   void record(protocol::Range range);
   protocol::Unmappings since(uint64_t known_count) const;

@@ -114,7 +114,9 @@ bool Rings::poll() {
     group.header->pending.take_each(group.by_slot.size(), [&](uint32_t slot) {
       has_worked = true;
       if (slot >= group.by_slot.size() || group.by_slot[slot].queue == nullptr) return;
-      if (const Ring& ring = group.by_slot[slot]; ring.on_doorbell) {
+      const Ring& ring = group.by_slot[slot];
+      ring.queue->process().unmap_watch.take_report();
+      if (ring.on_doorbell) {
         ring.on_doorbell();
       } else if (ring.read(records_per_turn)) {
         ring.queue->process().mark_ring_pending();
