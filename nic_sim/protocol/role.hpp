@@ -15,9 +15,9 @@ enum class Role : uint8_t {
 
 // A request that is no step names its own.
 template <class Message>
-constexpr Role role_of = Role::step;
+inline constexpr Role role_of = Role::step;
 template <class Message>
 requires requires { Message::role; }
-constexpr Role role_of<Message> = Message::role;
+inline constexpr Role role_of<Message> = Message::role;
 
 }  // namespace gnisim::protocol

@@ -157,7 +157,7 @@ TEST_CASE("both ways of listing the areas of a range agree") {
 
 TEST_CASE("an address cover is exact while it has room, and never loses an address") {
   constexpr uint64_t addresses = 64;
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): a test must repeat
   std::array<bool, addresses> given{};
   AddressCover<addresses> roomy;
   AddressCover<3> tight;
