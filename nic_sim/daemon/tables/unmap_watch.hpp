@@ -32,7 +32,7 @@ class UnmapWatch {
   void require_quiet() const;
   // False while a poster is still inside a region. Call it again soon.
   bool take_event(ModelTime now);
-  // Of the process's own stand-ins, which keep other threads from registering those addresses meanwhile.
+  // Takes an UnmapReport, if there is one. The process registers nothing until then.
   void take_report();
   // For caches of registrations, which ask what has been unmapped.
   void record(protocol::Range range);

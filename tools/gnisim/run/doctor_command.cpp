@@ -102,8 +102,7 @@ Opinion try_noticing_unmaps() {
     return {Opinion::ok, "a handle never reaches what is mapped in place of its memory"};
   return {Opinion::warning,
           "without userfaultfd, an unmapping inside free() or under another launcher goes unnoticed, so an "
-          "old handle "
-          "reaches what is mapped there next; use Linux 5.11 or later, and allow that call in the "
+          "old handle reaches what is mapped there next; use Linux 5.11 or later, and allow that call in the "
           "container's seccomp profile"};
 }
 

@@ -370,10 +370,11 @@ void Supervisor::check_output() {
 }
 
 void Supervisor::finish_output(Duration grace) {
-  if (await_output(
-          io_, relay_,
-          {grace, output_deadline_, [this] { return interruption_ != 0; }, [this] { check_output(); }}))
-    return;
+  const OutputEnd end{.grace = grace,
+                      .deadline = output_deadline_,
+                      .is_interrupted = [this] { return interruption_ != 0; },
+                      .check = [this] { check_output(); }};
+  if (await_output(io_, relay_, end)) return;
   if (std::exchange(verdict_.is_output_stalled, true) || verdict_.status != 0) return;
   verdict_.status = interruption_ != 0 ? signal_status + interruption_ : protocol::hang_status;
 }
