@@ -1,4 +1,4 @@
-simulation_sources = files('preload/clock_calls.c', 'preload/simulated_clock.c', 'preload/simulated_threads.c')
+simulation_sources = files('preload/clock_calls.c', 'preload/simulated_clock.c', 'preload/simulated_entropy.c', 'preload/simulated_threads.c')
 preloaded_libs = [shared_library(
   'gnisim_simulation',
   simulation_sources,

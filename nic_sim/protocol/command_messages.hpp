@@ -95,8 +95,9 @@ struct LaunchOpened {
   uint32_t credential_set = 0;
   std::vector<NicAddress> node_of_pe;
   Topology topology;
-  // If the user has been told of one that the daemon drew.
-  std::optional<uint64_t> told_seed;
+  uint64_t seed = 0;
+  // The daemon has drawn it, and told the user.
+  bool has_told_seed = false;
   bool is_simulated = false;
   bool checks = false;
   bool keeps_going = false;

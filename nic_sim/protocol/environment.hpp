@@ -33,6 +33,8 @@ inline constexpr const char* ranks_variable = "GNISIM_RANKS";
 inline constexpr const char* explain_variable = "GNISIM_EXPLAIN";
 // It is set in a simulated run, for the clocks of a static program.
 inline constexpr const char* clock_variable = "GNISIM_CLOCK";
+// Of a simulated run, for the program's std::random_device.
+inline constexpr const char* seed_variable = "GNISIM_RUN_SEED";
 inline constexpr const char* options_variable = "GNISIM_OPTIONS";
 
 // With which the daemon gets a process's attention. Valgrind keeps the very last signal for itself.

@@ -104,6 +104,36 @@ END
          flags + "; gnisim run -n 2 --deterministic ./app");
 }
 
+TEST_CASE("std::random_device follows the seed, and differs between PEs and their children",
+          "[unsanitized]") {
+  const std::string flags = GENERATE("", "-static");
+  const auto ran = expect(R"(cat >app.cpp <<'END'
+#include <dmapp.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <cstdio>
+#include <random>
+void draw() { dprintf(1, "%u\n", std::random_device()()); }
+int main() {
+  draw();
+  dmapp_init(nullptr, nullptr);
+  for (int child = 0; child < 2; ++child) {
+    if (fork() == 0) draw(), _exit(0);
+    wait(nullptr);
+  }
+  draw();
+  return dmapp_finalize();
+}
+END
+    gnisim c++ app.cpp -o app )" +
+                          flags + R"(
+    distinct() { for options; do gnisim run -n 2 $options ./app; done | sort -u | wc -l; }
+    distinct '--deterministic --seed 1 --save run.toml' '--scenario run.toml'
+    distinct '--deterministic --seed 1' '--deterministic --seed 2'
+    distinct '--seed 1' '--seed 1')");
+  CHECK(ran.out == "8\n16\n16\n");
+}
+
 TEST_CASE("a wait for a child or for CPU time lasts until that has come") {
   expect("gnisim run -n 2 --deterministic --seed 1 $programs/turns cpu_timer");
   expect("gnisim run -n 2 --deterministic --seed 1 $programs/turns child");

@@ -39,7 +39,8 @@ struct LaunchHandler : Call {
       reply.node_of_pe = own->second->info().node_of_pe;
       reply.topology = own->second->info().topology;
     }
-    if (run.rules.has_told_seed()) reply.told_seed = run.settings.seed;
+    reply.seed = run.settings.seed;
+    reply.has_told_seed = run.rules.has_told_seed();
     reply.is_simulated = run.settings.is_simulated;
     reply.keeps_going = run.settings.keeps_going;
     reply.checks = run.settings.check;

@@ -174,9 +174,9 @@ void preload(const char* name) {
   prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
 }
 
-void prepare_simulation() {
+void prepare_simulation(uint64_t seed) {
   preload("libgnisim_simulation.so.0");
-  set_all({{protocol::clock_variable, "simulated"}});
+  set_all({{protocol::clock_variable, "simulated"}, {protocol::seed_variable, std::to_string(seed)}});
   // Addresses end up in output and in the order of containers. The children inherit this.
   personality(static_cast<unsigned long>(personality(0xFFFF'FFFF)) | ADDR_NO_RANDOMIZE);
   // Open MPI then gives the turn up in every wait of its own, however many cores there are.
@@ -213,7 +213,7 @@ void prepare_environment(const Plan& plan, const std::string& socket, const prot
   set_all(protocol::credential_variables(opened.credential_set));
   set_all({{"ALPS_APP_DEPTH", "1"}}, false);
   preload("libgnisim_node.so.0");
-  if (opened.is_simulated) prepare_simulation();
+  if (opened.is_simulated) prepare_simulation(opened.seed);
   // It comes first, so that it sees a blocking call of MPI as the program has made it.
   if (opened.checks) preload("libgnisim_mpi_edges.so.0");
   if (opened.keeps_going)
@@ -265,7 +265,7 @@ Verdict launch(Plan plan) {
   protocol::Fds daemon_pipe;
   const protocol::LaunchOpened opened = daemon.ask(request, -1, &daemon_pipe);
   prepare_environment(plan, socket_of(name), opened);
-  if (opened.told_seed) plan.options.job.seed = opened.told_seed;
+  if (opened.has_told_seed) plan.options.job.seed = opened.seed;
   if (opened.is_simulated && pes != 0 && request.for_other_launcher && is_output_plain) {
     for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) daemon.ask(protocol::ShareStream{}, stream);
   }
