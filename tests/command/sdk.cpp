@@ -11,14 +11,14 @@ TEST_CASE("every header is valid C99 and C++, with the documented layouts") {
     GNISIM_MPI=none gnisim c++ -std=c++11 -pedantic -Wall -Wextra -Werror -x c++ -c all.c)");
 }
 
-TEST_CASE("the libraries export what the headers declare, and no C++") {
+TEST_CASE("the libraries export what the headers declare, and of C++ only a stand-in") {
   const auto ran = expect(R"(cd $BUILD/sdk
     nm -D --defined-only lib/*.so | awk 'NF == 3 { print $3 }' | sort -u > $OLDPWD/exported
     cat include/*.h include/alps/*.h | gcc -E -P -Iinclude -Iinclude/alps - 2>/dev/null |
       grep -oE '\b(GNI|gni|gnisim|dmappx?|PMI2?|alps|UDREG|rca|wlm)_\w+\(' | tr -d '(' | grep -v _func$ | sort -u > $OLDPWD/declared
     cd - >/dev/null; comm -23 declared exported; grep ^_Z exported || :
     for prefix in GNI_ gni_ dmapp_; do grep -c ^$prefix exported; done)");
-  CHECK(ran.out == "115\n38\n101\n");
+  CHECK(ran.out == "_ZNSt13random_device9_M_getvalEv\n115\n38\n101\n");
 }
 
 TEST_CASE("the code keeps to its layers") {

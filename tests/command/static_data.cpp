@@ -82,6 +82,7 @@ TEST_CASE("a child that runs no fork handlers has its own static data too", "[un
     const auto ran = expect(build_text(R"(#define _GNU_SOURCE
 #include <sched.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include "gallery.h"
