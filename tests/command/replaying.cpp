@@ -65,6 +65,14 @@ TEST_CASE("a replay that gdb holds at the cause still fails", "[unsanitized]") {
   CHECK_FALSE(ran.says("diverged"));
 }
 
+TEST_CASE("a replay in which the PE under the debugger crashes has not diverged", "[unsanitized]") {
+  const auto ran = expect(build("barrier_for_sync") +
+                          R"(gnisim run -n 2 --fault 'delay 200ms op=put from=0' --save run.toml ./app || :
+    printf 'run\ncontinue\n' | gnisim run --scenario run.toml --gdb 1 ./app || :)");
+  CHECK(ran.prints("Program terminated with signal SIGABRT"));
+  CHECK_FALSE(ran.says("diverged"));
+}
+
 TEST_CASE("a debugger outlasts the failure of another PE, and stops once for its own", "[unsanitized]") {
   const std::string run =
       build("barrier_for_sync") + R"(printf 'run\nshell sleep 2\nbacktrace\ncontinue\n' >steps

@@ -67,6 +67,8 @@ void Simulation::remove(const Process& process) {
   const bool has_failed =
       attendance_.number_of(process) == 0 &&
       std::none_of(seats.begin(), seats.end(), [](const Seat& seat) { return seat.is_exiting.load(); });
+  // A PE under a debugger does not tell of its crash, which is a step of the run that it replays.
+  if (has_failed && time_.is_debugged && script_.is_replaying()) note_failure(process, false);
   if (has_failed && !terms_.keeps_going)
     close_script(fmt::format("at which PE {} has gone", raw(process.pe)));
   if (holder_ != nullptr && holder_->process == &process) end_turn(true);
